@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+JOBS ?= auto
+
+.PHONY: install test test-slow lint demo lock
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+test: install
+	$(BIN)/pytest -n $(JOBS) -m "not slow"
+
+# Real packages, toolchains and agent tools. The tests install each into a cache on first use.
+test-slow: install
+	$(BIN)/pytest -n $(JOBS) -m slow
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+demo: install
+	$(BIN)/python -m examples.demo
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
+		--no-header --no-annotate --output-file requirements.lock pyproject.toml

@@ -1,0 +1,74 @@
+"""Real packages to run against, fetched by hash into a cache outside the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from haltwright.system.files import locked
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "haltwright-dev")
+RULES = "UP,SIM,C4,PIE,RET,F,I,B,C901"
+SOURCES = {
+    "boltons==23.1.1": "d2cb2fa83cf2ebe791be1e284183e8a43a1031355156a968f8e0a333ad2448fc",
+    "cachetools==2.0.1": "ede01f2d3cbd6ddc9e35e16c2b0ce011d8bb70ce0dbaf282f5b4df24b213bc5d",
+    "cachetools==5.3.3": "ba29e2dfa0b8b556606f097407ed1aa62080ee108ab0dc5ec9d6a723a007d105",
+    "mistune==3.0.2": "fc7f93ded930c92394ef2cb6f04a8aabab4117a91449e72dcc8dfa646a508be8",
+    "pycparser==2.21": "e644fdec12f7872f86c58ff790da456218b10f863970249516d60a5eaca77206",
+    "python-dateutil==2.6.0": "3acbef017340600e9ff8f2994d8f7afd6eacb295383f286466a6df3961e486f0",
+    "sqlparse==0.4.4": "d446183e84b8349fa3061f0fe7f06ca94ba65b426946ffebe6e3e8295332420c",
+    "toolz==0.12.0": "88c570861c440ee3f2f6037c4654613228ff40c93a6c25e0eba70d17282c6194",
+    "voluptuous==0.13.1": "e8d31c20601d6773cb14d4c0f42aee29c6821bbd1018039aac7ac5605b489723",
+}
+TEST_TOOLS = ("pytest==8.3.5", "six==1.17.0")
+
+
+def checkout(requirement: str, folder: Path) -> Path:
+    """A package's source release as a git repository with one commit."""
+    with tempfile.TemporaryDirectory() as unpacked:
+        shutil.unpack_archive(_archive(requirement), unpacked)
+        (source,) = Path(unpacked).iterdir()
+        shutil.copytree(source, folder)
+    identity = ["-c", "user.name=Haltwright", "-c", "user.email=haltwright@localhost"]
+    for args in (
+        ["init", "--quiet", "--initial-branch=main"],
+        ["add", "--all"],
+        [*identity, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "-m", requirement],
+    ):
+        subprocess.run(["git", *args], cwd=folder, check=True)
+    return folder
+
+
+def make_venv(folder: Path, *packages: str) -> Path:
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    _pip("--python", str(folder / "bin" / "python"), "install", *packages)
+    return folder
+
+
+def shared_venv() -> Path:
+    """An environment in which these packages' tests run."""
+    folder = CACHE / "-".join(["venv", *TEST_TOOLS]).replace("==", "-")
+    with locked(CACHE / "venv.lock"):
+        if not (folder / "ready").exists():
+            make_venv(folder, *TEST_TOOLS)
+            (folder / "ready").touch()
+    return folder
+
+
+def _archive(requirement: str) -> Path:
+    folder = CACHE / SOURCES[requirement]
+    with locked(folder.with_suffix(".lock")):
+        if not any(folder.glob("*")):
+            pinned = folder.with_suffix(".txt")
+            pinned.write_text(f"{requirement} --hash=sha256:{SOURCES[requirement]}\n")
+            name = requirement.partition("==")[0]
+            _pip("download", "--no-deps", "--no-binary", name, "-r", str(pinned), "-d", str(folder))
+    return next(folder.iterdir())
+
+
+def _pip(*args: str) -> None:
+    done = subprocess.run([sys.executable, "-m", "pip", *args], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"pip {' '.join(args)} failed:\n{done.stderr}")

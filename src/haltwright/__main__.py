@@ -1,0 +1,3 @@
+from haltwright.cli.main import main
+
+main()

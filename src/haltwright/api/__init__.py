@@ -1,0 +1,1 @@
+"""What the library offers, and the command line calls."""

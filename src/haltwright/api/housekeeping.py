@@ -1,0 +1,62 @@
+"""`status`, `stop` and `clean`."""
+
+from haltwright.api.project import campaigns, one_campaign
+from haltwright.ledger.ledger import Ledger
+from haltwright.ledger.places import Places
+from haltwright.ledger.state import State
+from haltwright.ledger.summary import summarise
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.summary import Summary
+from haltwright.system import files
+from haltwright.system.pool import sweep
+from haltwright.system.repository import Repository
+
+
+def status(repository: Repository, name: str | None) -> list[Summary]:
+    return [
+        summarise(places, State(Ledger(places).read()), live=files.is_locked(places.lock))
+        for places in campaigns(repository, name)
+    ]
+
+
+def stop(repository: Repository, name: str | None, *, wait: bool) -> list[str]:
+    """Ends the live runs, and returns their names. One may still be measuring its base."""
+    from haltwright.campaign.stopping import request_stop
+
+    locks = sorted(Places(repository, "any").lock.parent.glob("*.lock"))
+    live = [lock.stem for lock in locks if name in (None, lock.stem) and files.is_locked(lock)]
+    for each in live:
+        request_stop(Places(repository, each), wait=wait)
+    return live
+
+
+def clean(repository: Repository) -> int:
+    """Removes cached results and the worktrees that no run is using, and counts the worktrees."""
+    files.remove(repository.store / "cache")
+    return sweep(repository)
+
+
+def drop(repository: Repository, name: str | None) -> tuple[str, str | None]:
+    """Forgets a campaign. Returns its name, and where its branch went if that held any work."""
+    ledger, state = one_campaign(repository, name)
+    places = ledger.places
+    lock = files.try_lock(places.lock)
+    if lock is None:
+        raise HaltwrightError(f"`{places.name}` is running. End it with `haltwright stop` first.")
+    with lock:
+        if places.is_checked_out():
+            raise HaltwrightError(
+                f"{places.branch} is checked out. Switch to another branch first."
+            )
+        updates = [f"delete {ref}" for ref in repository.refs(f"{places.prefix}/")]
+        kept = None
+        if tip := repository.resolve(places.branch_ref):
+            updates.append(f"delete {places.branch_ref} {tip}")
+            if not repository.is_ancestor(tip, state.started.base) and not repository.is_ancestor(
+                tip, "HEAD"
+            ):
+                kept = f"dropped/{places.name}-{tip[:7]}"
+                updates.append(f"update refs/heads/{kept} {tip}")
+        repository.update_refs(updates)
+        files.remove(places.folder)
+    return places.name, kept

@@ -1,0 +1,101 @@
+"""What the user asked to run: a recipe, a file and settings, each overriding the one before."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from haltwright.api.recipes import recipe as load_recipe
+from haltwright.api.settings import (
+    Table,
+    differences,
+    flattened,
+    overlaid,
+    parse_toml,
+    with_settings,
+)
+from haltwright.checks.detection import detect
+from haltwright.ledger.places import campaign_names
+from haltwright.ledger.state import State
+from haltwright.model.config import FILE_NAME, Config
+from haltwright.model.config.campaign import checked_name
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.campaign import Amended
+from haltwright.model.text import slug, some
+from haltwright.system.files import read_document
+from haltwright.system.repository import Repository
+
+_MAY_CHANGE = ("limits", "agents", "signing_key")
+
+
+@dataclass(frozen=True)
+class Request:
+    repository: Repository
+    origin: str
+    recipe: str | None
+    file: Table | None
+    settings: Mapping[str, Any]
+
+    @classmethod
+    def read(
+        cls,
+        repository: Repository,
+        config: str | Path | None,
+        recipe: str | None,
+        settings: Mapping[str, Any],
+    ) -> Self:
+        path = Path(config) if config else repository.project / FILE_NAME
+        origin = str(config or FILE_NAME)
+        file = parse_toml(read_document(path), origin) if config or path.exists() else None
+        return cls(repository, origin, recipe, file, settings)
+
+    @property
+    def name(self) -> str:
+        given = with_settings(self.file or {}, self.settings)
+        plan = Path(str(given.get("plan", "")))
+        of_plan = plan.parent.name if plan.stem == "tasks" and plan.parent.name else plan.stem
+        name = given.get("name") or self.recipe or slug(of_plan.removeprefix("refactor-"))
+        if not name:
+            # With nothing to go by, a lone campaign is the one that is meant.
+            existing = campaign_names(self.repository)
+            new = self.file is not None or {"until", "goal"} & self.settings.keys()
+            name = existing[0] if len(existing) == 1 and not new else Config().name
+        try:
+            return checked_name(str(name))
+        except ValueError as error:
+            raise HaltwrightError(f"name: {error}") from None
+
+    def config(self) -> Config:
+        """The config of a new campaign."""
+        repository = self.repository
+        base = repository.require("HEAD")
+        table = load_recipe(self.recipe, repository, base) if self.recipe else {}
+        table = with_settings(overlaid(table, self.file or {}), self.settings)
+        if "checks" not in table:
+            table = overlaid(detect(repository, repository.tree(base)), table)
+        if "plan" in table:
+            table.setdefault("protocol", "tasks")
+        return Config.parse({"name": self.name} | table, self.origin)
+
+    def amendment(self, state: State) -> Amended | None:
+        """What the user has changed since the last run. A flag given then still stands."""
+        edits = differences(state.written, self.file) if self.file is not None else {}
+        removals_first = dict(sorted(edits.items(), key=lambda edit: edit[1] is not None))
+        frozen = state.config.as_written()
+        table = with_settings(with_settings(frozen, removals_first), self.settings)
+        table = with_settings({}, flattened(table)) | {"name": frozen["name"]}
+        config = Config.parse(table, self.origin)
+        changed = differences(
+            state.config.model_dump(mode="json", by_alias=True),
+            config.model_dump(mode="json", by_alias=True),
+        )
+        if forbidden := [key for key in changed if key.split(".")[0] not in _MAY_CHANGE]:
+            raise HaltwrightError(
+                f"the campaign `{config.name}` froze its config when it started, and only limits "
+                f"and agents may change, not {some(forbidden)}. Undo that, start another with "
+                "`--name`, or drop this one with `haltwright clean --campaign`."
+            )
+        if not changed:
+            return None
+        written = state.written if self.file is None else self.file
+        return Amended(config=config.as_written(), written=written, keys=tuple(changed))

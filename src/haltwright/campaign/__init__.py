@@ -1,0 +1,1 @@
+"""The engine that every protocol runs on: ask, step, fixers, budget and certificate."""

@@ -1,0 +1,81 @@
+"""A live campaign: its state, the means to measure, and the one way to record what happens."""
+
+import threading
+import time
+from collections.abc import Mapping
+from typing import TypeVar
+
+from haltwright.checks.meter import Meter
+from haltwright.ledger.ledger import Ledger
+from haltwright.ledger.state import State
+from haltwright.model.config import Config
+from haltwright.model.events import Event
+from haltwright.model.events.campaign import Amended, Ended, Resumed
+from haltwright.model.events.steps import Landed
+from haltwright.model.observer import Observer
+from haltwright.system.process import Cancelled
+
+E = TypeVar("E", bound=Event)
+
+
+class Campaign:
+    def __init__(self, ledger: Ledger, state: State, meter: Meter, observer: Observer) -> None:
+        self.ledger = ledger
+        self.state = state
+        self.meter = meter
+        self.observer = observer
+        self.places = ledger.places
+        self.repository = meter.repository
+        self.workspace = meter.workspace
+        self.stopping = threading.Event()
+        self.mutex = threading.RLock()  # hold it to decide on the state and record as one act
+        self._epoch = time.monotonic() - state.elapsed
+
+    @property
+    def config(self) -> Config:
+        return self.state.config
+
+    @property
+    def elapsed(self) -> float:
+        """Running time over all runs. The monotonic clock stands still while a laptop sleeps."""
+        return time.monotonic() - self._epoch
+
+    @property
+    def criterion_met(self) -> bool:
+        return all(each.holds(self.state.metrics) for each in self.config.criterion)
+
+    def checkpoint(self) -> None:
+        """Call before starting anything slow: this is where a requested stop takes effect."""
+        if self.stopping.is_set() or self.workspace.cancel.is_set():
+            raise Cancelled
+
+    def record(
+        self, event: E, attachments: Mapping[str, str] | None = None, *, attic: str | None = None
+    ) -> E:
+        """Append an event, and move the branch to wherever that leaves it."""
+        with self.mutex:
+            event = event.but(at=round(time.time(), 3), elapsed=round(self.elapsed, 3))
+            entry = self.ledger.append(
+                event,
+                attachments=attachments,
+                keep=event.commit if isinstance(event, Landed) else None,
+                attic=attic,
+                branch=self._move_for(event),
+            )
+            self.state.apply(entry)
+            if isinstance(event, Amended):
+                self.workspace.config = self.config
+        if headline := event.headline():
+            self.observer.line(headline)
+        self.observer.measured(self.state.metrics)
+        return event
+
+    def _move_for(self, event: Event) -> tuple[str, str] | None:
+        match event:
+            case Landed() if event.by != "person":  # whose commits are on the branch already
+                return self.state.branch_head, event.commit
+            case Ended():
+                return self.state.branch_head, event.head
+            case Resumed():
+                return self.state.branch_head, self.state.head
+        return None

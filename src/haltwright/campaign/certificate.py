@@ -1,0 +1,118 @@
+"""Ends a campaign with a certificate of what holds and what does not."""
+
+from collections.abc import Iterator
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.ending import Ending
+from haltwright.campaign.evidence import gather
+from haltwright.checks.canary import canary
+from haltwright.model.certificate import Certificate, Digest, Evidence, Predicate, Subject
+from haltwright.model.events.campaign import Ended
+from haltwright.model.events.steps import FixSetAside, Landed
+from haltwright.model.measurement import Measurement
+from haltwright.model.text import some
+
+
+def examine(campaign: Campaign, head: str | None = None, *, replay: bool = True) -> Evidence:
+    """Measure the branch as `verify` will. It is done only if this draws no objection."""
+    campaign.checkpoint()
+    campaign.observer.doing("measuring again in a fresh checkout, and replaying the tests")
+    landings = _landings(campaign, head or campaign.state.head)
+    chain = [campaign.state.started.base, *(landed.commit for landed in landings)]
+    waived = {waiver.objection.id for landed in landings for waiver in landed.waivers}
+    return gather(campaign.meter, chain, waived, replay=replay)
+
+
+def conclude(campaign: Campaign, ending: Ending) -> None:
+    state, evidence = campaign.state, ending.evidence
+    if ending.outcome == "converged" and (evidence is None or evidence.objections):
+        raise AssertionError("a protocol claimed convergence without the evidence")
+    head = state.head if evidence else state.best
+    evidence = evidence or examine(campaign, head, replay=ending.outcome == "partial")
+    digest = Digest(gitCommit=head, gitTree=campaign.repository.tree_id(head))
+    certificate = Certificate(
+        subject=(Subject(name=campaign.places.branch, digest=digest),),
+        predicate=_predicate(campaign, ending, evidence, head),
+    )
+    ended = Ended(
+        outcome=ending.outcome,
+        reason=ending.reason,
+        basis=ending.basis,
+        head=head,
+        metrics=evidence.after,
+    )
+    campaign.record(ended, {"certificate.json": certificate.to_json()})
+
+
+def _landings(campaign: Campaign, head: str) -> list[Landed]:
+    """What landed up to `head`, which leaves out groundwork that came after it."""
+    landings = campaign.state.all(Landed)
+    commits = [landed.commit for landed in landings]
+    return landings[: commits.index(head) + 1] if head in commits else []
+
+
+def _predicate(campaign: Campaign, ending: Ending, evidence: Evidence, head: str) -> Predicate:
+    state, meter = campaign.state, campaign.meter
+    landings = _landings(campaign, head)
+    results = [meter.measure(head, name) for name in meter.names]
+    tools = {
+        k: v for each in results if isinstance(each, Measurement) for k, v in each.tools.items()
+    }
+    first = next(iter(evidence.criteria), None)
+    done, measured = ending.outcome == "converged", ending.basis == "measured"
+    return Predicate(
+        **dict(evidence),
+        name=campaign.places.name,
+        outcome=ending.outcome,
+        reason=ending.reason,
+        basis=ending.basis,
+        halting_certificate="NONE" if not done else "EXACT" if measured else "JUDGED",
+        lane="A" if measured else "B",
+        metric=first.metric if first else None,
+        final_value=first.final_value if first else None,
+        target=first.target if first else None,
+        replay_commands=tuple(f"HALTWRIGHT_SEED={r.seed} {r.command}" for r in evidence.replays),
+        replay_results=tuple(replay.result for replay in evidence.replays),
+        base=state.started.base,
+        head=head,
+        checkpoints=tuple(landed.commit for landed in landings[:-1]),
+        directory=state.started.directory,
+        config=campaign.config.as_written(),
+        tools=_own_versions(campaign) | meter.tool_versions(head) | tools,
+        usd=state.usd,
+        set_aside=tuple(event.fix for event in state.all(FixSetAside)),
+        waivers=tuple(waiver for landed in landings for waiver in landed.waivers),
+        allowed=tuple(each for landed in landings for each in landed.allowed),
+        flaky=tuple(sorted({test for landed in landings for test in landed.flaky})),
+        unchecked=(*_unchecked(campaign, evidence, head), *ending.unchecked),
+        details=dict(ending.details),
+    )
+
+
+def _own_versions(campaign: Campaign) -> dict[str, str]:
+    from importlib.metadata import version  # slow to import
+
+    git = campaign.repository.git("version").removeprefix("git version ")
+    return {"haltwright": version("haltwright"), "git": git}
+
+
+def _unchecked(campaign: Campaign, evidence: Evidence, head: str) -> Iterator[str]:
+    meter, started = campaign.meter, campaign.state.started
+    results = {name: meter.measure(head, name) for name in meter.names}
+    kinds = {name: each.kind for name, each in results.items() if isinstance(each, Measurement)}
+    suites = [name for name in kinds if kinds[name] == "tests" or meter.runs_tests(name)]
+    yield "Behaviour that no check exercises." if suites else "Behaviour: no check runs tests."
+    for name in (name for name in suites if kinds[name] != "tests"):
+        yield (
+            f"`{name}` gave only an exit code. Per-test results, and with them the census of lost "
+            "tests, were unavailable."
+        )
+    if suites and not evidence.replays:
+        yield "The tests were not replayed."
+    for name in sorted({replay.check for replay in evidence.replays if not replay.shuffled}):
+        yield f"Shuffling was unavailable for `{name}`, so its replays ran in the usual order."
+    if old := sorted({test for replay in evidence.replays for test in replay.already_broke}):
+        yield f"These tests already depended on order at the base: {some(old, 20)}."
+    measurable = len(kinds) == len(results)
+    if suites and not started.canary and not (measurable and canary(meter, head)):
+        yield "That the tests run this code: no canary could be seen to turn them red."

@@ -1,0 +1,206 @@
+"""Applies each check's mechanical fix, keeping all of it but the parts that do harm."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from haltwright.campaign import budget
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import land
+from haltwright.checks import fixes
+from haltwright.judge.change import Change
+from haltwright.judge.judge import judge
+from haltwright.judge.ratchet import gained
+from haltwright.model.events.campaign import Amended
+from haltwright.model.events.steps import FixersDone, FixSetAside
+from haltwright.model.measurement import Measurement
+from haltwright.model.summary import SetAside
+from haltwright.model.text import count, one_line, some
+from haltwright.model.verdict import Verdict
+
+_SLOW_SECONDS = 30  # beyond this, a test run per rule costs more than finer commits are worth
+_FOLLOW_UPS = 5
+
+
+class Unit(NamedTuple):
+    """The smallest piece of a fix that can be kept or set aside."""
+
+    check: str
+    rule: str
+    path: str
+
+
+@dataclass(frozen=True)
+class _Trial:
+    candidate: str
+    verdict: Verdict
+    units: list[Unit]
+    follow_ups: list[Unit]
+
+
+def run_fixers(campaign: Campaign) -> None:
+    """Fix until a whole pass lowers no metric."""
+    state, checks = campaign.state, campaign.config.checks
+    # Rewrites go first: they often repair the tests by which the other fixes are judged.
+    names = sorted(
+        (n for n in checks if fixes.has_fix(checks[n])), key=lambda n: bool(checks[n].run)
+    )
+    done = [event for event in state.since(Amended) if isinstance(event, FixersDone)]
+    if not names or (done and done[-1].commit == state.head):
+        return
+    lowered = True
+    while lowered:
+        before = state.metrics
+        for name in names:
+            for rules in _batches(campaign, name):
+                _Batch(campaign, name, rules).settle()
+        lowered = any(state.metrics[name] < before[name] for name in names)
+    campaign.record(FixersDone(commit=state.head))
+
+
+def _batches(campaign: Campaign, name: str) -> list[list[str]]:
+    """The rules that share a commit: one each, or a whole family when the checks are slow."""
+    measurement = campaign.meter.require(campaign.state.head, name)
+    aside = _set_aside(campaign)
+    slow = budget.judging_seconds(campaign) > _SLOW_SECONDS
+    batches = defaultdict(list)
+    for rule, paths in sorted(fixes.fixable(campaign.config.checks[name], measurement).items()):
+        if rule == fixes.WHOLE or any(Unit(name, rule, path) not in aside for path in paths):
+            batches[re.sub(r"\d+", "", rule) if slow else rule].append(rule)
+    return list(batches.values())
+
+
+def _set_aside(campaign: Campaign) -> set[Unit]:
+    return {Unit(e.fix.check, e.fix.rule, e.fix.path) for e in campaign.state.all(FixSetAside)}
+
+
+class _Batch:
+    """Some rules of one check, which land as one commit."""
+
+    def __init__(self, campaign: Campaign, name: str, rules: list[str]) -> None:
+        self._campaign = campaign
+        self._meter = campaign.meter
+        self._name = name
+        self._rules = rules
+        self._base = campaign.state.head
+        self._edits: dict[tuple[str, str, str], fixes.Edits] = {}
+        self._best: _Trial | None = None
+
+    def settle(self) -> None:
+        budget.require_time(self._campaign)
+        units = [
+            Unit(self._name, rule, path)
+            for rule in self._rules
+            for path in self._fixed(self._base, self._name, rule)
+        ]
+        aside = _set_aside(self._campaign)
+        self._sift([unit for unit in units if unit not in aside])
+        if self._best:
+            self._land(self._best)
+
+    def _sift(self, units: list[Unit]) -> None:
+        """Add to the best trial all of these units that the judge accepts, by bisection."""
+        if not units:
+            return
+        trial = self._try([*(self._best.units if self._best else []), *units])
+        if not trial.verdict.findings:
+            self._best = trial
+        elif len(units) == 1:
+            self._put_aside(units[0], trial.verdict)
+        else:
+            named = {finding.path for finding in trial.verdict.findings}
+            suspects = [unit for unit in units if unit.path in named]
+            if not 0 < len(suspects) < len(units):
+                suspects = units[len(units) // 2 :]
+            self._sift([unit for unit in units if unit not in suspects])
+            self._sift(suspects)
+
+    def _try(self, units: list[Unit]) -> _Trial:
+        budget.require_time(self._campaign)
+        what = some(filter(None, self._rules)) or self._name
+        self._campaign.observer.doing(
+            f"trying {what} on {count(len({u.path for u in units}), 'file')}"
+        )
+        candidate = self._apply(self._base, units)
+        follow_ups: list[Unit] = []
+        for _ in range(_FOLLOW_UPS):
+            uncovered = self._uncovered(candidate)
+            fixed = self._apply(candidate, uncovered)
+            if fixed == candidate:
+                break
+            candidate, follow_ups = fixed, [*follow_ups, *uncovered]
+        return _Trial(candidate, judge(self._meter, self._base, candidate), units, follow_ups)
+
+    def _apply(self, commit: str, units: Sequence[Unit]) -> str:
+        repository, start = self._meter.repository, commit
+        paths = defaultdict(set)
+        for unit in units:
+            paths[unit.check, unit.rule].add(unit.path)
+        for (name, rule), wanted in sorted(paths.items()):
+            edits = self._fixed(commit, name, rule)
+            commit = repository.edit(commit, {p: edits[p] for p in edits if p in wanted})
+        if commit == start:
+            return commit
+        return repository.edit(commit, fixes.formatted(self._meter, self._base, commit))
+
+    def _fixed(self, commit: str, name: str, rule: str) -> fixes.Edits:
+        if (commit, name, rule) not in self._edits:
+            self._edits[commit, name, rule] = fixes.fix(self._meter, commit, name, rule)
+        return self._edits[commit, name, rule]
+
+    def _uncovered(self, candidate: str) -> list[Unit]:
+        """The fixes for findings that the candidate brought to light."""
+        meter = self._meter
+        change = Change.between(meter.repository, meter.config, self._base, candidate)
+        units = set()
+        for name, check in meter.config.checks.items():
+            after = meter.measure(candidate, name) if fixes.has_fix(check) else None
+            if isinstance(after, Measurement) and after.kind == "findings":
+                new, _ = gained(change, meter.require(self._base, name), after)
+                rules = fixes.fixable(check, after.but(findings=tuple(new), exit_code=0))
+                units |= {Unit(name, rule, path) for rule in rules for path in rules[rule]}
+        return sorted(units - _set_aside(self._campaign))
+
+    def _put_aside(self, unit: Unit, verdict: Verdict) -> None:
+        findings = verdict.needing("reject") or verdict.findings
+        lost = sum(finding.rule.startswith("test-") for finding in findings)
+        scale = f"it breaks {count(lost, 'test')}; " if lost > 1 else ""
+        reason = scale + one_line(findings[0].message, 300)
+        self._campaign.record(FixSetAside(fix=SetAside(**unit._asdict(), reason=reason)))
+
+    def _land(self, trial: _Trial) -> None:
+        before = self._meter.require(self._base, self._name)
+        after = self._meter.require(trial.candidate, self._name)
+        itemised = before.kind in ("findings", "tests")
+        if itemised and (after.uncollected, after.metric) >= (before.uncollected, before.metric):
+            return  # harmless, but it clears nothing
+        paths = sorted({unit.path for unit in trial.units})
+        extra = sorted({unit.rule or unit.check for unit in trial.follow_ups})
+        body = [f"Applied the fix of `{self._name}` to {some(paths, 10)}."]
+        body += [f"Also fixed what that uncovered: {', '.join(extra)}."] if extra else []
+        title = self._title(trial.units, before)
+        land(
+            self._campaign,
+            trial.candidate,
+            trial.verdict,
+            title=title,
+            body="\n".join(body),
+            by="fixer",
+            progress=True,
+        )
+
+    def _title(self, units: list[Unit], before: Measurement) -> str:
+        check = self._meter.config.checks[self._name]
+        rules = sorted({unit.rule for unit in units})
+        if check.pattern:
+            return f"Rewrite {one_line(check.pattern)} as {one_line(check.rewrite or '')}"
+        if check.measure == "removals":
+            return "Replace names that the standard library removed"
+        if rules == [fixes.WHOLE] or rules[1:]:
+            return f"Fix {some(filter(None, rules), 6) or self._name} findings"
+        paths = {unit.path for unit in units}
+        said = Counter(f.message for f in before.findings if f.rule == rules[0] and f.path in paths)
+        commonest = f": {said.most_common(1)[0][0]}" if said else ""
+        return one_line(f"Fix {rules[0]}{commonest}", 72)

@@ -1,0 +1,77 @@
+"""Puts a judged candidate on the branch, and says whether that is progress."""
+
+from collections.abc import Mapping, Sequence
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.model.criterion import Metrics
+from haltwright.model.events.steps import Landed
+from haltwright.model.measurement import Measurement
+from haltwright.model.text import one_line, printable
+from haltwright.model.verdict import Verdict, Waiver
+
+_SUBJECT_WIDTH = 72
+
+
+def uncollected(campaign: Campaign, commit: str) -> dict[str, int]:
+    """For each check, the test files that cannot be loaded."""
+    results = {name: campaign.meter.measure(commit, name) for name in campaign.config.checks}
+    return {
+        n: r.uncollected for n, r in results.items() if isinstance(r, Measurement) and r.uncollected
+    }
+
+
+def is_progress(campaign: Campaign, candidate: str, metrics: Metrics) -> bool:
+    """Whether this is a new best on an unmet comparison.
+
+    Loading one more test file comes first, since it may uncover many failures at once.
+    """
+    state = campaign.state
+    history = [(e.uncollected, e.metrics) for e in state.all(Landed)]
+    history.append((state.started.uncollected, state.started.metrics))
+    hidden = uncollected(campaign, candidate)
+    for aim in campaign.config.criterion:
+        name = aim.check
+        if aim.holds(state.metrics) or name not in metrics:
+            continue
+        best = min((files.get(name, 0), aim.gap(values[name])) for files, values in history)
+        if aim.holds(metrics) or (hidden.get(name, 0), aim.gap(metrics[name])) < best:
+            return True
+    return False
+
+
+def message(title: str, body: str, before: Metrics, after: Mapping[str, float]) -> str:
+    subject = one_line(title, _SUBJECT_WIDTH)
+    moved = [f"{n}: {before[n]} -> {value}" for n, value in after.items() if value != before.get(n)]
+    cut = title if subject != title else ""
+    return printable("\n\n".join(filter(None, [subject, cut, body, "\n".join(moved)]))) + "\n"
+
+
+def land(
+    campaign: Campaign,
+    candidate: str,
+    verdict: Verdict,
+    *,
+    title: str,
+    body: str = "",
+    by: str,
+    progress: bool,
+    steps: Sequence[str] = (),
+    waivers: Sequence[Waiver] = (),
+) -> Landed:
+    """Commit a candidate's tree on the branch. The verdict must be against the branch's head."""
+    repository, state = campaign.repository, campaign.state
+    text = message(title, body, verdict.before, verdict.after)
+    return campaign.record(
+        Landed(
+            steps=tuple(steps),
+            commit=repository.commit(repository.tree_id(candidate), [state.head], text),
+            title=one_line(title, _SUBJECT_WIDTH),
+            by=by,
+            progress=progress,
+            metrics=verdict.after,
+            uncollected=uncollected(campaign, candidate),
+            waivers=tuple(waivers),
+            allowed=verdict.allowed,
+            flaky=verdict.flaky,
+        )
+    )

@@ -1,0 +1,57 @@
+"""Begins a campaign. Nothing is recorded until its checks have been seen to work."""
+
+import time
+from typing import Any
+
+from haltwright.checks.canary import canary
+from haltwright.checks.meter import Meter, metrics
+from haltwright.ledger.ledger import Ledger
+from haltwright.ledger.state import State
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.campaign import Started
+from haltwright.model.observer import Observer
+
+
+def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Observer) -> State:
+    repository, config = meter.repository, meter.config
+    began = time.monotonic()
+    base = repository.require("HEAD")
+    _refuse_taken_branch(ledger)
+    for pattern in config.copies:
+        if not any(repository.project.glob(pattern)):
+            raise HaltwrightError(f"`copy` names {pattern}, which is not in {repository.project}")
+    if repository.is_dirty():
+        observer.line(
+            f"note: uncommitted work is left alone and is not included; the base is {base[:7]}"
+        )
+
+    observer.doing("measuring the base")
+    baseline = meter.require_all(base, again=True)
+    for name, measurement in baseline.items():
+        observer.line(f"base {name}: {measurement}")
+    observer.doing("checking that the tests notice broken code")
+    event = Started(
+        at=round(time.time(), 3),
+        config=config.as_written(),
+        written=written,
+        base=base,
+        base_branch=repository.current_branch(),
+        directory=repository.directory,
+        metrics=metrics(baseline),
+        uncollected={name: each.uncollected for name, each in baseline.items()},
+        seconds={name: round(each.seconds, 3) for name, each in baseline.items()},
+        leftovers=tuple(sorted({path for each in baseline.values() for path in each.leftovers})),
+        canary=canary(meter, base),
+    ).but(elapsed=round(time.monotonic() - began, 3))
+    return State([ledger.append(event, keep=base, branch=(None, base))])
+
+
+def _refuse_taken_branch(ledger: Ledger) -> None:
+    places = ledger.places
+    for ref in places.repository.refs("refs/heads/refactor"):
+        # Git cannot hold both `a/b` and `a/b/c`.
+        if f"{ref}/".startswith(f"{places.branch_ref}/") or ref == "refs/heads/refactor":
+            raise HaltwrightError(
+                f"the branch {ref.removeprefix('refs/heads/')} exists, is not Haltwright's, and "
+                f"stands in the way of {places.branch}. Rename it, or choose another `--name`."
+            )

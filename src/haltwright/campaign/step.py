@@ -1,0 +1,179 @@
+"""Makes one candidate: stages, then the judge, then reviewers, with repairs in between.
+
+Every effect is recorded under a key, so after a crash the same code runs again and finds its
+finished calls and verdicts in the ledger.
+"""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from haltwright.campaign.ask import Answer, ask
+from haltwright.campaign.briefs import brief
+from haltwright.campaign.calls import Call, call
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.judging import Gate, judged, logs_of
+from haltwright.checks.fixes import formatted
+from haltwright.model.events.steps import StepOpened
+from haltwright.model.reply import Reply
+from haltwright.model.text import one_line
+from haltwright.model.verdict import Objection, Verdict, Waiver
+
+
+@dataclass(frozen=True)
+class Work:
+    step: StepOpened
+    stages: tuple[str, ...]  # the roles that edit, in turn
+    reviewers: tuple[str, ...] = ()
+    quorum: int | None = None  # the approvals needed, if not all
+    owes_diff: bool = True
+    gate: Gate | None = None
+    restarts: Mapping[str, str] = field(default_factory=dict)  # a remark's tag to its stage
+    rounds_apart: bool = False  # whether reviews and red runs each have `attempts` of their own
+    context: Mapping[str, Any] = field(default_factory=dict)  # for the prompts
+
+
+@dataclass(frozen=True)
+class Handoff:
+    role: str
+    reply: Reply
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Why an attempt was not kept."""
+
+    problems: list[str]
+    logs: dict[str, str] = field(default_factory=dict)
+    objections: tuple[Objection, ...] = ()
+    challenged: bool = False  # it was green, and reviewers sent it back
+    stage: int = 0  # where the repair begins
+
+
+@dataclass(frozen=True)
+class Good:
+    candidate: str
+    verdict: Verdict
+    handoffs: tuple[Handoff, ...]
+    waivers: tuple[Waiver, ...]
+
+
+@dataclass(frozen=True)
+class GivenUp:
+    attempts: tuple[Feedback, ...]
+
+    @property
+    def reason(self) -> str:
+        return one_line(self.attempts[-1].problems[0], 400)
+
+
+@dataclass(frozen=True)
+class Blocked:
+    reason: str
+    files: tuple[str, ...] = ()  # what a builder says that it needs
+    unanswered: bool = False  # a reviewer failed, so the candidate itself may be fine
+
+
+def step(campaign: Campaign, work: Work) -> Good | GivenUp | Blocked:
+    attempt = _Attempts(campaign, work)
+    failures: list[Feedback] = []
+    for number in itertools.count(1):
+        result = attempt.run(f"{work.step.step}/{number}", failures[-1] if failures else None)
+        if not isinstance(result, Feedback):
+            return result
+        failures.append(result)
+        alike = [f for f in failures if f.challenged == result.challenged or not work.rounds_apart]
+        if len(alike) >= campaign.config.limits.attempts:
+            break
+    return GivenUp(tuple(failures))
+
+
+class _Attempts:
+    """The candidate and its handoffs, which each attempt takes over from the one before."""
+
+    def __init__(self, campaign: Campaign, work: Work) -> None:
+        self._campaign = campaign
+        self._work = work
+        self._base = self._candidate = work.step.base
+        self._handoffs: list[Handoff] = []
+
+    def run(self, key: str, feedback: Feedback | None) -> Good | Blocked | Feedback:
+        if stopped := self._build(key, feedback):
+            return stopped
+        repository = self._campaign.repository
+        tidying = formatted(self._campaign.meter, self._base, self._candidate)
+        self._candidate = repository.edit(self._candidate, tidying)
+        judgement = judged(self._campaign, key, self._base, self._candidate, self._work.gate)
+        if rejections := judgement.verdict.needing("reject"):
+            return Feedback(list(map(str, rejections)), judgement.logs, tuple(rejections))
+        return self._review(key, judgement.verdict)
+
+    def _build(self, key: str, feedback: Feedback | None) -> Blocked | Feedback | None:
+        campaign, work = self._campaign, self._work
+        logs = logs_of(campaign, self._base) | (feedback.logs if feedback else {})
+        start = feedback.stage if feedback else 0
+        del self._handoffs[start:]
+        for role in work.stages[start:]:
+            told = self._brief(role, feedback=feedback if role == work.stages[start] else None)
+            wanted = Call(f"{key}/{role}", role, self._candidate, told, work.step.task, logs)
+            finished = call(campaign, wanted)
+            self._candidate = finished.candidate
+            self._handoffs.append(Handoff(role, finished.reply))
+            if finished.reply.blocked:
+                return Blocked(finished.reply.blocked, finished.reply.files)
+            trees = map(campaign.repository.tree_id, (self._base, self._candidate))
+            if len(set(trees)) == 1 and (work.owes_diff or finished.failure):
+                why = f": {finished.failure}" if finished.failure else ""
+                return Feedback([f"the {role} changed nothing{why}"])
+        return None
+
+    def _review(self, key: str, verdict: Verdict) -> Good | Blocked | Feedback:
+        work, doubts = self._work, verdict.needing("review")
+        diff = self._campaign.repository.diff(self._base, self._candidate) if work.reviewers else ""
+        questions = [
+            Call(
+                f"{key}/{role}-{seat}",
+                role,
+                self._candidate,
+                self._brief(role, diff=diff, objections=doubts, seat=seat),
+                work.step.task,
+                {"change.diff": diff},
+            )
+            for seat, role in enumerate(work.reviewers, 1)
+        ]
+        answers = ask(self._campaign, questions)
+        if blocked := _blocking(answers):
+            return blocked
+        approving = [answer for answer in answers if answer.approves]
+        waived = {name: answer.role for answer in approving for name in answer.reply.waives}
+        standing = tuple(doubt for doubt in doubts if doubt.id not in waived)
+        if len(approving) >= (work.quorum or len(answers)) and not standing:
+            waivers = tuple(Waiver(objection=doubt, by=waived[doubt.id]) for doubt in doubts)
+            reviews = [Handoff(answer.role, answer.reply) for answer in answers]
+            return Good(self._candidate, verdict, (*self._handoffs, *reviews), waivers)
+        return self._challenge([answer for answer in answers if not answer.approves], standing)
+
+    def _challenge(self, dissent: list[Answer], standing: tuple[Objection, ...]) -> Feedback:
+        work = self._work
+        problems, stages = [], {0} if standing else set()
+        for answer in dissent:
+            said = answer.reply.findings or [answer.reply.summary or "asked for a revision"]
+            problems += [f"{answer.role}: {remark}" for remark in said]
+            roles = [work.restarts.get(remark.tag) for remark in answer.reply.findings] or [None]
+            stages |= {work.stages.index(role) if role in work.stages else 0 for role in roles}
+        problems += map(str, standing)
+        return Feedback(problems, objections=standing, challenged=True, stage=min(stages))
+
+    def _brief(self, role: str, **context: Any) -> str:
+        shared = {"step": self._work.step, "handoffs": self._handoffs, **self._work.context}
+        return brief(self._campaign, role, **shared, **context)
+
+
+def _blocking(answers: list[Answer]) -> Blocked | None:
+    for answer in answers:
+        if answer.reply.verdict == "escalate":
+            said = "; ".join(filter(None, [answer.reply.summary, *map(str, answer.reply.findings)]))
+            return Blocked(f"the {answer.role} escalated: {said or 'it gave no reason'}")
+    silence = next((answer.silence for answer in answers if answer.silence), None)
+    return Blocked(silence, unanswered=True) if silence else None

@@ -1,0 +1,1 @@
+"""Runs a tool on a tree and reads its findings."""

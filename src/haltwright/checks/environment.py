@@ -1,0 +1,96 @@
+"""The environment in which a command sees the user's tools and the worktree's code."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from ruff import find_ruff_bin
+
+from haltwright import inside
+from haltwright.system.git import scrubbed_environment
+from haltwright.system.worktree import Worktree
+
+INSIDE = str(Path(inside.__file__).parent)
+VENV_NAMES = (".venv", "venv")
+# A Makefile that sets PYTHONPATH would drop the import guard. These put it back.
+_SHIMMED = ("python", "python3", "pytest", "py.test", "coverage")
+_SHIM = """#!/bin/sh
+case ":$PYTHONPATH:" in *:{inside}:*) ;; *)
+  export PYTHONPATH={inside}"${{PYTHONPATH:+:$PYTHONPATH}}" ;;
+esac
+rest=":$PATH:"
+PATH="${{rest%%:{shims}:*}}:${{rest#*:{shims}:}}"
+PATH="${{PATH#:}}"
+PATH="${{PATH%:}}" exec {name} "$@"
+"""
+_TOX_PASSES = "testenv.pass_env+=HALTWRIGHT_*,PYTHONPATH,PYTHONDONTWRITEBYTECODE"
+_INHERITED_FROM_A_RUN = ("HALTWRIGHT_", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_", "FORCE_COLOR")
+
+
+def user_venv(project: Path, top: Path) -> Path | None:
+    """The active environment, unless that is only Haltwright's own and the project has one."""
+    active = os.environ.get("VIRTUAL_ENV")
+    if active and Path(active).resolve() != Path(sys.prefix).resolve():
+        return Path(active)
+    return _venv_in(project) or _venv_in(top) or (Path(active) if active else None)
+
+
+def search_path(venv: Path | None) -> list[str]:
+    return [*([str(venv / "bin")] if venv else []), *os.get_exec_path()]
+
+
+def environment(worktree: Worktree, *, shared_venv: bool) -> dict[str, str]:
+    """`shared_venv` lets uv use the user's environment, which it must then never sync."""
+    repository = worktree.repository
+    inherited = scrubbed_environment().items()
+    env = {name: value for name, value in inherited if not name.startswith(_INHERITED_FROM_A_RUN)}
+    for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"):
+        env.pop(name, None)
+    own = _venv_in(worktree.project)
+    own = own if own and not (own / "bin").is_symlink() else None
+    venv = own or user_venv(repository.project, repository.top)
+    if venv and shared_venv:
+        env |= {"VIRTUAL_ENV": str(venv), "UV_PROJECT_ENVIRONMENT": str(venv)}
+        env |= {} if own else {"UV_NO_SYNC": "1"}
+    shims, spares = _tools(worktree.home)
+    return env | {
+        "PATH": os.pathsep.join([str(shims), *search_path(venv), str(spares)]),
+        "PYTHONPATH": os.pathsep.join(filter(None, [INSIDE, env.get("PYTHONPATH")])),
+        # An edit of the same size within one second would otherwise run stale bytecode.
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "NO_COLOR": "1",
+        "TOX_OVERRIDE": ";".join(filter(None, [env.get("TOX_OVERRIDE"), _TOX_PASSES])),
+        "HALTWRIGHT_INSIDE": INSIDE,
+        "HALTWRIGHT_CHECKOUT": str(repository.top),
+        "HALTWRIGHT_WORKTREE": str(worktree.top),
+        "HALTWRIGHT_PROJECT": str(worktree.project),
+        "HALTWRIGHT_SLOT": str(worktree.slot),
+    }
+
+
+def guarded(command: str) -> str:
+    """A command whose own `PYTHONPATH=...` adds to ours instead of replacing it."""
+    return re.sub(r"(?<![\w$'\"{])PYTHONPATH=", 'PYTHONPATH="$HALTWRIGHT_INSIDE":', command)
+
+
+def _venv_in(folder: Path) -> Path | None:
+    found = (folder / name for name in VENV_NAMES if (folder / name / "pyvenv.cfg").is_file())
+    return next(found, None)
+
+
+def _tools(home: Path) -> tuple[Path, Path]:
+    """Folders for the start of PATH, with the shims, and for its end, with our own ruff."""
+    shims, spares = home / "shims", home / "spares"
+    if not spares.exists():
+        shims.mkdir(exist_ok=True)
+        for name in _SHIMMED:
+            places = {"inside": shlex.quote(INSIDE), "shims": shlex.quote(str(shims))}
+            (shims / name).write_text(_SHIM.format(name=name, **places))
+            (shims / name).chmod(0o755)
+        spares.mkdir()
+        (spares / "ruff").symlink_to(find_ruff_bin())
+        (spares / "python").write_text('#!/bin/sh\nexec python3 "$@"\n')
+        (spares / "python").chmod(0o755)
+    return shims, spares

@@ -1,0 +1,84 @@
+"""Runs a check's mechanical fix, or the project's formatter, and returns the files it changed."""
+
+import shlex
+
+from haltwright.checks import measures
+from haltwright.checks.formats import format_of
+from haltwright.checks.meter import Meter
+from haltwright.model.config.checks import Check
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.measurement import Measurement
+from haltwright.model.text import tail
+from haltwright.source.syntax import sources
+from haltwright.system.process import NOT_RUNNABLE
+from haltwright.system.tree import Entry
+
+Edits = dict[str, Entry | None]
+WHOLE = ""  # the rule of a fix that cannot be narrowed
+
+_FIX_SECONDS = 1800
+
+
+def has_fix(check: Check) -> bool:
+    return bool(check.fix) or measures.has_rewrite(check)
+
+
+def fixable(check: Check, measurement: Measurement) -> dict[str, set[str]]:
+    """The rules that the fix can be run for one at a time, each with the files that break it."""
+    rules: dict[str, set[str]] = {}
+    if has_fix(check):
+        narrows = check.run and check.fix and format_of(check).fix_only(check.fix, "")
+        for finding in measurement.all_findings:
+            if finding.fixable or not narrows:
+                rules.setdefault(finding.rule if narrows else WHOLE, set()).add(finding.path)
+        if measurement.kind == "number":
+            rules[WHOLE] = set()
+    return rules
+
+
+def fix(meter: Meter, commit: str, name: str, rule: str) -> Edits:
+    check = meter.config.checks[name]
+    if check.fix:
+        narrowed = format_of(check).fix_only(check.fix, rule) if rule else None
+        return _edits_of(meter, commit, narrowed or check.fix)
+    tree = meter.repository.tree(commit)
+    paths = {finding.path for finding in meter.require(commit, name).findings}
+    edits: Edits = {}
+    for path, source in sources(tree, sorted(paths)):
+        blob = meter.repository.write_blob(measures.rewritten(source, check))
+        if blob != tree.entries[path].blob:
+            edits[path] = Entry(tree.entries[path].mode, blob)
+    return edits
+
+
+def formatted(meter: Meter, base: str, commit: str) -> Edits:
+    """The formatter's edits to the changed files. One that it never formatted is left alone."""
+    command = meter.config.formatter
+    changes = [c for c in meter.repository.changes(base, commit) if c.new] if command else []
+    if not command or not changes:
+        return {}
+    edits = _edits_of(meter, commit, _on_files(command, [change.path for change in changes]))
+    old = [change.path for change in changes if change.old and change.path in edits]
+    unformatted = _edits_of(meter, base, _on_files(command, old)) if old else {}
+    return {c.path: edits[c.path] for c in changes if c.path in edits.keys() - unformatted.keys()}
+
+
+def _on_files(command: str, paths: list[str]) -> str:
+    """The command, with `{}` standing for the files. Without `{}` it picks its own."""
+    return command.replace("{}", shlex.join(f"./{path}" for path in paths))
+
+
+def _edits_of(meter: Meter, commit: str, command: str) -> Edits:
+    workspace = meter.workspace
+    with workspace.checkout(commit, "fixers") as worktree:
+        finished = workspace.shell(worktree, command, timeout=_FIX_SECONDS)
+        fixed = worktree.snapshot(commit)
+    # Most fixers exit 1 when findings remain, so only a worse exit with no edits is a failure.
+    if (
+        finished.cut_short
+        or finished.code in NOT_RUNNABLE
+        or (finished.code > 1 and fixed == commit)
+    ):
+        how = finished.cut_short or f"exited with {finished.code}"
+        raise HaltwrightError(f"`{command}` {how}:\n{tail(finished.log)}")
+    return {change.path: change.new for change in meter.repository.changes(commit, fixed)}

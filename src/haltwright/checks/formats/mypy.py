@@ -1,0 +1,51 @@
+"""mypy, read from its ordinary output, which every version writes."""
+
+import re
+
+from haltwright.checks.formats.base import (
+    Format,
+    Invocation,
+    NoMeasurement,
+    of_findings,
+    refuse_pipe,
+)
+from haltwright.model.measurement import Finding, Measurement
+from haltwright.system.process import Finished
+
+_ERROR = re.compile(
+    r"^(?P<path>[^:\n]+)(?::(?P<line>\d+)(?::\d+)*)?: error: "
+    r"(?P<message>.*?)(?:  \[(?P<rule>[\w-]+)\])?$",
+    re.M,
+)
+
+
+class Mypy(Format):
+    name = "mypy"
+    program = "mypy"
+    version_command = "mypy --version"
+
+    def prepare(self, invocation: Invocation) -> None:
+        refuse_pipe(invocation.command)
+        invocation.command = re.sub(
+            r"(\bmypy)(?=\s|$)((?:(?!\bmypy\s)[^;&|])*?)(?=\s*(?:$|[;&|]))",
+            lambda call: (
+                f"{call[1]}{re.sub(r' (-O|--output)[= ]json', '', call[2])}"
+                " --no-pretty --show-error-codes"
+            ),
+            invocation.command,
+        )
+
+    def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        findings = [
+            Finding(
+                rule=error["rule"] or "error",
+                path=invocation.path(error["path"]),
+                line=int(error["line"] or 0),
+                message=invocation.portable(error["message"]),
+            )
+            for error in _ERROR.finditer("\n".join(invocation.reports(finished)))
+        ]
+        # After a syntax error mypy stops with one finding, which would look like a great gain.
+        if finished.code not in (0, 1) or (finished.code and not findings):
+            raise NoMeasurement(f"exited with {finished.code} before it had checked everything")
+        return of_findings(findings, finished)

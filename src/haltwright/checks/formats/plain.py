@@ -1,0 +1,66 @@
+"""The formats that need no particular tool: an exit code, a number, or lines."""
+
+import re
+
+from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, of_findings
+from haltwright.model.criterion import as_metric
+from haltwright.model.measurement import Finding, Measurement
+from haltwright.model.text import printable
+from haltwright.system.process import Finished
+
+_NUMBER = re.compile(r"(?<![\w.,])-?\d+(?:\.\d+)?(?:[eE][-+]?\d{1,2})?(?![.,]?\d)")
+_PLACED = re.compile(r"(?P<path>[^:]+):(?P<line>\d+)(?::\d+)?:\s*(?P<message>.*)")
+_RULE = re.compile(r"[A-Z]+\d+\b")
+
+
+class Exit(Format):
+    name = "exit"
+
+    def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        return Measurement(kind="exit", exit_code=finished.code)
+
+
+class Number(Format):
+    """The one number on the last line of output."""
+
+    name = "number"
+
+    def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        lines = printable(invocation.reports(finished)[-1]).strip().splitlines() or [""]
+        numbers = _NUMBER.findall(lines[-1])
+        if len(numbers) != 1:
+            raise NoMeasurement(f"must end with a line that holds one number, not {lines[-1]!r}")
+        _refuse_crash(finished)
+        return Measurement(kind="number", number=as_metric(float(numbers[0])))
+
+
+class Lines(Format):
+    """Each line of output is a finding, placed if it starts with `path:line:`."""
+
+    name = "lines"
+
+    def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        text = invocation.portable(printable("\n".join(invocation.reports(finished))))
+        findings = [_finding(line, invocation) for line in text.splitlines() if line.strip()]
+        if not findings:
+            _refuse_crash(finished)
+        return of_findings(findings, finished).but(exit_code=0)
+
+
+def _refuse_crash(finished: Finished) -> None:
+    """Grep exits 1 in silence when it finds nothing. Any other failure is not a zero."""
+    if finished.code > 1 or (finished.code and finished.stderr.strip()):
+        raise NoMeasurement(f"exited with {finished.code}")
+
+
+def _finding(line: str, invocation: Invocation) -> Finding:
+    placed = _PLACED.fullmatch(line.strip())
+    if not placed:
+        return Finding(rule="line", message=line.strip())
+    rule = _RULE.match(placed["message"])
+    return Finding(
+        rule=rule[0] if rule else "line",
+        path=invocation.path(placed["path"]),
+        line=int(placed["line"]),
+        message=placed["message"],
+    )

@@ -1,0 +1,94 @@
+"""pytest and unittest, through the reporters in `haltwright.inside`."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, of_cases
+from haltwright.checks.formats.junit import JUnit
+from haltwright.checks.formats.plain import Exit
+from haltwright.checks.formats.sarif import Sarif
+from haltwright.model.measurement import Case, Measurement
+from haltwright.model.text import one_line
+from haltwright.system.process import Finished
+from haltwright.system.secrets import redact
+
+_NO_RUNNER = re.compile(
+    r"No module named '?(pytest|tox|django)\b|: (command )?not found$|No rule to make target"
+    r"|^make.*Error 12[67]$|^ERROR: (usage:|file or directory not found)|can't open file",
+    re.M,
+)
+
+
+class Unknown(Format):
+    """A command that we do not know. It may run Python tests, or write a report, or only exit."""
+
+    name = "auto"
+
+    def prepare(self, invocation: Invocation) -> None:
+        _records(invocation).mkdir()
+        invocation.env["HALTWRIGHT_RECORDS"] = str(_records(invocation))
+        if invocation.seed is not None:
+            invocation.env["HALTWRIGHT_SEED"] = str(invocation.seed)
+
+    def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        if sessions := [_session(path) for path in _records(invocation).iterdir()]:
+            return _measurement(sessions, invocation, finished)
+        if invocation.check.report:
+            is_json = invocation.reports(finished)[0].lstrip().startswith("{")
+            return (Sarif() if is_json else JUnit()).read(invocation, finished)
+        if _NO_RUNNER.search(finished.stderr) and (finished.code or self.runs_tests):
+            raise NoMeasurement("could not start")
+        if self.runs_tests and "|" in invocation.command.replace("||", ""):
+            raise NoMeasurement("gave no results, and its pipe hides the exit code")
+        return Exit().read(invocation, finished)
+
+
+class PythonTests(Unknown):
+    name = "pytest"
+    program = r"pytest|py\.test|unittest|tox|nox|(manage\.py|django-admin|-m\s+django)\s+test"
+    runs_tests = True
+
+
+class Unittest(PythonTests):
+    name = "unittest"
+    program = ""
+
+
+def _records(invocation: Invocation) -> Path:
+    return invocation.worktree.scratch / "records"
+
+
+def _session(path: Path) -> list[dict[str, Any]]:
+    try:
+        records = [json.loads(line) for line in path.read_bytes().splitlines()]
+    except ValueError:
+        records = []
+    if not records or records[-1]["event"] != "finish":
+        raise NoMeasurement("ended before its tests had finished")
+    if records[-1]["problem"]:
+        raise NoMeasurement(f"stopped early: {records[-1]['problem']}")
+    return records
+
+
+def _measurement(
+    sessions: list[list[dict[str, Any]]], invocation: Invocation, finished: Finished
+) -> Measurement:
+    cases = [
+        Case(
+            id=invocation.portable(record["id"]),
+            outcome=record["outcome"],
+            path=invocation.path(record["path"]),
+            line=record["line"],
+            message=record["message"]
+            and one_line(redact(invocation.portable(record["message"])), 500),
+        )
+        for session in sessions
+        for record in session
+        if record["event"] == "case"
+    ]
+    return of_cases(sorted(cases, key=lambda case: case.id), finished).but(
+        tools={name: v for session in sessions for name, v in session[0]["tools"].items()},
+        shuffled=all(session[0]["shuffled"] for session in sessions),
+    )

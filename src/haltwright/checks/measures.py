@@ -1,0 +1,92 @@
+"""The checks that need no command: structural patterns and the built-in measures."""
+
+from collections.abc import Callable, Iterator
+
+from haltwright.model.config import Config
+from haltwright.model.config.checks import Check
+from haltwright.model.measurement import Finding
+from haltwright.model.text import one_line
+from haltwright.source import patterns
+from haltwright.source.definitions import definitions
+from haltwright.source.languages import LANGUAGES, is_test_path, language_of
+from haltwright.source.removals import SUCCESSORS, removals
+from haltwright.source.syntax import Source, line_of, sources
+from haltwright.system.globs import matches
+from haltwright.system.tree import Tree
+
+Measure = Callable[[Tree, Check, Config], Iterator[Finding]]
+
+_DEFAULT_SIZE = 500
+_DEFAULT_COMPLEXITY = 10
+_ALIASES = {"py": "python", "js": "javascript", "jsx": "javascript", "ts": "typescript"}
+
+
+def language_name(check: Check) -> str:
+    name = (check.language or "").lower()
+    return _ALIASES.get(name, name)
+
+
+def covered(tree: Tree, check: Check) -> list[str]:
+    """The files that a check reads. Size and complexity leave tests out unless `paths` is set."""
+    paths = [path for path in tree.files if language_of(path)]
+    wanted = "python" if check.measure == "removals" else language_name(check)
+    if wanted:
+        # TypeScript has a second grammar for the files that hold JSX.
+        languages = [LANGUAGES[wanted], *([LANGUAGES["tsx"]] if wanted == "typescript" else [])]
+        paths = [path for path in paths if language_of(path) in languages]
+    if check.paths:
+        return [path for path in paths if matches(path, check.paths)]
+    return paths if wanted else [path for path in paths if not is_test_path(path)]
+
+
+def size(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
+    limit = _DEFAULT_SIZE if check.limit is None else check.limit
+    for path, source in sources(tree, covered(tree, check)):
+        if (lines := len(source.lines)) > limit:
+            message = f"the file has {lines} lines, over the limit of {limit}"
+            yield Finding(rule="size", path=path, message=message, weight=lines - limit)
+
+
+def complexity(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
+    limit = _DEFAULT_COMPLEXITY if check.limit is None else check.limit
+    for path, source in sources(tree, covered(tree, check)):
+        for each in definitions(source):
+            if each.is_function and each.complexity > limit:
+                yield Finding(
+                    rule="complexity",
+                    path=path,
+                    line=each.line,
+                    message=f"`{each.name}` has complexity {each.complexity}, over {limit}",
+                    weight=each.complexity - limit,
+                )
+
+
+def removed_names(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
+    for path, source in sources(tree, covered(tree, check)):
+        for use in removals(source):
+            message = f"`{use.name}` was removed from Python; use `{SUCCESSORS[use.name]}`"
+            yield Finding(rule="removed", path=path, line=use.line, message=message, fixable=True)
+
+
+def pattern(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
+    for path, source in sources(tree, covered(tree, check)):
+        for match in patterns.search(source, check.pattern or ""):
+            message = f"matches `{one_line(check.pattern or '')}`"
+            fixable = check.rewrite is not None
+            yield Finding(
+                rule="pattern", path=path, line=line_of(match), message=message, fixable=fixable
+            )
+
+
+MEASURES: dict[str, Measure] = {"size": size, "complexity": complexity, "removals": removed_names}
+
+
+def has_rewrite(check: Check) -> bool:
+    return check.rewrite is not None or (check.measure == "removals" and not check.fix)
+
+
+def rewritten(source: Source, check: Check) -> bytes:
+    """A file after the check's built-in fix."""
+    if check.pattern is not None:
+        return patterns.rewrite(source, check.pattern, check.rewrite or "")
+    return source.rewritten({change for use in removals(source) for change in use.repair})

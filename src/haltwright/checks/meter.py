@@ -1,0 +1,181 @@
+"""Measures commits: runs a check in a clean worktree, and remembers the answer."""
+
+import copy
+import re
+import threading
+import time
+import uuid
+from collections import OrderedDict
+from contextlib import nullcontext
+from typing import Self
+
+from haltwright.checks import measures
+from haltwright.checks.cache import Cache
+from haltwright.checks.formats import format_of
+from haltwright.checks.formats.base import Format, Invocation, NoMeasurement
+from haltwright.checks.workspace import SetupFailed, Workspace
+from haltwright.model.config import Config
+from haltwright.model.config.checks import Check
+from haltwright.model.criterion import Metrics
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.measurement import Measurement, Unmeasured
+from haltwright.model.text import clip, tail
+from haltwright.source.languages import language_of
+from haltwright.system.process import NOT_RUNNABLE, Finished
+from haltwright.system.worktree import Worktree
+
+_FIRST_TIMEOUT = 4 * 3600
+_SHORTEST_TIMEOUT = 60
+_TIMEOUT_FACTOR = 10
+_LOG_SIZE = 2 * 2**20
+_REMEMBERED = 32
+_TEST_COMMAND = re.compile(r"(?<=[\s/_-])(tests?|specs?)\b(?![/\\])|run_?tests|pytest")
+
+
+class Meter:
+    def __init__(self, workspace: Workspace, cache: Cache | None = None) -> None:
+        self.workspace = workspace
+        self.repository = workspace.repository
+        self.usual_seconds: dict[str, float] = {}  # what each check first took
+        self._cache = cache
+        self._purpose = "checks"
+        self._recent: OrderedDict[str, Measurement | Unmeasured] = OrderedDict()
+        self._mutex = threading.Lock()
+        self._turn = threading.Lock()
+
+    def afresh(self) -> Self:
+        """This meter, but running checks in a checkout that nothing has run in yet."""
+        meter = copy.copy(self)
+        meter._purpose = f"fresh-{uuid.uuid4().hex}"
+        return meter
+
+    @property
+    def config(self) -> Config:
+        return self.workspace.config
+
+    @property
+    def names(self) -> list[str]:
+        """The checks, with the tests last since they are the slowest way to hear a no."""
+        return sorted(self.config.checks, key=self.runs_tests)
+
+    def runs_tests(self, name: str) -> bool:
+        check = self.config.checks[name]
+        if not check.run:
+            return False
+        reader = format_of(check)
+        if reader.name == "auto" and name in ("test", "tests"):
+            return True
+        by_exit_code = reader.name in ("auto", "exit")
+        return reader.runs_tests or (by_exit_code and bool(_TEST_COMMAND.search(check.run)))
+
+    def known(self, commit: str, name: str) -> Measurement | Unmeasured | None:
+        key = self._key(commit, name)
+        return self._recent.get(key) or (self._cache.get(key) if self._cache else None)
+
+    def measure(self, commit: str, name: str, *, again: bool = False) -> Measurement | Unmeasured:
+        """A check's result on a commit's tree. `again` runs it even if the answer is known."""
+        key = self._key(commit, name)
+        result = None if again else self.known(commit, name)
+        if not result:
+            result = self.run(commit, name)
+            if self._cache and self.config.checks[name].run and isinstance(result, Measurement):
+                self._cache.put(key, result)
+        if isinstance(result, Measurement):
+            self.usual_seconds.setdefault(name, result.seconds)
+        with self._mutex:
+            self._recent[key] = result
+            self._recent.move_to_end(key)
+            if len(self._recent) > _REMEMBERED:
+                self._recent.popitem(last=False)
+        return result
+
+    def require(self, commit: str, name: str, *, again: bool = False) -> Measurement:
+        """The measurement of a commit that others are compared with, which has to exist."""
+        result = self.measure(commit, name, again=again)
+        if isinstance(result, Unmeasured):
+            log = f"\n{tail(result.log)}" if result.log.strip() else ""
+            raise HaltwrightError(f"cannot measure `{name}` at {commit[:7]}: {result.reason}{log}")
+        return result
+
+    def require_all(self, commit: str, *, again: bool = False) -> dict[str, Measurement]:
+        return {name: self.require(commit, name, again=again) for name in self.names}
+
+    def run(self, commit: str, name: str, *, seed: int | None = None) -> Measurement | Unmeasured:
+        """Run a check, without remembering the result. A seed shuffles its tests."""
+        check = self.config.checks[name]
+        if not check.run:
+            return self._read_source(commit, check)
+        reader = format_of(check)
+        takes_turns = not check.parallel and (self.runs_tests(name) or reader.name == "auto")
+        try:
+            with (
+                self._turn if takes_turns else nullcontext(),
+                self.workspace.checkout(commit, self._purpose) as worktree,
+            ):
+                return self._run_in(worktree, name, reader, seed)
+        except SetupFailed as failure:
+            return Unmeasured(reason=str(failure))
+
+    def timeout(self, name: str) -> float:
+        usual = self.usual_seconds.get(name)
+        scaled = max(_SHORTEST_TIMEOUT, _TIMEOUT_FACTOR * usual) if usual else _FIRST_TIMEOUT
+        return self.config.checks[name].timeout or scaled
+
+    def tool_versions(self, commit: str) -> dict[str, str]:
+        """The versions of the tools that do not report their own while they run."""
+        commands = {format_of(check).version_command for check in self.config.checks.values()}
+        versions = {}
+        for command in sorted(filter(None, commands)):
+            with self.workspace.checkout(commit, self._purpose, lenient=True) as worktree:
+                said = self.workspace.shell(worktree, command, timeout=_SHORTEST_TIMEOUT).stdout
+            if version := re.search(r"\d+\.\d+[\w.-]*", said):
+                versions[command.split()[0]] = version[0]
+        return versions
+
+    def _key(self, commit: str, name: str) -> str:
+        return f"{self.repository.tree_id(commit)} {self.config.checks[name].model_dump_json()}"
+
+    def _read_source(self, commit: str, check: Check) -> Measurement:
+        started = time.monotonic()
+        measure = measures.MEASURES[check.measure] if check.measure else measures.pattern
+        findings = tuple(measure(self.repository.tree(commit), check, self.config))
+        return Measurement(kind="findings", findings=findings, seconds=time.monotonic() - started)
+
+    def _run_in(
+        self, worktree: Worktree, name: str, reader: Format, seed: int | None
+    ) -> Measurement | Unmeasured:
+        check = self.config.checks[name]
+        invocation = Invocation(check, worktree, check.run or "", seed)
+        log = ""
+        try:
+            reader.prepare(invocation)
+            finished = self.workspace.shell(
+                worktree, invocation.command, timeout=self.timeout(name), env=invocation.env
+            )
+            log = clip(invocation.portable(finished.log), _LOG_SIZE)
+            _refuse_unfinished(finished)
+            measurement = reader.read(invocation, finished)
+        except (NoMeasurement, HaltwrightError) as problem:
+            return Unmeasured(reason=f"`{check.run}` {problem}", log=log)
+        changed, created = worktree.disturbed()
+        edited = [path for path in changed if language_of(path)]
+        if edited and not self.runs_tests(name) and measurement.kind != "tests":
+            reason = f"`{check.run}` changed {edited[0]}; a command that edits belongs in `fix`"
+            return Unmeasured(reason=reason, log=log)
+        return measurement.but(seconds=finished.seconds, log=log, leftovers=tuple(created))
+
+
+def metrics(measurements: dict[str, Measurement]) -> Metrics:
+    return {name: measurement.metric for name, measurement in measurements.items()}
+
+
+def _refuse_unfinished(finished: Finished) -> None:
+    if finished.cut_short:
+        raise NoMeasurement(finished.cut_short)
+    if finished.code in NOT_RUNNABLE:
+        raise NoMeasurement(
+            "was not found, or cannot be run. Install it; if it is a file of yours, commit it or "
+            "list it under `copy`"
+        )
+    if finished.code in (128 + 9, 128 + 15):
+        raise NoMeasurement("was killed")

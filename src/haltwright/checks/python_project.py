@@ -1,0 +1,127 @@
+"""What a Python project's own files say about how to test, lint and format it."""
+
+import configparser
+import posixpath
+import re
+import shutil
+import subprocess
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from haltwright.checks.environment import search_path, user_venv
+from haltwright.source.languages import is_test_path
+from haltwright.system.repository import Repository
+from haltwright.system.tree import Tree
+
+_NOT_PRODUCT = {"docs", "doc", "examples", "example", "scripts", "benchmarks", "bench", "tools"}
+_NOT_MODULES = {"setup.py", "manage.py", "noxfile.py", "tasks.py", "versioneer.py"}
+_OLDEST_TARGET = 7  # ruff knows no older Python 3
+
+
+@dataclass(frozen=True)
+class PythonProject:
+    repository: Repository
+    tree: Tree
+
+    @property
+    def modules(self) -> list[str]:
+        return [path for path in self.tree.files if path.endswith(".py")]
+
+    @property
+    def sources(self) -> list[str]:
+        """The packages, or failing that the modules, that make up the product."""
+        product = [
+            path
+            for path in self.modules
+            if not is_test_path(path)
+            and path.split("/")[0] not in _NOT_PRODUCT | _NOT_MODULES
+            and not path.startswith(".")
+        ]
+        packages = {posixpath.dirname(p) for p in product if p.endswith("/__init__.py")}
+        outermost = {p for p in packages if not any(p.startswith(f"{o}/") for o in packages)}
+        return sorted(outermost or {path.split("/")[0] for path in product})
+
+    @property
+    def test_command(self) -> str | None:
+        tests = [path for path in self.modules if is_test_path(path)]
+        if not tests:
+            return None
+        settings = "".join(map(self.tree.text, ("pyproject.toml", "setup.cfg", "tox.ini")))
+        uses_pytest = "pytest" in settings or "pytest.ini" in self.tree.files
+        if "manage.py" in self.tree.files and not uses_pytest:
+            return "python manage.py test"
+        if not uses_pytest and not self.can_import("pytest"):
+            folder = posixpath.dirname(min(tests, key=len))
+            loose = folder and f"{folder}/__init__.py" not in self.tree.files
+            return f"python -m unittest discover -s {folder}" if loose else "python -m unittest"
+        usual = any(re.search(r"(^|/)test_[^/]*\.py$|_test\.py$", path) for path in tests)
+        odd = [path for path in tests if re.search(r"(^|/)tests?\.py$", path)]
+        named = [] if usual or "python_files" in settings else odd
+        return " ".join(["python -m pytest", *named])
+
+    @property
+    def target_version(self) -> str | None:
+        """The oldest Python that the project supports, where ruff would not find it alone."""
+        if "target-version" in self._ruff or "requires-python" in self._pyproject.get(
+            "project", {}
+        ):
+            return None
+        poetry = self._pyproject.get("tool", {}).get("poetry", {}).get("dependencies", {})
+        in_setup = re.search(r"python_requires\s*=\s*(.+)", self.tree.text("setup.py"))
+        stated = in_setup[1] if in_setup else self._setup_cfg("options", "python_requires")
+        floor = re.search(
+            r"(?:>=?|~=|\^|~)\s*(\d)\.?(\d*)", stated or str(poetry.get("python", ""))
+        )
+        if not floor:
+            return None
+        return f"py3{max(_OLDEST_TARGET, int(floor[2] or 0) if floor[1] == '3' else 0)}"
+
+    @property
+    def ignored_rules(self) -> list[str]:
+        """The rules that the project has switched off, which a `--select` would switch on."""
+        tables = (self._ruff, self._ruff.get("lint", {}))
+        keys = ("ignore", "extend-ignore")
+        return [rule for table in tables for key in keys for rule in table.get(key, [])]
+
+    @property
+    def formatter(self) -> str | None:
+        hooks = self.tree.text(".pre-commit-config.yaml")
+        if "format" in self._ruff or "ruff-format" in hooks:
+            return "ruff format"
+        if "black" in self._pyproject.get("tool", {}) or re.search(r"id:\s*black\b", hooks):
+            return "python -m black ." if self.can_import("black") else None
+        return None
+
+    def can_import(self, module: str) -> bool:
+        """Whether the user's Python, which need not be ours, has a module."""
+        path = ":".join(search_path(user_venv(self.repository.project, self.repository.top)))
+        python = shutil.which("python", path=path) or shutil.which("python3", path=path)
+        probe = f"import importlib.util as u, sys; sys.exit(not u.find_spec({module!r}))"
+        return bool(python) and not subprocess.call(
+            [str(python), "-c", probe], cwd=Path("/"), stderr=subprocess.DEVNULL
+        )
+
+    @property
+    def _pyproject(self) -> dict[str, Any]:
+        return self._toml("pyproject.toml")
+
+    @property
+    def _ruff(self) -> dict[str, Any]:
+        own = self._toml(".ruff.toml") or self._toml("ruff.toml")
+        return own or dict(self._pyproject.get("tool", {}).get("ruff", {}))
+
+    def _toml(self, path: str) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.tree.text(path))
+        except tomllib.TOMLDecodeError:
+            return {}  # the tools that read it will say what is wrong
+
+    def _setup_cfg(self, section: str, key: str) -> str:
+        parser = configparser.ConfigParser(interpolation=None, strict=False)
+        try:
+            parser.read_string(self.tree.text("setup.cfg"))
+        except configparser.Error:
+            return ""
+        return parser.get(section, key, fallback="")

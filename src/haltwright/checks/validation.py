@@ -1,0 +1,34 @@
+"""What can be said against a config's checks before any of them runs."""
+
+from haltwright.checks.formats import FORMATS
+from haltwright.checks.measures import MEASURES, covered, language_name
+from haltwright.model.config import FILE_NAME, Config
+from haltwright.model.config.checks import Check
+from haltwright.model.errors import HaltwrightError, did_you_mean
+from haltwright.source import patterns
+from haltwright.source.languages import LANGUAGES
+from haltwright.system.tree import Tree
+
+
+def validate_checks(config: Config, base: Tree) -> None:
+    for name, check in config.checks.items():
+        try:
+            _validate(check, base)
+        except HaltwrightError as error:
+            raise HaltwrightError(f"{FILE_NAME}: checks.{name}: {error}") from None
+
+
+def _validate(check: Check, base: Tree) -> None:
+    choices = (
+        ("format", check.format, FORMATS),
+        ("measure", check.measure, MEASURES),
+        ("language", language_name(check) or None, LANGUAGES),
+    )
+    for key, value, known in choices:
+        if value is not None and value not in known:
+            raise HaltwrightError(f"unknown {key} `{value}`. {did_you_mean(value, known)}")
+    if check.pattern is not None:
+        patterns.validate(check.pattern, check.rewrite, LANGUAGES[language_name(check)])
+    if not check.run and not covered(base, check):
+        where = f" under {', '.join(check.paths)}" if check.paths else ""
+        raise HaltwrightError(f"it has no committed source file to read{where}")

@@ -1,0 +1,136 @@
+"""Worktrees that are ready to run the project, and commands run in them."""
+
+import posixpath
+import shutil
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
+from typing import Self
+
+from haltwright.checks.environment import VENV_NAMES, environment, guarded
+from haltwright.model.config import Config
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.text import tail
+from haltwright.system import files, process
+from haltwright.system.pool import Pool
+from haltwright.system.process import Command, Finished
+from haltwright.system.repository import Repository
+from haltwright.system.secrets import without_model_keys
+from haltwright.system.worktree import Worktree
+
+MANIFESTS = (
+    *("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile*", "*.lock"),
+    *("package.json", "package-lock.json", "pnpm-*.yaml", "Cargo.toml", "go.mod", "go.sum"),
+    *("pom.xml", "*.gradle", "*.gradle.kts"),
+)
+_SETUP_SECONDS = 3600
+_TEARDOWN_SECONDS = 300
+
+
+class SetupFailed(HaltwrightError):
+    """`setup` did not succeed on a tree."""
+
+
+class Workspace:
+    def __init__(self, repository: Repository, config: Config) -> None:
+        self.repository = repository
+        self.config = config
+        self.cancel = threading.Event()  # set it to end every running command
+        self._pool = Pool(repository, self._teardown)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.close()
+
+    @contextmanager
+    def checkout(self, commit: str, purpose: str, *, lenient: bool = False) -> Iterator[Worktree]:
+        """A prepared worktree. Agents and checks never share one, so no ignored file crosses over.
+
+        `lenient` goes on after a failed `setup`, for an agent that is there to repair it.
+        """
+        with self._pool.lease(commit, purpose) as worktree:
+            self._copy_in(worktree)
+            with suppress(*([SetupFailed] if lenient else [])):
+                self._set_up(worktree)
+            yield worktree
+
+    def shell(
+        self,
+        worktree: Worktree,
+        text: str,
+        *,
+        timeout: float,
+        env: Mapping[str, str] | None = None,
+    ) -> Finished:
+        """Run one of the config's commands. It gets no model keys."""
+        base = without_model_keys(environment(worktree, shared_venv=True))
+        argv = process.shell(guarded(text))
+        command = Command(argv, worktree.project, base | dict(env or {}), timeout=timeout)
+        return process.run(command, self.cancel)
+
+    def _copy_in(self, worktree: Worktree) -> None:
+        """Bring the ignored files that the project needs from the user's checkout."""
+        project = self.repository.project
+        for origin in (path for pattern in self.config.copies for path in project.glob(pattern)):
+            for file in sorted(origin.rglob("*")) if origin.is_dir() else [origin]:
+                path = file.relative_to(project).as_posix()
+                target = worktree.project / path
+                inside = target.parent.resolve().is_relative_to(worktree.top)
+                tracked = path in self.repository.tree(worktree.commit).entries
+                if file.is_file() and inside and not tracked:
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    files.remove(target)
+                    shutil.copy2(file, target)
+                    worktree.kept.add(self.repository.from_top(path))
+        if not self.config.setup:
+            self._link_venv(worktree)
+
+    def _link_venv(self, worktree: Worktree) -> None:
+        """Make a command such as `.venv/bin/pytest` mean what it means in the checkout."""
+        commands = " ".join(f"{check.run} {check.fix}" for check in self.config.checks.values())
+        for name in VENV_NAMES:
+            origin, link = self.repository.project / name, worktree.project / name
+            if f"{name}/" in commands and origin.is_dir() and not link.exists():
+                link.mkdir()
+                for entry in origin.iterdir():
+                    (link / entry.name).symlink_to(entry)
+                worktree.kept.add(self.repository.from_top(name))
+
+    def _set_up(self, worktree: Worktree) -> None:
+        if not self.config.setup:
+            return
+        manifests = {
+            path: entry.blob
+            for path, entry in self.repository.tree(worktree.commit).entries.items()
+            if is_manifest(path)
+        }
+        if manifests == worktree.prepared_for:
+            return
+        worktree.prepared_for = {"unfinished": ""}  # `teardown` is owed even if this fails
+        finished = self._hook(worktree, self.config.setup, _SETUP_SECONDS, self.cancel)
+        if finished.code or finished.cut_short:
+            how = finished.cut_short or f"exited with {finished.code}"
+            raise SetupFailed(f"setup (`{self.config.setup}`) {how}:\n{tail(finished.log)}")
+        worktree.kept |= worktree.untracked()
+        worktree.prepared_for = manifests
+        worktree.reset(worktree.commit)  # it may have rewritten a lock file
+
+    def _teardown(self, worktree: Worktree) -> None:
+        if self.config.teardown and worktree.project.is_dir():
+            self._hook(worktree, self.config.teardown, _TEARDOWN_SECONDS, threading.Event())
+
+    def _hook(
+        self, worktree: Worktree, text: str, timeout: float, cancel: threading.Event
+    ) -> Finished:
+        # An installer must not be pointed at the user's environment, or it would repoint it here.
+        env = without_model_keys(environment(worktree, shared_venv=False))
+        command = Command(process.shell(text), worktree.project, env, timeout=timeout)
+        return process.run(command, cancel)
+
+
+def is_manifest(path: str) -> bool:
+    name = posixpath.basename(path)
+    return any(fnmatch(name, pattern) for pattern in MANIFESTS)

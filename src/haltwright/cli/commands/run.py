@@ -1,0 +1,40 @@
+from typing import Any
+
+import click
+
+from haltwright.cli import options
+from haltwright.cli.output import Exit, emit
+
+
+@click.command("run")
+@click.option("--goal", metavar="TEXT", help="What the refactoring is for.")
+@click.option("--until", metavar="COMPARISON", multiple=True, help='As in "tests == 0".')
+@click.option("--agent", metavar="AGENT", help="The agent's command.")
+@click.option("--recipe", metavar="NAME", help="A built-in config, such as modernize.")
+@options.config
+@options.name
+@options.settings
+@options.as_json
+def command(
+    agent: str | None,
+    recipe: str | None,
+    config: str | None,
+    settings: dict[str, Any],
+    as_json: bool,
+    **keys: Any,
+) -> Exit:
+    """Start a campaign, or resume it."""
+    from haltwright.api.project import locate
+    from haltwright.api.request import Request
+    from haltwright.api.running import run_campaign
+    from haltwright.report.progress import progress
+    from haltwright.report.summaries import closing
+
+    flags = {key: value for key, value in keys.items() if value}
+    if agent:
+        flags["agents.builder"] = {"run": agent}
+    request = Request.read(locate("."), config, recipe, flags | settings)
+    with progress() as observer:
+        summary = run_campaign(request, observer)
+    emit(as_json, summary.model_dump(mode="json"), ["", *closing(summary)])
+    return Exit.of(summary.outcome)

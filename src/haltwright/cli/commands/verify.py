@@ -1,0 +1,33 @@
+import sys
+from collections.abc import Sequence
+
+import click
+
+from haltwright.cli import options
+from haltwright.cli.output import Exit, emit
+
+
+@click.command("verify")
+@click.argument("certificate")
+@click.option("--yes", is_flag=True, help="Run its commands, even if not this repository's own.")
+@options.as_json
+def command(certificate: str, yes: bool, as_json: bool) -> Exit:
+    """Measure a certificate's claims again in this repository."""
+    from pathlib import Path
+
+    from haltwright.api.project import locate
+    from haltwright.api.verifying import verify_certificate
+    from haltwright.report.summaries import verification
+
+    result = verify_certificate(locate("."), Path(certificate), lambda ask: yes or _agrees(ask))
+    emit(as_json, {"holds": result.holds, **result.model_dump()}, verification(result))
+    return Exit.YES if result.holds else Exit.NO
+
+
+def _agrees(commands: Sequence[str]) -> bool:
+    if not sys.stdin.isatty():
+        return False
+    click.echo("The certificate runs commands that are not this repository's own:", err=True)
+    for each in commands:
+        click.echo(f"  {each if each.isprintable() else repr(each)}", err=True)
+    return click.confirm("Run them?", err=True)

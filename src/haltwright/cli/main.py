@@ -1,0 +1,77 @@
+"""The command line's entry point, and its one error boundary."""
+
+import importlib
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+import click
+
+from haltwright.cli import commands
+from haltwright.cli.output import Exit, emit_json
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.text import printable
+
+
+class _Commands(click.Group):
+    """Imports a command only when it is wanted."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(
+            name.removesuffix(".py") for name in os.listdir(commands.__path__[0]) if name[0] != "_"
+        )
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        found: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return found
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="haltwright")
+def haltwright() -> None:
+    """Run a large refactoring unattended, and get a branch with a certificate."""
+
+
+def main() -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
+            signal.signal(number, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        sys.exit(haltwright.main(prog_name="haltwright", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        _leave(Exit.FAILED, "failed", error.format_message(), shown=True)
+    except HaltwrightError as error:
+        _leave(Exit.FAILED, "failed", str(error))
+    except (click.Abort, KeyboardInterrupt):
+        _leave(Exit.INTERRUPTED, "stopped", "interrupted; the same command goes on from here")
+    except OSError as error:
+        _leave(
+            Exit.FAILED, "failed", f"{error}. Nothing recorded is lost; repair that and run again."
+        )
+    except Exception as error:
+        _leave(Exit.BUG, "failed", f"a bug in Haltwright: {error!r}. Details: {_saved_traceback()}")
+
+
+def _leave(code: Exit, outcome: str, reason: str, *, shown: bool = False) -> NoReturn:
+    with suppress(OSError):  # the terminal may be gone
+        if not shown:
+            click.echo(f"haltwright: {printable(reason)}", err=True)
+        if "--json" in sys.argv:
+            emit_json({"outcome": outcome, "reason": reason})
+    sys.exit(code)
+
+
+def _saved_traceback() -> str:
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile("w", prefix="haltwright-", suffix=".log", delete=False) as log:
+        traceback.print_exc(file=log)
+    return log.name

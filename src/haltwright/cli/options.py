@@ -1,0 +1,50 @@
+"""The options that several commands share."""
+
+from typing import Any
+
+import click
+
+
+def _settings(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    settings = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not equals or not key.strip():
+            raise click.BadParameter(f"`{pair}` is not KEY=VALUE, as in limits.usd=20")
+        settings[key.strip()] = _value(text)
+    return settings
+
+
+def _value(text: str) -> object:
+    """A TOML value if it is one, else the text itself."""
+    import tomllib
+
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def campaign_name(name: str | None, config: str | None) -> str | None:
+    """The campaign that `--name` or `--config` points at, if either is given."""
+    if name or not config:
+        return name
+    from haltwright.api.project import locate
+    from haltwright.api.request import Request
+
+    return Request.read(locate("."), config, None, {}).name
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+config = click.option("--config", metavar="FILE", help="Read this instead of haltwright.toml.")
+name = click.option("--name", metavar="NAME", help="The campaign; its branch is refactor/NAME.")
+settings = click.option(
+    "--set",
+    "settings",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_settings,
+    help="Override a config key, as in limits.usd=20.",
+)
+base = click.option("--base", metavar="REV", help="The commit to compare with.  [default: HEAD]")
+head = click.option("--head", metavar="REV", help="The change.  [default: the working tree]")

@@ -1,0 +1,113 @@
+"""A pytest plugin that records each test's outcome, whatever flags the command has.
+
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+from haltwright_records import SEED, Session, shuffle_key
+
+# The tests must not pass this plugin on to a pytest that they start themselves.
+_others = [p for p in os.environ.pop("PYTEST_PLUGINS", "").split(",") if p and p != __name__]
+if _others:
+    os.environ["PYTEST_PLUGINS"] = ",".join(_others)
+
+_IS_SUITE = not Session.is_open()
+_COMPLETE = (0, 1, 5)  # all passed, some failed, none found
+# Options that would leave some tests out of the run.
+_WHOLE_RUN = {"maxfail": 0, "lf": False, "stepwise": False, "continue_on_collection_errors": True}
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests() -> Generator[None, Any, None]:
+    outcome = yield
+    error = outcome.excinfo[1] if outcome.excinfo else None
+    if _IS_SUITE and type(error).__name__ == "ConftestImportFailure":
+        # Pytest gives up before its session starts. That is a red suite, not a broken command.
+        path = str(getattr(error, "path", ""))
+        session = Session("pytest", pytest.__version__)
+        session.case(os.path.relpath(path), "uncollected", path, message=str(error))
+        session.finish()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: Any) -> None:
+    if _IS_SUITE or hasattr(config, "workerinput"):
+        vars(config.option).update(_WHOLE_RUN)
+        config.pluginmanager.register(Shuffler())
+    if _IS_SUITE:
+        config.pluginmanager.register(Reporter(str(getattr(config, "rootpath", os.getcwd()))))
+
+
+class Shuffler:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> Generator[None, Any, None]:
+        # Before other plugins, so that an order which the project declares still holds.
+        if SEED:
+            items.sort(key=lambda item: shuffle_key(*item.nodeid.split("::")))
+        yield
+
+
+class Reporter:
+    """Runs in the controlling process only, to which xdist's workers send their reports."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._session = Session("pytest", pytest.__version__)
+        self._expected = 0
+        self._running: dict[str, tuple[str, str]] = {}
+        self._reported: set[str] = set()
+        self._uncollected: set[str] = set()
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed and report.nodeid not in self._uncollected:
+            self._uncollected.add(report.nodeid)
+            outcome = "uncollected" if report.failed else "skipped"
+            self._write(report, outcome, 0, _message(report))
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self._expected = len({item.nodeid for item in session.items})
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self._expected = len(set(ids))
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        outcome, message = self._running.get(report.nodeid, ("passed", ""))
+        if report.outcome == "rerun":
+            outcome, message = "passed", ""
+        elif report.failed and outcome != "failed":
+            outcome, message = "failed", _message(report)
+        elif report.skipped and outcome == "passed" and not hasattr(report, "context"):
+            outcome = "xfailed" if hasattr(report, "wasxfail") else "skipped"
+        self._running[report.nodeid] = outcome, message
+        if report.when not in ("setup", "call"):  # the teardown, or a worker that crashed
+            del self._running[report.nodeid]
+            self._reported.add(report.nodeid)
+            self._write(report, outcome, (report.location[1] or 0) + 1, message)
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        problem = ""
+        if len(self._reported) < self._expected:
+            problem = f"only {len(self._reported)} of {self._expected} tests ran"
+        elif exitstatus not in _COMPLETE and not self._uncollected:
+            problem = f"pytest stopped with exit code {int(exitstatus)}"
+        self._session.finish(problem)
+
+    def _write(self, report: Any, outcome: str, line: int, message: str) -> None:
+        path = os.path.join(self._root, report.nodeid.split("::")[0])
+        self._session.case(report.nodeid, outcome, path, line, message)
+
+
+def _message(report: Any) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    if crash is not None:
+        return str(crash.message)
+    lines = str(report.longrepr).strip().splitlines() or [""]
+    errors = [line[1:].strip() for line in lines if line.startswith("E ")]
+    return (errors or lines)[-1]

@@ -1,0 +1,55 @@
+"""What the pytest and unittest reporters share: the record file and the shuffle."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import sys
+import uuid
+
+# The second seed runs the first one's order backwards, so every two tests meet in both orders.
+_MIRRORS = {"137": "42"}
+# Read once: a test may empty the environment, or replace `open` and `os.write`.
+_FOLDER = os.environ.get("HALTWRIGHT_RECORDS", "")
+SEED = os.environ.get("HALTWRIGHT_SEED", "")
+_write, _dumps = os.write, json.dumps
+
+
+class Session:
+    """One run of a test runner, as a file of JSON lines."""
+
+    def __init__(self, runner: str, version: str) -> None:
+        os.environ["HALTWRIGHT_REPORTING"] = "1"
+        self._pid = os.getpid()
+        path = os.path.join(_FOLDER, f"{uuid.uuid4().hex}.jsonl")
+        self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        tools = {"python": sys.version.split()[0], runner: version}
+        self.write("start", tools=tools, shuffled=bool(SEED))
+
+    @staticmethod
+    def is_open() -> bool:
+        """Whether a run is already reporting. A runner that a test starts is not the suite."""
+        return "HALTWRIGHT_REPORTING" in os.environ
+
+    def write(self, event: str, **details: object) -> None:
+        if os.getpid() == self._pid:  # not from a fork
+            _write(self._file, _dumps({"event": event, **details}).encode() + b"\n")
+
+    def case(self, name: str, outcome: str, path: str, line: int = 0, message: str = "") -> None:
+        self.write("case", id=name, outcome=outcome, path=path, line=line, message=message[:500])
+
+    def finish(self, problem: str = "") -> None:
+        self.write("finish", problem=problem)
+        os.close(self._file)
+        os.environ.pop("HALTWRIGHT_REPORTING", None)
+
+
+def shuffle_key(*levels: str) -> list[int]:
+    """Sorts modules, then classes, then tests, so that shared fixtures are still built once.
+
+    The order of two tests depends on their names alone, so it is the same on every tree.
+    """
+    seed, sign = (_MIRRORS[SEED], -1) if SEED in _MIRRORS else (SEED, 1)
+    digests = (hashlib.sha256(f"{seed}:{level}".encode(errors="replace")) for level in levels)
+    return [sign * int(digest.hexdigest(), 16) for digest in digests]

@@ -1,0 +1,1 @@
+"""Turns a pair of trees into a verdict."""

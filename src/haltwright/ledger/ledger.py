@@ -1,0 +1,160 @@
+"""The campaign's only state: one commit per event, on a ref of its own.
+
+A commit's message is a headline, a blank line and the event as JSON. Its tree holds that event's
+attachments. Its first parent is the previous event, and its second, if any, is work that the event
+keeps, so fetching the ledger brings everything that was kept.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from haltwright.ledger.places import Places
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events import Event, kinds
+from haltwright.model.text import clip, one_line
+from haltwright.system import files
+from haltwright.system.git import GitError
+from haltwright.system.repository import OUR_IDENTITY
+from haltwright.system.secrets import redact
+
+FORMAT = 1
+_ATTACHMENT_SIZE = 2 * 2**20
+
+
+@dataclass(frozen=True)
+class Entry:
+    commit: str
+    event: Event
+
+
+class Ledger:
+    def __init__(self, places: Places) -> None:
+        self.places = places
+        self._repository = places.repository
+        self._git = self._repository.git.but(**OUR_IDENTITY)
+        self._empty_tree = ""
+        self.tip = self._repository.resolve(places.ledger)
+
+    def read(self) -> list[Entry]:
+        if not self.tip:
+            return []
+        listing = self._git.raw(
+            "rev-list",
+            "--first-parent",
+            "--reverse",
+            "--no-commit-header",
+            "--format=%H%b",
+            self.tip,
+        )
+        # JSON holds no raw newline, so each commit is one line: its id, then its event.
+        lines = filter(None, listing.split(b"\n"))
+        size = len(self.tip)
+        header, *records = [(line[:size].decode(), line[size:]) for line in lines]
+        try:
+            if json.loads(header[1])["format"] > FORMAT:
+                raise KeyError("format")
+            return [Entry(commit, _decoded(text)) for commit, text in records]
+        except KeyError:
+            raise HaltwrightError(
+                f"a newer Haltwright wrote the campaign `{self.places.name}`. Upgrade to open it."
+            ) from None
+        except (ValueError, TypeError, ValidationError) as error:
+            raise HaltwrightError(f"{self.places.ledger} is damaged: {error}") from None
+
+    def attachments(self, entry: Entry) -> dict[str, str]:
+        tree = self._repository.within("").tree(entry.commit)
+        return {name: data.decode(errors="replace") for name, data in tree.read_all(tree.files)}
+
+    def append(
+        self,
+        event: Event,
+        *,
+        attachments: Mapping[str, str] | None = None,
+        keep: str | None = None,
+        attic: str | None = None,
+        branch: tuple[str | None, str] | None = None,
+    ) -> Entry:
+        """Record an event and then move the branch (from, to).
+
+        `keep` is a commit that travels with the ledger; `attic` is one that stays here.
+        """
+        previous = self.tip or self._commit("A Haltwright ledger", {"format": FORMAT}, {}, [])
+        body = {"kind": event.kind, **event.model_dump(by_alias=True, exclude_defaults=True)}
+        parents = [previous, keep] if keep else [previous]
+        commit = self._commit(event.headline() or event.kind, body, attachments or {}, parents)
+        updates = [_update(self.places.ledger, self.tip, commit)]
+        if attic:
+            updates.append(f"update {self.places.attic(attic)} {attic}")
+        transactions = [updates]
+        if branch and branch[0] != branch[1]:
+            self._refuse_if_checked_out()
+            updates.append(f"verify {self.places.branch_ref} {branch[0] or ''}".strip())
+            # Git renames one transaction's refs in turn, the branch first. If it died between them
+            # the branch would be ahead of the ledger, so the branch follows in one of its own.
+            transactions.append([_update(self.places.branch_ref, *branch)])
+        self._transact(*transactions)
+        self.tip = commit
+        return Entry(commit, event)
+
+    def move_branch(self, old: str | None, new: str) -> None:
+        self._refuse_if_checked_out()
+        self._transact([_update(self.places.branch_ref, old, new)])
+
+    def clear_stale_locks(self) -> None:
+        """Remove what a killed git left on our refs. Only the holder of the run's lock may."""
+        git_dir = self._repository.git_dir
+        for lock in (git_dir / self.places.prefix).rglob("*.lock"):
+            files.remove(lock)
+        files.remove(git_dir / f"{self.places.branch_ref}.lock")
+
+    def _refuse_if_checked_out(self) -> None:
+        if self.places.is_checked_out():
+            raise HaltwrightError(
+                f"{self.places.branch} is checked out, and moving it would disturb that checkout. "
+                "Switch it to another branch, then run again; nothing is lost."
+            )
+
+    def _transact(self, *transactions: list[str]) -> None:
+        try:
+            self._repository.update_refs(*transactions)
+        except GitError as error:
+            raise HaltwrightError(
+                f"cannot record the step in `{self.places.name}`. If something else moved its "
+                f"branch or ledger, run again to go on from there.\n{error}"
+            ) from None
+
+    def _commit(
+        self,
+        headline: str,
+        body: Mapping[str, object],
+        attachments: Mapping[str, str],
+        parents: list[str],
+    ) -> str:
+        message = f"{one_line(headline, 100) or 'event'}\n\n{json.dumps(body)}\n"
+        links = [word for parent in parents for word in ("-p", parent)]
+        tree = self._tree(attachments)
+        return self._git("commit-tree", "--no-gpg-sign", tree, *links, stdin=message.encode())
+
+    def _tree(self, attachments: Mapping[str, str]) -> str:
+        if not attachments:
+            self._empty_tree = self._empty_tree or self._git("mktree")
+            return self._empty_tree
+        listing = ""
+        for name, text in attachments.items():
+            # A certificate must come back byte for byte; its parts were redacted where they arose.
+            safe = text if name.endswith(".json") else clip(redact(text), _ATTACHMENT_SIZE)
+            blob = self._repository.write_blob(safe.encode(errors="replace"))
+            listing += f"100644 blob {blob}\t{name}\0"
+        return self._git("mktree", "-z", stdin=listing.encode())
+
+
+def _decoded(text: bytes) -> Event:
+    data = json.loads(text)
+    return kinds()[data.pop("kind")].model_validate(data)
+
+
+def _update(ref: str, old: str | None, new: str) -> str:
+    return f"update {ref} {new} {old}" if old else f"create {ref} {new}"

@@ -1,0 +1,67 @@
+"""Where a campaign lives in a repository."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from haltwright.system.pool import POOL_PREFIX
+from haltwright.system.repository import Repository
+
+_ROOT = "refs/haltwright"
+
+
+@dataclass(frozen=True)
+class Places:
+    repository: Repository
+    name: str
+
+    @property
+    def branch(self) -> str:
+        return f"refactor/{self.name}"
+
+    @property
+    def branch_ref(self) -> str:
+        return f"refs/heads/{self.branch}"
+
+    @property
+    def prefix(self) -> str:
+        return f"{_ROOT}/{self.name}"
+
+    @property
+    def ledger(self) -> str:
+        return f"{self.prefix}/ledger"
+
+    def attic(self, commit: str) -> str:
+        """Keeps a candidate reachable. These are never pushed: one may hold a secret."""
+        return f"{self.prefix}/attic/{commit}"
+
+    @property
+    def folder(self) -> Path:
+        """The records, which are views of the ledger."""
+        return self.repository.store / "campaigns" / self.name
+
+    @property
+    def certificate(self) -> Path:
+        return self.folder / "certificate.json"
+
+    @property
+    def lock(self) -> Path:
+        return self.repository.store / "locks" / f"{self.name}.lock"
+
+    @property
+    def stop_request(self) -> Path:
+        return self.lock.with_suffix(".stop")
+
+    def is_checked_out(self) -> bool:
+        """Whether the user has the branch in a checkout, under which we must not move it."""
+        git_dir = self.repository.git_dir
+        for head in [git_dir / "HEAD", *git_dir.glob("worktrees/*/HEAD")]:
+            with suppress(OSError):  # a worktree may be going away
+                if head.read_bytes().strip() == f"ref: {self.branch_ref}".encode():
+                    link = head.with_name("gitdir")
+                    return not (link.exists() and POOL_PREFIX.encode() in link.read_bytes())
+        return False
+
+
+def campaign_names(repository: Repository) -> list[str]:
+    return [ref.split("/")[2] for ref in repository.refs(f"{_ROOT}/*/ledger")]

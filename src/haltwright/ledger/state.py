@@ -1,0 +1,96 @@
+"""A campaign's state, which is a fold of its events and nothing else."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeVar, cast
+
+from haltwright.ledger.ledger import Entry
+from haltwright.model.config import Config
+from haltwright.model.criterion import Metrics
+from haltwright.model.events import Event
+from haltwright.model.events.calls import CallFinished
+from haltwright.model.events.campaign import Amended, Ended, Resumed, Started
+from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
+
+E = TypeVar("E", bound=Event)
+
+
+class State:
+    """What every protocol needs is folded here. The rest is read with `all`, `last` and `since`."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        first, *rest = entries
+        assert isinstance(first.event, Started)
+        self.started = first.event
+        self.entries: list[Entry] = []
+        self.config = Config.parse(self.started.config, "the frozen config")
+        self.written = self.started.written
+        self.head = self.started.base
+        self.metrics: Metrics = self.started.metrics
+        self.best = self.head  # the last commit that made progress
+        self.ended: Ended | None = None
+        self.open_steps: dict[str, StepOpened] = {}
+        self.calls: dict[tuple[str, str], CallFinished] = {}  # by key and input tree
+        self.judgements: dict[tuple[str, str, str], Entry] = {}  # by key, base and tree
+        self.known_usd = 0.0
+        self.unpriced_calls = 0
+        self._positions: dict[type[Event], list[int]] = defaultdict(list)
+        for entry in (first, *rest):
+            self.apply(entry)
+
+    def apply(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self._positions[type(entry.event)].append(len(self.entries) - 1)
+        match event := entry.event:
+            case Amended():
+                self.config = Config.parse(event.config, "the frozen config")
+                self.written = event.written
+            case StepOpened():
+                self.open_steps[event.step] = event
+            case CallFinished():
+                self.calls[event.key, event.tree] = event
+                self.known_usd += event.usd or 0
+                self.unpriced_calls += event.usd is None
+            case Judged():
+                self.judgements[event.key, event.base, event.tree] = entry
+            case Landed():
+                self.head, self.metrics = event.commit, event.metrics
+                self.ended = None
+                self.best = event.commit if event.progress else self.best
+                for step in event.steps:
+                    self.open_steps.pop(step, None)
+            case GaveUp():
+                self.open_steps.pop(event.step, None)
+            case Ended():
+                self.ended = event
+            case Resumed():
+                self.ended = None
+
+    @property
+    def branch_head(self) -> str:
+        """Where the branch belongs. An unfinished campaign's stops short of its groundwork."""
+        return self.ended.head if self.ended else self.head
+
+    @property
+    def usd(self) -> float | None:
+        return None if self.unpriced_calls else round(self.known_usd, 6)
+
+    @property
+    def elapsed(self) -> float:
+        return self.entries[-1].event.elapsed
+
+    def all(self, kind: type[E]) -> list[E]:
+        return [cast(E, self.entries[index].event) for index in self._positions.get(kind, ())]
+
+    def last(self, kind: type[E]) -> E | None:
+        entry = self.last_entry(kind)
+        return cast(E, entry.event) if entry else None
+
+    def last_entry(self, kind: type[Event]) -> Entry | None:
+        positions = self._positions.get(kind)
+        return self.entries[positions[-1]] if positions else None
+
+    def since(self, *marks: type[Event]) -> list[Event]:
+        """The events after the last one of these kinds."""
+        start = max((self._positions.get(mark) or [0])[-1] for mark in marks)
+        return [entry.event for entry in self.entries[start + 1 :]]

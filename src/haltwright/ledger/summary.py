@@ -1,0 +1,34 @@
+"""The state, boiled down to what `run` and `status` report."""
+
+from haltwright.ledger.places import Places
+from haltwright.ledger.state import State
+from haltwright.model.events.steps import FixSetAside
+from haltwright.model.summary import Summary
+from haltwright.model.text import one_line
+
+
+def summarise(places: Places, state: State, *, live: bool) -> Summary:
+    ended = state.ended
+    if ended:
+        outcome, reason = ended.outcome, ended.reason
+    elif live:
+        headlines = (entry.event.headline() for entry in reversed(state.entries))
+        outcome, reason = "running", one_line(next(filter(None, headlines), "starting"))
+    else:
+        outcome, reason = "stopped", "It was interrupted. `haltwright run` goes on from here."
+    return Summary(
+        name=places.name,
+        outcome=outcome,
+        reason=reason,
+        basis=ended.basis if ended else "measured",
+        branch=places.branch,
+        base=state.started.base,
+        head=state.branch_head,
+        before=state.started.metrics,
+        after=ended.metrics if ended else state.metrics,
+        usd=state.usd,
+        seconds=round(state.elapsed, 1),
+        folder=str(places.folder),
+        certificate=str(places.certificate) if ended else None,
+        set_aside=tuple(event.fix for event in state.all(FixSetAside)),
+    )

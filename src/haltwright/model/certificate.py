@@ -1,0 +1,144 @@
+"""The certificate: an in-toto Statement v1 with a predicate of our own."""
+
+from typing import Any, Final, Literal
+
+from pydantic import ConfigDict, Field
+
+from haltwright.model.criterion import Metric, Metrics
+from haltwright.model.record import Record
+from haltwright.model.summary import SetAside
+from haltwright.model.verdict import Objection, Waiver
+
+FORMAT: Final = 1
+_OBJECT_ID = r"^[0-9a-f]{40}([0-9a-f]{24})?$"
+
+
+class Criterion(Record):
+    comparison: str
+    metric: str
+    final_value: Metric | None
+    target: Metric
+    holds: bool
+
+
+class Constraints(Record):
+    """The counts are null when no check reports single tests."""
+
+    passing_tests_never_worse: bool
+    passing_count_before: int | None
+    passing_count_after: int | None
+
+
+class Replay(Record):
+    check: str
+    seed: int
+    command: str
+    shuffled: bool
+    result: str
+    broke: tuple[str, ...] = ()  # tests that only now depend on order
+    already_broke: tuple[str, ...] = ()  # tests that did so at the base too
+
+
+class Evidence(Record):
+    """Every claim that `verify` measures again."""
+
+    before: Metrics
+    after: Metrics
+    criteria: tuple[Criterion, ...]
+    constraint_met: Constraints
+    replays: tuple[Replay, ...]
+    regressions: tuple[Objection, ...]
+
+    @property
+    def objections(self) -> list[Objection]:
+        """All that stands between this evidence and "done"."""
+        unmet = [
+            Objection.of(
+                "criterion",
+                "reject",
+                f"`{each.comparison}` does not hold: `{each.metric}` is {each.final_value}.",
+            )
+            for each in self.criteria
+            if not each.holds
+        ]
+        by_order = {
+            test: Objection.of(
+                "order-dependent",
+                "reject",
+                f"{test} passes in the usual order and not when shuffled (seed {replay.seed}). "
+                "It leans on state that another test sets up, or is hurt by what one leaves.",
+                subject=test,
+            )
+            for replay in self.replays
+            for test in replay.broke
+        }
+        return [*self.regressions, *unmet, *by_order.values()]
+
+
+class Predicate(Evidence):
+    format: Literal[1] = FORMAT
+    name: str
+    outcome: str
+    reason: str
+    basis: str
+    halting_certificate: Literal["EXACT", "JUDGED", "NONE"]
+    lane: Literal["A", "B", "C"]
+    # The first comparison of the criterion, and the replays, once more in flat form.
+    metric: str | None
+    final_value: Metric | None
+    target: Metric | None
+    replay_commands: tuple[str, ...]
+    replay_results: tuple[str, ...]
+
+    base: str = Field(pattern=_OBJECT_ID)
+    head: str = Field(pattern=_OBJECT_ID)
+    checkpoints: tuple[str, ...]  # the commits between them that were judged, oldest first
+    directory: str  # the project's folder in the repository
+    config: dict[str, Any]
+    tools: dict[str, str]
+    usd: float | None
+    set_aside: tuple[SetAside, ...]
+    waivers: tuple[Waiver, ...]
+    allowed: tuple[Objection, ...]
+    flaky: tuple[str, ...]
+    unchecked: tuple[str, ...]
+    details: dict[str, Any] = {}  # what a protocol or an analysis adds, each under its own key
+
+
+class Digest(Record):
+    commit: str = Field(alias="gitCommit", pattern=_OBJECT_ID)
+    tree: str = Field(alias="gitTree", pattern=_OBJECT_ID)
+
+
+class Subject(Record):
+    name: str
+    digest: Digest
+
+
+class Certificate(Record):
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    type: Literal["https://in-toto.io/Statement/v1"] = Field(
+        default="https://in-toto.io/Statement/v1", alias="_type"
+    )
+    subject: tuple[Subject]
+    predicate_type: Literal["urn:haltwright:certificate"] = Field(
+        default="urn:haltwright:certificate", alias="predicateType"
+    )
+    predicate: Predicate
+
+    def to_json(self) -> str:
+        return self.model_dump_json(by_alias=True, indent=2) + "\n"
+
+
+class Verification(Record):
+    """The result of measuring a certificate's claims again."""
+
+    outcome: str  # the one that the certificate claims
+    problems: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    signer: str | None = None
+
+    @property
+    def holds(self) -> bool:
+        return not self.problems

@@ -1,0 +1,94 @@
+"""The whole of `haltwright.toml`."""
+
+import re
+from typing import Any, Self
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from haltwright.model.config.agents import SEATS, AgentConfig, agent_for
+from haltwright.model.config.checks import Check
+from haltwright.model.config.drift import Drift
+from haltwright.model.config.judge import Expect, Scope
+from haltwright.model.config.limits import Limits
+from haltwright.model.config.section import InnerPaths, Section, Shell, Strings
+from haltwright.model.criterion import Comparison
+from haltwright.model.errors import HaltwrightError, did_you_mean
+
+FILE_NAME = "haltwright.toml"
+_NAME = re.compile(r"(?!.*\.\.)(?!.*\.lock$)\w[\w.-]{0,99}(?<!\.)")
+
+
+def checked_name(name: str) -> str:
+    """A campaign's name is part of a branch, a ref and a folder, so it must suit all three."""
+    if not _NAME.fullmatch(name):
+        raise ValueError(f"`{name}` cannot name a branch; use letters, digits, `-` and `_`")
+    return name
+
+
+class Config(Section):
+    name: str = "campaign"
+    goal: str = ""
+    until: Strings = ()
+    protocol: str = "loop"
+    setup: Shell | None = None
+    teardown: Shell | None = None
+    copies: InnerPaths = Field(default=(), alias="copy")
+    formatter: Shell | None = None
+    replays: int = Field(default=3, ge=0, le=100)
+    prompts: str | None = None
+    signing_key: str | None = None
+
+    checks: dict[str, Check] = {}
+    agents: dict[str, AgentConfig] = {}
+    scope: Scope = Field(default_factory=Scope)
+    expect: Expect = Field(default_factory=Expect)
+    limits: Limits = Field(default_factory=Limits)
+    drift: Drift = Field(default_factory=Drift)
+
+    @classmethod
+    def parse(cls, data: dict[str, Any], origin: str = FILE_NAME) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise HaltwrightError(f"{origin}: {explain(error)}") from None
+
+    def as_written(self) -> dict[str, Any]:
+        """The keys that were given, which is the form that is frozen."""
+        return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
+
+    @property
+    def criterion(self) -> list[Comparison]:
+        return [Comparison.parse(text) for text in self.until]
+
+    def agent(self, role: str) -> AgentConfig | None:
+        return agent_for(self.agents, role)
+
+    _name = field_validator("name")(checked_name)
+
+    @model_validator(mode="after")
+    def _names_are_known(self) -> Self:
+        for name in self.checks:
+            if not re.fullmatch(r"[\w-]+", name):
+                raise ValueError(f"checks: use only letters, digits, `-` and `_` in `{name}`")
+        for comparison in self.criterion:
+            if comparison.check not in self.checks:
+                raise ValueError(
+                    f"until: `{comparison}` needs a table [checks.{comparison.check}]. "
+                    + did_you_mean(comparison.check, self.checks)
+                )
+        for seat in self.agents:
+            if seat not in SEATS:
+                raise ValueError(f"agents: unknown role `{seat}`. {did_you_mean(seat, SEATS)}")
+            if self.agent(seat) is None:
+                raise ValueError(f"agents.{seat} names no agent to run")
+        return self
+
+
+def explain(error: ValidationError) -> str:
+    """Pydantic's complaints as `key: problem` lines."""
+    lines = []
+    for problem in error.errors()[:5]:
+        where = ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ")
+        lines.append(f"{where}: {message}" if where else message)
+    return "\n".join(lines)

@@ -1,0 +1,7 @@
+"""The `[drift]` table."""
+
+from haltwright.model.config.section import Section, Strings
+
+
+class Drift(Section):
+    api: Strings = ()

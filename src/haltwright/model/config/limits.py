@@ -1,0 +1,26 @@
+"""The `[limits]` table."""
+
+from pydantic import Field
+
+from haltwright.model.config.section import Count, Seconds, Section
+
+DEFAULT_ITERATIONS = 20
+
+
+class Limits(Section):
+    iterations: Count | None = None
+    stall: Count = 3
+    groundwork: int = Field(default=3, ge=0)
+    attempts: Count = 3
+    jobs: Count = 2
+    usd: float | None = Field(default=None, ge=0)
+    hours: float | None = Field(default=None, gt=0)
+    agent_seconds: Seconds = 1800
+    idle_seconds: Seconds | None = None
+
+    @property
+    def most_iterations(self) -> int | None:
+        """Some limit always applies: steps, unless money or time is limited."""
+        if self.iterations is None and self.usd is None and self.hours is None:
+            return DEFAULT_ITERATIONS
+        return self.iterations

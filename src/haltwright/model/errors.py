@@ -1,0 +1,16 @@
+"""The failures that end a command instead of becoming a result."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HaltwrightError(Exception):
+    """Work could not start or be measured. The message says why, and what to do next."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or all of them when none is near."""
+    choices = sorted(known)
+    if close := get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean `{close[0]}`?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none."

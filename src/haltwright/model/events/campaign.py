@@ -1,0 +1,64 @@
+"""Events in the life of a campaign as a whole."""
+
+from typing import Any
+
+from haltwright.model.criterion import Metrics
+from haltwright.model.events import Event
+from haltwright.model.verdict import Objection
+
+
+class Started(Event):
+    kind = "started"
+
+    config: dict[str, Any]
+    written: dict[str, Any]  # the file and recipe alone, to tell later edits from flags
+    base: str
+    base_branch: str | None
+    directory: str
+    metrics: Metrics
+    uncollected: dict[str, int]
+    seconds: dict[str, float]  # what each check took
+    leftovers: tuple[str, ...]  # what the checks leave in a tree; never part of a change
+    canary: bool  # whether broken code was seen to turn the tests red
+
+
+class Amended(Event):
+    """The config changed: limits or agents by an edit, or anything by a person's answer."""
+
+    kind = "amended"
+
+    config: dict[str, Any]
+    written: dict[str, Any]
+    keys: tuple[str, ...]
+
+    def headline(self) -> str:
+        return f"changed {', '.join(self.keys)}"
+
+
+class Reopened(Event):
+    """The work looked done, and then failed a closing test."""
+
+    kind = "reopened"
+
+    objections: tuple[Objection, ...]
+
+    def headline(self) -> str:
+        return f"reopened: {self.objections[0]}"
+
+
+class Ended(Event):
+    """Its attachment `certificate.json` is the certificate."""
+
+    kind = "ended"
+
+    outcome: str
+    reason: str
+    basis: str
+    head: str
+    metrics: Metrics
+
+
+class Resumed(Event):
+    """A campaign that had ended goes on."""
+
+    kind = "resumed"

@@ -1,0 +1,91 @@
+"""What one check saw on one tree."""
+
+from collections import Counter
+from typing import Literal
+
+from haltwright.model.criterion import Metric
+from haltwright.model.record import Record
+
+Outcome = Literal["passed", "failed", "skipped", "xfailed", "uncollected"]
+
+
+class Finding(Record):
+    """One thing that a check objects to."""
+
+    rule: str
+    path: str = ""
+    line: int = 0
+    message: str = ""
+    weight: int = 1  # its share of the metric
+    fixable: bool = False
+
+
+class Case(Record):
+    """One test's result. An `uncollected` case stands for every test under its path."""
+
+    id: str
+    outcome: Outcome
+    path: str = ""
+    line: int = 0
+    message: str = ""
+
+    @property
+    def red(self) -> bool:
+        return self.outcome in ("failed", "uncollected")
+
+
+class Measurement(Record):
+    """A check's result, whose `kind` says how much detail it has."""
+
+    kind: Literal["tests", "findings", "number", "exit"]
+    cases: tuple[Case, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    number: Metric = 0
+    exit_code: int = 0
+    shuffled: bool = False
+    tools: dict[str, str] = {}  # name to version
+    leftovers: tuple[str, ...] = ()  # files that the run left in the tree
+    seconds: float = 0
+    log: str = ""
+
+    @property
+    def metric(self) -> Metric:
+        if self.kind == "number":
+            return self.number
+        return sum(finding.weight for finding in self.all_findings)
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        """The findings, failing tests included. A failure that names nothing is one finding."""
+        found = [
+            *self.findings,
+            *(
+                Finding(rule=case.id, path=case.path, line=case.line, message=case.message)
+                for case in self.cases
+                if case.red
+            ),
+        ]
+        if not found and self.exit_code and self.kind != "number":
+            return [Finding(rule="exit", message=f"the command exited with {self.exit_code}")]
+        return found
+
+    @property
+    def uncollected(self) -> int:
+        return sum(case.outcome == "uncollected" for case in self.cases)
+
+    @property
+    def passed(self) -> int:
+        return sum(case.outcome == "passed" for case in self.cases)
+
+    def __str__(self) -> str:
+        if self.kind != "tests":
+            return f"exit code {self.exit_code}" if self.kind == "exit" else str(self.metric)
+        totals = Counter(case.outcome for case in self.cases)
+        return ", ".join(f"{totals[outcome]} {outcome}" for outcome in sorted(totals))
+
+
+class Unmeasured(Record):
+    """A run that timed out, stopped early or could not start. It is never a pass."""
+
+    reason: str
+    log: str = ""

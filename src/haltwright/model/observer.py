@@ -1,0 +1,16 @@
+"""How a running campaign tells a display what it is doing."""
+
+from haltwright.model.criterion import Metrics
+
+
+class Observer:
+    """Hears nothing by default. Its methods may be called from several threads."""
+
+    def line(self, text: str) -> None:
+        """Something happened that is worth a line."""
+
+    def doing(self, text: str) -> None:
+        """Something slow has begun."""
+
+    def measured(self, metrics: Metrics) -> None:
+        """These are the metrics of the branch now."""

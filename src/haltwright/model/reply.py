@@ -1,0 +1,78 @@
+"""The one shape in which every role answers."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from haltwright.model.record import Record
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _upper(value: object) -> object:
+    return value.strip().upper() if isinstance(value, str) else value
+
+
+class _Lenient(Record):
+    """Models write null or an empty string for "nothing", and numbers for ids."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {
+            key: value
+            for key, value in data.items()
+            if value is not None and value is not False and value != ""
+        }
+
+
+class Remark(_Lenient):
+    """A finding that a role reports."""
+
+    id: str = ""
+    tag: Annotated[str, BeforeValidator(_upper)] = ""
+    path: str = ""
+    line: int = 0
+    text: str = ""
+
+    def __str__(self) -> str:
+        tag = f"[{self.tag}] " if self.tag else ""
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{tag}{place}: {self.text}" if self.path else f"{tag}{self.text}"
+
+
+class Learning(_Lenient):
+    lane: Annotated[Literal["A", "B", "C"], BeforeValidator(_upper)] = "C"
+    text: str = ""
+
+
+class Item(_Lenient):
+    """A partitioner's footprint for one item of a plan."""
+
+    id: str = ""
+    files: tuple[str, ...] = ()
+    depends: tuple[str, ...] = ()
+
+
+class Reply(_Lenient):
+    summary: str = ""
+    verdict: Annotated[Literal["approve", "revise", "escalate"] | None, BeforeValidator(_lower)] = (
+        None
+    )
+    findings: tuple[Remark, ...] = ()
+    waives: tuple[str, ...] = ()
+    learnings: tuple[Learning, ...] = ()
+    files: tuple[str, ...] = ()
+    dependencies: tuple[str, ...] = ()
+    acceptance: tuple[str, ...] = ()
+    non_goals: tuple[str, ...] = ()
+    items: tuple[Item, ...] = ()
+    conventions: str = ""
+    blocked: str = ""
+    usd: float | None = Field(default=None, ge=0)

@@ -1,0 +1,33 @@
+"""Where a campaign stands, as `run` and `status` report it."""
+
+from haltwright.model.criterion import Metrics
+from haltwright.model.record import Record
+
+
+class SetAside(Record):
+    """A mechanical fix that the judge would not accept."""
+
+    check: str
+    rule: str
+    path: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.rule or self.check} in {self.path}: {self.reason}"
+
+
+class Summary(Record):
+    name: str
+    outcome: str
+    reason: str
+    basis: str = "measured"
+    branch: str
+    base: str
+    head: str
+    before: Metrics
+    after: Metrics
+    usd: float | None  # None when a call's price is unknown
+    seconds: float
+    folder: str
+    certificate: str | None
+    set_aside: tuple[SetAside, ...] = ()

@@ -1,0 +1,73 @@
+"""What the judge says about a change."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from haltwright.model.criterion import Metrics
+from haltwright.model.record import Record
+
+Action = Literal["reject", "review"]
+
+
+class Objection(Record):
+    """One of the judge's findings against a change."""
+
+    id: str
+    rule: str
+    action: Action
+    path: str = ""
+    line: int = 0
+    message: str
+
+    @classmethod
+    def of(
+        cls,
+        rule: str,
+        action: Action,
+        message: str,
+        *,
+        path: str = "",
+        line: int = 0,
+        subject: str = "",
+    ) -> Self:
+        """Build one whose id depends on its subject (else its message), not on its line."""
+        key = f"{path}\0{subject or message}".encode(errors="replace")
+        name = f"{rule}-{hashlib.sha256(key).hexdigest()[:8]}"
+        return cls(id=name, rule=rule, action=action, path=path, line=line, message=message)
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.path and self.line else self.path
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.path else self.message
+
+
+class Verdict(Record):
+    """The judge's answer. `after` lacks the checks that a rejection made it needless to run."""
+
+    findings: tuple[Objection, ...] = ()
+    before: Metrics = {}
+    after: Metrics = {}
+    allowed: tuple[Objection, ...] = ()  # let through by the config, and listed in the certificate
+    flaky: tuple[str, ...] = ()  # tests seen to pass and fail on one tree
+
+    @property
+    def verdict(self) -> Literal["accept", "reject", "review"]:
+        if self.needing("reject"):
+            return "reject"
+        return "review" if self.findings else "accept"
+
+    def needing(self, action: Action) -> list[Objection]:
+        return [finding for finding in self.findings if finding.action == action]
+
+    def plus(self, objections: Iterable[Objection]) -> Self:
+        return self.but(findings=(*self.findings, *objections))
+
+
+class Waiver(Record):
+    """A `review` finding that someone let through."""
+
+    objection: Objection
+    by: str

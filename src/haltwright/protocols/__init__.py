@@ -1,0 +1,28 @@
+"""A protocol is a short function from a campaign's state to its next asks and steps."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.ending import Ending
+from haltwright.model.config import FILE_NAME, Config
+from haltwright.model.errors import HaltwrightError, did_you_mean
+from haltwright.system.repository import Repository
+
+
+@dataclass(frozen=True)
+class Protocol:
+    validate: Callable[[Config, Repository], None]  # refuses a campaign before anything is spent
+    run: Callable[[Campaign], Ending]
+
+
+def protocol_of(config: Config) -> Protocol:
+    """Each module or package here is one protocol, which it exports as `PROTOCOL`."""
+    known = [module.name for module in pkgutil.iter_modules(__path__)]
+    if config.protocol not in known:
+        hint = did_you_mean(config.protocol, known)
+        raise HaltwrightError(f"{FILE_NAME}: unknown protocol `{config.protocol}`. {hint}")
+    found: Protocol = importlib.import_module(f"{__name__}.{config.protocol}").PROTOCOL
+    return found

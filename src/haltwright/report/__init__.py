@@ -1,0 +1,1 @@
+"""Shows campaigns and verdicts to people."""

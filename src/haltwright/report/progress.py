@@ -1,0 +1,99 @@
+"""A running campaign on standard error: live on a terminal, plain lines elsewhere."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from haltwright.model.criterion import Metrics
+from haltwright.model.observer import Observer
+from haltwright.model.text import duration, one_line
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+_LONGEST_LINE = 400
+
+
+class _Plain(Observer):
+    def __init__(self) -> None:
+        self._began = time.monotonic()
+
+    def line(self, text: str) -> None:
+        with suppress(OSError):  # a reader that went away must not end the night's work
+            for part in text.splitlines()[:20]:
+                self._print(f"{self.elapsed:>6}", one_line(part, _LONGEST_LINE))
+
+    @property
+    def elapsed(self) -> str:
+        return duration(time.monotonic() - self._began)
+
+    def _print(self, stamp: str, text: str) -> None:
+        print(f"{stamp}  {text}", file=sys.stderr, flush=True)
+
+
+class _Live(_Plain):
+    def __init__(self, console: "Console") -> None:
+        from rich.spinner import Spinner
+
+        super().__init__()
+        self._console = console
+        self._spinner = Spinner("dots")
+        self._activity = "starting"
+        self._first: Metrics = {}
+        self._now: Metrics = {}
+
+    def doing(self, text: str) -> None:
+        self._activity = one_line(text)
+
+    def measured(self, metrics: Metrics) -> None:
+        self._first, self._now = self._first or metrics, metrics
+
+    def __rich__(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.text import Text
+
+        self._spinner.update(text=Text.assemble((self.elapsed, "dim"), "  ", self._activity))
+        figures = [
+            f"{name} {value}"
+            if value == (first := self._first.get(name, value))
+            else f"{name} {first} → {value}"
+            for name, value in self._now.items()
+        ]
+        return Group(self._spinner, Text("  " + "   ".join(figures), "bold"))
+
+    def _print(self, stamp: str, text: str) -> None:
+        from rich.table import Table
+        from rich.text import Text
+
+        style = (
+            "green" if text.startswith("kept") else "yellow" if text.startswith(_SETBACKS) else ""
+        )
+        row = Table.grid(padding=(0, 2))
+        row.add_column(no_wrap=True)
+        row.add_column(overflow="fold")
+        row.add_row(Text(stamp, "dim"), Text(text, style))
+        self._console.print(row)
+
+
+_SETBACKS = ("set aside", "reject", "review", "reopened", "note", "warning")
+
+
+@contextmanager
+def progress() -> Iterator[Observer]:
+    if not sys.stderr.isatty():
+        yield _Plain()
+        return
+    from rich.console import Console
+    from rich.live import Live
+
+    console = Console(stderr=True, highlight=False)
+    display = _Live(console)
+    live = Live(display, console=console, transient=True, redirect_stdout=False)
+    live.start()
+    try:
+        yield display
+    finally:
+        with suppress(OSError):  # the terminal may be gone
+            live.stop()

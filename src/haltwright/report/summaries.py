@@ -1,0 +1,69 @@
+"""Campaigns and verifications as text."""
+
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from haltwright.model.criterion import Metrics
+from haltwright.model.summary import Summary
+from haltwright.model.text import duration, one_line
+
+if TYPE_CHECKING:
+    from haltwright.model.certificate import Verification
+
+_MOST_LISTED = 15
+_ADVICE = {
+    "partial": 'go on with an agent:  haltwright run --name {name} --agent "COMMAND"',
+    "diverged": "change the agent or a limit, then:  haltwright run --name {name}",
+    "exhausted": "raise the limit, then:  haltwright run --name {name}",
+    "blocked": "settle the question above, then:  haltwright run --name {name}",
+}
+
+
+def metric_lines(before: Metrics, after: Metrics) -> Iterator[str]:
+    width = max(map(len, before), default=0)
+    for name, value in before.items():
+        yield f"  {name:<{width}}  {value} -> {after.get(name, 'not measured')}"
+
+
+def standing(summary: Summary) -> Iterator[str]:
+    basis = "" if summary.basis == "measured" else f" ({summary.basis} by models, not measured)"
+    yield f"{summary.name}: {summary.outcome}{basis}"
+    yield summary.reason
+    yield from metric_lines(summary.before, summary.after)
+    cost = "cost unknown" if summary.usd is None else f"${summary.usd:.2f}"
+    yield f"  {summary.branch} at {summary.head[:7]}, {duration(summary.seconds)}, {cost}"
+
+
+def closing(summary: Summary) -> Iterator[str]:
+    yield from standing(summary)
+    if summary.set_aside:
+        yield "\nFixes set aside:"
+        yield from (f"  {one_line(str(fix), 300)}" for fix in summary.set_aside[:_MOST_LISTED])
+        if more := len(summary.set_aside[_MOST_LISTED:]):
+            yield f"  and {more} more, in the certificate"
+    yield "\nNext:"
+    if summary.head != summary.base:
+        yield f"  read it:  git log -p {summary.base[:7]}..{summary.branch}"
+        if summary.outcome in ("converged", "partial"):
+            yield f"  take it:  git merge {summary.branch}"
+    elif summary.outcome == "converged":
+        yield "  set a criterion that does not hold yet, under another --name"
+    if advice := _ADVICE.get(summary.outcome):
+        yield f"  {advice.format(name=summary.name)}"
+    yield f"  re-check it:  haltwright verify {shlex.quote(summary.certificate or '')}"
+
+
+def verification(result: "Verification") -> Iterator[str]:
+    if not result.holds:
+        yield "The certificate does NOT hold:"
+    elif result.outcome == "converged":
+        yield "The certificate holds: the campaign converged."
+    else:
+        yield f"The certificate holds, and it says that the work is not done: {result.outcome}."
+    yield from (f"  {one_line(problem, 400)}" for problem in result.problems)
+    if result.signer:
+        yield f"Signed by the key {result.signer}."
+    if result.unchecked:
+        yield "Not checked:"
+        yield from (f"  {one_line(claim, 400)}" for claim in result.unchecked)

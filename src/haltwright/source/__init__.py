@@ -1,0 +1,1 @@
+"""What code means: its definitions, its structure and its complexity."""

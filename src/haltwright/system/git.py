@@ -1,0 +1,86 @@
+"""The one way in which git is run."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from haltwright.model.errors import HaltwrightError
+
+# Settings that would run someone's code, change what git prints, or leave work in the background.
+_SETTINGS = (
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.sparseCheckout=false",
+    "core.splitIndex=false",
+    "core.untrackedCache=false",
+    "core.ignoreStat=false",
+    "core.quotePath=false",
+    "core.safecrlf=false",
+    "color.ui=false",
+    "gc.auto=0",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.showSignature=false",
+    "maintenance.auto=false",
+    "submodule.recurse=false",
+)
+_OPTIONS = ["--no-replace-objects", *(word for item in _SETTINGS for word in ("-c", item))]
+# These say who the user is and how to reach a remote; the other GIT_ variables redirect git.
+_KEPT = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_EXEC_PATH")
+_KEPT_CONFIG = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+
+
+class GitError(HaltwrightError):
+    """A git command failed."""
+
+
+def scrubbed_environment() -> dict[str, str]:
+    """Our environment without the variables that a git hook sets, such as `GIT_INDEX_FILE`."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_KEPT + _KEPT_CONFIG)
+    }
+
+
+@dataclass(frozen=True)
+class Git:
+    cwd: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def __call__(self, *args: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
+
+    def fields(self, *args: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.raw(*args)).split("\0")[:-1]
+
+    def maybe(self, *args: str) -> str | None:
+        """The output, or None if git says no."""
+        result = self.attempt(*args)
+        return None if result.returncode else os.fsdecode(result.stdout).removesuffix("\n")
+
+    def raw(self, *args: str, stdin: bytes = b"") -> bytes:
+        result = self.attempt(*args, stdin=stdin)
+        if result.returncode:
+            said = result.stderr.decode(errors="replace").strip()
+            raise GitError(f"`git {args[0]}` failed in {self.cwd}: {said}")
+        return result.stdout
+
+    def attempt(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        quiet = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+        try:
+            return subprocess.run(
+                ["git", "-C", str(self.cwd), *_OPTIONS, *args],
+                input=stdin,
+                capture_output=True,
+                env={**scrubbed_environment(), **quiet, **self.env},
+                start_new_session=True,  # a Ctrl-C must not catch git while it holds a lock
+            )
+        except FileNotFoundError:
+            raise HaltwrightError("git is not installed, or not on PATH") from None
+
+    def but(self, **env: str) -> "Git":
+        return Git(self.cwd, {**self.env, **env})

@@ -1,0 +1,94 @@
+"""Worktrees are slow to make and quick to reset, so a run keeps a pool of them."""
+
+import hashlib
+import os
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from haltwright.model.errors import HaltwrightError
+from haltwright.system import files
+from haltwright.system.repository import Repository
+from haltwright.system.worktree import Worktree
+
+POOL_PREFIX = "haltwright-pool-"
+
+
+class Pool:
+    """Worktrees in a folder that is locked while its run lives, so a dead run's can be told."""
+
+    def __init__(self, repository: Repository, teardown: Callable[[Worktree], None]) -> None:
+        self._repository = repository
+        self._teardown = teardown
+        self._mutex = threading.Lock()
+        self._idle: dict[str, list[Worktree]] = defaultdict(list)
+        self._all: list[Worktree] = []
+        self._held = ExitStack()
+        sweep(repository)
+        with files.locked(repository.store / "worktrees.lock"):
+            self.folder = Path(tempfile.mkdtemp(prefix=POOL_PREFIX, dir=_home(repository)))
+            self._held.enter_context(files.locked(self.folder / "lock"))
+
+    @contextmanager
+    def lease(self, commit: str, purpose: str) -> Iterator[Worktree]:
+        """A worktree at `commit` that has only ever been used for this purpose."""
+        with self._mutex:
+            if not self._idle[purpose]:
+                slot = len(self._all)
+                self._all.append(Worktree(self._repository, self.folder / str(slot), slot))
+                self._idle[purpose].append(self._all[slot])
+            worktree = self._idle[purpose].pop()
+        try:
+            worktree.reset(commit)
+            yield worktree
+        finally:
+            with self._mutex:
+                self._idle[purpose].append(worktree)
+
+    def close(self) -> None:
+        try:
+            with self._held:
+                for worktree in self._all:
+                    self._teardown(worktree)
+        finally:
+            sweep(self._repository)
+
+
+def sweep(repository: Repository) -> int:
+    """Remove the worktrees of runs that have ended or died, and say how many there were."""
+    with files.locked(repository.store / "worktrees.lock"):
+        pools = set(_home(repository).glob(f"{POOL_PREFIX}*"))
+        removed = 0
+        # `git worktree prune` would also drop the user's worktrees on a disk that is not mounted.
+        for link in repository.git_dir.glob("worktrees/*/gitdir"):
+            parents = (link.parent / os.fsdecode(link.read_bytes()).strip()).resolve().parents
+            pool = next((folder for folder in parents if folder.name.startswith(POOL_PREFIX)), None)
+            if pool and not files.is_locked(pool / "lock"):
+                files.remove(link.parent)
+                pools.add(pool)
+                removed += 1
+        for pool in pools:
+            if not files.is_locked(pool / "lock"):
+                files.remove(pool)
+        return removed
+
+
+def _home(repository: Repository) -> Path:
+    """A folder outside the checkout. Some systems empty the temporary one overnight."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    name = hashlib.sha256(os.fsencode(repository.git_dir)).hexdigest()[:12]
+    spare = Path(tempfile.gettempdir(), f"haltwright-{os.getuid()}")
+    for parent in (cache / "haltwright", spare):
+        home = (parent / name).resolve()
+        if not parent.is_absolute() or home.is_relative_to(repository.top):
+            continue
+        try:
+            home.mkdir(parents=True, exist_ok=True)
+        except OSError:
+            continue
+        if parent.stat().st_uid == os.getuid():
+            return home
+    raise HaltwrightError("no folder for worktrees is writable. Set XDG_CACHE_HOME to one.")

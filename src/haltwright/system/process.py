@@ -1,0 +1,139 @@
+"""Child processes with time limits, bounded output and no survivors."""
+
+import os
+import selectors
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from haltwright.model.text import duration
+from haltwright.system.secrets import redact
+
+NOT_RUNNABLE = (126, 127)  # the shell's exit codes for a command that it cannot start
+_KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
+_HEAD_BYTES = 60 * 2**20
+_TAIL_BYTES = 2**20
+_POLL_SECONDS = 0.1
+
+
+class Cancelled(KeyboardInterrupt):
+    """The run was asked to end, so this command was ended too."""
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+    stdin: str = ""
+    timeout: float | None = None
+    idle: float | None = None  # the longest silence
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    stdout: str
+    stderr: str
+    seconds: float
+    cut_short: str = ""  # why we ended it
+    truncated: bool = False
+
+    @property
+    def log(self) -> str:
+        return redact("\n".join(part for part in (self.stdout, self.stderr) if part))
+
+
+def shell(text: str) -> list[str]:
+    return ["/bin/sh", "-c", text]
+
+
+class _Capture:
+    """The start and the end of a stream, however long it is."""
+
+    def __init__(self) -> None:
+        self._head = bytearray()
+        self._tail = bytearray()
+        self.truncated = False
+
+    def add(self, chunk: bytes) -> None:
+        if len(self._head) < _HEAD_BYTES:
+            self._head += chunk
+            return
+        self._tail += chunk
+        self.truncated |= len(self._tail) > _TAIL_BYTES
+        del self._tail[:-_TAIL_BYTES]
+
+    def text(self) -> str:
+        gap = b"\n[output left out]\n" if self.truncated else b""
+        return (self._head + gap + self._tail).decode(errors="replace")
+
+
+def run(command: Command, cancel: threading.Event) -> Finished:
+    """Run a command to its end. When this returns or raises, its whole process tree is gone."""
+    if cancel.is_set():
+        raise Cancelled
+    started = time.monotonic()
+    out, err = _Capture(), _Capture()
+    theirs, ours = os.pipe()
+    # Standard input is a file, since some tools wait for ever on a pipe that stays open.
+    with open(ours, "wb") as lifeline, open(theirs, "rb"), tempfile.TemporaryFile() as stdin:
+        stdin.write(command.stdin.encode(errors="replace"))
+        stdin.seek(0)
+        with subprocess.Popen(
+            [*_KEEPER, str(theirs), *command.argv],
+            cwd=command.cwd,
+            env={**command.env, "PWD": str(command.cwd)},
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=[theirs],
+            start_new_session=True,  # so that a kill of our group spares the keeper
+        ) as keeper:
+            assert keeper.stdout and keeper.stderr
+            try:
+                sinks = {keeper.stdout: out.add, keeper.stderr: err.add}
+                cut_short = _follow(keeper, sinks, command, cancel)
+            finally:
+                lifeline.close()
+                keeper.wait()
+    seconds = time.monotonic() - started
+    return Finished(keeper.returncode, out.text(), err.text(), seconds, cut_short, out.truncated)
+
+
+def _follow(
+    keeper: subprocess.Popen[bytes],
+    sinks: Mapping[IO[bytes], Callable[[bytes], None]],
+    command: Command,
+    cancel: threading.Event,
+) -> str:
+    """Read until the command ends, or return the reason to end it."""
+    started = heard = time.monotonic()
+    with selectors.DefaultSelector() as selector:
+        for stream, sink in sinks.items():
+            selector.register(stream, selectors.EVENT_READ, sink)
+        while selector.get_map():
+            ended = keeper.poll() is not None
+            ready = selector.select(_POLL_SECONDS)
+            if ended and not ready:
+                break  # something that escaped the keeper holds the pipe
+            now = time.monotonic()
+            for key, _ in ready:
+                heard = now
+                if chunk := os.read(key.fd, 2**16):
+                    key.data(chunk)
+                else:
+                    selector.unregister(key.fileobj)
+            if cancel.is_set():
+                raise Cancelled
+            if command.timeout and now - started > command.timeout:
+                return f"timed out after {duration(command.timeout)}"
+            if command.idle and now - heard > command.idle:
+                return f"was silent for {duration(command.idle)}"
+    return ""

@@ -1,0 +1,206 @@
+"""A git repository's objects and refs. Nothing here touches the user's checkout or index."""
+
+import functools
+import io
+import os
+import posixpath
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from haltwright.model.errors import HaltwrightError
+from haltwright.system.git import Git
+from haltwright.system.tree import Entry, FileChange, Tree
+
+OUR_IDENTITY = {
+    f"GIT_{who}_{part}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Haltwright"), ("EMAIL", "haltwright@localhost"))
+}
+# What running Python leaves behind in a project that has no ignore file.
+_LITTER = ("**/__pycache__/**", "**/.pytest_cache/**", "**/.mypy_cache/**", "**/.ruff_cache/**")
+
+
+class Repository:
+    """`directory` is the project's folder in it, which every path is relative to."""
+
+    def __init__(self, top: Path, git_dir: Path, directory: str = "") -> None:
+        self.top = top
+        self.git_dir = git_dir
+        self.directory = directory
+        self.git = Git(top)
+        # Commits never change, so what is known of one can be kept.
+        self.tree = functools.lru_cache(maxsize=8)(self._tree)
+        self.tree_id = functools.lru_cache(maxsize=1024)(self._tree_id)
+        self.blob = functools.lru_cache(maxsize=256)(self._blob)
+
+    @classmethod
+    def around(cls, path: Path) -> Self:
+        found = Git(path).attempt(
+            "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"
+        )
+        if found.returncode:
+            said = found.stderr.decode(errors="replace").strip()
+            if "not a git repository" not in said:
+                raise HaltwrightError(f"git cannot work in {path}: {said}")
+            raise HaltwrightError(
+                f"{path} is not in a git repository. Run `git init` and commit your code first."
+            )
+        top, git_dir = os.fsdecode(found.stdout).splitlines()
+        return cls(Path(top).resolve(), Path(git_dir).resolve())
+
+    def within(self, directory: str) -> "Repository":
+        return Repository(self.top, self.git_dir, directory)
+
+    @property
+    def project(self) -> Path:
+        """The project's folder in the user's checkout."""
+        return self.top / self.directory
+
+    @property
+    def store(self) -> Path:
+        """Where Haltwright keeps its records and caches."""
+        return self.git_dir / "haltwright"
+
+    def relative(self, path: str) -> str:
+        return posixpath.relpath(f"/{path}", f"/{self.directory}") if self.directory else path
+
+    def from_top(self, path: str) -> str:
+        return posixpath.normpath(posixpath.join(self.directory, path))
+
+    def resolve(self, revision: str) -> str | None:
+        """The commit that a name stands for, if any."""
+        name = f"{revision}^{{commit}}"
+        return self.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", name)
+
+    def require(self, revision: str) -> str:
+        if commit := self.resolve(revision):
+            return commit
+        if revision == "HEAD":
+            raise HaltwrightError("this repository has no commits yet. Commit your code first.")
+        raise HaltwrightError(f"`{revision}` is not a commit in this repository")
+
+    def refs(self, prefix: str) -> dict[str, str]:
+        listing = self.git("for-each-ref", "--format=%(refname) %(objectname)", prefix)
+        return dict(line.split(" ") for line in listing.splitlines())
+
+    def update_refs(self, *transactions: Iterable[str]) -> None:
+        """Apply lines in the form of `git update-ref --stdin`, stopping at the first failure."""
+        script = "".join(
+            f"{line}\n" for lines in transactions for line in ("start", *lines, "commit")
+        )
+        self.git.but(**OUR_IDENTITY)("update-ref", "--no-deref", "--stdin", stdin=script.encode())
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.git.maybe("merge-base", "--is-ancestor", older, newer) is not None
+
+    def current_branch(self) -> str | None:
+        return self.git.maybe("symbolic-ref", "--quiet", "--short", "HEAD")
+
+    def is_dirty(self) -> bool:
+        return bool(self.git.raw("status", "--porcelain", "-z", "--untracked-files=normal"))
+
+    def _tree(self, commit: str) -> Tree:
+        return Tree(self, commit)
+
+    def _tree_id(self, commit: str) -> str:
+        return self.git("rev-parse", "--verify", f"{commit}^{{tree}}")
+
+    def _blob(self, name: str) -> bytes:
+        return self.git.raw("cat-file", "blob", name)
+
+    def blobs(self, names: Sequence[str]) -> list[bytes]:
+        request = "".join(f"{name}\n" for name in names).encode()
+        stream = io.BytesIO(self.git.raw("cat-file", "--batch", stdin=request))
+        contents = []
+        for name in names:
+            size = stream.readline().split()[-1]
+            if not size.isdigit():
+                raise HaltwrightError(f"git has no object {name}. Fetch it, or run `git fsck`.")
+            contents.append(stream.read(int(size) + 1)[:-1])
+        return contents
+
+    def write_blob(self, content: bytes) -> str:
+        return self.git("hash-object", "-w", "--stdin", stdin=content)
+
+    def changes(self, base: str, head: str) -> list[FileChange]:
+        fields = self.git.fields(
+            "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", base, head
+        )
+        changes = []
+        for details, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, new_mode, old, new, status = details.lstrip(":").split()
+            changes.append(
+                FileChange(
+                    self.relative(path),
+                    None if status == "A" else Entry(old_mode, old),
+                    None if status == "D" else Entry(new_mode, new),
+                )
+            )
+        return changes
+
+    def diff(self, base: str, head: str, *options: str) -> str:
+        """A patch for people and models to read."""
+        raw = self.git.raw("diff-tree", "-r", "-p", "-M", "--no-ext-diff", *options, base, head)
+        return raw.decode(errors="replace")
+
+    @functools.cached_property
+    def _author(self) -> Git:
+        """Commits are the user's, or ours where git knows of no user."""
+        known = self.git.maybe("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
+        return self.git if known else self.git.but(**OUR_IDENTITY)
+
+    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        """A commit on no branch. It is unsigned: nobody is there to unlock a key."""
+        links = [word for parent in parents for word in ("-p", parent)]
+        text = message.replace("\0", "").encode(errors="replace")
+        return self._author("commit-tree", "--no-gpg-sign", tree, *links, stdin=text)
+
+    def edit(self, commit: str, entries: Mapping[str, Entry | None], message: str = "") -> str:
+        """A child of `commit` with these paths replaced, or removed where the entry is None."""
+        if not entries:
+            return commit
+        absent = Entry("0", "0" * len(commit))
+        listing = "".join(
+            f"{(entry or absent).mode} {(entry or absent).blob}\t{self.from_top(path)}\0"
+            for path, entry in entries.items()
+        )
+        with self._spare_index() as git:
+            git("read-tree", commit)
+            git("update-index", "-z", "--index-info", stdin=os.fsencode(listing))
+            return self.commit(git("write-tree"), [commit], message)
+
+    def write(self, commit: str, contents: Mapping[str, bytes], message: str = "") -> str:
+        """A child of `commit` in which these files have this content."""
+        known = self.tree(commit).entries
+        entries = {
+            path: Entry(known[path].mode if path in known else "100644", self.write_blob(content))
+            for path, content in contents.items()
+        }
+        return self.edit(commit, entries, message)
+
+    def snapshot(self, parent: str, without: Iterable[str] = ()) -> str:
+        """A commit of the user's working tree, untracked files included."""
+        index = self.git("rev-parse", "--path-format=absolute", "--git-path", "index")
+        with self._spare_index() as git:
+            if os.path.exists(index):
+                shutil.copy2(index, git.env["GIT_INDEX_FILE"])
+            return self.commit(self.stage_all(git, without), [parent], "The working tree")
+
+    def stage_all(self, git: Git, without: Iterable[str]) -> str:
+        """Bring `git`'s index up to its work tree, leaving out these new files; return the tree."""
+        skipped = [f":(exclude,glob){pattern}" for pattern in _LITTER]
+        skipped += [f":(exclude,literal){self.from_top(path)}" for path in without]
+        git("add", "--update")
+        new = git.raw("ls-files", "-z", "--others", "--exclude-standard", "--", ".", *skipped)
+        if new:
+            git("update-index", "--add", "--replace", "-z", "--stdin", stdin=new)
+        return git("write-tree")
+
+    @contextmanager
+    def _spare_index(self) -> Iterator[Git]:
+        with tempfile.TemporaryDirectory(prefix="haltwright-") as folder:
+            yield self.git.but(GIT_INDEX_FILE=os.path.join(folder, "index"))

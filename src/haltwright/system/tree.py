@@ -1,0 +1,72 @@
+"""A commit's files, read from git without a checkout."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from haltwright.system.repository import Repository
+
+FILE_MODES = ("100644", "100755")
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Entry:
+    mode: str
+    blob: str
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """One path that differs between two trees. A rename is a removal and an addition."""
+
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+
+class Tree:
+    """Paths are relative to the project's folder; those outside it start with `../`."""
+
+    def __init__(self, repository: "Repository", commit: str) -> None:
+        self._repository = repository
+        self.commit = commit
+
+    @functools.cached_property
+    def entries(self) -> dict[str, Entry]:
+        """Everything in the repository, symlinks and submodules included."""
+        entries = {}
+        for record in self._repository.git.fields("ls-tree", "-r", "-z", self.commit):
+            details, _, path = record.partition("\t")
+            mode, _, blob = details.split()
+            entries[self._repository.relative(path)] = Entry(mode, blob)
+        return entries
+
+    @functools.cached_property
+    def files(self) -> dict[str, str]:
+        """The blob id of each regular file in the project."""
+        return {
+            path: entry.blob
+            for path, entry in self.entries.items()
+            if entry.mode in FILE_MODES and not path.startswith("../")
+        }
+
+    def read(self, path: str) -> bytes | None:
+        entry = self.entries.get(path)
+        if entry is None or entry.mode not in FILE_MODES:
+            return None
+        return self._repository.blob(entry.blob)
+
+    def text(self, path: str) -> str:
+        """A file's text, or nothing if there is no such file."""
+        return (self.read(path) or b"").decode("utf-8-sig", errors="replace")
+
+    def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Many files, with one git process per batch."""
+        wanted = list(paths)
+        for start in range(0, len(wanted), _BATCH):
+            batch = wanted[start : start + _BATCH]
+            blobs = self._repository.blobs([self.entries[path].blob for path in batch])
+            yield from zip(batch, blobs, strict=True)

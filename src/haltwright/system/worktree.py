@@ -1,0 +1,92 @@
+"""One reusable checkout, outside the user's."""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from haltwright.system import files
+from haltwright.system.git import Git, GitError
+from haltwright.system.repository import Repository
+
+
+class Worktree:
+    def __init__(self, repository: Repository, home: Path, slot: int) -> None:
+        self.repository = repository
+        self.slot = slot
+        self.home = home
+        # It has the checkout's name, which some projects import themselves by.
+        self.top = home / "tree" / repository.top.name
+        self.project = self.top / repository.directory
+        self.scratch = home / "scratch"
+        self.commit = ""
+        self.kept: set[str] = set()  # untracked paths that survive a reset, from the top
+        self.prepared_for: object = None  # what `setup` last saw here
+        self._admin: Path | None = None
+
+    def reset(self, commit: str) -> None:
+        """Make the files exactly those of `commit`, whatever was done here before."""
+        try:
+            self._checkout(commit)
+        except (GitError, OSError):
+            # Something wrecked the worktree. A second failure is git's own, and is reported.
+            self.remove()
+            self._checkout(commit)
+        self.commit = commit
+        files.remove(self.scratch)
+        self.scratch.mkdir()
+
+    def snapshot(self, parent: str, without: Iterable[str] = ()) -> str:
+        """The files as they are now, as a child of `parent`; the same commit if none changed."""
+        ours = [self.repository.relative(path.rstrip("/")) for path in self.kept]
+        tree = self.repository.stage_all(self._git, [*without, *ours])
+        if tree == self.repository.tree_id(self.commit):
+            return self.commit
+        return self.repository.commit(tree, [parent], "A candidate")
+
+    def untracked(self) -> set[str]:
+        """Untracked files and folders, ignored or not, from the top."""
+        return set(self._git.fields("ls-files", "-z", "--others", "--directory"))
+
+    def disturbed(self) -> tuple[list[str], list[str]]:
+        """The tracked files that changed since the reset, and the new ones that git would add."""
+        listing = self._git.fields("ls-files", "-z", "-t", "-m", "-o", "--exclude-standard")
+        paths = [(line[0] == "?", self.repository.relative(line[2:])) for line in listing]
+        return [path for new, path in paths if not new], [path for new, path in paths if new]
+
+    def remove(self) -> None:
+        files.remove(self.home)
+        if self._admin:
+            files.remove(self._admin)
+        self._admin, self.kept, self.prepared_for = None, set(), None
+
+    @property
+    def _git(self) -> Git:
+        """Git with an index of our own, so that nothing an agent tells git can hide a change."""
+        places = {"GIT_DIR": self._admin, "GIT_WORK_TREE": self.top}
+        places["GIT_INDEX_FILE"] = self.home / "index"
+        return Git(self.top, {name: str(path) for name, path in places.items()})
+
+    def _checkout(self, commit: str) -> None:
+        admin = self._admin or self._add(commit)
+        for leftover in ("index.lock", "MERGE_HEAD", "rebase-merge", "rebase-apply", "sequencer"):
+            files.remove(admin / leftover)
+        (admin / "HEAD").write_text(f"{commit}\n")
+        (self.top / ".git").write_text(f"gitdir: {admin}\n")
+        self._git("read-tree", "--reset", "-u", commit)
+        self._git("clean", "-ffdxq", *(f"--exclude=/{_escaped(path)}" for path in self.kept))
+        shutil.copy2(self.home / "index", admin / "index")
+        self.project.mkdir(parents=True, exist_ok=True)
+
+    def _add(self, commit: str) -> Path:
+        self.top.parent.mkdir(parents=True, exist_ok=True)
+        # Concurrent adds trip over each other's half-written folders.
+        with files.locked(self.repository.store / "worktrees.lock"):
+            self.repository.git(
+                "worktree", "add", "--detach", "--no-checkout", str(self.top), commit
+            )
+        self._admin = Path(Git(self.top)("rev-parse", "--absolute-git-dir"))
+        return self._admin
+
+
+def _escaped(path: str) -> str:
+    return "".join(f"\\{char}" if char in "\\*?[ " else char for char in path)
