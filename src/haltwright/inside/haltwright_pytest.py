@@ -18,6 +18,7 @@ if _others:
     os.environ["PYTEST_PLUGINS"] = ",".join(_others)
 
 _IS_SUITE = not Session.is_open()
+_FAILURES_SHOWN_WITH_SOURCE = 10
 _COMPLETE = (0, 1, 5)  # all passed, some failed, none found
 # Options that would leave some tests out of the run.
 _WHOLE_RUN = {"maxfail": 0, "lf": False, "stepwise": False, "continue_on_collection_errors": True}
@@ -40,6 +41,7 @@ def pytest_configure(config: Any) -> None:
     if _IS_SUITE or hasattr(config, "workerinput"):
         vars(config.option).update(_WHOLE_RUN)
         config.pluginmanager.register(Shuffler())
+        config.pluginmanager.register(Tracebacks(config.option))
     if _IS_SUITE:
         config.pluginmanager.register(Reporter(str(getattr(config, "rootpath", os.getcwd()))))
 
@@ -51,6 +53,21 @@ class Shuffler:
         if SEED:
             items.sort(key=lambda item: shuffle_key(*item.nodeid.split("::")))
         yield
+
+
+class Tracebacks:
+    """Pytest parses a file to show each failure in it, which on a very red suite takes minutes."""
+
+    def __init__(self, option: Any) -> None:
+        self._option = option
+        self._failures = 0
+        if getattr(option, "tbstyle", "") in ("no", "line"):
+            option.tbstyle = "short"  # an agent that repairs a failure needs to see it
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self._failures += report.failed
+        if self._failures == _FAILURES_SHOWN_WITH_SOURCE:
+            self._option.tbstyle = "native"
 
 
 class Reporter:
