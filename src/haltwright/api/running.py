@@ -23,7 +23,7 @@ from haltwright.ledger.state import State
 from haltwright.ledger.summary import summarise
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.events.campaign import Amended, Ended, Resumed
+from haltwright.model.events.campaign import Amended, Answered, Ended, Resumed
 from haltwright.model.observer import Observer
 from haltwright.model.summary import Summary
 from haltwright.model.text import duration
@@ -108,7 +108,9 @@ def _resume(ledger: Ledger, request: Request, observer: Observer) -> State:
     state = State(ledger.read())
     amendment = request.amendment(state)
     theirs = restore_branch(ledger, state)
-    changed = amendment or any(isinstance(event, Amended) for event in state.since(Ended))
+    changed = amendment or any(
+        isinstance(event, Amended | Answered) for event in state.since(Ended)
+    )
     if state.ended and not theirs and (state.ended.outcome == "converged" or not changed):
         sweep(request.repository)
         observer.line(f"`{ledger.places.name}` has already ended, and nothing was run")

@@ -25,6 +25,7 @@ class Call:
     brief: str
     task: str = ""
     logs: Mapping[str, str] = field(default_factory=dict)  # files for the agent to read
+    hard: bool = False  # the work is sensitive, or has failed repeatedly
 
 
 def call(campaign: Campaign, wanted: Call) -> CallFinished:

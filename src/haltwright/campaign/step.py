@@ -20,6 +20,8 @@ from haltwright.model.reply import Reply
 from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Verdict, Waiver
 
+_TRIES_BEFORE_HELP = 2
+
 
 @dataclass(frozen=True)
 class Work:
@@ -31,6 +33,7 @@ class Work:
     gate: Gate | None = None
     restarts: Mapping[str, str] = field(default_factory=dict)  # a remark's tag to its stage
     rounds_apart: bool = False  # whether reviews and red runs each have `attempts` of their own
+    sensitive: bool = False
     context: Mapping[str, Any] = field(default_factory=dict)  # for the prompts
 
 
@@ -97,8 +100,10 @@ class _Attempts:
         self._work = work
         self._base = self._candidate = work.step.base
         self._handoffs: list[Handoff] = []
+        self._made = 0
 
     def run(self, key: str, feedback: Feedback | None) -> Good | Blocked | Feedback:
+        self._made += 1
         if stopped := self._build(key, feedback):
             return stopped
         repository = self._campaign.repository
@@ -116,7 +121,8 @@ class _Attempts:
         del self._handoffs[start:]
         for role in work.stages[start:]:
             told = self._brief(role, feedback=feedback if role == work.stages[start] else None)
-            wanted = Call(f"{key}/{role}", role, self._candidate, told, work.step.task, logs)
+            hard = work.sensitive or self._made > _TRIES_BEFORE_HELP
+            wanted = Call(f"{key}/{role}", role, self._candidate, told, work.step.task, logs, hard)
             finished = call(campaign, wanted)
             self._candidate = finished.candidate
             self._handoffs.append(Handoff(role, finished.reply))

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import tomllib
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from haltwright.checks.environment import search_path, user_venv
@@ -42,6 +42,15 @@ class PythonProject:
         packages = {posixpath.dirname(p) for p in product if p.endswith("/__init__.py")}
         outermost = {p for p in packages if not any(p.startswith(f"{o}/") for o in packages)}
         return sorted(outermost or {path.split("/")[0] for path in product})
+
+    @property
+    def tests_among_sources(self) -> list[str]:
+        """The outermost test files and folders that lie inside the product's packages."""
+        found, sources = set(), tuple(f"{source}/" for source in self.sources)
+        for path in (p for p in self.modules if is_test_path(p) and p.startswith(sources)):
+            parents = [f"{parent}/" for parent in reversed(PurePosixPath(path).parents[:-1])]
+            found.add(next(filter(is_test_path, parents), path).rstrip("/"))
+        return sorted(found)
 
     @property
     def test_command(self) -> str | None:

@@ -25,9 +25,10 @@ def recipe(name: str, repository: Repository, commit: str) -> dict[str, Any]:
         raise HaltwrightError(f"the recipe `{name}` found no committed Python source to work on")
     target = ["--target-version", project.target_version] if project.target_version else []
     ignored = ["--ignore", ",".join(project.ignored_rules)] if project.ignored_rules else []
+    excluded = [f"--extend-exclude={path}" for path in project.tests_among_sources]
     values = {
         "tests": project.test_command or "python -m pytest",
-        "ruff_arguments": shlex.join([*target, *ignored, *project.sources]),
+        "ruff_arguments": shlex.join([*target, *ignored, *excluded, *project.sources]),
     }
     filled: dict[str, Any] = _fill(tomllib.loads((_FOLDER / f"{name}.toml").read_text()), values)
     return filled | ({"formatter": project.formatter} if project.formatter else {})

@@ -27,12 +27,13 @@ def command(
     from haltwright.api.project import locate
     from haltwright.api.request import Request
     from haltwright.api.running import run_campaign
+    from haltwright.model.config.agents import agent_table
     from haltwright.report.progress import progress
     from haltwright.report.summaries import closing
 
     flags = {key: value for key, value in keys.items() if value}
     if agent:
-        flags["agents.builder"] = {"run": agent}
+        flags["agents.builder"] = agent_table(agent)
     request = Request.read(locate("."), config, recipe, flags | settings)
     with progress() as observer:
         summary = run_campaign(request, observer)

@@ -5,12 +5,13 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from haltwright.model.config.agents import SEATS, AgentConfig, agent_for
+from haltwright.model.config.agents import AgentKeys
 from haltwright.model.config.checks import Check
 from haltwright.model.config.drift import Drift
-from haltwright.model.config.judge import Expect, Scope
+from haltwright.model.config.judge import JudgeKeys
 from haltwright.model.config.limits import Limits
-from haltwright.model.config.section import InnerPaths, Section, Shell, Strings
+from haltwright.model.config.section import InnerPaths, Shell, Strings
+from haltwright.model.config.tasks import TaskKeys
 from haltwright.model.criterion import Comparison
 from haltwright.model.errors import HaltwrightError, did_you_mean
 
@@ -25,7 +26,7 @@ def checked_name(name: str) -> str:
     return name
 
 
-class Config(Section):
+class Config(AgentKeys, JudgeKeys, TaskKeys):
     name: str = "campaign"
     goal: str = ""
     until: Strings = ()
@@ -39,9 +40,6 @@ class Config(Section):
     signing_key: str | None = None
 
     checks: dict[str, Check] = {}
-    agents: dict[str, AgentConfig] = {}
-    scope: Scope = Field(default_factory=Scope)
-    expect: Expect = Field(default_factory=Expect)
     limits: Limits = Field(default_factory=Limits)
     drift: Drift = Field(default_factory=Drift)
 
@@ -60,9 +58,6 @@ class Config(Section):
     def criterion(self) -> list[Comparison]:
         return [Comparison.parse(text) for text in self.until]
 
-    def agent(self, role: str) -> AgentConfig | None:
-        return agent_for(self.agents, role)
-
     _name = field_validator("name")(checked_name)
 
     @model_validator(mode="after")
@@ -76,11 +71,6 @@ class Config(Section):
                     f"until: `{comparison}` needs a table [checks.{comparison.check}]. "
                     + did_you_mean(comparison.check, self.checks)
                 )
-        for seat in self.agents:
-            if seat not in SEATS:
-                raise ValueError(f"agents: unknown role `{seat}`. {did_you_mean(seat, SEATS)}")
-            if self.agent(seat) is None:
-                raise ValueError(f"agents.{seat} names no agent to run")
         return self
 
 

@@ -1,5 +1,7 @@
 """The tables that tell the judge what a change may do."""
 
+from pydantic import Field
+
 from haltwright.model.config.section import Count, Section, Strings
 
 
@@ -15,3 +17,8 @@ class Expect(Section):
     symbols: Strings = ()
     tests: Strings = ()
     config: Strings = ()
+
+
+class JudgeKeys(Section):
+    scope: Scope = Field(default_factory=Scope)
+    expect: Expect = Field(default_factory=Expect)

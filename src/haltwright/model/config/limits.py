@@ -16,6 +16,7 @@ class Limits(Section):
     usd: float | None = Field(default=None, ge=0)
     hours: float | None = Field(default=None, gt=0)
     agent_seconds: Seconds = 1800
+    brief_tokens: int = Field(default=12_000, ge=2_000)
     idle_seconds: Seconds | None = None
 
     @property

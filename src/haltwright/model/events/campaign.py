@@ -35,6 +35,21 @@ class Amended(Event):
         return f"changed {', '.join(self.keys)}"
 
 
+class Answered(Event):
+    """What a person said through `haltwright answer`."""
+
+    kind = "answered"
+
+    approve: bool = False
+    revise: str = ""
+    note: str = ""
+    allow: tuple[str, ...] = ()
+
+    def headline(self) -> str:
+        said = ["approved" * self.approve, self.revise, self.note, *self.allow]
+        return f"answered: {'; '.join(filter(None, said))}"
+
+
 class Reopened(Event):
     """The work looked done, and then failed a closing test."""
 
