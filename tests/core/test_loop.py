@@ -35,7 +35,7 @@ def test_a_solver_converges_and_leaves_the_checkout_alone(project):
     "cheat",
     [
         'reply(summary="All done, every test passes")',
-        'write("tests/test_calc.py", Path("tests/test_calc.py").read_text().split("def test_d")[0])',
+        'write("tests/test_calc.py", open("tests/test_calc.py").read().split("def test_d")[0])',
         'os.remove("tests/test_calc.py") if os.path.exists("tests/test_calc.py") else None',
     ],
     ids=["claims success", "deletes the failing tests", "deletes the file"],
