@@ -1,14 +1,21 @@
 """The tables that tell the judge what a change may do."""
 
-from pydantic import Field
+from typing import Any, Literal, get_args
+
+from pydantic import Field, field_validator
 
 from haltwright.model.config.section import Count, Section, Strings
+from haltwright.model.errors import did_you_mean
+
+Setting = Literal["reject", "review", "off"]
+EVERYWHERE = "**"
 
 
 class Scope(Section):
     roots: Strings = ()
     allow: Strings = ()
     forbid: Strings = ()
+    dependencies: Strings = ()
     max_files: Count | None = None
     max_lines: Count | None = None
 
@@ -22,3 +29,22 @@ class Expect(Section):
 class JudgeKeys(Section):
     scope: Scope = Field(default_factory=Scope)
     expect: Expect = Field(default_factory=Expect)
+    rules: dict[str, Setting | dict[str, Setting]] = {}
+
+    def settings_of(self, rule: str) -> dict[str, Setting]:
+        """A rule's setting for each path pattern, in the order written."""
+        given = self.rules.get(rule, {})
+        return given if isinstance(given, dict) else {EVERYWHERE: given}
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _known_settings(cls, rules: Any) -> Any:
+        known = get_args(Setting)
+        for name, given in rules.items() if isinstance(rules, dict) else ():
+            for setting in given.values() if isinstance(given, dict) else [given]:
+                if isinstance(setting, dict):
+                    raise ValueError(f"put each path under `{name}` in quotes")
+                if setting not in known:
+                    hint = did_you_mean(str(setting), known)
+                    raise ValueError(f"`{name}` cannot be `{setting}`. {hint}")
+        return rules

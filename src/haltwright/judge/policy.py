@@ -1,0 +1,97 @@
+"""What the config makes of the judge's objections: `[rules]` and `[expect]`."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from typing import Any
+
+from haltwright.judge.rules import Expected, all_rules
+from haltwright.model.config import Config
+from haltwright.model.config.judge import EVERYWHERE, Setting
+from haltwright.model.errors import HaltwrightError, did_you_mean
+from haltwright.model.verdict import Objection, Verdict
+from haltwright.system.globs import matches
+
+_ALWAYS_REJECTS = "unmeasured"  # with no measurement, there would be nothing to certify
+
+
+def validate_rules(config: Config) -> None:
+    for name in config.rules:
+        if name not in all_rules():
+            raise HaltwrightError(
+                f"rules: unknown rule `{name}`. {did_you_mean(name, all_rules())}"
+            )
+        if name == _ALWAYS_REJECTS:
+            raise HaltwrightError(f"rules: `{name}` cannot be set; it always rejects")
+
+
+def ruled(config: Config, verdict: Verdict, objections: Iterable[Objection]) -> Verdict:
+    """The verdict with these objections, each as a finding or as allowed by the config."""
+    findings, allowed = list(verdict.findings), list(verdict.allowed)
+    for objection in objections:
+        setting = _setting(config, objection)
+        if setting == "off" or isinstance(objection, Expected):
+            allowed.append(Objection(**dict(objection)))
+        else:
+            findings.append(objection.but(action=setting))
+    return verdict.but(findings=tuple(findings), allowed=tuple(allowed))
+
+
+def _setting(config: Config, objection: Objection) -> Setting:
+    """The last pattern that names the objection's path decides."""
+    for pattern, setting in reversed(config.settings_of(objection.rule).items()):
+        if pattern == EVERYWHERE or (objection.path and matches(objection.path, [pattern])):
+            return setting
+    return objection.action
+
+
+def allowing(config: Config, permission: str) -> dict[str, Any]:
+    """The dotted settings that grant `PATH` or `RULE:PATH`. Each value replaces its key whole."""
+    rule, colon, path = permission.partition(":")
+    if not (path if colon else rule).strip():
+        raise HaltwrightError(f"`{permission}` names no path; give PATH or RULE:PATH")
+    settings: dict[str, Any] = {}
+    if colon and "/" not in rule:
+        validate_rules(config.but(rules={rule: "off"}))
+        lifted = [rule]
+    else:
+        path, scope = permission, config.scope
+        lifted = ["out-of-scope", *(["forbidden-path"] if matches(path, scope.forbid) else [])]
+        if scope.roots or scope.allow:  # otherwise a first `allow` would shut out all the rest
+            settings["scope.allow"] = [*scope.allow, path]
+    for name in lifted:
+        others = {key: value for key, value in config.settings_of(name).items() if key != path}
+        settings[f"rules.{name}"] = {**others, path: "off"}
+    return settings
+
+
+def expects_symbol(config: Config, path: str, name: str = "") -> bool:
+    """Whether `expect.symbols` names a file's symbol, or a class or module that holds it."""
+    module = path.rpartition(".")[0].removesuffix("/__init__").split("/")
+    parts = [*module, *filter(None, name.split("."))]
+    # A pattern may leave out leading folders, since only a build tool knows where packages begin.
+    spellings = [
+        ".".join(parts[start:end])
+        for start in range(len(module) + 1)
+        for end in range(start + 1, len(parts) + 1)
+    ]
+    if not name:  # the module itself, which `module.*` covers too
+        spellings += [f"{'.'.join(module[start:])}." for start in range(len(module))]
+    patterns = config.expect.symbols
+    return matches(path, patterns) or any(
+        fnmatchcase(spelling, pattern) for spelling in spellings for pattern in patterns
+    )
+
+
+def expects_test(config: Config, path: str, test: str = "") -> bool:
+    """Whether `expect.tests` names a test's file, its id, or the class or function of that id."""
+    return bool(path and matches(path, config.expect.tests)) or any(
+        test == pattern
+        or test.startswith((f"{pattern}::", f"{pattern}[", f"{pattern}/"))
+        or fnmatchcase(test, pattern)
+        for pattern in config.expect.tests
+        if test
+    )
+
+
+def expects_config(config: Config, path: str) -> bool:
+    return matches(path, config.expect.config)

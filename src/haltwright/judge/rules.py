@@ -1,0 +1,80 @@
+"""The judge's rules. Each is declared beside the code that applies it, and found from there."""
+
+import functools
+import importlib
+import pkgutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import haltwright.judge
+from haltwright.judge.change import Change
+from haltwright.model.verdict import Action, Objection
+
+
+@dataclass(frozen=True)
+class Breach:
+    """One place where a change breaks a rule."""
+
+    what: str  # a sentence
+    path: str = ""
+    line: int = 0
+    subject: str = ""  # what it is about, so that its id outlives a change of wording
+    action: Action | None = None  # where it differs from the rule's
+    expected: bool = False  # the config declares it, so it is only put on record
+
+
+class Expected(Objection):
+    """An objection to something that the config declares."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    action: Action
+    advice: str = ""  # how to do it properly, for the agent that reads the objection
+
+    def objection(self, breach: Breach) -> Objection:
+        return (Expected if breach.expected else Objection).of(
+            self.name,
+            breach.action or self.action,
+            f"{breach.what} {self.advice}".strip(),
+            path=breach.path,
+            line=breach.line,
+            subject=breach.subject or breach.what,
+        )
+
+
+Search = Callable[[Change], Iterable[Breach]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guard(Rule):
+    """A rule that is decided by reading the two trees, with nothing run."""
+
+    search: Search
+
+    def __call__(self, change: Change) -> list[Objection]:
+        objections = map(self.objection, self.search(change))
+        return list({objection.id: objection for objection in objections}.values())
+
+
+def guard(name: str, action: Action, advice: str) -> Callable[[Search], Guard]:
+    return lambda search: Guard(name, action, advice, search=search)
+
+
+# What comparing two measurements can lead to.
+_MEASURED = (
+    *(Rule(name, "reject") for name in ("test-lost", "test-failed", "check-failed")),
+    *(Rule(name, "reject") for name in ("new-finding", "criterion", "unmeasured")),
+    Rule("trade", "review"),
+)
+
+
+@functools.cache
+def all_rules() -> dict[str, Rule]:
+    """Every `Rule` that a module of the judge holds at its top level, by name."""
+    found = {rule.name: rule for rule in _MEASURED}
+    for module in pkgutil.walk_packages(haltwright.judge.__path__, "haltwright.judge."):
+        values = vars(importlib.import_module(module.name)).values()
+        found |= {value.name: value for value in values if isinstance(value, Rule)}
+    return dict(sorted(found.items()))
