@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from haltwright.campaign import budget
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.fix_units import Unit, describe_fix
 from haltwright.campaign.landing import land
 from haltwright.checks import fixes
 from haltwright.judge.change import Change
@@ -20,16 +20,9 @@ from haltwright.model.summary import SetAside
 from haltwright.model.text import count, one_line, some
 from haltwright.model.verdict import Verdict
 
-_SLOW_SECONDS = 30  # beyond this, a test run per rule costs more than finer commits are worth
+_SLOW_SECONDS = 30  # beyond this, finer commits are not worth their test runs
+_LARGE_RULE = 15
 _FOLLOW_UPS = 5
-
-
-class Unit(NamedTuple):
-    """The smallest piece of a fix that can be kept or set aside."""
-
-    check: str
-    rule: str
-    path: str
 
 
 @dataclass(frozen=True)
@@ -61,14 +54,16 @@ def run_fixers(campaign: Campaign) -> None:
 
 
 def _batches(campaign: Campaign, name: str) -> list[list[str]]:
-    """The rules that share a commit: one each, or a whole family when the checks are slow."""
+    """The rules that share a commit: a family, less those that have enough findings for their own."""
     measurement = campaign.meter.require(campaign.state.head, name)
     aside = _set_aside(campaign)
     slow = budget.judging_seconds(campaign) > _SLOW_SECONDS
+    sizes = Counter(finding.rule for finding in measurement.findings if finding.fixable)
     batches = defaultdict(list)
     for rule, paths in sorted(fixes.fixable(campaign.config.checks[name], measurement).items()):
         if rule == fixes.WHOLE or any(Unit(name, rule, path) not in aside for path in paths):
-            batches[re.sub(r"\d+", "", rule) if slow else rule].append(rule)
+            alone = sizes[rule] >= _LARGE_RULE and not slow
+            batches[rule if alone else re.sub(r"\d+", "", rule)].append(rule)
     return list(batches.values())
 
 
@@ -176,31 +171,7 @@ class _Batch:
         itemised = before.kind in ("findings", "tests")
         if itemised and (after.uncollected, after.metric) >= (before.uncollected, before.metric):
             return  # harmless, but it clears nothing
-        paths = sorted({unit.path for unit in trial.units})
-        extra = sorted({unit.rule or unit.check for unit in trial.follow_ups})
-        body = [f"Applied the fix of `{self._name}` to {some(paths, 10)}."]
-        body += [f"Also fixed what that uncovered: {', '.join(extra)}."] if extra else []
-        title = self._title(trial.units, before)
-        land(
-            self._campaign,
-            trial.candidate,
-            trial.verdict,
-            title=title,
-            body="\n".join(body),
-            by="fixer",
-            progress=True,
-        )
-
-    def _title(self, units: list[Unit], before: Measurement) -> str:
         check = self._meter.config.checks[self._name]
-        rules = sorted({unit.rule for unit in units})
-        if check.pattern:
-            return f"Rewrite {one_line(check.pattern)} as {one_line(check.rewrite or '')}"
-        if check.measure == "removals":
-            return "Replace names that the standard library removed"
-        if rules == [fixes.WHOLE] or rules[1:]:
-            return f"Fix {some(filter(None, rules), 6) or self._name} findings"
-        paths = {unit.path for unit in units}
-        said = Counter(f.message for f in before.findings if f.rule == rules[0] and f.path in paths)
-        commonest = f": {said.most_common(1)[0][0]}" if said else ""
-        return one_line(f"Fix {rules[0]}{commonest}", 72)
+        title, body = describe_fix(self._name, check, trial.units, trial.follow_ups, before)
+        candidate, verdict = trial.candidate, trial.verdict
+        land(self._campaign, candidate, verdict, title=title, body=body, by="fixer", progress=True)

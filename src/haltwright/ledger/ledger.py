@@ -108,7 +108,8 @@ class Ledger:
         git_dir = self._repository.git_dir
         for lock in (git_dir / self.places.prefix).rglob("*.lock"):
             files.remove(lock)
-        files.remove(git_dir / f"{self.places.branch_ref}.lock")
+        if self.tip:  # otherwise the branch is not ours
+            files.remove(git_dir / f"{self.places.branch_ref}.lock")
 
     def _refuse_if_checked_out(self) -> None:
         if self.places.is_checked_out():
