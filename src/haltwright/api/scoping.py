@@ -1,0 +1,30 @@
+"""`scope`: what a change to some files may have to touch."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from haltwright.model.errors import HaltwrightError
+from haltwright.source.imports import Cycle, cycles, import_graph, scope
+from haltwright.system.globs import matches
+from haltwright.system.repository import Repository
+
+
+@dataclass(frozen=True)
+class Reach:
+    files: list[str]
+    cycles: list[Cycle]  # those that pass through one of the files
+
+
+def reach(repository: Repository, paths: Sequence[str]) -> Reach:
+    """The scope of some paths or patterns in the working tree, given as the shell sees them."""
+    tree = repository.tree(repository.snapshot(repository.require("HEAD")))
+    roots = [os.path.relpath(os.path.realpath(path or "."), repository.project) for path in paths]
+    for given, root in zip(paths, roots, strict=True):
+        if not any(matches(path, [root]) for path in tree.files):
+            raise HaltwrightError(
+                f"`{given}` names no file in {repository.project}, or only files that git ignores"
+            )
+    files = scope(tree, roots)
+    tangled = [cycle for cycle in cycles(import_graph(tree)) if not files.isdisjoint(cycle.paths)]
+    return Reach(sorted(files), tangled)
