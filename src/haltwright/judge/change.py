@@ -4,6 +4,8 @@ import functools
 from dataclasses import dataclass, field
 
 from haltwright.model.config import Config
+from haltwright.source.moves import Moves
+from haltwright.source.syntax import Source, sources
 from haltwright.system.repository import Repository
 from haltwright.system.tree import FileChange, Tree
 
@@ -40,3 +42,16 @@ class Change:
     def files(self) -> dict[str, FileChange]:
         changes = self.repository.changes(self.base.commit, self.head.commit)
         return {change.path: change for change in changes}
+
+    @functools.cached_property
+    def old(self) -> dict[str, Source]:
+        """The changed source files, as the base has them."""
+        return dict(sources(self.base, (path for path in self.files if path in self.base.files)))
+
+    @functools.cached_property
+    def new(self) -> dict[str, Source]:
+        return dict(sources(self.head, (path for path in self.files if path in self.head.files)))
+
+    @functools.cached_property
+    def moves(self) -> Moves:
+        return Moves(self.base, self.head, self.files, self.old, self.new)
