@@ -10,6 +10,7 @@ from haltwright.model.config.checks import Check
 from haltwright.model.config.drift import Drift
 from haltwright.model.config.judge import JudgeKeys
 from haltwright.model.config.limits import Limits
+from haltwright.model.config.phases import PhaseKeys
 from haltwright.model.config.section import InnerPaths, Shell, Strings
 from haltwright.model.config.tasks import TaskKeys
 from haltwright.model.criterion import Comparison
@@ -26,7 +27,7 @@ def checked_name(name: str) -> str:
     return name
 
 
-class Config(AgentKeys, JudgeKeys, TaskKeys):
+class Config(AgentKeys, JudgeKeys, PhaseKeys, TaskKeys):
     name: str = "campaign"
     goal: str = ""
     until: Strings = ()
