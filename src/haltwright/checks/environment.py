@@ -55,8 +55,12 @@ def environment(worktree: Worktree, *, shared_venv: bool) -> dict[str, str]:
         env |= {"VIRTUAL_ENV": str(venv), "UV_PROJECT_ENVIRONMENT": str(venv)}
         env |= {} if own else {"UV_NO_SYNC": "1"}
     shims, spares = _tools(worktree.home)
+    folders = dict.fromkeys([worktree.project, worktree.top])
+    node_bins = [str(bin) for folder in folders if (bin := folder / "node_modules/.bin").is_dir()]
     return env | {
-        "PATH": os.pathsep.join([str(shims), *search_path(venv), str(spares)]),
+        "PATH": os.pathsep.join([str(shims), *node_bins, *search_path(venv), str(spares)]),
+        # Cargo goes by file times, so a folder shared with another checkout would run its code.
+        "CARGO_TARGET_DIR": str(cargo_target(worktree)),
         "PYTHONPATH": os.pathsep.join(filter(None, [INSIDE, env.get("PYTHONPATH")])),
         # An edit of the same size within one second would otherwise run stale bytecode.
         "PYTHONDONTWRITEBYTECODE": "1",
@@ -68,6 +72,11 @@ def environment(worktree: Worktree, *, shared_venv: bool) -> dict[str, str]:
         "HALTWRIGHT_PROJECT": str(worktree.project),
         "HALTWRIGHT_SLOT": str(worktree.slot),
     }
+
+
+def cargo_target(worktree: Worktree) -> Path:
+    is_crate = (worktree.project / "Cargo.toml").is_file()
+    return (worktree.project if is_crate else worktree.home) / "target"
 
 
 def guarded(command: str) -> str:

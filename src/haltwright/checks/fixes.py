@@ -27,7 +27,8 @@ def fixable(check: Check, measurement: Measurement) -> dict[str, set[str]]:
     """The rules that the fix can be run for one at a time, each with the files that break it."""
     rules: dict[str, set[str]] = {}
     if has_fix(check):
-        narrows = check.run and check.fix and format_of(check).fix_only(check.fix, "")
+        itemised = check.run and measurement.kind == "findings"
+        narrows = itemised and check.fix and format_of(check).fix_only(check.fix, "")
         for finding in measurement.all_findings:
             if finding.fixable or not narrows:
                 rules.setdefault(finding.rule if narrows else WHOLE, set()).add(finding.path)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from typing import Self
 
+from haltwright.checks import node_modules
 from haltwright.checks.environment import VENV_NAMES, environment, guarded
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
@@ -24,6 +25,7 @@ MANIFESTS = (
     *("package.json", "package-lock.json", "pnpm-*.yaml", "Cargo.toml", "go.mod", "go.sum"),
     *("pom.xml", "*.gradle", "*.gradle.kts"),
 )
+_OUR_PURPOSES = ("checks", "fresh", "fixers")  # worktrees in which no agent works
 _SETUP_SECONDS = 3600
 _TEARDOWN_SECONDS = 300
 
@@ -53,6 +55,10 @@ class Workspace:
         """
         with self._pool.lease(commit, purpose) as worktree:
             self._copy_in(worktree)
+            _keep_cargo_files(worktree)
+            if not self.config.setup:
+                self._link_venv(worktree)
+                node_modules.bring(worktree, linked=purpose.startswith(_OUR_PURPOSES))
             with suppress(*([SetupFailed] if lenient else [])):
                 self._set_up(worktree)
             yield worktree
@@ -85,8 +91,6 @@ class Workspace:
                     files.remove(target)
                     shutil.copy2(file, target)
                     worktree.kept.add(self.repository.from_top(path))
-        if not self.config.setup:
-            self._link_venv(worktree)
 
     def _link_venv(self, worktree: Worktree) -> None:
         """Make a command such as `.venv/bin/pytest` mean what it means in the checkout."""
@@ -102,20 +106,17 @@ class Workspace:
     def _set_up(self, worktree: Worktree) -> None:
         if not self.config.setup:
             return
-        manifests = {
-            path: entry.blob
-            for path, entry in self.repository.tree(worktree.commit).entries.items()
-            if is_manifest(path)
-        }
-        if manifests == worktree.prepared_for:
+        if _setup_inputs(worktree) == worktree.prepared_for:
             return
+        for output in node_modules.build_outputs(worktree):
+            files.remove(worktree.top / output)
         worktree.prepared_for = {"unfinished": ""}  # `teardown` is owed even if this fails
         finished = self._hook(worktree, self.config.setup, _SETUP_SECONDS, self.cancel)
         if finished.code or finished.cut_short:
             how = finished.cut_short or f"exited with {finished.code}"
             raise SetupFailed(f"setup (`{self.config.setup}`) {how}:\n{tail(finished.log)}")
         worktree.kept |= worktree.untracked()
-        worktree.prepared_for = manifests
+        worktree.prepared_for = _setup_inputs(worktree)
         worktree.reset(worktree.commit)  # it may have rewritten a lock file
 
     def _teardown(self, worktree: Worktree) -> None:
@@ -129,6 +130,32 @@ class Workspace:
         env = without_model_keys(environment(worktree, shared_venv=False))
         command = Command(process.shell(text), worktree.project, env, timeout=timeout)
         return process.run(command, cancel)
+
+
+def _setup_inputs(worktree: Worktree) -> dict[str, str]:
+    """The manifests, and all the files of each package that `setup` was seen to build."""
+    repository = worktree.repository
+    built = tuple(
+        output.rstrip("/").rpartition("/")[0] for output in node_modules.build_outputs(worktree)
+    )
+    return {
+        path: entry.blob
+        for path, entry in repository.tree(worktree.commit).entries.items()
+        if is_manifest(path) or repository.from_top(path).startswith(built)
+    }
+
+
+def _keep_cargo_files(worktree: Worktree) -> None:
+    """Spare cargo a build from nothing each time, and keep what it writes out of any change."""
+    repository = worktree.repository
+    tracked = repository.tree(worktree.commit).files
+    if "Cargo.toml" not in tracked:
+        return
+    for name in ("target", "Cargo.lock"):
+        if any(f"{path}/".startswith(f"{name}/") for path in tracked):
+            worktree.kept.discard(repository.from_top(name))
+        else:
+            worktree.kept.add(repository.from_top(name))
 
 
 def is_manifest(path: str) -> bool:

@@ -1,7 +1,9 @@
 """The check formats, and which of them reads a command."""
 
 from haltwright.checks.formats.base import Format
-from haltwright.checks.formats.junit import JUnit
+from haltwright.checks.formats.cargo import CargoTest, Clippy
+from haltwright.checks.formats.go import GoTest, GoVet
+from haltwright.checks.formats.junit import Gradle, JUnit, Maven
 from haltwright.checks.formats.mypy import Mypy
 from haltwright.checks.formats.plain import Exit, Lines, Number
 from haltwright.checks.formats.python_tests import PythonTests, Unittest, Unknown
@@ -13,6 +15,7 @@ FORMATS: dict[str, Format] = {
     each.name: each
     for each in (
         *(PythonTests(), Unittest(), Ruff(), Mypy()),
+        *(CargoTest(), Clippy(), GoTest(), GoVet(), Maven(), Gradle()),
         *(JUnit(), Sarif(), Lines(), Number(), Exit()),
     )
 }

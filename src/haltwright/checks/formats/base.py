@@ -1,19 +1,26 @@
 """What a check format is: a way to make a tool report, and to read what it reported."""
 
-import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 from urllib.parse import unquote, urlparse
 
+from wcmatch import glob
+
 from haltwright.model.config.checks import Check
 from haltwright.model.measurement import Case, Finding, Measurement
+from haltwright.model.text import one_line, printable
 from haltwright.system.files import read_document
 from haltwright.system.process import Finished
+from haltwright.system.secrets import redact
+from haltwright.system.tree import Tree
 from haltwright.system.worktree import Worktree
+
+_GLOB = glob.GLOBSTAR | glob.BRACE
+_ARGUMENTS = r"""(?:"[^"]*"|'[^']*'|>&|[^;&|)\n])*"""
 
 
 class NoMeasurement(Exception):
@@ -32,6 +39,15 @@ class Invocation:
 
     def __post_init__(self) -> None:
         self._old_reports = self._report_files()
+
+    def expect_report(self, pattern: str) -> None:
+        """Read the files that a tool writes by default, unless the check names its own."""
+        self.check = self.check.but(report=self.check.report or pattern)
+        self._old_reports = self._report_files()
+
+    @property
+    def tree(self) -> Tree:
+        return self.worktree.repository.tree(self.worktree.commit)
 
     def path(self, raw: str) -> str:
         """A path as a tool printed it, relative to the project."""
@@ -57,7 +73,7 @@ class Invocation:
 
     def _report_files(self) -> set[tuple[Path, int]]:
         project = self.worktree.project
-        names = glob.glob(self.check.report or "", root_dir=project, recursive=True)
+        names = glob.glob(self.check.report or [], root_dir=project, flags=_GLOB)
         found = [project / name for name in names]
         paths = [f for path in found for f in (path.rglob("*.xml") if path.is_dir() else [path])]
         return {(path, path.stat().st_ctime_ns) for path in paths}
@@ -100,3 +116,28 @@ def refuse_pipe(command: str) -> None:
             "pipes or redirects the tool's output, which hides its findings; remove that part, "
             "or set `format`"
         )
+
+
+def with_arguments(command: str, program: str, edit: Callable[[str], str]) -> str:
+    """A shell command in which each call of a program has had its arguments edited."""
+    return re.sub(
+        rf"(?<![^\s/;&(])(?P<program>{program})(?=\s|$)(?P<arguments>{_ARGUMENTS})",
+        lambda call: f"{call['program']}{edit(call['arguments'].rstrip())} ",
+        command,
+    )
+
+
+def whole_output(finished: Finished) -> str:
+    if finished.truncated:
+        raise NoMeasurement("printed too much to read")
+    return printable(finished.stdout)
+
+
+def summary(invocation: Invocation, message: str) -> str:
+    """A failure's message, fit to be stored and shown."""
+    return one_line(redact(invocation.portable(message)), 500)
+
+
+def line_with(text: str, pattern: str) -> int:
+    found = re.search(pattern, text)
+    return text.count("\n", 0, found.start()) + 1 if found else 0

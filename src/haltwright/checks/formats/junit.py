@@ -1,12 +1,21 @@
 """JUnit XML, in the many shapes that tools write it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
-from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, of_cases
+from haltwright.checks.formats.base import (
+    Format,
+    Invocation,
+    NoMeasurement,
+    line_with,
+    of_cases,
+    summary,
+    with_arguments,
+)
 from haltwright.model.measurement import Case, Measurement, Outcome
-from haltwright.model.text import one_line
 from haltwright.system.process import Finished
 
 
@@ -16,7 +25,61 @@ class JUnit(Format):
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         reports = invocation.reports(finished)
-        return of_cases((case for text in reports for case in cases(text, invocation)), finished)
+        found = [case for text in reports for case in cases(text, invocation)]
+        return of_cases(_placed(found, invocation), finished)
+
+
+class Maven(JUnit):
+    name = "maven"
+    program = r"mvnw?(?=\s[^;&|]*\b(?:test|verify|package|install)\b)"
+
+    def prepare(self, invocation: Invocation) -> None:
+        # Otherwise one failing module hides the tests of all that come after it.
+        flags = " --batch-mode -Dmaven.test.failure.ignore=true"
+        if invocation.seed is not None:
+            flags += (
+                f" -Dsurefire.runOrder=random -Dsurefire.runOrder.random.seed={invocation.seed}"
+            )
+        invocation.command = with_arguments(invocation.command, self.program, flags.__add__)
+        invocation.expect_report("**/target/{surefire,failsafe}-reports/TEST-*.xml")
+
+    def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        if finished.code:
+            raise NoMeasurement("failed for a reason other than its tests")
+        return super().read(invocation, finished).but(shuffled=invocation.seed is not None)
+
+
+class Gradle(JUnit):
+    name = "gradle"
+    program = r"gradlew?(?=\s[^;&|]*\b(?:test|check|build)\b)"
+
+    def prepare(self, invocation: Invocation) -> None:
+        # A task that comes from the build cache brings its old report with it.
+        flags = " --continue --no-build-cache --console=plain"
+        invocation.command = with_arguments(invocation.command, self.program, flags.__add__)
+        invocation.expect_report("**/build/test-results/**/TEST-*.xml")
+
+    def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        if re.search(r"^> Task \S*:compile\w* FAILED", finished.stdout, re.M):
+            raise NoMeasurement("could not compile the code")
+        return super().read(invocation, finished)
+
+
+def _placed(found: list[Case], invocation: Invocation) -> Iterator[Case]:
+    """Java's runners name a test's class, and leave its file to be found."""
+    tree = invocation.tree
+    by_name = defaultdict(list)
+    for path in tree.files:
+        if path.endswith((".java", ".kt")):
+            by_name[PurePosixPath(path).stem].append(path)
+    for case in found:
+        owner, _, name = case.id.partition("::")
+        parts = owner.partition("$")[0].split(".")
+        paths = [] if case.path else by_name[parts[-1]]
+        if path := next((p for p in paths if f"/{'/'.join(parts)}." in f"/{p}"), ""):
+            method = re.escape(re.split(r"\W", name)[0])
+            case = case.but(path=path, line=line_with(tree.text(path), rf"\b{method}\s*\("))
+        yield case
 
 
 def cases(text: str, invocation: Invocation) -> Iterator[Case]:
@@ -48,5 +111,5 @@ def _case(element: ElementTree.Element, invocation: Invocation) -> Case:
         outcome=outcome,
         path=invocation.path(element.get("file", "")),
         line=int(line) if line.isdigit() else 0,
-        message=one_line(invocation.portable(message), 500),
+        message=summary(invocation, message),
     )

@@ -1,0 +1,151 @@
+"""`go test` and `go vet`, each through its `-json`."""
+
+import json
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from haltwright.checks.formats.base import (
+    Format,
+    Invocation,
+    NoMeasurement,
+    of_cases,
+    of_findings,
+    refuse_pipe,
+    summary,
+    whole_output,
+    with_arguments,
+)
+from haltwright.model.measurement import Case, Finding, Measurement, Outcome
+from haltwright.system.process import Finished
+from haltwright.system.tree import Tree
+
+_OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_Event = dict[str, Any]
+
+
+class GoTest(Format):
+    name = "go-test"
+    program = r"go\s+test"
+    runs_tests = True
+    version_command = "go version"
+
+    def prepare(self, invocation: Invocation) -> None:
+        refuse_pipe(invocation.command)
+        # Without `-count`, Go would answer from its cache.
+        flags = " -json -count=1" + (
+            "" if invocation.seed is None else f" -shuffle={invocation.seed}"
+        )
+        invocation.command = with_arguments(
+            invocation.command,
+            self.program,
+            lambda arguments: (
+                flags + re.sub(r"\s--?(json|failfast|shuffle=\w+)(?!\S)", "", arguments)
+            ),
+        )
+
+    def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        output = whole_output(finished)
+        events = [json.loads(line) for line in output.split("\n") if line.startswith('{"')]
+        if re.search(r"FAIL(\t|\\t)\S+ \[(build|setup) failed\]", output):
+            errors = "".join(e["Output"] for e in events if e["Action"] == "build-output")
+            raise NoMeasurement(
+                f"could not build: {summary(invocation, errors or finished.stderr)}"
+            )
+        packages = defaultdict(list)
+        for event in events:
+            if "Package" in event:
+                packages[event["Package"]].append(event)
+        modules = _modules(invocation.tree)
+        cases = [
+            case
+            for package in sorted(packages)
+            for case in _cases(_folder(package, modules), packages[package], invocation)
+        ]
+        return of_cases(cases, finished).but(shuffled=invocation.seed is not None)
+
+
+def _cases(folder: str, events: list[_Event], invocation: Invocation) -> Iterator[Case]:
+    said: dict[str, list[str]] = defaultdict(list)
+    outcomes: list[tuple[str, Outcome]] = []
+    for event in events:
+        if event["Action"] in _OUTCOMES:
+            outcomes.append((event.get("Test", ""), _OUTCOMES[event["Action"]]))
+        elif not event.get("Output", "=== ").lstrip().startswith(("=== ", "--- ")):
+            said[event.get("Test", "")].append(event["Output"])
+    if not outcomes or outcomes[-1][0]:
+        raise NoMeasurement(f"ended before the tests of {folder} had finished")
+    places = _places(invocation.tree, folder)
+    for name, outcome in sorted(outcomes[:-1]):
+        path, line = places.get(name.partition("/")[0], ("", 0))
+        message = summary(invocation, "".join(said[name])) if outcome == "failed" else ""
+        yield Case(id=f"{folder}::{name}", outcome=outcome, path=path, line=line, message=message)
+    # A panic or an exit ends the package's run before it can print its own verdict.
+    if outcomes[-1][1] == "failed" and not {"FAIL\n", "PASS\n"} & set(said[""]):
+        lines = [line for each in said.values() for line in each]
+        cause = next((line for line in lines if line.startswith("panic")), "it exited")
+        message = f"the package's tests stopped early: {summary(invocation, cause)}"
+        yield Case(id=folder, outcome="uncollected", path=folder, message=message)
+
+
+def _modules(tree: Tree) -> dict[str, str]:
+    """Each module's import path, with its folder."""
+    manifests = [path for path in tree.files if posixpath.basename(path) == "go.mod"]
+    return {
+        name: posixpath.dirname(path)
+        for path in manifests
+        for name in re.findall(r'(?m)^module\s+"?([^\s"]+)', tree.text(path))
+    }
+
+
+def _folder(package: str, modules: dict[str, str]) -> str:
+    module = max((m for m in modules if f"{package}/".startswith(f"{m}/")), key=len, default="")
+    if not module:
+        return package
+    return posixpath.normpath(posixpath.join(modules[module], f".{package.removeprefix(module)}"))
+
+
+def _places(tree: Tree, folder: str) -> dict[str, tuple[str, int]]:
+    paths = [
+        p for p in tree.files if p.endswith("_test.go") and (posixpath.dirname(p) or ".") == folder
+    ]
+    return {
+        function[1].decode(): (path, number)
+        for path, content in tree.read_all(paths)
+        for number, line in enumerate(content.split(b"\n"), 1)
+        if (function := re.match(rb"func (\w+)\(", line))
+    }
+
+
+class GoVet(Format):
+    name = "go-vet"
+    program = r"go\s+vet"
+    version_command = "go version"
+
+    def prepare(self, invocation: Invocation) -> None:
+        refuse_pipe(invocation.command)
+        invocation.command = with_arguments(invocation.command, self.program, " -json".__add__)
+
+    def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        # With `-json`, findings leave the exit code at 0. Their stream depends on the version.
+        output = f"{whole_output(finished)}\n{finished.stderr}"
+        if finished.code or "matched no packages" in output:
+            raise NoMeasurement(
+                f"could not check all the code: {summary(invocation, finished.stderr)}"
+            )
+        reports = [json.loads(text) for text in re.findall(r"(?ms)^\{$.*?^\}$", output)]
+        distinct = set()
+        for package in (package for report in reports for package in report.values()):
+            for rule, found in package.items():
+                if not isinstance(found, list):
+                    raise NoMeasurement(f"could not run its analyzer {rule}")
+                distinct |= {(each["posn"], rule, each["message"]) for each in found}
+        return of_findings((_finding(*each, invocation) for each in sorted(distinct)), finished)
+
+
+def _finding(position: str, rule: str, message: str, invocation: Invocation) -> Finding:
+    placed = re.fullmatch(r"(.*?):(\d+)(:\d+)?", position)
+    path, line = (invocation.path(placed[1]), int(placed[2])) if placed else ("", 0)
+    return Finding(rule=rule, path=path, line=line, message=invocation.portable(message))

@@ -1,0 +1,72 @@
+"""Puts real toolchains on a test project's PATH, which otherwise has none."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from unittest import mock
+
+from haltwright.checks.meter import Meter
+from haltwright.checks.workspace import Workspace
+from haltwright.model.config import Config
+from haltwright.system.repository import Repository
+from tests.support import tools
+
+NODE_TOOLS = {
+    "eslint": "9.9.1",
+    "jest": "29.7.0",
+    "pnpm": "9.15.9",
+    "tape": "5.9.0",
+    "typescript": "5.9.3",
+    "vite": "6.3.5",
+    "vitest": "3.2.4",
+}
+
+
+def measured(project, run, seed=None, **keys):
+    """One check's whole result on HEAD, of which the commands show only a summary."""
+    config = Config.parse({"checks": {"it": {"run": run, **keys}}})
+    with mock.patch.dict(os.environ, project.env, clear=True):
+        repository = Repository.around(project.path)
+        with Workspace(repository, config) as workspace:
+            result = Meter(workspace).run(repository.require("HEAD"), "it", seed=seed)
+    print(result.log)
+    return result
+
+
+def use_cargo(project):
+    """The toolchain's own folder, since rustup's proxies need the real HOME."""
+    root = subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip()
+    _add(project, Path(root, "bin"))
+
+
+def use_go(project):
+    _add(project, tools.conda("go", "go-nocgo=1.24"))
+    # One build cache for all tests: compiling the standard library is most of the cost.
+    project.env |= {"GOCACHE": str(tools.TOOLS / "go-cache"), "CGO_ENABLED": "0"}
+
+
+def node_modules():
+    return tools.npm("node", NODE_TOOLS) / "node_modules"
+
+
+def use_node(project):
+    _add(project, Path(shutil.which("node")).parent)
+    project.env["npm_config_update_notifier"] = "false"
+
+
+def install_node_modules(project):
+    """What `npm install` would leave in the checkout, without the wait."""
+    use_node(project)
+    shutil.copytree(node_modules(), project.path / "node_modules", True, copy_function=_link)
+
+
+def _link(source, target):
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def _add(project, folder):
+    project.env["PATH"] += f":{folder}"
