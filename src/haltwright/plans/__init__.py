@@ -1,0 +1,84 @@
+"""Plan files: reading one as tasks, and marking a task in it without changing anything else."""
+
+import codecs
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.plan import Plan
+from haltwright.model.text import one_line
+from haltwright.plans import markdown, stories
+from haltwright.plans.entry import Flaw, Reading, Span
+from haltwright.plans.linking import link, name_all
+from haltwright.plans.schedule import units
+from haltwright.system.files import decode
+
+_NOTES = {"reverted": "✗ REVERTED", "blocked": "⚠ BLOCKED"}
+_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+def read(data: bytes, name: str, *, phases: bool = False) -> Plan:
+    """`phases` reads a roadmap: a `Phase N` section is one item, and so is a plain list's item."""
+    with _located(name):
+        reading = _reading(_text(data, name), name, phases)
+        if not reading.entries:
+            raise HaltwrightError(
+                f"{name} has no tasks. Write each as a checkbox: `- [ ] 1.1 Extract the parser`."
+            )
+        plan = link(reading)
+        units(plan.tasks)  # groups can make a cycle of their own
+        return plan
+
+
+def marked(
+    data: bytes,
+    name: str,
+    *,
+    done: Collection[str] = (),
+    failed: Mapping[str, tuple[str, str]] | None = None,
+    phases: bool = False,
+) -> bytes:
+    """The file with these tasks ticked, and those annotated with their status and reason."""
+    text = _text(data, name)
+    edits: dict[Span, str] = {}
+    for entry in _reading(text, name, phases).entries:
+        if entry.id in done:
+            edits |= {mark.span: mark.ticked for mark in entry.marks if not mark.done}
+            edits |= {mark.note: "" for mark in entry.marks if mark.note}
+        elif failed and entry.id in failed:
+            status, reason = failed[entry.id]
+            notes = [mark.note for mark in entry.marks if mark.note and not mark.done]
+            edits |= dict.fromkeys(notes[-1:], f" \u2014 {_NOTES[status]}: {_inert(reason)}")
+    for (start, end), new in sorted(edits.items(), reverse=True):
+        text = text[:start] + new + text[end:]
+    return text.encode(_encoding(data))
+
+
+def _inert(reason: str) -> str:
+    """An agent's words, as one line that is neither markup nor more of the plan."""
+    return one_line(reason, 300).replace("<", "&lt;").replace("](", "] (") or "no reason given"
+
+
+def _encoding(data: bytes) -> str:
+    return _ENCODINGS.get(data[:2], "utf-8")
+
+
+def _text(data: bytes, name: str) -> str:
+    """The text with its byte order mark, so that encoding it gives the same bytes."""
+    decode(data, name)
+    return data.decode(_encoding(data))
+
+
+def _reading(text: str, name: str, phases: bool) -> Reading:
+    is_json = name.lower().endswith(".json")
+    reading = stories.read(text) if is_json else markdown.read(text, phases=phases)
+    name_all(reading.entries)
+    return reading
+
+
+@contextmanager
+def _located(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Flaw as flaw:
+        raise HaltwrightError(f"{name}, {flaw}") from None

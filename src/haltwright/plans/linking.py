@@ -1,0 +1,126 @@
+"""Turns what a format read into tasks whose ids are unique and whose order can be kept."""
+
+import graphlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from haltwright.model.errors import did_you_mean
+from haltwright.model.plan import Plan, Task
+from haltwright.model.text import one_line
+from haltwright.plans import fields
+from haltwright.plans.entry import Entry, Flaw, Reading
+
+
+def name_all(entries: list[Entry]) -> None:
+    """An entry with no id is known by its position."""
+    lines: dict[str, int] = {}
+    for entry in (each for each in entries if each.id):
+        if entry.id in lines:
+            raise Flaw(entry.line, f"duplicate id `{entry.id}`, first on line {lines[entry.id]}")
+        lines[entry.id] = entry.line
+    for position, entry in enumerate(entries, 1):
+        entry.id = entry.id or (f"item-{position}" if str(position) in lines else str(position))
+
+
+def link(reading: Reading) -> Plan:
+    entries = {entry.id: entry for entry in reading.entries}
+    tasks = {name: _task(entry, list(entries)) for name, entry in entries.items()}
+    earlier: list[Task] = []
+    for task in _ordered(tasks):
+        entry = entries[task.id]
+        # With nothing declared, only parallel tasks under one heading may overtake each other.
+        after = [
+            other.id
+            for other in (() if "depends" in entry.fields else earlier)
+            if not (task.parallel and other.parallel and entries[other.id].section == entry.section)
+        ]
+        tasks[task.id] = task.but(after=tuple(after))
+        earlier.append(task)
+    return Plan(
+        tasks=tuple(tasks.values()),
+        boundaries=tuple(reading.boundaries),
+        warnings=(*reading.warnings, *_warnings(entries, tasks)),
+    )
+
+
+def resolve(name: str, ids: Sequence[str]) -> str | None:
+    """The id that a name stands for: `task-1`, `1` and `t1` may all mean `T1`."""
+    if name in ids:
+        return name
+    alike = [each for each in ids if _plain(each) == _plain(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def refuse_cycle(graph: Mapping[str, Sequence[str]], lines: Mapping[str, int]) -> None:
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        cycle = error.args[1][::-1]
+        raise Flaw(lines[cycle[0]], f"a dependency cycle: {' -> '.join(cycle)}") from None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"^(?:task[-_ ]?)?(?:t-?(?=\d))?0*", "", name.lower())
+
+
+def _task(entry: Entry, ids: list[str]) -> Task:
+    said = entry.fields
+    names = fields.references(said.get("depends", ""))
+    verify = fields.command(said.get("verify", ""))
+    prose = "" if verify else said.get("verify", "")
+    return Task(
+        id=entry.id,
+        title=one_line(entry.title, 1000),
+        line=entry.line,
+        text=entry.text,
+        done=entry.done,
+        depends=tuple(dict.fromkeys(each for name in names for each in _named(name, entry, ids))),
+        files=tuple(fields.paths(said.get("files", ""))),
+        parallel=(
+            fields.is_yes(said["parallel"])
+            if "parallel" in said
+            else {"depends", "files"} <= said.keys()
+        ),
+        criterion="\n".join(filter(None, [said.get("criterion"), prose])),
+        smells=said.get("smells", ""),
+        verify=verify,
+        group=next(iter(fields.paths(said.get("group", ""))), ""),
+        manual=fields.is_yes(said.get("manual", "")),
+    )
+
+
+def _named(name: str, entry: Entry, ids: list[str]) -> list[str]:
+    if found := resolve(name, ids):
+        return [found]
+    if re.fullmatch(
+        r"all(?: (?:of )?(?:the )?(?:above|previous|prior|earlier|tasks))*", name, re.I
+    ):
+        return ids[: ids.index(entry.id)]
+    for dash in re.finditer(r"\.\.|-", name):
+        first, last = resolve(name[: dash.start()], ids), resolve(name[dash.end() :], ids)
+        if first and last and (between := ids[ids.index(first) : ids.index(last) + 1]):
+            return between
+    hint = did_you_mean(name, ids)
+    raise Flaw(entry.line, f"`{entry.id}` depends on the unknown task `{name}`. {hint}")
+
+
+def _ordered(tasks: Mapping[str, Task]) -> Iterator[Task]:
+    """The plan's order, except that a task waits for one that it depends on further down."""
+    refuse_cycle(
+        {name: task.depends for name, task in tasks.items()},
+        {name: task.line for name, task in tasks.items()},
+    )
+    left = dict(tasks)
+    while left:
+        yield left.pop(next(n for n, task in left.items() if left.keys().isdisjoint(task.depends)))
+
+
+def _warnings(entries: Mapping[str, Entry], tasks: Mapping[str, Task]) -> Iterator[str]:
+    for task in (each for each in tasks.values() if not each.done):
+        where = f"line {task.line}: `{task.id}`"
+        if task.manual:
+            yield f"{where} needs a person, and will be set aside"
+        if entries[task.id].fields.get("verify") and not task.verify:
+            yield f"{where} has a `Verify:` that is not just a command, so it is not run"
+    if not any(entry.marks for entry in entries.values()):
+        yield "the plan has no checkboxes, so progress is recorded in the ledger alone"

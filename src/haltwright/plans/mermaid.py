@@ -1,0 +1,28 @@
+"""Dependencies that a plan draws as a Mermaid graph."""
+
+import itertools
+import re
+
+from haltwright.plans.entry import Entry
+from haltwright.plans.outline import Label
+
+_GRAPH = re.compile(r"^\s*```mermaid\s+(?:graph|flowchart)\b(.*?)```", re.S | re.M)
+_CAPTION = re.compile(r"([\w.]+)[\[({]+\"?(.*?)\"?[\])}]+")
+_ARROW = re.compile(r"\s*[-=.]{2,}>(?:\|[^|]*\|)?\s*")
+
+
+def add_edges(text: str, entries: list[Entry]) -> None:
+    """Nodes that are not tasks are passed over: a plan may also draw its architecture."""
+    by_id = {entry.id: entry for entry in entries if entry.id}
+    for graph in _GRAPH.findall(text):
+        ids = {node: Label.of(caption).id or node for node, caption in _CAPTION.findall(graph)}
+        for chain in re.split(r"[\r\n;]", _CAPTION.sub(r"\1", graph)):
+            ranks = [
+                [ids.get(node, node) for node in re.split(r"\s*&\s*", rank)]
+                for rank in _ARROW.split(chain.strip())
+            ]
+            for tails, heads in itertools.pairwise(ranks):
+                for tail, head in itertools.product(tails, heads):
+                    if tail in by_id and head in by_id:
+                        declared = by_id[head].fields
+                        declared["depends"] = f"{declared.get('depends', '')}\n{tail}"

@@ -1,0 +1,161 @@
+"""A Markdown file as headings, list items and checkboxes, each with its place in the text."""
+
+import itertools
+import re
+from dataclasses import dataclass, field
+
+from markdown_it import MarkdownIt
+
+from haltwright.plans.entry import Flaw, Mark
+
+_ITEM = re.compile(r"(?P<indent>[\s>]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:\s+|(?=\[.?\]))")
+_BOX = re.compile(r"\[(?P<mark>\s*[^\s\]]?\s*)\](?![(:])\s*")
+_NOTE = re.compile(r"(?: \u2014 (?:✗ REVERTED|⚠ BLOCKED): .*?)?(?=\s*$)")
+_COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.S | re.M)
+_WORDS = r"task|tâche|aufgabe|tarea|tarefa|görev|задача|任务|タスク|iteration"
+_STAGES = r"phase|stage|step|milestone|fase|étape|schritt|этап|阶段"
+_LABEL = re.compile(
+    rf"[^\w\[]*\[?(?:(?:(?P<task>{_WORDS})|(?P<stage>{_STAGES}))[\s#]*)?"
+    r"(?P<id>(?-i:(?:[A-Z][A-Za-z]*[-_])*[A-Z]{0,5})\d+(?:[.-]\d+)*[a-z]?)"
+    r"(?P<close>[*`\]]*(?:\s*[:\uff1a]|[.)](?!\w)|\s+[-\u2013\u2014](?=\s))?[*`]*)(?:\s+|$|(?<=\uff1a))",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Label:
+    """The id that a heading or an item starts with, and the rest of it."""
+
+    id: str
+    title: str
+    kind: str = ""  # `task` or `stage`, if a word before the id says so
+
+    @classmethod
+    def of(cls, text: str) -> "Label":
+        match = _LABEL.match(text)
+        kind = next((kind for kind in ("task", "stage") if match and match[kind]), "")
+        # "10 fixtures are committed" has no id.
+        if not match or (match["id"][0].isdigit() and not _is_numbering(match, kind)):
+            return cls("", text)
+        title = text[match.end() :]
+        return cls(match["id"], title.replace("**", "", title.count("**") % 2), kind)
+
+
+def _is_numbering(match: re.Match[str], kind: str) -> bool:
+    return bool(kind or match["close"] or "." in match["id"])
+
+
+@dataclass
+class Item:
+    line: int
+    text: str
+    indent: int
+    ordered: bool
+    mark: Mark | None
+    symbol: str  # what is in its box
+    body: list[str] = field(default_factory=list)
+
+    @property
+    def label(self) -> Label:
+        return Label.of(self.text)
+
+
+@dataclass
+class Section:
+    line: int
+    level: int
+    heading: str
+    lines: list[str] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    children: list["Section"] = field(default_factory=list)
+
+    @property
+    def label(self) -> Label:
+        return Label.of(self.heading)
+
+    @property
+    def boxes(self) -> list[Item]:
+        return [item for item in self.items if item.mark]
+
+    def walk(self) -> list["Section"]:
+        return [self, *(each for child in self.children for each in child.walk())]
+
+
+def outline(text: str) -> Section:
+    """Items are found line by line, since people indent them in ways that Markdown forbids."""
+    blanked = re.sub(r"^\ufeff", " ", text)
+    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", blanked)
+    headings, hidden = _structure(lines)
+    path = [Section(0, 0, "")]
+    last: Item | None = None  # the box that the next lines may belong to
+    offsets = itertools.accumulate(map(len, lines), initial=0)
+    for number, (raw, offset) in enumerate(zip(lines, offsets, strict=False), 1):
+        line = raw.rstrip("\r\n")
+        if section := headings.get(number):
+            path = [each for each in path if each.level < section.level]
+            path[-1].children.append(section)
+            path.append(section)
+            last = None
+            continue
+        item = None if number in hidden else _item(line, number, offset)
+        if item:
+            path[-1].items.append(item)
+        if item and item.mark:
+            last = item
+        elif last and _continues(last, line, item):
+            last.body.append(line)
+        else:
+            last = None
+        path[-1].lines.append(line)
+    return path[0]
+
+
+def _continues(box: Item, line: str, item: Item | None) -> bool:
+    if not line.strip() or _indent(line) > box.indent:
+        return True
+    return not item and all(each.strip() for each in box.body)
+
+
+def _structure(lines: list[str]) -> tuple[dict[int, Section], set[int]]:
+    """The headings by line, and the lines that are code or comment."""
+    parser = MarkdownIt("commonmark").disable(["code", "html_block", "lheading", "inline"])
+    source = "\n".join(line.rstrip("\r\n") for line in lines) + "\n"
+    hidden: set[int] = set()
+    for comment in _COMMENT.finditer(source):
+        first = source.count("\n", 0, comment.start()) + 1
+        hidden.update(range(first, first + comment[0].count("\n") + 1))
+    tokens, headings = parser.parse(source), {}
+    for index, token in enumerate(tokens):
+        start, end = token.map or (0, 0)
+        if token.type == "heading_open" and start + 1 not in hidden:
+            headings[start + 1] = Section(start + 1, int(token.tag[1]), tokens[index + 1].content)
+        elif token.type == "fence":
+            hidden.update(range(start + 1, end + 1))
+            boxed = any(_BOX.search(line) and _ITEM.match(line) for line in lines[start:end])
+            if boxed and token.markup not in lines[end - 1]:
+                raise Flaw(start + 1, "this code fence is never closed, and it hides checkboxes")
+    return headings, hidden
+
+
+def _item(line: str, number: int, offset: int) -> Item | None:
+    if not (start := _ITEM.match(line)):
+        return None
+    indent, ordered = _indent(line), start["marker"][0].isdigit()
+    box = _BOX.match(line, start.end())
+    symbol = box["mark"].strip() if box else ""
+    # `[P] means parallel` is a note, where `[o] 1.2 Rename` is a task with an unknown mark.
+    if not box or (symbol.isalnum() and symbol not in "xX" and not Label.of(line[box.end() :]).id):
+        return Item(number, line[start.end() :].strip(), indent, ordered, None, "")
+    note = _NOTE.search(line, box.end("mark") + 1)
+    assert note
+    mark = Mark(
+        (offset + box.start("mark"), offset + box.end("mark")),
+        done=symbol in ("x", "X"),
+        note=(offset + note.start(), offset + note.end()),
+    )
+    return Item(number, line[box.end() : note.start()], indent, ordered, mark, symbol)
+
+
+def _indent(line: str) -> int:
+    wide = line.expandtabs(4)
+    return len(wide) - len(wide.lstrip(" >"))
