@@ -9,7 +9,7 @@ from haltwright.api.recipes import recipe as load_recipe
 from haltwright.api.settings import (
     Table,
     differences,
-    flattened,
+    edited,
     overlaid,
     parse_toml,
     with_settings,
@@ -80,15 +80,9 @@ class Request:
     def amendment(self, state: State) -> Amended | None:
         """What the user has changed since the last run. A flag given then still stands."""
         edits = differences(state.written, self.file) if self.file is not None else {}
-        removals_first = dict(sorted(edits.items(), key=lambda edit: edit[1] is not None))
-        frozen = state.config.as_written()
-        table = with_settings(with_settings(frozen, removals_first), self.settings)
-        table = with_settings({}, flattened(table)) | {"name": frozen["name"]}
-        config = Config.parse(table, self.origin)
-        changed = differences(
-            state.config.model_dump(mode="json", by_alias=True),
-            config.model_dump(mode="json", by_alias=True),
-        )
+        table = with_settings(edited(state.config.as_written(), edits), self.settings)
+        config = Config.parse(table | {"name": state.config.name}, self.origin)
+        changed = [".".join(key) for key in differences(_in_full(state.config), _in_full(config))]
         if forbidden := [key for key in changed if key.split(".")[0] not in _MAY_CHANGE]:
             raise HaltwrightError(
                 f"the campaign `{config.name}` froze its config when it started, and only limits "
@@ -99,3 +93,7 @@ class Request:
             return None
         written = state.written if self.file is None else self.file
         return Amended(config=config.as_written(), written=written, keys=tuple(changed))
+
+
+def _in_full(config: Config) -> Table:
+    return config.model_dump(mode="json", by_alias=True)

@@ -5,18 +5,22 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from haltwright.agents import validate_agents
+from haltwright.api.project import one_campaign
 from haltwright.api.request import Request
 from haltwright.campaign import budget
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate import conclude
 from haltwright.campaign.ending import Halt
+from haltwright.campaign.learnings_file import write_records
 from haltwright.campaign.resuming import restore_branch, take_in
 from haltwright.campaign.starting import start
 from haltwright.campaign.stopping import watching
+from haltwright.campaign.updating import newer_base, update
 from haltwright.checks.cache import Cache
 from haltwright.checks.meter import Meter
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
+from haltwright.judge.policy import validate_rules
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.places import Places
 from haltwright.ledger.state import State
@@ -44,7 +48,19 @@ def run_campaign(request: Request, observer: Observer) -> Summary:
         if config and not ledger.tip:
             state = _begin(ledger, config, request, observer)
         else:
-            state = _resume(ledger, request, observer)
+            state = State(ledger.read())
+            _go_on(ledger, state, observer, amendment=request.amendment(state))
+        publish_certificate(ledger, state)
+        return summarise(places, state, live=False)
+
+
+def update_campaign(
+    repository: Repository, name: str | None, onto: str | None, observer: Observer
+) -> Summary:
+    places = one_campaign(repository, name)[0].places
+    with exclusively(places):
+        ledger, state = one_campaign(repository, places.name)
+        _go_on(ledger, state, observer, base=newer_base(repository, state, onto))
         publish_certificate(ledger, state)
         return summarise(places, state, live=False)
 
@@ -84,6 +100,7 @@ def _validated(request: Request) -> Config:
     repository, config = request.repository, request.config()
     protocol_of(config).validate(config, repository)
     validate_checks(config, repository.tree(repository.require("HEAD")))
+    validate_rules(config)
     validate_agents(config, repository)
     if config.signing_key:
         signing.sign("", Path(config.signing_key).expanduser())
@@ -104,30 +121,35 @@ def _begin(ledger: Ledger, config: Config, request: Request, observer: Observer)
     return state
 
 
-def _resume(ledger: Ledger, request: Request, observer: Observer) -> State:
-    state = State(ledger.read())
-    amendment = request.amendment(state)
+def _go_on(
+    ledger: Ledger,
+    state: State,
+    observer: Observer,
+    *,
+    amendment: Amended | None = None,
+    base: str | None = None,
+) -> None:
+    """Resume. A campaign that has ended goes on only if something about it has changed."""
     theirs = restore_branch(ledger, state)
-    changed = amendment or any(
-        isinstance(event, Amended | Answered) for event in state.since(Ended)
-    )
-    if state.ended and not theirs and (state.ended.outcome == "converged" or not changed):
-        sweep(request.repository)
+    told = amendment or any(isinstance(event, Amended | Answered) for event in state.since(Ended))
+    if state.ended and not (theirs or base or (told and state.ended.outcome != "converged")):
+        sweep(ledger.places.repository)
         observer.line(f"`{ledger.places.name}` has already ended, and nothing was run")
-        return state
+        return
     with reopen(ledger, state, observer) as campaign:
-        validate_agents(
-            Config.parse(amendment.config) if amendment else state.config, campaign.repository
-        )
+        config = Config.parse(amendment.config) if amendment else state.config
+        validate_agents(config, campaign.repository)
         observer.line(f"resuming `{ledger.places.name}` at {state.head[:7]}")
         if amendment:
             campaign.record(amendment)
+        was_over = state.ended is not None
         if theirs:
             take_in(campaign, theirs)
-        if state.ended:
+        if base:
+            update(campaign, base)
+        if was_over:
             campaign.record(Resumed())
         _drive(campaign)
-    return state
 
 
 def _drive(campaign: Campaign) -> None:
@@ -142,3 +164,4 @@ def _drive(campaign: Campaign) -> None:
         except Halt as halt:
             ending = halt.ending
         conclude(campaign, ending)
+    write_records(campaign)

@@ -1,5 +1,6 @@
 """Config as nested tables: reading, layering and comparing them before they are validated."""
 
+import copy
 import tomllib
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from haltwright.model.errors import HaltwrightError
 
 Table = dict[str, Any]
+Key = tuple[str, ...]  # not dotted text, since a key may be a path
 _KINDS = {"run", "pattern", "measure", "use"}
 
 
@@ -30,32 +32,40 @@ def overlaid(lower: Table, upper: Table) -> Table:
 
 
 def with_settings(table: Table, settings: Mapping[str, Any]) -> Table:
-    """A copy with each dotted key set, or removed where its value is None."""
-    table = dict(table)
-    for dotted, value in settings.items():
-        *parents, key = dotted.split(".")
-        inner = table
-        for parent in parents:
-            if not isinstance(inner.get(parent, {}), dict):
-                raise HaltwrightError(f"cannot set `{dotted}`: `{parent}` is not a table")
-            inner[parent] = dict(inner.get(parent, {}))
-            inner = inner[parent]
-        if value is None:
-            inner.pop(key, None)
-        else:
-            inner[key] = value
+    """A copy with each dotted key set."""
+    return edited(table, {tuple(dotted.split(".")): value for dotted, value in settings.items()})
+
+
+def edited(table: Table, edits: Mapping[Key, Any]) -> Table:
+    """A copy with each key set, or removed where its value is None."""
+    table = copy.deepcopy(table)
+    for key, value in edits.items():
+        _edit(table, key, value)
     return table
 
 
-def flattened(table: Table, prefix: str = "") -> Table:
-    flat: Table = {}
-    for key, value in table.items():
-        nested = isinstance(value, dict)
-        flat |= flattened(value, f"{prefix}{key}.") if nested else {prefix + key: value}
+def _edit(table: Table, key: Key, value: Any) -> None:
+    first, *rest = key
+    if rest:
+        if not isinstance(table.setdefault(first, {}), dict):
+            raise HaltwrightError(f"cannot set `{'.'.join(key)}`: `{first}` is not a table")
+        _edit(table[first], tuple(rest), value)
+    elif value is not None:
+        table[first] = value
+    if value is None and not (rest and table[first]):
+        table.pop(first, None)
+
+
+def flattened(table: Table, prefix: Key = ()) -> dict[Key, Any]:
+    flat: dict[Key, Any] = {}
+    for name, value in table.items():
+        key = (*prefix, name)
+        flat |= flattened(value, key) if isinstance(value, dict) else {key: value}
     return flat
 
 
-def differences(old: Table, new: Table) -> Table:
-    """The dotted keys that differ, with their new values; None for one that is gone."""
+def differences(old: Table, new: Table) -> dict[Key, Any]:
+    """The keys that differ, with their new values. Those that are gone come first, as None."""
     was, now = flattened(old), flattened(new)
-    return {key: now.get(key) for key in sorted(was | now) if was.get(key) != now.get(key)}
+    gone = dict.fromkeys(sorted(was.keys() - now.keys()))
+    return gone | {key: value for key, value in now.items() if was.get(key) != value}

@@ -18,7 +18,7 @@ def examine(campaign: Campaign, head: str | None = None, *, replay: bool = True)
     campaign.checkpoint()
     campaign.observer.doing("measuring again in a fresh checkout, and replaying the tests")
     landings = _landings(campaign, head or campaign.state.head)
-    chain = [campaign.state.started.base, *(landed.commit for landed in landings)]
+    chain = [campaign.state.started.base, *_commits_above_base(campaign, landings)]
     waived = {waiver.objection.id for landed in landings for waiver in landed.waivers}
     return gather(campaign.meter, chain, waived, replay=replay)
 
@@ -39,7 +39,7 @@ def conclude(campaign: Campaign, ending: Ending) -> None:
         reason=ending.reason,
         basis=ending.basis,
         head=head,
-        metrics=evidence.after,
+        metrics=evidence.after | dict(ending.judged),
     )
     campaign.record(ended, {"certificate.json": certificate.to_json()})
 
@@ -49,6 +49,11 @@ def _landings(campaign: Campaign, head: str) -> list[Landed]:
     landings = campaign.state.all(Landed)
     commits = [landed.commit for landed in landings]
     return landings[: commits.index(head) + 1] if head in commits else []
+
+
+def _commits_above_base(campaign: Campaign, landings: list[Landed]) -> list[str]:
+    current = {landed.commit for landed in campaign.state.landings}
+    return [landed.commit for landed in landings if landed.commit in current]
 
 
 def _predicate(campaign: Campaign, ending: Ending, evidence: Evidence, head: str) -> Predicate:
@@ -75,7 +80,7 @@ def _predicate(campaign: Campaign, ending: Ending, evidence: Evidence, head: str
         replay_results=tuple(replay.result for replay in evidence.replays),
         base=state.started.base,
         head=head,
-        checkpoints=tuple(landed.commit for landed in landings[:-1]),
+        checkpoints=tuple(_commits_above_base(campaign, landings)[:-1]),
         directory=state.started.directory,
         config=campaign.config.as_written(),
         tools=_own_versions(campaign) | meter.tool_versions(head) | tools,

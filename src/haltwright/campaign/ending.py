@@ -14,6 +14,7 @@ class Ending:
     basis: str = "measured"
     evidence: Evidence | None = None  # `converged` needs it; for the others it is gathered later
     unchecked: tuple[str, ...] = ()  # claims of the protocol's that cannot be measured again
+    judged: Mapping[str, int] = field(default_factory=dict)  # metrics that a model gave
     details: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -54,7 +54,7 @@ def run_fixers(campaign: Campaign) -> None:
 
 
 def _batches(campaign: Campaign, name: str) -> list[list[str]]:
-    """The rules that share a commit: a family, less those that have enough findings for their own."""
+    """The rules that share a commit: a family, less any that is large enough for its own."""
     measurement = campaign.meter.require(campaign.state.head, name)
     aside = _set_aside(campaign)
     slow = budget.judging_seconds(campaign) > _SLOW_SECONDS

@@ -26,7 +26,7 @@ def is_progress(campaign: Campaign, candidate: str, metrics: Metrics) -> bool:
     Loading one more test file comes first, since it may uncover many failures at once.
     """
     state = campaign.state
-    history = [(e.uncollected, e.metrics) for e in state.all(Landed)]
+    history = [(e.uncollected, e.metrics) for e in state.landings]
     history.append((state.started.uncollected, state.started.metrics))
     hidden = uncollected(campaign, candidate)
     for aim in campaign.config.criterion:

@@ -33,22 +33,29 @@ def restore_branch(ledger: Ledger, state: State) -> str | None:
 
 def take_in(campaign: Campaign, tip: str) -> None:
     """Measure a person's commits and make them part of the campaign. They need no approval."""
-    state, repository = campaign.state, campaign.repository
+    base = campaign.state.branch_head
     campaign.observer.doing("measuring your commits")
-    base = state.branch_head
-    after = metrics(campaign.meter.require_all(tip))
-    verdict = judge(campaign.meter, base, tip, thorough=True)
-    commits = int(repository.git("rev-list", "--count", tip, f"^{base}"))
-    for step in list(state.open_steps):
-        campaign.record(GaveUp(step=step, reason="a person moved the branch"))
+    findings = judge(campaign.meter, base, tip, thorough=True).findings
+    commits = int(campaign.repository.git("rev-list", "--count", tip, f"^{base}"))
+    waivers = tuple(Waiver(objection=each, by="person") for each in findings)
+    land_unjudged(campaign, tip, f"{count(commits, 'commit')} by a person", "person", waivers)
+
+
+def land_unjudged(
+    campaign: Campaign, commit: str, title: str, by: str, waivers: tuple[Waiver, ...] = ()
+) -> None:
+    """Move the branch to work from outside the campaign, which outdates every open step."""
+    after = metrics(campaign.meter.require_all(commit))
+    for step in list(campaign.state.open_steps):
+        campaign.record(GaveUp(step=step, reason="the branch moved under it"))
     campaign.record(
         Landed(
-            commit=tip,
-            title=f"{count(commits, 'commit')} by a person",
-            by="person",
+            commit=commit,
+            title=title,
+            by=by,
             progress=True,
             metrics=after,
-            uncollected=uncollected(campaign, tip),
-            waivers=tuple(Waiver(objection=each, by="person") for each in verdict.findings),
+            uncollected=uncollected(campaign, commit),
+            waivers=waivers,
         )
     )

@@ -6,7 +6,7 @@ finished calls and verdicts in the ledger.
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from haltwright.campaign.ask import Answer, ask
@@ -14,6 +14,7 @@ from haltwright.campaign.briefs import brief
 from haltwright.campaign.calls import Call, call
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.judging import Gate, judged, logs_of
+from haltwright.campaign.learnings_file import as_markdown
 from haltwright.checks.fixes import formatted
 from haltwright.model.events.steps import StepOpened
 from haltwright.model.reply import Reply
@@ -70,12 +71,19 @@ class GivenUp:
     def reason(self) -> str:
         return one_line(self.attempts[-1].problems[0], 400)
 
+    @property
+    def persistent(self) -> tuple[Objection, ...]:
+        """The last attempt's objections from rules that objected to every attempt."""
+        always = set.intersection(*({o.rule for o in each.objections} for each in self.attempts))
+        return tuple(each for each in self.attempts[-1].objections if each.rule in always)
+
 
 @dataclass(frozen=True)
 class Blocked:
     reason: str
     files: tuple[str, ...] = ()  # what a builder says that it needs
     unanswered: bool = False  # a reviewer failed, so the candidate itself may be fine
+    pending: Good | None = None  # the green candidate, as it would be if a person approved it
 
 
 def step(campaign: Campaign, work: Work) -> Good | GivenUp | Blocked:
@@ -116,7 +124,8 @@ class _Attempts:
 
     def _build(self, key: str, feedback: Feedback | None) -> Blocked | Feedback | None:
         campaign, work = self._campaign, self._work
-        logs = logs_of(campaign, self._base) | (feedback.logs if feedback else {})
+        logs = logs_of(campaign, self._base) | self._learnings()
+        logs |= feedback.logs if feedback else {}
         start = feedback.stage if feedback else 0
         del self._handoffs[start:]
         for role in work.stages[start:]:
@@ -137,20 +146,23 @@ class _Attempts:
     def _review(self, key: str, verdict: Verdict) -> Good | Blocked | Feedback:
         work, doubts = self._work, verdict.needing("review")
         diff = self._campaign.repository.diff(self._base, self._candidate) if work.reviewers else ""
+        listed = [f"`{doubt.id}` {doubt}" for doubt in doubts]
         questions = [
             Call(
                 f"{key}/{role}-{seat}",
                 role,
                 self._candidate,
-                self._brief(role, diff=diff, objections=doubts, seat=seat),
+                self._brief(role, diff=diff, objections=listed, seat=seat),
                 work.step.task,
-                {"change.diff": diff},
+                {"change.diff": diff, "objections.md": "\n".join(listed), **self._learnings()},
             )
             for seat, role in enumerate(work.reviewers, 1)
         ]
         answers = ask(self._campaign, questions)
-        if blocked := _blocking(answers):
-            return blocked
+        if blocked := blocking(answers):
+            waivers = tuple(Waiver(objection=doubt, by="person") for doubt in doubts)
+            pending = Good(self._candidate, verdict, tuple(self._handoffs), waivers)
+            return replace(blocked, pending=pending)
         approving = [answer for answer in answers if answer.approves]
         waived = {name: answer.role for answer in approving for name in answer.reply.waives}
         standing = tuple(doubt for doubt in doubts if doubt.id not in waived)
@@ -171,12 +183,16 @@ class _Attempts:
         problems += map(str, standing)
         return Feedback(problems, objections=standing, challenged=True, stage=min(stages))
 
+    def _learnings(self) -> dict[str, str]:
+        return {"learnings.md": as_markdown(self._campaign)}
+
     def _brief(self, role: str, **context: Any) -> str:
         shared = {"step": self._work.step, "handoffs": self._handoffs, **self._work.context}
         return brief(self._campaign, role, **shared, **context)
 
 
-def _blocking(answers: list[Answer]) -> Blocked | None:
+def blocking(answers: list[Answer]) -> Blocked | None:
+    """Why these reviews need a person, if they do."""
     for answer in answers:
         if answer.reply.verdict == "escalate":
             said = "; ".join(filter(None, [answer.reply.summary, *map(str, answer.reply.findings)]))

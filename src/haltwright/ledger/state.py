@@ -9,7 +9,7 @@ from haltwright.model.config import Config
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished
-from haltwright.model.events.campaign import Amended, Ended, Resumed, Started
+from haltwright.model.events.campaign import Amended, Ended, Rebased, Resumed, Started
 from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
 
 E = TypeVar("E", bound=Event)
@@ -28,6 +28,7 @@ class State:
         self.head = self.started.base
         self.metrics: Metrics = self.started.metrics
         self.best = self.head  # the last commit that made progress
+        self.landings: list[Landed] = []  # those on top of the present base
         self.ended: Ended | None = None
         self.open_steps: dict[str, StepOpened] = {}
         self.calls: dict[tuple[str, str], CallFinished] = {}  # by key and input tree
@@ -45,6 +46,11 @@ class State:
             case Amended():
                 self.config = Config.parse(event.config, "the frozen config")
                 self.written = event.written
+            case Rebased():
+                self.started = self.started.but(
+                    base=event.base, metrics=event.metrics, uncollected=event.uncollected
+                )
+                self.landings = self.landings[-1:]
             case StepOpened():
                 self.open_steps[event.step] = event
             case CallFinished():
@@ -55,6 +61,7 @@ class State:
                 self.judgements[event.key, event.base, event.tree] = entry
             case Landed():
                 self.head, self.metrics = event.commit, event.metrics
+                self.landings.append(event)
                 self.ended = None
                 self.best = event.commit if event.progress else self.best
                 for step in event.steps:

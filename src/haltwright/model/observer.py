@@ -1,6 +1,7 @@
 """How a running campaign tells a display what it is doing."""
 
 from haltwright.model.criterion import Metrics
+from haltwright.model.events.campaign import Answered
 
 
 class Observer:
@@ -14,3 +15,7 @@ class Observer:
 
     def measured(self, metrics: Metrics) -> None:
         """These are the metrics of the branch now."""
+
+    def decide(self, question: str) -> Answered | None:
+        """A person's approval or revision, or None if nobody is there to ask."""
+        return None

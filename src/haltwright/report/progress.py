@@ -6,14 +6,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+import click
+
 from haltwright.model.criterion import Metrics
+from haltwright.model.events.campaign import Answered
 from haltwright.model.observer import Observer
-from haltwright.model.text import duration, one_line
+from haltwright.model.text import duration, one_line, printable
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
 _LONGEST_LINE = 400
+_SETBACKS = ("set aside", "reject", "review", "reopened", "note", "warning")
 
 
 class _Plain(Observer):
@@ -35,6 +39,7 @@ class _Plain(Observer):
 
 class _Live(_Plain):
     def __init__(self, console: "Console") -> None:
+        from rich.live import Live
         from rich.spinner import Spinner
 
         super().__init__()
@@ -43,12 +48,27 @@ class _Live(_Plain):
         self._activity = "starting"
         self._first: Metrics = {}
         self._now: Metrics = {}
+        self.display = Live(self, console=console, transient=True, redirect_stdout=False)
 
     def doing(self, text: str) -> None:
         self._activity = one_line(text)
 
     def measured(self, metrics: Metrics) -> None:
         self._first, self._now = self._first or metrics, metrics
+
+    def decide(self, question: str) -> Answered | None:
+        if not sys.stdin.isatty():
+            return None
+        self.display.stop()
+        try:
+            click.echo(printable(question), err=True)
+            choices = click.Choice(["approve", "revise", "later"])
+            choice = click.prompt("Go ahead?", type=choices, err=True)
+            if choice == "revise":
+                return Answered(revise=click.prompt("What should change?", err=True))
+            return Answered(approve=True) if choice == "approve" else None
+        finally:
+            self.display.start()
 
     def __rich__(self) -> "RenderableType":
         from rich.console import Group
@@ -77,7 +97,6 @@ class _Live(_Plain):
         self._console.print(row)
 
 
-_SETBACKS = ("set aside", "reject", "review", "reopened", "note", "warning")
 
 
 @contextmanager
@@ -86,14 +105,11 @@ def progress() -> Iterator[Observer]:
         yield _Plain()
         return
     from rich.console import Console
-    from rich.live import Live
 
-    console = Console(stderr=True, highlight=False)
-    display = _Live(console)
-    live = Live(display, console=console, transient=True, redirect_stdout=False)
-    live.start()
+    observer = _Live(Console(stderr=True, highlight=False))
+    observer.display.start()
     try:
-        yield display
+        yield observer
     finally:
         with suppress(OSError):  # the terminal may be gone
-            live.stop()
+            observer.display.stop()

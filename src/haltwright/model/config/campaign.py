@@ -11,12 +11,13 @@ from haltwright.model.config.drift import Drift
 from haltwright.model.config.judge import JudgeKeys
 from haltwright.model.config.limits import Limits
 from haltwright.model.config.phases import PhaseKeys
-from haltwright.model.config.section import InnerPaths, Shell, Strings
+from haltwright.model.config.section import InnerPath, InnerPaths, Shell, Strings
 from haltwright.model.config.tasks import TaskKeys
 from haltwright.model.criterion import Comparison
 from haltwright.model.errors import HaltwrightError, did_you_mean
 
 FILE_NAME = "haltwright.toml"
+_JUDGED_MEASURE = "opportunities"
 _NAME = re.compile(r"(?!.*\.\.)(?!.*\.lock$)\w[\w.-]{0,99}(?<!\.)")
 
 
@@ -38,9 +39,10 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, TaskKeys):
     formatter: Shell | None = None
     replays: int = Field(default=3, ge=0, le=100)
     prompts: str | None = None
+    learnings: InnerPath | None = None
     signing_key: str | None = None
 
-    checks: dict[str, Check] = {}
+    declared_checks: dict[str, Check] = Field(default={}, alias="checks")
     limits: Limits = Field(default_factory=Limits)
     drift: Drift = Field(default_factory=Drift)
 
@@ -56,21 +58,33 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, TaskKeys):
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
     @property
+    def checks(self) -> dict[str, Check]:
+        """The checks that can be measured."""
+        declared = self.declared_checks.items()
+        return {name: check for name, check in declared if check.measure != _JUDGED_MEASURE}
+
+    @property
+    def open_goal(self) -> str | None:
+        """The check that counts what a model still sees to improve, if there is one."""
+        return min(self.declared_checks.keys() - self.checks.keys(), default=None)
+
+    @property
     def criterion(self) -> list[Comparison]:
-        return [Comparison.parse(text) for text in self.until]
+        """The comparisons that can be measured."""
+        return [each for each in map(Comparison.parse, self.until) if each.check in self.checks]
 
     _name = field_validator("name")(checked_name)
 
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:
-        for name in self.checks:
+        for name in self.declared_checks:
             if not re.fullmatch(r"[\w-]+", name):
                 raise ValueError(f"checks: use only letters, digits, `-` and `_` in `{name}`")
-        for comparison in self.criterion:
-            if comparison.check not in self.checks:
+        for comparison in map(Comparison.parse, self.until):
+            if comparison.check not in self.declared_checks:
                 raise ValueError(
                     f"until: `{comparison}` needs a table [checks.{comparison.check}]. "
-                    + did_you_mean(comparison.check, self.checks)
+                    + did_you_mean(comparison.check, self.declared_checks)
                 )
         return self
 

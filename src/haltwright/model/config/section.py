@@ -13,15 +13,16 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-def _inside_project(paths: tuple[str, ...]) -> tuple[str, ...]:
-    for path in map(PurePosixPath, paths):
-        if path.is_absolute() or ".." in path.parts or not path.parts:
-            raise ValueError(f"`{path}` must be a path inside the project")
-    return paths
+def _inside_project(text: str) -> str:
+    path = PurePosixPath(text)
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        raise ValueError(f"`{text}` must be a path inside the project")
+    return str(path)
 
 
 Strings = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-InnerPaths = Annotated[Strings, AfterValidator(_inside_project)]
+InnerPath = Annotated[str, AfterValidator(_inside_project)]
+InnerPaths = Annotated[tuple[InnerPath, ...], BeforeValidator(_listed)]
 Shell = Annotated[str, Field(pattern=r"\S")]
 Seconds = Annotated[float, Field(gt=0, strict=True)]
 Count = Annotated[int, Field(ge=1, strict=True)]

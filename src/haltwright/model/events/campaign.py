@@ -50,6 +50,19 @@ class Answered(Event):
         return f"answered: {'; '.join(filter(None, said))}"
 
 
+class Rebased(Event):
+    """The campaign has a newer base, which its branch already holds."""
+
+    kind = "rebased"
+
+    base: str
+    metrics: Metrics  # of the new base
+    uncollected: dict[str, int]
+
+    def headline(self) -> str:
+        return f"the base is now {self.base[:7]}"
+
+
 class Reopened(Event):
     """The work looked done, and then failed a closing test."""
 

@@ -1,56 +1,78 @@
-"""One step of the loop: the solver takes on some findings, and the skeptic reads the result."""
+"""One step of the loop: the solver takes on one cluster, and the skeptic reads the result."""
 
+from haltwright.campaign.admitting import admit
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Ending
+from haltwright.campaign.entanglement import entanglement
 from haltwright.campaign.landing import is_progress, land
 from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
+from haltwright.model.events.campaign import Answered, Ended
+from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import GaveUp, StepOpened
+from haltwright.model.text import some
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.protocols.loop import standing
 
+_NO_PROGRESS = "The change brings no unmet comparison closer, and there has been enough groundwork."
 
-def solve(campaign: Campaign) -> Ending | None:
-    opened = next(iter(campaign.state.open_steps.values()), None) or _open(campaign)
 
+def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
     def gate(candidate: str, verdict: Verdict) -> list[Objection]:
-        if is_progress(campaign, candidate, verdict.after) or standing.groundwork_left(campaign):
+        if _advances(campaign, opened, candidate, verdict) or standing.groundwork_left(campaign):
             return []
-        message = (
-            "The change brings no unmet comparison closer, and there has been enough groundwork."
-        )
-        return [Objection.of("no-progress", "reject", message)]
+        return [Objection.of("no-progress", "reject", _NO_PROGRESS)]
 
-    match result := step(campaign, Work(opened, ("solver",), ("skeptic",), gate=gate)):
+    context = {
+        "causes": _causes(campaign, opened),
+        "entanglement": entanglement(campaign, opened.focus["paths"]),
+    }
+    match result := step(campaign, Work(opened, ("solver",), ("skeptic",), gate=gate, context=context)):
         case Good():
-            land(
-                campaign,
-                result.candidate,
-                result.verdict,
-                title=result.handoffs[0].reply.summary or opened.title,
-                by="solver",
-                progress=is_progress(campaign, result.candidate, result.verdict.after),
-                steps=[opened.step],
-                waivers=result.waivers,
-            )
+            _keep(campaign, opened, result)
         case GivenUp():
-            campaign.record(GaveUp(step=opened.step, reason=result.reason))
+            campaign.record(GaveUp(step=opened.step, reason=result.reason, objections=result.persistent))
         case Blocked():
-            if not result.unanswered:
-                campaign.record(GaveUp(step=opened.step, reason=result.reason, blocked=True))
-            return Ending("blocked", result.reason)
+            return _blocked(campaign, opened, result)
     return None
 
 
-def _open(campaign: Campaign) -> StepOpened:
-    state = campaign.state
-    unmet = [aim for aim in campaign.config.criterion if not aim.holds(state.metrics)]
-    findings = [str(each) for each in standing.reopened(campaign)] or [
-        f"{each.path}:{each.line} {each.rule} {each.message}"
-        for aim in unmet
-        for each in campaign.meter.require(state.head, aim.check).all_findings
-    ]
-    title = f"Work toward {unmet[0]}" if unmet else "Repair what the closing tests found"
-    number = str(len(state.all(StepOpened)) + 1)
-    return campaign.record(
-        StepOpened(step=number, base=state.head, title=title, focus={"findings": findings[:40]})
+def _advances(campaign: Campaign, opened: StepOpened, candidate: str, verdict: Verdict) -> bool:
+    """An improvement has no metric, so there the skeptic's approval is the progress."""
+    return opened.focus["cluster"] == "opportunity" or is_progress(campaign, candidate, verdict.after)
+
+
+def _causes(campaign: Campaign, opened: StepOpened) -> list[str]:
+    scouted = campaign.state.last(Scouted) or Scouted()
+    own_first = sorted(scouted.causes, key=lambda cause: cause.id != opened.focus["cluster"])
+    return [*map(str, own_first), *filter(None, [scouted.summary])]
+
+
+def _keep(campaign: Campaign, opened: StepOpened, good: Good) -> None:
+    land(
+        campaign,
+        good.candidate,
+        good.verdict,
+        title=good.handoffs[0].reply.summary or opened.title,
+        by="solver",
+        progress=_advances(campaign, opened, good.candidate, good.verdict),
+        steps=[opened.step],
+        waivers=good.waivers,
     )
+
+
+def _blocked(campaign: Campaign, opened: StepOpened, blocked: Blocked) -> Ending | None:
+    """A green candidate waits in its open step, so that a person's approval can keep it."""
+    if not blocked.pending:
+        admitted = admit(campaign, blocked.files)
+        reason = blocked.reason + (f" It needs {some(blocked.files, 10)}." if blocked.files else "")
+        campaign.record(GaveUp(step=opened.step, reason=reason, blocked=True))
+        return None if admitted else Ending("blocked", reason)
+    answers = [e for e in campaign.state.since(Ended, StepOpened) if isinstance(e, Answered)]
+    if not answers:
+        return Ending("blocked", blocked.reason)
+    if answers[-1].approve:
+        _keep(campaign, opened, blocked.pending)
+    else:
+        reason = " ".join(filter(None, [blocked.reason, answers[-1].revise]))
+        campaign.record(GaveUp(step=opened.step, reason=reason, blocked=True))
+    return None

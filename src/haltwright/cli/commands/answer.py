@@ -1,0 +1,31 @@
+import click
+
+from haltwright.cli import options
+from haltwright.cli.output import emit
+
+
+@click.command("answer")
+@click.option("--approve", is_flag=True, help="Accept what the campaign asked about.")
+@click.option("--revise", metavar="TEXT", default="", help="Send it back, saying what to change.")
+@click.option("--note", metavar="TEXT", default="", help="Tell every later agent something.")
+@click.option("--allow", metavar="[RULE:]PATH", multiple=True, help="Let a change there through.")
+@options.config
+@options.name
+@options.as_json
+def command(
+    approve: bool,
+    revise: str,
+    note: str,
+    allow: tuple[str, ...],
+    config: str | None,
+    name: str | None,
+    as_json: bool,
+) -> None:
+    """Answer a campaign that waits for a person. `run` then goes on."""
+    from haltwright.api.answering import answer
+    from haltwright.api.project import locate
+    from haltwright.model.events.campaign import Answered
+
+    said = Answered(approve=approve, revise=revise, note=note, allow=allow)
+    name = answer(locate("."), options.campaign_name(name, config), said)
+    emit(as_json, {"name": name}, [f"Recorded. Go on with:  haltwright run --name {name}"])

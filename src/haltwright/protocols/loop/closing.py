@@ -1,0 +1,62 @@
+"""What stands between a met criterion and a certificate: a sweep, and measuring again."""
+
+from haltwright.campaign.ask import ask
+from haltwright.campaign.briefs import brief
+from haltwright.campaign.calls import Call
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.certificate import examine
+from haltwright.campaign.ending import Ending, Halt
+from haltwright.campaign.learnings_file import as_markdown, commit_learnings
+from haltwright.campaign.step import blocking
+from haltwright.model.events.campaign import Answered, Reopened
+from haltwright.model.events.steps import Landed
+from haltwright.model.reply import Remark
+from haltwright.model.verdict import Objection
+from haltwright.protocols.loop import standing
+
+_OVERRULED = "A person approved the branch in place of the skeptic's final sweep."
+
+
+def close(campaign: Campaign) -> Ending | None:
+    """Converge, or else reopen the loop with what was found."""
+    answers = [e for e in campaign.state.since(Landed) if isinstance(e, Answered)]
+    overruled = any(answer.approve for answer in answers)
+    objections = [] if overruled else _sweep(campaign, [a.revise for a in answers if a.revise])
+    if not objections:
+        commit_learnings(campaign)
+        evidence = examine(campaign)
+        objections = evidence.objections
+    if objections:
+        campaign.record(Reopened(objections=tuple(objections)))
+        return None
+    goal = campaign.config.open_goal
+    return Ending(
+        "converged",
+        standing.success(campaign),
+        basis="judged" if goal else "measured",
+        evidence=evidence,
+        unchecked=(_OVERRULED,) if overruled else (),
+        judged={goal: 0} if goal else {},
+    )
+
+
+def _sweep(campaign: Campaign, revisions: list[str]) -> list[Objection]:
+    """The skeptic's reading of the whole diff. Mechanical fixes alone are not worth its cost."""
+    state, commit = campaign.state, standing.last_work(campaign)
+    if revisions:
+        return [Objection.of("sweep", "reject", f"a person asks: {text}") for text in revisions]
+    if not any(landed.by == "solver" for landed in state.all(Landed)):
+        return []
+    diff = campaign.repository.diff(state.started.base, commit)
+    told = brief(campaign, "skeptic", "sweep", diff=diff, objections=[], handoffs=[])
+    logs = {"change.diff": diff, "learnings.md": as_markdown(campaign)}
+    [answer] = ask(campaign, [Call("sweep/skeptic", "skeptic", commit, told, logs=logs)])
+    if blocked := blocking([answer]):
+        raise Halt("blocked", f"In the final sweep, {blocked.reason}")
+    if answer.approves:
+        return []
+    remarks = answer.reply.findings or [Remark(text=answer.reply.summary or "revise the change")]
+    return [
+        Objection.of("sweep", "reject", f"the skeptic found: {r.text}", path=r.path, line=r.line)
+        for r in remarks
+    ]
