@@ -37,7 +37,9 @@ def test_the_scout_goes_first_and_its_edits_are_discarded(project):
 
 def test_one_hard_cluster_does_not_end_the_night(project):
     project.create(TWO_FILES)
-    agent = project.agent('if role == "solver" and "in easy.txt\\n" in brief: write("easy.txt", "")')
+    agent = project.agent(
+        'if role == "solver" and "in easy.txt\\n" in brief: write("easy.txt", "")'
+    )
     result = project.run("--agent", agent, "--set", "limits.attempts=1")
     assert (result.json["outcome"], result.json["after"]) == ("diverged", {"todos": 2})
     assert "Steps that were given up" in project.calls("solver")[-1]["brief"]

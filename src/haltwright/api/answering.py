@@ -24,13 +24,17 @@ def answer(repository: Repository, name: str | None, said: Answered) -> str:
         if outcome == "converged":
             raise HaltwrightError(f"`{places.name}` has converged, so nothing waits for an answer")
         if (said.approve or said.revise) and not state.ended:
-            raise HaltwrightError(f"`{places.name}` has asked nothing. `haltwright run` resumes it.")
+            raise HaltwrightError(
+                f"`{places.name}` has asked nothing. `haltwright run` resumes it."
+            )
         config = state.config
         for permission in said.allow:
             config = Config.parse(with_settings(config.as_written(), allowing(config, permission)))
         with reopen(ledger, state, Observer()) as campaign:
             if said.allow:
                 keys = ("rules",)
-                campaign.record(Amended(config=config.as_written(), written=state.written, keys=keys))
+                campaign.record(
+                    Amended(config=config.as_written(), written=state.written, keys=keys)
+                )
             campaign.record(said)
     return places.name

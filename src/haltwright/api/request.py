@@ -25,7 +25,7 @@ from haltwright.model.text import slug, some
 from haltwright.system.files import read_document
 from haltwright.system.repository import Repository
 
-_MAY_CHANGE = ("limits", "agents", "signing_key")
+_MAY_CHANGE = ("limits", "agents", "signing_key", "from")
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,9 @@ def brief(campaign: Campaign, role: str, template: str = "", **context: Any) -> 
     for room in (int(budget * scale) for scale in _SCALES):
         learnings = distilled(ranked, int(room * _LEARNINGS_SHARE), f"Read {LOGS}/learnings.md.")
         try:
-            text = environment.get_template(name).render(shared | context, room=room, learnings=learnings)
+            text = environment.get_template(name).render(
+                shared | context, room=room, learnings=learnings
+            )
         except TemplateError as error:
             raise HaltwrightError(f"the prompt {name} cannot be rendered: {error}") from None
         if _size(text) < budget:
@@ -66,7 +68,9 @@ def brief(campaign: Campaign, role: str, template: str = "", **context: Any) -> 
 @functools.lru_cache(maxsize=8)
 def _environment(repository: Repository, base: str, folder: str | None) -> SandboxedEnvironment:
     def overridden(name: str) -> str | None:
-        return (folder and repository.tree(base).text(posixpath.normpath(f"{folder}/{name}"))) or None
+        return (
+            folder and repository.tree(base).text(posixpath.normpath(f"{folder}/{name}"))
+        ) or None
 
     environment = SandboxedEnvironment(
         loader=ChoiceLoader([FunctionLoader(overridden), _BUILT_IN]),

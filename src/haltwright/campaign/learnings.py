@@ -43,8 +43,8 @@ def lessons(state: State) -> list[Lesson]:
 
 
 def distilled(ranked: list[Lesson], room: int, rest: str) -> list[str]:
-    """The lines that fit in `room` bytes. What is left out is counted, and `rest` says where it is."""
-    lines = []
+    """The lines that fit in `room` bytes. The others are counted, and `rest` says where."""
+    lines: list[str] = []
     for kept, lesson in enumerate(ranked):
         room -= len(str(lesson).encode()) + 3
         if room < 0:
@@ -63,7 +63,9 @@ def _rank(lesson: Lesson) -> tuple[str, bool]:
 def _taught_by(event: Event) -> Iterator[Lesson]:
     match event:
         case Seeded():
-            yield from (Lesson(each.lane, one_line(each.text, 4000), _PERSON) for each in event.learnings)
+            yield from (
+                Lesson(each.lane, one_line(each.text, 4000), _PERSON) for each in event.learnings
+            )
         case Answered() if event.note:
             yield Lesson("A", one_line(event.note, 4000), _PERSON)
         case CallFinished():
@@ -71,7 +73,9 @@ def _taught_by(event: Event) -> Iterator[Lesson]:
                 lane = max(each.lane, "B")  # an agent's word is no measurement
                 yield Lesson(lane, one_line(each.text, _LONGEST), event.role, _step(event.key))
         case Judged():
-            broke = [f.message.split()[0] for f in event.verdict.findings if f.rule == "test-failed"]
+            broke = [
+                f.message.split()[0] for f in event.verdict.findings if f.rule == "test-failed"
+            ]
             if broke:
                 text = f"An attempt broke {some(broke)}: keep the behaviour that is pinned there."
                 yield Lesson("A", one_line(text, _LONGEST), "measured", _step(event.key))

@@ -44,7 +44,12 @@ def commit_learnings(campaign: Campaign) -> None:
     old = tree.read(name) if name else None
     fresh = [each for each in lessons(state) if each.step]
     # A symlink has no content of its own to extend.
-    if not name or not fresh or state.head == state.started.base or (name in tree.entries and old is None):
+    if (
+        not name
+        or not fresh
+        or state.head == state.started.base
+        or (name in tree.entries and old is None)
+    ):
         return
     lines = distilled(fresh, _SECTION_BYTES, "They are in the campaign's records.")
     body = "".join(f"- {line.replace('<!--', '&lt;!--')}\n" for line in lines)
@@ -56,10 +61,19 @@ def commit_learnings(campaign: Campaign) -> None:
     results = {each: campaign.meter.measure(candidate, each) for each in campaign.meter.names}
     after = metrics({k: v for k, v in results.items() if isinstance(v, Measurement)})
     if after != state.metrics:
-        campaign.observer.line(f"note: writing {name} would change a metric, so it is left as it is")
+        campaign.observer.line(
+            f"note: writing {name} would change a metric, so it is left as it is"
+        )
         return
     verdict = Verdict(before=state.metrics, after=after)
-    land(campaign, candidate, verdict, title=f"Record the learnings in {name}", by=SCRIBE, progress=True)
+    land(
+        campaign,
+        candidate,
+        verdict,
+        title=f"Record the learnings in {name}",
+        by=SCRIBE,
+        progress=True,
+    )
 
 
 def _with_section(old: bytes, text: str) -> bytes:
@@ -77,11 +91,15 @@ def _parsed(text: str) -> Seeded:
     headings: dict[int, str] = {}
     in_item = False
     for line in re.sub(r"^```.*?^```", "", text, flags=re.S | re.M).splitlines():
-        topic = " ".join(title for level, title in headings.items() if level > 1 or len(headings) == 1)
+        topic = " ".join(
+            title for level, title in headings.items() if level > 1 or len(headings) == 1
+        )
         item = _ITEM.fullmatch(line)
         if heading := _HEADING.fullmatch(line):
             depth = len(heading[1])
-            headings = {k: v for k, v in headings.items() if k < depth} | {depth: heading[2].lower()}
+            headings = {k: v for k, v in headings.items() if k < depth} | {
+                depth: heading[2].lower()
+            }
         elif item and re.search("constraint|learning", topic):
             found.append(_learning(item[1], topic))
         elif in_item and line[:1].isspace() and line.strip():

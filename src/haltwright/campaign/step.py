@@ -20,6 +20,7 @@ from haltwright.model.events.steps import StepOpened
 from haltwright.model.reply import Reply
 from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Verdict, Waiver
+from haltwright.system.globs import matches
 
 _TRIES_BEFORE_HELP = 2
 
@@ -36,6 +37,10 @@ class Work:
     rounds_apart: bool = False  # whether reviews and red runs each have `attempts` of their own
     sensitive: bool = False
     context: Mapping[str, Any] = field(default_factory=dict)  # for the prompts
+    templates: Mapping[str, str] = field(default_factory=dict)  # for roles that borrow a prompt
+    reserved: tuple[str, ...] = ()  # paths that only we write; an agent's edits there are dropped
+    start: str = ""  # a commit to go on from, in place of the base
+    built: bool = False  # `start` is judged as it is, and the stages only repair it
 
 
 @dataclass(frozen=True)
@@ -106,13 +111,14 @@ class _Attempts:
     def __init__(self, campaign: Campaign, work: Work) -> None:
         self._campaign = campaign
         self._work = work
-        self._base = self._candidate = work.step.base
+        self._base = work.step.base
+        self._candidate = work.start or self._base
         self._handoffs: list[Handoff] = []
         self._made = 0
 
     def run(self, key: str, feedback: Feedback | None) -> Good | Blocked | Feedback:
         self._made += 1
-        if stopped := self._build(key, feedback):
+        if (feedback or not self._work.built) and (stopped := self._build(key, feedback)):
             return stopped
         repository = self._campaign.repository
         tidying = formatted(self._campaign.meter, self._base, self._candidate)
@@ -133,7 +139,7 @@ class _Attempts:
             hard = work.sensitive or self._made > _TRIES_BEFORE_HELP
             wanted = Call(f"{key}/{role}", role, self._candidate, told, work.step.task, logs, hard)
             finished = call(campaign, wanted)
-            self._candidate = finished.candidate
+            self._candidate = self._without_reserved(finished.candidate)
             self._handoffs.append(Handoff(role, finished.reply))
             if finished.reply.blocked:
                 return Blocked(finished.reply.blocked, finished.reply.files)
@@ -142,6 +148,15 @@ class _Attempts:
                 why = f": {finished.failure}" if finished.failure else ""
                 return Feedback([f"the {role} changed nothing{why}"])
         return None
+
+    def _without_reserved(self, candidate: str) -> str:
+        repository, reserved = self._campaign.repository, self._work.reserved
+        if not reserved or candidate == self._candidate:
+            return candidate
+        changes = repository.changes(self._base, candidate)
+        return repository.edit(
+            candidate, {each.path: each.old for each in changes if matches(each.path, reserved)}
+        )
 
     def _review(self, key: str, verdict: Verdict) -> Good | Blocked | Feedback:
         work, doubts = self._work, verdict.needing("review")
@@ -188,7 +203,8 @@ class _Attempts:
 
     def _brief(self, role: str, **context: Any) -> str:
         shared = {"step": self._work.step, "handoffs": self._handoffs, **self._work.context}
-        return brief(self._campaign, role, **shared, **context)
+        template = self._work.templates.get(role, "")
+        return brief(self._campaign, role, template, **shared, **context)
 
 
 def blocking(answers: list[Answer]) -> Blocked | None:

@@ -30,8 +30,8 @@ def update(campaign: Campaign, base: str) -> None:
         merge = merge_trees(repository, head, base)
         if merge.conflicts:
             raise HaltwrightError(
-                f"the new base conflicts with the campaign in {some(merge.conflicts)}. Merge it into "
-                f"{campaign.places.branch} yourself, switch away from that, and update again."
+                f"the new base conflicts with the campaign in {some(merge.conflicts)}. Merge it "
+                f"into {campaign.places.branch} yourself, switch away from that, and update again."
             )
         title = f"Merge the new base, {base[:7]}"
         land_unjudged(campaign, repository.commit(merge.tree, [head, base], title), title, "update")

@@ -60,18 +60,21 @@ class State:
             case Judged():
                 self.judgements[event.key, event.base, event.tree] = entry
             case Landed():
-                self.head, self.metrics = event.commit, event.metrics
-                self.landings.append(event)
-                self.ended = None
-                self.best = event.commit if event.progress else self.best
-                for step in event.steps:
-                    self.open_steps.pop(step, None)
+                self._land(event)
             case GaveUp():
                 self.open_steps.pop(event.step, None)
             case Ended():
                 self.ended = event
             case Resumed():
                 self.ended = None
+
+    def _land(self, event: Landed) -> None:
+        self.head, self.metrics = event.commit, event.metrics
+        self.best = event.commit if event.progress else self.best
+        self.landings.append(event)
+        self.ended = None
+        for step in event.steps:
+            self.open_steps.pop(step, None)
 
     @property
     def branch_head(self) -> str:

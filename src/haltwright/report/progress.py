@@ -97,8 +97,6 @@ class _Live(_Plain):
         self._console.print(row)
 
 
-
-
 @contextmanager
 def progress() -> Iterator[Observer]:
     if not sys.stderr.isatty():

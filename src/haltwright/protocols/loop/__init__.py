@@ -40,7 +40,11 @@ def run(campaign: Campaign) -> Ending:
     read_seed(campaign)
     while not (ending := _turn(campaign)):
         pass
-    if campaign.state.head == campaign.state.best and not campaign.state.open_steps and not ending.evidence:
+    if (
+        campaign.state.head == campaign.state.best
+        and not campaign.state.open_steps
+        and not ending.evidence
+    ):
         commit_learnings(campaign)
     return ending
 

@@ -20,14 +20,18 @@ def open_step(campaign: Campaign, improvement: Cluster | None) -> StepOpened:
         "paths": cluster.paths[:_MOST_FINDINGS],
     }
     number = str(len(state.all(StepOpened)) + 1)
-    return campaign.record(StepOpened(step=number, base=state.head, title=cluster.title, focus=focus))
+    return campaign.record(
+        StepOpened(step=number, base=state.head, title=cluster.title, focus=focus)
+    )
 
 
 def _reopened(campaign: Campaign) -> Cluster | None:
     if not (objections := standing.reopened(campaign)):
         return None
     paths = tuple(sorted({each.path for each in objections if each.path}))
-    return Cluster("reopened", "Repair what the closing tests found", tuple(map(str, objections)), paths)
+    return Cluster(
+        "reopened", "Repair what the closing tests found", tuple(map(str, objections)), paths
+    )
 
 
 def _next_cluster(campaign: Campaign) -> Cluster:

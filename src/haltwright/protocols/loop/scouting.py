@@ -32,7 +32,9 @@ def opportunity(campaign: Campaign) -> Cluster | None:
     state = campaign.state
     for number in range(1, EMPTY_PASSES + 1):
         done = [landed.title for landed in reversed(state.landings)]
-        told = brief(campaign, "scout", "opportunities", done=done, entanglement=entanglement(campaign, []))
+        told = brief(
+            campaign, "scout", "opportunities", done=done, entanglement=entanglement(campaign, [])
+        )
         answer = _ask(campaign, f"{len(state.all(StepOpened)) + 1}/scout-{number}", told)
         if answer.silence or answer.reply.blocked:
             raise Halt("blocked", answer.silence or answer.reply.blocked)

@@ -26,11 +26,15 @@ def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
         "causes": _causes(campaign, opened),
         "entanglement": entanglement(campaign, opened.focus["paths"]),
     }
-    match result := step(campaign, Work(opened, ("solver",), ("skeptic",), gate=gate, context=context)):
+    match result := step(
+        campaign, Work(opened, ("solver",), ("skeptic",), gate=gate, context=context)
+    ):
         case Good():
             _keep(campaign, opened, result)
         case GivenUp():
-            campaign.record(GaveUp(step=opened.step, reason=result.reason, objections=result.persistent))
+            campaign.record(
+                GaveUp(step=opened.step, reason=result.reason, objections=result.persistent)
+            )
         case Blocked():
             return _blocked(campaign, opened, result)
     return None
@@ -38,7 +42,9 @@ def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
 
 def _advances(campaign: Campaign, opened: StepOpened, candidate: str, verdict: Verdict) -> bool:
     """An improvement has no metric, so there the skeptic's approval is the progress."""
-    return opened.focus["cluster"] == "opportunity" or is_progress(campaign, candidate, verdict.after)
+    return opened.focus["cluster"] == "opportunity" or is_progress(
+        campaign, candidate, verdict.after
+    )
 
 
 def _causes(campaign: Campaign, opened: StepOpened) -> list[str]:

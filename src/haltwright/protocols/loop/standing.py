@@ -41,7 +41,9 @@ def groundwork_left(campaign: Campaign) -> bool:
 def reason_to_stop(campaign: Campaign) -> Ending | None:
     state, limits = campaign.state, campaign.config.limits
     if not campaign.config.agent("solver"):
-        return Ending("partial", f"{_left(campaign)} No fixer can do more, and no agent is configured.")
+        return Ending(
+            "partial", f"{_left(campaign)} No fixer can do more, and no agent is configured."
+        )
     stalled = [e for e in state.since(Landed, Resumed) if isinstance(e, GaveUp) and not e.blocked]
     if len(stalled) >= limits.stall:
         return _stalled(campaign, stalled)
@@ -68,7 +70,8 @@ def _stalled(campaign: Campaign, stalled: list[GaveUp]) -> Ending:
     refusals = [
         each for event in stalled for each in event.objections if each.rule not in _NOT_A_QUESTION
     ]
-    reason = f"{_left(campaign)} {count(len(stalled), 'step')} in a row came to nothing; the last: {stalled[-1].reason}"
+    wasted = f"{count(len(stalled), 'step')} in a row came to nothing"
+    reason = f"{_left(campaign)} {wasted}; the last: {stalled[-1].reason}"
     if refusals:
         permissions = sorted({f"{each.rule}:{each.path or '**'}" for each in refusals})[:5]
         flags = " ".join(f"--allow {shlex.quote(permission)}" for permission in permissions)
