@@ -1,5 +1,6 @@
 """`check`: judge one change, by rules that the change cannot have written."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,8 +38,7 @@ def subject_of(
     settings: Mapping[str, Any],
 ) -> Subject:
     """With no `head` it is the working tree, and with no `base` the commit `HEAD`."""
-    current = repository.require("HEAD")
-    old = repository.require(base) if base else current
+    old = repository.require(base or "HEAD")
     own = repository.project / FILE_NAME
     untracked = own.exists() and not repository.git("ls-files", "--", str(own))
     if config:
@@ -63,7 +63,20 @@ def subject_of(
             else []
         ),
     ]
-    return Subject(repository, rules, old, repository.snapshot(current, without=ours))
+    snapshot = repository.snapshot(repository.require("HEAD"), without=ours)
+    return Subject(repository, rules, old, snapshot)
+
+
+def staged_commit(repository: Repository, base: str | None) -> tuple[str, str]:
+    """The base, and a commit of the index. A first commit has nothing to lose: it is its own base."""
+    # `git commit -a` and `git commit PATH` give their hooks another index than the usual one.
+    index = os.environ.get("GIT_INDEX_FILE")
+    git = (
+        repository.git.but(GIT_INDEX_FILE=str(repository.top / index)) if index else repository.git
+    )
+    parent = repository.resolve("HEAD")
+    head = repository.commit(git("write-tree"), [parent] if parent else [], "The index")
+    return base or parent or head, head
 
 
 def check_change(subject: Subject) -> Verdict:

@@ -1,6 +1,7 @@
 """Measures commits: runs a check in a clean worktree, and remembers the answer."""
 
 import copy
+import json
 import re
 import threading
 import time
@@ -13,12 +14,14 @@ from haltwright.checks import measures
 from haltwright.checks.cache import Cache
 from haltwright.checks.formats import format_of
 from haltwright.checks.formats.base import Format, Invocation, NoMeasurement
+from haltwright.checks.history import History
 from haltwright.checks.workspace import SetupFailed, Workspace
 from haltwright.model.config import Config
 from haltwright.model.config.checks import Check
 from haltwright.model.criterion import Metrics
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.measurement import Measurement, Unmeasured
+from haltwright.model.measurement import Focus, Measurement, Unmeasured
+from haltwright.model.testnames import is_named
 from haltwright.model.text import clip, tail
 from haltwright.source.languages import language_of
 from haltwright.system.process import NOT_RUNNABLE, Finished
@@ -37,6 +40,7 @@ class Meter:
         self.workspace = workspace
         self.repository = workspace.repository
         self.usual_seconds: dict[str, float] = {}  # what each check first took
+        self.history = History()
         self._cache = cache
         self._purpose = "checks"
         self._recent: OrderedDict[str, Measurement | Unmeasured] = OrderedDict()
@@ -74,20 +78,33 @@ class Meter:
 
     def measure(self, commit: str, name: str, *, again: bool = False) -> Measurement | Unmeasured:
         """A check's result on a commit's tree. `again` runs it even if the answer is known."""
+        if known := None if again else self.known(commit, name):
+            self.remember(commit, name, known)
+            return known
+        result = self.run(commit, name)
+        self.remember(commit, name, result, lasting=True)
+        return result
+
+    def remember(
+        self, commit: str, name: str, result: Measurement | Unmeasured, *, lasting: bool = False
+    ) -> None:
+        """Make this the check's answer for a tree; if `lasting`, for later commands too."""
         key = self._key(commit, name)
-        result = None if again else self.known(commit, name)
-        if not result:
-            result = self.run(commit, name)
-            if self._cache and self.config.checks[name].run and isinstance(result, Measurement):
-                self._cache.put(key, result)
         if isinstance(result, Measurement):
+            assert not result.partial, "part of a suite is no measurement of a tree"
+            if lasting and self._cache and self.config.checks[name].run:
+                self._cache.put(key, result)
             self.usual_seconds.setdefault(name, result.seconds)
         with self._mutex:
             self._recent[key] = result
             self._recent.move_to_end(key)
             if len(self._recent) > _REMEMBERED:
                 self._recent.popitem(last=False)
-        return result
+
+    def log(self, commit: str, name: str) -> str:
+        """What a check printed on a commit, even if it was stopped at its first loss."""
+        known = self.known(commit, name)
+        return known.log if known else self.history.last_words(commit, name)
 
     def require(self, commit: str, name: str, *, again: bool = False) -> Measurement:
         """The measurement of a commit that others are compared with, which has to exist."""
@@ -100,7 +117,15 @@ class Meter:
     def require_all(self, commit: str, *, again: bool = False) -> dict[str, Measurement]:
         return {name: self.require(commit, name, again=again) for name in self.names}
 
-    def run(self, commit: str, name: str, *, seed: int | None = None) -> Measurement | Unmeasured:
+    def run(
+        self,
+        commit: str,
+        name: str,
+        *,
+        seed: int | None = None,
+        focus: Focus | None = None,
+        timeout: float | None = None,
+    ) -> Measurement | Unmeasured:
         """Run a check, without remembering the result. A seed shuffles its tests."""
         check = self.config.checks[name]
         if not check.run:
@@ -112,7 +137,10 @@ class Meter:
                 self._turn if takes_turns else nullcontext(),
                 self.workspace.checkout(commit, self._purpose) as worktree,
             ):
-                return self._run_in(worktree, name, reader, seed)
+                invocation = Invocation(check, worktree, check.run, seed)
+                if focus:
+                    invocation.env["HALTWRIGHT_FOCUS"] = _written(focus, worktree)
+                return self._invoke(invocation, name, reader, timeout or self.timeout(name))
         except SetupFailed as failure:
             return Unmeasured(reason=str(failure))
 
@@ -141,16 +169,15 @@ class Meter:
         findings = tuple(measure(self.repository.tree(commit), check, self.config))
         return Measurement(kind="findings", findings=findings, seconds=time.monotonic() - started)
 
-    def _run_in(
-        self, worktree: Worktree, name: str, reader: Format, seed: int | None
+    def _invoke(
+        self, invocation: Invocation, name: str, reader: Format, timeout: float
     ) -> Measurement | Unmeasured:
-        check = self.config.checks[name]
-        invocation = Invocation(check, worktree, check.run or "", seed)
+        check, worktree = invocation.check, invocation.worktree
         log = ""
         try:
             reader.prepare(invocation)
             finished = self.workspace.shell(
-                worktree, invocation.command, timeout=self.timeout(name), env=invocation.env
+                worktree, invocation.command, timeout=timeout, env=invocation.env
             )
             log = clip(invocation.portable(finished.log), _LOG_SIZE)
             _refuse_unfinished(finished)
@@ -162,11 +189,21 @@ class Meter:
         if edited and not self.runs_tests(name) and measurement.kind != "tests":
             reason = f"`{check.run}` changed {edited[0]}; a command that edits belongs in `fix`"
             return Unmeasured(reason=reason, log=log)
+        if check.flaky:
+            steady = (case for case in measurement.cases if not is_named(case.id, check.flaky))
+            measurement = measurement.with_cases(steady)
         return measurement.but(seconds=finished.seconds, log=log, leftovers=tuple(created))
 
 
 def metrics(measurements: dict[str, Measurement]) -> Metrics:
     return {name: measurement.metric for name, measurement in measurements.items()}
+
+
+def _written(focus: Focus, worktree: Worktree) -> str:
+    path = worktree.scratch / "focus.json"
+    files = [str(worktree.project / file) for file in focus.files]
+    path.write_text(json.dumps(focus.model_dump() | {"files": files}))
+    return str(path)
 
 
 def _refuse_unfinished(finished: Finished) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
-from haltwright_records import SEED, Session, shuffle_key
+from haltwright_records import FOCUS, SEED, Session, shuffle_key
 
 # The tests must not pass this plugin on to a pytest that they start themselves.
 _others = [p for p in os.environ.pop("PYTEST_PLUGINS", "").split(",") if p and p != __name__]
@@ -38,12 +38,14 @@ def pytest_load_initial_conftests() -> Generator[None, Any, None]:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: Any) -> None:
+    root = str(getattr(config, "rootpath", os.getcwd()))
     if _IS_SUITE or hasattr(config, "workerinput"):
         vars(config.option).update(_WHOLE_RUN)
         config.pluginmanager.register(Shuffler())
         config.pluginmanager.register(Tracebacks(config.option))
+        config.pluginmanager.register(Narrower(root))
     if _IS_SUITE:
-        config.pluginmanager.register(Reporter(str(getattr(config, "rootpath", os.getcwd()))))
+        config.pluginmanager.register(Reporter(root))
 
 
 class Shuffler:
@@ -53,6 +55,32 @@ class Shuffler:
         if SEED:
             items.sort(key=lambda item: shuffle_key(*item.nodeid.split("::")))
         yield
+
+
+class Narrower:
+    """Runs only the tests in focus, and stops when a watched one fails."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        self._session = session
+
+    if int(pytest.__version__.split(".")[0]) >= 7:  # before that, the hook took other arguments
+
+        def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+            is_module = collection_path.suffix == ".py" and collection_path.stem != "__init__"
+            unwanted = FOCUS.files and os.path.realpath(collection_path) not in FOCUS.files
+            return True if is_module and unwanted else None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if FOCUS.narrows:
+            items[:] = FOCUS.chosen((i.nodeid, _file_of(self._root, i.nodeid), i) for i in items)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.failed and report.nodeid in FOCUS.watched:
+            self._session.shouldfail = "stopping, since a test that passed before has failed"
 
 
 class Tracebacks:
@@ -103,6 +131,7 @@ class Reporter:
         elif report.skipped and outcome == "passed" and not hasattr(report, "context"):
             outcome = "xfailed" if hasattr(report, "wasxfail") else "skipped"
         self._running[report.nodeid] = outcome, message
+        self._session.spend(_file_of(self._root, report.nodeid), getattr(report, "duration", 0))
         if report.when not in ("setup", "call"):  # the teardown, or a worker that crashed
             del self._running[report.nodeid]
             self._reported.add(report.nodeid)
@@ -117,8 +146,12 @@ class Reporter:
         self._session.finish(problem)
 
     def _write(self, report: Any, outcome: str, line: int, message: str) -> None:
-        path = os.path.join(self._root, report.nodeid.split("::")[0])
+        path = _file_of(self._root, report.nodeid)
         self._session.case(report.nodeid, outcome, path, line, message)
+
+
+def _file_of(root: str, nodeid: str) -> str:
+    return os.path.join(root, nodeid.split("::")[0])
 
 
 def _message(report: Any) -> str:

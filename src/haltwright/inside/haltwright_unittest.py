@@ -6,9 +6,10 @@ import functools
 import sys
 import unittest
 from collections.abc import Iterator
+from time import perf_counter
 from typing import Any
 
-from haltwright_records import SEED, Session, shuffle_key
+from haltwright_records import FOCUS, SEED, Session, shuffle_key
 
 _OUTCOMES = {
     "addSuccess": "passed",
@@ -29,6 +30,10 @@ def attach() -> None:
     def run_and_record(self: Any, suite: Any) -> Any:
         if Session.is_open():
             return run(self, suite)
+        if FOCUS.narrows and not hasattr(suite, "subsuites"):
+            suite = unittest.TestSuite(
+                FOCUS.chosen((t.id(), _file_of(t), t) for t in _tests(suite))
+            )
         reporter = Reporter(suite)
         make_result = self._makeResult
         self._makeResult = lambda: reporter.listen(make_result())
@@ -77,8 +82,10 @@ class Reporter:
         self._session = Session("unittest", sys.version.split()[0])
         self._tests = list(_tests(suite))
         self._outcomes: dict[str, tuple[str, str]] = {}
+        self._clock = perf_counter()
 
     def listen(self, result: Any) -> Any:
+        self._result = result
         for name in [*_OUTCOMES, "addSubTest"]:
             setattr(result, name, functools.partial(self._add, name, getattr(result, name)))
         return result
@@ -92,6 +99,10 @@ class Reporter:
             lines = str(error[1]).strip().splitlines() if error else []
             said = lines[-1 if _is_unloadable(test) else 0] if lines else ""
             self._outcomes[whose] = outcome, f"{error[0].__name__}: {said}" if error else ""
+        started, self._clock = self._clock, perf_counter()
+        self._session.spend(_file_of(getattr(test, "test_case", test)), self._clock - started)
+        if outcome == "failed" and whose in FOCUS.watched:
+            self._result.stop()
         return original(test, *details)
 
     def finish(self, result: Any) -> None:

@@ -18,6 +18,11 @@ def replays(meter: Meter, base: str, head: str) -> list[Replay]:
             continue
         runs = {seed: meter.run(head, name, seed=seed) for seed in seeds}
         broken = {seed: _broken(usual, run) for seed, run in runs.items()}
+        for seed in (seed for seed in seeds if broken[seed]):
+            # What the order breaks, it breaks every time. The rest is chance.
+            again = _broken(usual, meter.run(head, name, seed=seed))
+            meter.history.flaky |= broken[seed] - again - {_WHOLE_RUN}
+            broken[seed] &= again
         excused = set().union(*broken.values())
         if excused and base != head:
             was = meter.require(base, name)

@@ -1,7 +1,8 @@
 """What one check saw on one tree."""
 
 from collections import Counter
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, Self
 
 from haltwright.model.criterion import Metric
 from haltwright.model.record import Record
@@ -34,6 +35,14 @@ class Case(Record):
         return self.outcome in ("failed", "uncollected")
 
 
+class Focus(Record):
+    """A request to run less than a whole suite. A runner that cannot do so runs all of it."""
+
+    files: tuple[str, ...] = ()  # only these, in this order
+    tests: tuple[str, ...] = ()  # and of those, only these
+    watched: tuple[str, ...] = ()  # stop when one of these fails
+
+
 class Measurement(Record):
     """A check's result, whose `kind` says how much detail it has."""
 
@@ -43,6 +52,8 @@ class Measurement(Record):
     number: Metric = 0
     exit_code: int = 0
     shuffled: bool = False
+    partial: bool = False  # only some tests ran, so it is evidence about those and no more
+    durations: dict[str, float] = {}  # each test file's seconds, where the runner tells
     tools: dict[str, str] = {}  # name to version
     leftovers: tuple[str, ...] = ()  # files that the run left in the tree
     seconds: float = 0
@@ -68,6 +79,12 @@ class Measurement(Record):
         if not found and self.exit_code and self.kind != "number":
             return [Finding(rule="exit", message=f"the command exited with {self.exit_code}")]
         return found
+
+    def with_cases(self, cases: Iterable[Case]) -> Self:
+        """A copy with other results. An exit code that only failed tests explain goes with them."""
+        kept = tuple(cases)
+        cleared = any(case.red for case in self.cases) and not any(case.red for case in kept)
+        return self.but(cases=kept, exit_code=0 if cleared else self.exit_code)
 
     @property
     def uncollected(self) -> int:

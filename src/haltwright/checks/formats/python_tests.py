@@ -91,4 +91,10 @@ def _measurement(
     return of_cases(sorted(cases, key=lambda case: case.id), finished).but(
         tools={name: v for session in sessions for name, v in session[0]["tools"].items()},
         shuffled=all(session[0]["shuffled"] for session in sessions),
+        partial=any(session[-1]["partial"] for session in sessions),
+        durations={
+            invocation.path(path): round(max(seconds, 0), 3)
+            for session in sessions
+            for path, seconds in session[-1]["seconds"].items()
+        },
     )
