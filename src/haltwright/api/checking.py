@@ -14,6 +14,7 @@ from haltwright.checks.meter import Meter
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
 from haltwright.judge.judge import judge
+from haltwright.judge.policy import validate_rules
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.verdict import Verdict
 from haltwright.system.files import decode, read_document
@@ -51,6 +52,7 @@ def subject_of(
     if "checks" not in table:
         table = overlaid(detect(repository, repository.tree(old)), table)
     rules = Config.parse(table, str(config or FILE_NAME))
+    validate_rules(rules)
     validate_checks(rules, repository.tree(old))
     if head:
         return Subject(repository, rules, old, repository.require(head))
@@ -68,7 +70,7 @@ def subject_of(
 
 
 def staged_commit(repository: Repository, base: str | None) -> tuple[str, str]:
-    """The base, and a commit of the index. A first commit has nothing to lose: it is its own base."""
+    """The base, and a commit of the index. A first commit can lose nothing, so it is both."""
     # `git commit -a` and `git commit PATH` give their hooks another index than the usual one.
     index = os.environ.get("GIT_INDEX_FILE")
     git = (

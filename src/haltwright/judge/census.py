@@ -19,12 +19,12 @@ def census(change: Change, name: str, before: Measurement, after: Measurement) -
             f"`{name}` no longer reports its tests one by one. Leave the test runner as it is."
         )
         return [Objection.of("test-lost", "reject", message, subject=name)]
-    pairs, new = _paired(change, before.cases, after.cases)
+    pairs, new = paired(change, before.cases, after.cases)
     objections = [*_losses(pairs, after), *_new_failures(change, new, before, after)]
     return objections or _by_exit_code(name, before, after)
 
 
-def _paired(
+def paired(
     change: Change, old: Iterable[Case], new: Iterable[Case]
 ) -> tuple[list[tuple[Case, Case | None]], list[Case]]:
     """Each old case with what became of it, and the cases that are new. Names may repeat."""
@@ -68,6 +68,10 @@ def _losses(pairs: list[tuple[Case, Case | None]], after: Measurement) -> Iterat
             yield _objection("test-failed", now, f"was {old.outcome} and now fails: {now.message}")
         elif now.outcome in ("skipped", "xfailed") and _rank(now) > _rank(old):
             yield _objection("test-lost", now, f"is now {now.outcome}. Make it pass instead.")
+
+
+def failure(change: Change, old: Case, now: Case) -> Objection:
+    return _objection("test-failed", now, f"passed before and now fails: {now.message}")
 
 
 def _is_collected(old: Case, after: Measurement) -> bool:

@@ -1,36 +1,74 @@
 """Compares two trees. Red means worse than the base, whatever state the base is in."""
 
+from collections.abc import Iterable
+
 from haltwright.checks.meter import Meter
-from haltwright.judge.census import census
-from haltwright.judge.change import Change
+from haltwright.judge.census import census, paired
+from haltwright.judge.change import Change, Permit
+from haltwright.judge.flakes import Retrial
+from haltwright.judge.guards import guard_objections
+from haltwright.judge.harness import deafness
+from haltwright.judge.haste import first_loss, is_slow
+from haltwright.judge.policy import ruled
 from haltwright.judge.ratchet import ratchet
 from haltwright.model.criterion import Metrics
 from haltwright.model.measurement import Measurement, Unmeasured
 from haltwright.model.verdict import Objection, Verdict
 
 
-def judge(meter: Meter, base: str, head: str, *, thorough: bool = False) -> Verdict:
-    """The verdict on a change. Unless `thorough`, it stops at the first check that rejects."""
-    change = Change.between(meter.repository, meter.config, base, head)
-    before = {name: meter.require(base, name).metric for name in meter.names}
+def judge(
+    meter: Meter,
+    base: str,
+    head: str,
+    *,
+    thorough: bool = False,
+    permit: Permit | None = None,
+    objections: Iterable[Objection] = (),
+) -> Verdict:
+    """The verdict on a change, from the cheapest evidence to the dearest.
+
+    It stops at the first rejection; `thorough` goes on through every check but a slow suite.
+    `permit` and `objections` are what the caller has declared, and found, for this one step.
+    """
+    change = Change.between(meter.repository, meter.config, base, head, permit)
+    before = meter.require_all(base)
+    verdict = Verdict(before={name: each.metric for name, each in before.items()})
+    verdict = _with(change, verdict, [*objections, *guard_objections(change)])
     after: Metrics = {}
-    verdict = Verdict(before=before)
     for name in meter.names:
-        if verdict.verdict == "reject" and not thorough:
-            break
-        verdict = verdict.plus(compare(meter, change, name))
+        slow = is_slow(meter, name, before[name])
+        if verdict.verdict == "reject" and (slow or not thorough):
+            continue
+        if slow and (losses := first_loss(meter, change, name)):
+            verdict = _with(change, verdict, losses)
+            continue
+        verdict = _with(change, verdict, _objections(meter, change, name))
         if isinstance(result := meter.measure(head, name), Measurement):
             after[name] = result.metric
-    return verdict.but(after=after)
+    for inquiry in (deafness,):
+        if verdict.verdict != "reject":
+            verdict = _with(change, verdict, inquiry(meter, change))
+    return verdict.but(after=after, flaky=tuple(sorted(meter.history.flaky)))
 
 
 def compare(meter: Meter, change: Change, name: str) -> list[Objection]:
-    """What one check has against a change."""
+    """What one check has against a change, but for what the config allows."""
+    return list(_with(change, Verdict(), _objections(meter, change, name)).findings)
+
+
+def _with(change: Change, verdict: Verdict, objections: Iterable[Objection]) -> Verdict:
+    """A guard and a run may see the same thing, which is said once."""
+    heard = {each.id for each in (*verdict.findings, *verdict.allowed)}
+    return ruled(change.config, verdict, (each for each in objections if each.id not in heard))
+
+
+def _objections(meter: Meter, change: Change, name: str) -> list[Objection]:
     before = meter.require(change.base.commit, name)
     after = meter.measure(change.head.commit, name)
     if isinstance(after, Unmeasured):
         message = f"`{name}` can no longer be measured: {after.reason}"
         return [Objection.of("unmeasured", "reject", message, subject=name)]
+    after = _without_chance(meter, change, name, before, after)
     aims = [each for each in meter.config.criterion if each.check == name]
     unmet = [each for each in aims if not each.holds({name: before.metric})]
     if before.kind == "number":
@@ -40,7 +78,7 @@ def compare(meter: Meter, change: Change, name: str) -> list[Objection]:
         worse, objections = [], census(change, name, before, after)
     else:
         worse, objections = [], ratchet(change, name, before, after, driven=bool(unmet))
-    if not any(objection.action == "reject" for objection in objections):
+    if _with(change, Verdict(), objections).verdict != "reject":
         worse += [a for a in aims if a not in unmet and not a.holds({name: after.metric})]
     return objections + [
         Objection.of(
@@ -51,3 +89,17 @@ def compare(meter: Meter, change: Change, name: str) -> list[Objection]:
         )
         for each in worse
     ]
+
+
+def _without_chance(
+    meter: Meter, change: Change, name: str, before: Measurement, after: Measurement
+) -> Measurement:
+    """The head's measurement with no credit or blame for a flake, as all will see it from now."""
+    retrial = Retrial(meter, name, change.base.commit, change.head.commit)
+    if before.kind == after.kind == "tests":
+        pairs, _ = paired(change, before.cases, after.cases)
+        after = retrial.settled(after, [(old, new) for old, new in pairs if new])
+    elif before.kind == after.kind == "exit" and meter.runs_tests(name):
+        after = retrial.settled_exit(before, after)
+    meter.remember(change.head.commit, name, after)
+    return after
