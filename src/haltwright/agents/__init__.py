@@ -1,52 +1,68 @@
 """Turns a brief into a reply."""
 
 import os
-import re
-import shlex
-import shutil
 from pathlib import Path
 
 from haltwright.agents.base import Agent
 from haltwright.agents.command import CommandAgent
+from haltwright.agents.session import Session
+from haltwright.agents.tool import ToolAgent
+from haltwright.agents.tools.api import Api
+from haltwright.agents.tools.claude import Claude
+from haltwright.agents.tools.codex import Codex
+from haltwright.agents.tools.gemini import Gemini
+from haltwright.agents.tools.opencode import OpenCode
 from haltwright.checks.environment import search_path, user_venv
 from haltwright.model.config import Config
 from haltwright.model.config.agents import AgentConfig
 from haltwright.model.errors import HaltwrightError
+from haltwright.system import sandbox
 from haltwright.system.repository import Repository
+from haltwright.system.secrets import reveal
 
-_SHELL_WORDS = {
-    "cd",
-    "exec",
-    "exit",
-    "export",
-    "for",
-    "if",
-    "case",
-    "while",
-    "set",
-    ".",
-    ":",
-    "python",
+_TOOLS: dict[str, type[Session]] = {
+    "claude": Claude,
+    "codex": Codex,
+    "gemini": Gemini,
+    "opencode": OpenCode,
+    "api": Api,
 }
 
 
 def build(config: AgentConfig, home: Path) -> Agent:
-    return CommandAgent(config.run or "", config.model, home)
+    if config.use:
+        return ToolAgent(_TOOLS[config.use], config)
+    return CommandAgent(config.run or "", home)
+
+
+def variables(config: AgentConfig) -> dict[str, str]:
+    """An agent's `env`, with the real values."""
+    return {name: reveal(value, f"env.{name}") for name, value in config.env.items()}
+
+
+def own_environment(config: AgentConfig, repository: Repository) -> dict[str, str]:
+    """What an agent would be started with, short of a worktree."""
+    path = os.pathsep.join(search_path(user_venv(repository.project, repository.top)))
+    return {**os.environ, "PATH": path, **variables(config)}
+
+
+def validate_agent(config: Config, seat: str, repository: Repository) -> AgentConfig:
+    """Refuse an agent that is plainly not there."""
+    agent = config.agent(seat)
+    assert agent
+    try:
+        path = own_environment(agent, repository)["PATH"]
+    except HaltwrightError as error:
+        raise HaltwrightError(f"agents.{seat}.{error}") from None
+    may_be_set_up = agent.run and config.setup
+    if not may_be_set_up and (problem := build(agent, repository.project).missing(path)):
+        raise HaltwrightError(f"agents.{seat}: {problem}")
+    return agent
 
 
 def validate_agents(config: Config, repository: Repository) -> None:
-    """Refuse an agent that is plainly not there, before anything is measured or recorded."""
-    home = repository.project
-    path = os.pathsep.join(search_path(user_venv(home, repository.top)))
-    for seat, agent in config.agents.items():
-        try:
-            program = next(iter(shlex.split(agent.run or "")), "")
-        except ValueError as error:
-            raise HaltwrightError(f"agents.{seat}: `{agent.run}`: {error}") from None
-        if not re.fullmatch(r"[\w./-]+", program) or program in _SHELL_WORDS or config.setup:
-            continue
-        if not shutil.which(home / program if "/" in program else program, path=path):
-            raise HaltwrightError(
-                f"agents.{seat}: `{program}` was not found, or is not executable. "
-                "Install it, or correct `run`."
-            )
+    """Refuse what cannot work, before anything is measured or recorded."""
+    if config.sandbox:
+        sandbox.require()
+    for seat in config.agents:
+        validate_agent(config, seat, repository)

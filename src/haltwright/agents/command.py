@@ -2,34 +2,34 @@
 
 import re
 import shlex
+import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from haltwright.agents.base import Request, Response
+from haltwright.agents.base import Cost, Health, Request, Response
 from haltwright.agents.replies import read_reply
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line, tail
-from haltwright.system import process
+from haltwright.system import process, sandbox
 from haltwright.system.secrets import redact
+
+_SHELL_WORDS = {"cd", "exec", "exit", "export", "for", "if", "case", "while", "set", ".", ":"}
 
 
 @dataclass(frozen=True)
 class CommandAgent:
     command: str
-    model: str
     home: Path  # the project's folder in the user's checkout
+    settings: tuple[str, ...] = ()
 
     def call(self, request: Request) -> Response:
-        env = {
-            **request.env,
-            "HALTWRIGHT_ROLE": request.role,
-            "HALTWRIGHT_TASK": request.task,
-            "HALTWRIGHT_MODEL": self.model,
-        }
-        argv = process.shell(self._located(request.folder))
+        folder = request.worktree.project
+        walls = sandbox.prefix(request.worktree) if request.sandbox else []
+        argv = [*walls, *process.shell(self._located(folder))]
         finished = process.run(
             process.Command(
-                argv, request.folder, env, request.brief, request.timeout, request.idle
+                argv, folder, request.env, request.brief, request.timeout, request.idle
             ),
             request.cancel,
         )
@@ -38,12 +38,29 @@ class CommandAgent:
                 f"the agent `{self.command}` was not found, or cannot be run:\n{tail(finished.log)}"
             )
         reply, failure = read_reply(redact(finished.stdout))
+        last_words = one_line(tail(finished.log, 2))
         if finished.cut_short:
             failure = f"it {finished.cut_short}"
         elif finished.code:
-            failure = f"it exited with {finished.code}: {one_line(tail(finished.log, 2))}"
+            failure = f"it exited with {finished.code}: {last_words}"
         # A command that states no cost has none that we could know of.
-        return Response(reply, finished.log, failure, reply.usd or 0.0)
+        cost = Cost(reply.usd or 0.0) if reply else Cost()
+        return Response(reply, finished.log, failure, cost=cost, last_words=last_words)
+
+    def missing(self, path: str) -> str:
+        try:
+            program = shlex.split(self.command)[0]
+        except ValueError as error:
+            return f"`{self.command}`: {error}"
+        # We supply a `python` where the system has only `python3`.
+        if not re.fullmatch(r"[\w./-]+", program) or program in {*_SHELL_WORDS, "python"}:
+            return ""
+        if shutil.which(self.home / program if "/" in program else program, path=path):
+            return ""
+        return f"`{program}` was not found, or is not executable. Install it, or correct `run`."
+
+    def health(self, env: Mapping[str, str], folder: Path) -> Health:
+        return Health(f"`{self.command}` is there; a command's login cannot be checked")
 
     def _located(self, folder: Path) -> str:
         """The command, with the user's uncommitted scripts named by their place in the checkout."""

@@ -13,13 +13,34 @@ _SEARCHED = 2**20  # a reply is at the end, and an agent may print without limit
 _OBJECT_START = re.compile(r'\{\s*["}]')
 
 
-def read_reply(text: str) -> tuple[Reply, str]:
-    """The last JSON object, fenced or bare, and what is wrong with it. No object is no fault."""
+def read_reply(text: str) -> tuple[Reply | None, str]:
+    """The last JSON object, fenced or bare, or what is wrong with it. No object is no fault."""
     found = last_object(text)
     try:
-        return Reply.model_validate(found or {}), ""
+        return None if found is None else Reply.model_validate(found), ""
     except ValidationError as error:
-        return Reply(), f"its reply is malformed: {explain(error)}"
+        return None, f"its reply is malformed: {explain(error)}"
+
+
+def reply_schema(*, strict: bool) -> str:
+    """The reply's JSON Schema. A `strict` one requires every key, as OpenAI's must."""
+    schema = Reply.model_json_schema()
+    del schema["properties"]["usd"]  # the tool knows the cost, and the model does not
+    definitions = schema.pop("$defs")
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        node = definitions[node["$ref"].rpartition("/")[2]] if "$ref" in node else node
+        kept = {key: node[key] for key in ("type", "enum") if key in node}
+        if "anyOf" in node:
+            kept["anyOf"] = list(map(plain, node["anyOf"]))
+        if "items" in node:
+            kept["items"] = plain(node["items"])
+        if fields := node.get("properties"):
+            kept["properties"] = {name: plain(inner) for name, inner in fields.items()}
+            kept |= {"required": list(fields), "additionalProperties": False} if strict else {}
+        return kept
+
+    return json.dumps(plain(schema))
 
 
 def last_object(text: str) -> dict[str, Any] | None:

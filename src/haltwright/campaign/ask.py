@@ -41,7 +41,7 @@ def _answer(campaign: Campaign, question: Call, judging: bool) -> Answer:
     for retry in itertools.count(1):
         finished = call(campaign, asked)
         missing = "it gave no verdict" if judging and not finished.reply.verdict else ""
-        problem = finished.failure or missing
+        problem = finished.failure or missing or ("" if finished.replied else "it gave no reply")
         if not problem:
             return Answer(question.role, finished.reply)
         chances -= not resumed or finished.elapsed > resumed.elapsed

@@ -1,7 +1,11 @@
-"""Limits on money and time, checked before either is spent."""
+"""Limits on money, tokens and time, checked before each is spent."""
 
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.commons import COMMONS
 from haltwright.campaign.ending import Halt
+from haltwright.model.config.limits import Limits
+from haltwright.model.events.calls import CallFinished
+from haltwright.model.events.campaign import Amended
 from haltwright.model.text import duration
 
 
@@ -35,9 +39,34 @@ def require_time(campaign: Campaign) -> None:
 
 
 def require_money(campaign: Campaign) -> None:
-    limit, spent = campaign.config.limits.usd, campaign.state.known_usd
-    if limit is not None and round(spent, 6) >= limit:
-        raise Halt(
-            "exhausted",
-            f"${spent:.2f} is spent, and `limits.usd` is {limit:g}. Raise it to go on.",
+    """Tokens are money too. Calls that are under way may still carry the total past a limit."""
+    limits, spent = campaign.config.limits, campaign.state.known_usd
+    calls = campaign.state.all(CallFinished)
+    tokens = sum(call.tokens for call in calls)
+    if limits.usd is not None and round(spent, 6) >= limits.usd:
+        reason = f"${spent:.2f} is spent, and `limits.usd` is {limits.usd:g}. Raise it to go on."
+    elif limits.tokens is not None and tokens >= limits.tokens:
+        reason = (
+            f"{tokens} tokens are used, and `limits.tokens` is {limits.tokens}. Raise it to go on."
         )
+    elif COMMONS.usd is not None and round(COMMONS.spent, 6) >= COMMONS.usd:
+        reason = f"The budget of ${COMMONS.usd:g} that it shares with other campaigns is spent."
+    elif _only_dollars_limit(limits) and (unpriced := _unpriced(campaign)):
+        reason = (
+            f"The price of the {unpriced.role}'s model is unknown, so `limits.usd` cannot hold. "
+            "Name a `model` that has a price, or set `limits.tokens`, `hours` or `iterations`."
+        )
+    else:
+        return
+    raise Halt("exhausted", reason)
+
+
+def _only_dollars_limit(limits: Limits) -> bool:
+    others = (limits.tokens, limits.hours, limits.iterations)
+    return limits.usd is not None and others == (None, None, None)
+
+
+def _unpriced(campaign: Campaign) -> CallFinished | None:
+    """A whole call of the present agents whose tokens are known, and whose price is not."""
+    calls = [event for event in campaign.state.since(Amended) if isinstance(event, CallFinished)]
+    return next((c for c in calls if c.tokens and c.usd is None and not c.failure), None)

@@ -1,20 +1,32 @@
 """One call of one agent, paid for once however often the run is interrupted."""
 
-import time
+import re
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 
 from haltwright import agents
-from haltwright.agents.base import Request
-from haltwright.campaign import budget
+from haltwright.agents.base import Fault, FaultKind, Request, Response
+from haltwright.agents.casting import promoted
+from haltwright.campaign import budget, waiting
 from haltwright.campaign.briefs import LOGS
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.commons import COMMONS
+from haltwright.campaign.rehearsal import rehearsals
+from haltwright.campaign.trespass import Watch
 from haltwright.checks.environment import environment
-from haltwright.model.config.agents import EDITING_ROLES
+from haltwright.model.config.agents import EDITING_ROLES, AgentConfig
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.calls import CallFinished, CallStarted
-from haltwright.system import files
+from haltwright.model.reply import Reply
+from haltwright.model.text import clip
+from haltwright.system import clock, files
 from haltwright.system.worktree import Worktree
+
+# With the pauses in between, an outage is sat out for about two hours, and a limit for a day.
+_RETRIES: dict[FaultKind, int] = {"limit": 100, "outage": 12, "overflow": 3, "suspended": 10}
+_SHORTEST_SECTION = 200
 
 
 @dataclass(frozen=True)
@@ -26,56 +38,164 @@ class Call:
     task: str = ""
     logs: Mapping[str, str] = field(default_factory=dict)  # files for the agent to read
     hard: bool = False  # the work is sensitive, or has failed repeatedly
+    model: str = ""  # instead of the role's own, however hard the work
+    base: str = ""  # what the result will be judged against, if not `commit`
+
+    @property
+    def edits(self) -> bool:
+        return self.role in EDITING_ROLES
 
 
 def call(campaign: Campaign, wanted: Call) -> CallFinished:
-    """The recorded result of this call on this tree, or else a new one."""
+    """The recorded result of this call on this tree, or else a new one.
+
+    A try that fails through no fault of the agent's is recorded as void, and made again.
+    """
     tree = campaign.repository.tree_id(wanted.commit)
     if recorded := campaign.state.calls.get((wanted.key, tree)):
         return recorded
-    config = campaign.config.agent(wanted.role)
-    if config is None:
+    chosen = _cast(campaign, wanted)
+    setbacks: Counter[FaultKind] = Counter()
+    while True:
+        _require_budget(campaign)
+        agent = waiting.await_agent(campaign, chosen)
+        with COMMONS.room(campaign.checkpoint):
+            _require_budget(campaign)  # others may have spent it while this one waited
+            response, finished = _try(campaign, wanted, agent)
+            fault = response.fault
+            # An overflow that no shorter brief cures is the step's own failure.
+            void = fault and (
+                fault.kind != "overflow" or setbacks[fault.kind] < _RETRIES[fault.kind]
+            )
+            if void:
+                finished = finished.but(key=f"{wanted.key}/void", void=True)
+            finished = _record(campaign, wanted, finished, response.transcript)
+        if not fault or not void:
+            return finished
+        setbacks[fault.kind] += 1
+        if setbacks[fault.kind] > _RETRIES.get(fault.kind, 0):
+            raise HaltwrightError(
+                f"the {wanted.role} ({agent.label}) cannot work: {fault.message}\n"
+                "Nothing is lost. Once that is put right, the same command goes on from here."
+            )
+        if fault.kind == "overflow":
+            wanted = replace(wanted, brief=_shortened(wanted.brief))
+        elif fault.kind != "suspended":
+            waiting.pause(campaign, agent, fault, setbacks[fault.kind])
+
+
+def _cast(campaign: Campaign, wanted: Call) -> AgentConfig:
+    agent = campaign.config.agent(wanted.role)
+    if agent is None:
         raise HaltwrightError(f"no agent plays the {wanted.role}. Add [agents.builder].")
+    if wanted.model:
+        return agent.but(model=wanted.model)
+    return promoted(campaign.config, agent) if wanted.hard and wanted.edits else agent
+
+
+def _require_budget(campaign: Campaign) -> None:
     budget.require_money(campaign)
     budget.require_time(campaign)
-    limits, edits = campaign.config.limits, wanted.role in EDITING_ROLES
 
+
+def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response, CallFinished]:
     with campaign.workspace.checkout(wanted.commit, "agents", lenient=True) as worktree:
         _leave_logs(worktree, wanted.logs)
-        intent = CallStarted(key=wanted.key, role=wanted.role, task=wanted.task, model=config.model)
+        intent = CallStarted(
+            key=wanted.key,
+            role=wanted.role,
+            task=wanted.task,
+            model=agent.model,
+            tool=agent.use or "",
+        )
         campaign.record(intent, {"brief.md": wanted.brief})
         campaign.observer.doing(f"the {wanted.role} is working")
-        started = time.monotonic()
-        response = agents.build(config, campaign.repository.project).call(
-            Request(
-                role=wanted.role,
-                task=wanted.task,
-                brief=wanted.brief,
-                edits=edits,
-                folder=worktree.project,
-                env=environment(worktree, shared_venv=False),
-                timeout=max(1, min(limits.agent_seconds, budget.seconds_left(campaign))),
-                idle=limits.idle_seconds,
-                cancel=campaign.workspace.cancel,
-            )
-        )
-        files.remove(worktree.project / LOGS)
-        left = worktree.snapshot(wanted.commit, without=campaign.state.started.leftovers)
-
-    candidate = left if edits else wanted.commit
-    finished = CallFinished(
+        started, suspensions = clock.awake(), clock.suspensions()
+        response, left = _watched(campaign, wanted, agent, worktree)
+    if response.failure and not response.fault and clock.suspensions() > suspensions:
+        response = replace(response, fault=Fault("suspended", response.failure))
+    candidate = left if wanted.edits else wanted.commit
+    return response, CallFinished(
         key=wanted.key,
         role=wanted.role,
-        tree=tree,
+        tree=campaign.repository.tree_id(wanted.commit),
         candidate=candidate,
-        reply=response.reply,
+        reply=response.reply or Reply(),
+        replied=response.reply is not None,
         failure=response.failure,
+        last_words=response.last_words if wanted.edits and left == wanted.commit else "",
         discarded_edits=left != candidate,
-        usd=response.usd,
-        seconds=round(time.monotonic() - started, 3),
+        usd=response.cost.usd,
+        notional=response.cost.notional,
+        tokens=response.cost.tokens,
+        seconds=round(clock.awake() - started, 3),
     )
-    attic = candidate if candidate != wanted.commit else None
-    return campaign.record(finished, {"transcript.log": response.transcript}, attic=attic)
+
+
+def _watched(
+    campaign: Campaign, wanted: Call, agent: AgentConfig, worktree: Worktree
+) -> tuple[Response, str]:
+    """Run the agent. Returns its response, and a commit of what it left."""
+    config, home = campaign.config, campaign.repository.project
+    watch = Watch(campaign, wanted.role)
+    settings = [
+        name for each in config.agents.values() for name in agents.build(each, home).settings
+    ]
+
+    def snapshot() -> str:
+        watch.inspect()
+        left = worktree.snapshot(wanted.commit, without=(*campaign.state.started.leftovers, LOGS))
+        return watch.without_settings(wanted.commit, left, settings) if wanted.edits else left
+
+    with ExitStack() as stack:
+        request = _request(campaign, wanted, agent, worktree)
+        if wanted.edits:
+            base = wanted.base or wanted.commit
+            check = stack.enter_context(rehearsals(campaign, worktree.scratch, base, snapshot))
+            request = replace(request, env={**request.env, "HALTWRIGHT_CHECK": str(check)})
+        try:
+            response = agents.build(agent, home).call(request)
+        except BaseException:
+            watch.inspect()  # an interrupted agent may have trespassed too
+            raise
+    return response, snapshot()
+
+
+def _request(campaign: Campaign, wanted: Call, agent: AgentConfig, worktree: Worktree) -> Request:
+    limits = campaign.config.limits
+    ours = {
+        "HALTWRIGHT_ROLE": wanted.role,
+        "HALTWRIGHT_TASK": wanted.task,
+        "HALTWRIGHT_MODEL": agent.model,
+        "HALTWRIGHT_SCRATCH": str(worktree.scratch),
+    }
+    return Request(
+        role=wanted.role,
+        task=wanted.task,
+        brief=wanted.brief,
+        edits=wanted.edits,
+        worktree=worktree,
+        env=environment(worktree, shared_venv=False) | agents.variables(agent) | ours,
+        timeout=max(1, min(limits.agent_seconds, budget.seconds_left(campaign))),
+        idle=limits.idle_seconds,
+        sandbox=campaign.config.sandbox,
+        cancel=campaign.workspace.cancel,
+    )
+
+
+def _record(
+    campaign: Campaign, wanted: Call, finished: CallFinished, transcript: str
+) -> CallFinished:
+    COMMONS.charge(finished.usd or 0)
+    attic = finished.candidate if finished.candidate != wanted.commit else None
+    return campaign.record(finished, {"transcript.log": transcript}, attic=attic)
+
+
+def _shortened(brief: str) -> str:
+    """The longest sections halved, so that the rules and the form of the reply stay whole."""
+    sections = re.split(r"(?m)^(?=## )", brief)
+    size = max(_SHORTEST_SECTION, max(map(len, sections)) // 2)
+    return "".join(min(section, clip(section, size), key=len) for section in sections)
 
 
 def _leave_logs(worktree: Worktree, logs: Mapping[str, str]) -> None:

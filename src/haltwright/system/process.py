@@ -6,13 +6,13 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
 from haltwright.model.text import duration
+from haltwright.system import clock
 from haltwright.system.secrets import redact
 
 NOT_RUNNABLE = (126, 127)  # the shell's exit codes for a command that it cannot start
@@ -26,6 +26,15 @@ class Cancelled(KeyboardInterrupt):
     """The run was asked to end, so this command was ended too."""
 
 
+class Listener(Protocol):
+    """Follows a command's standard output while it runs."""
+
+    def hear(self, chunk: bytes) -> None: ...
+
+    def patience(self) -> float | None:
+        """The longest silence that is in order now, if there is one."""
+
+
 @dataclass(frozen=True)
 class Command:
     argv: Sequence[str]
@@ -34,6 +43,7 @@ class Command:
     stdin: str = ""
     timeout: float | None = None
     idle: float | None = None  # the longest silence
+    listener: Listener | None = None  # decides on silences instead
 
 
 @dataclass(frozen=True)
@@ -57,12 +67,15 @@ def shell(text: str) -> list[str]:
 class _Capture:
     """The start and the end of a stream, however long it is."""
 
-    def __init__(self) -> None:
+    def __init__(self, listener: Listener | None = None) -> None:
+        self._listener = listener
         self._head = bytearray()
         self._tail = bytearray()
         self.truncated = False
 
     def add(self, chunk: bytes) -> None:
+        if self._listener:
+            self._listener.hear(chunk)
         if len(self._head) < _HEAD_BYTES:
             self._head += chunk
             return
@@ -79,8 +92,8 @@ def run(command: Command, cancel: threading.Event) -> Finished:
     """Run a command to its end. When this returns or raises, its whole process tree is gone."""
     if cancel.is_set():
         raise Cancelled
-    started = time.monotonic()
-    out, err = _Capture(), _Capture()
+    started = clock.awake()
+    out, err = _Capture(command.listener), _Capture()
     theirs, ours = os.pipe()
     # Standard input is a file, since some tools wait for ever on a pipe that stays open.
     with open(ours, "wb") as lifeline, open(theirs, "rb"), tempfile.TemporaryFile() as stdin:
@@ -103,7 +116,7 @@ def run(command: Command, cancel: threading.Event) -> Finished:
             finally:
                 lifeline.close()
                 keeper.wait()
-    seconds = time.monotonic() - started
+    seconds = clock.awake() - started
     return Finished(keeper.returncode, out.text(), err.text(), seconds, cut_short, out.truncated)
 
 
@@ -114,7 +127,7 @@ def _follow(
     cancel: threading.Event,
 ) -> str:
     """Read until the command ends, or return the reason to end it."""
-    started = heard = time.monotonic()
+    started = heard = clock.awake()
     with selectors.DefaultSelector() as selector:
         for stream, sink in sinks.items():
             selector.register(stream, selectors.EVENT_READ, sink)
@@ -123,7 +136,7 @@ def _follow(
             ready = selector.select(_POLL_SECONDS)
             if ended and not ready:
                 break  # something that escaped the keeper holds the pipe
-            now = time.monotonic()
+            now = clock.awake()
             for key, _ in ready:
                 heard = now
                 if chunk := os.read(key.fd, 2**16):
@@ -132,8 +145,15 @@ def _follow(
                     selector.unregister(key.fileobj)
             if cancel.is_set():
                 raise Cancelled
-            if command.timeout and now - started > command.timeout:
-                return f"timed out after {duration(command.timeout)}"
-            if command.idle and now - heard > command.idle:
-                return f"was silent for {duration(command.idle)}"
+            if overdue := _overdue(command, now - started, now - heard):
+                return overdue
+    return ""
+
+
+def _overdue(command: Command, running: float, silent: float) -> str:
+    if command.timeout and running > command.timeout:
+        return f"timed out after {duration(command.timeout)}"
+    patience = command.listener.patience() if command.listener else command.idle
+    if patience is not None and silent > patience:
+        return f"was silent for {duration(patience)}"
     return ""

@@ -1,12 +1,18 @@
 """Keeps credentials out of what is stored, shown or handed to a check."""
 
+import hashlib
 import os
 import re
 from collections.abc import Mapping
+from typing import Any
+
+from haltwright.model.errors import HaltwrightError
 
 _SECRET_NAME = re.compile(r"(API_?KEY|ACCESS_KEY|_KEY$|TOKEN$|SECRET|PASSWORD|PASSWD)", re.I)
 _MODEL_VARIABLE = re.compile(
-    r"(ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE|OPENCODE|OPENROUTER)_.*(KEY|TOKEN)"
+    r"(ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE|OPENCODE|OPENROUTER|OLLAMA|GROQ"
+    r"|MISTRAL|DEEPSEEK|XAI|TOGETHER|FIREWORKS|CEREBRAS)_.*(KEY|TOKEN)"
+    r"|AWS_BEARER_TOKEN_BEDROCK|OPENCODE_(AUTH|CONFIG)_CONTENT"
 )
 _SECRET_SHAPE = re.compile(
     r"\b(?:sk-(?=[\w-]*\d)[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}"
@@ -14,14 +20,63 @@ _SECRET_SHAPE = re.compile(
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*PRIVATE KEY-----"
 )
 _SHORTEST_SECRET = 8  # a shorter value is more likely a setting, and would blot out plain words
+_PRIVATE_KEY = re.compile(r"\.(agents\.[^.]+\.env\.[^.]+|notify)")
+_REFERENCE = re.compile(r"\$\{?([A-Za-z_]\w*)\}?")
+_MARK = "withheld:"
+
+# What the config has told this process. None of it is ever written down.
+_withheld: dict[str, str] = {}  # by the mark that stands for each
+_hidden: frozenset[str] = frozenset()
+_agents_variables: set[str] = set()
 
 
 def redact(text: str) -> str:
-    for name, value in os.environ.items():
-        if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name):
+    named = {value for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+    for value in sorted(named | _hidden, key=len, reverse=True):
+        if len(value) >= _SHORTEST_SECRET:
             text = text.replace(value, "[redacted]")
     return _SECRET_SHAPE.sub("[redacted]", text)
 
 
 def without_model_keys(env: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in env.items() if not _MODEL_VARIABLE.fullmatch(name)}
+    return {
+        name: value
+        for name, value in env.items()
+        if not _MODEL_VARIABLE.fullmatch(name) and name not in _agents_variables
+    }
+
+
+def withhold(value: Any, key: str = "") -> Any:
+    """Config, nested or with dotted keys, with marks for what agents' `env` and `notify` hold.
+
+    A mark changes with its value, so a new key counts as a change to the agent.
+    """
+    if isinstance(value, Mapping):
+        return {name: withhold(inner, f"{key}.{name}") for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [withhold(inner, key) for inner in value]
+    if not isinstance(value, str) or not _PRIVATE_KEY.fullmatch(key):
+        return value
+    if _REFERENCE.fullmatch(value) or value.startswith(_MARK) or len(value) < _SHORTEST_SECRET:
+        return value
+    mark = _MARK + hashlib.sha256(value.encode(errors="replace")).hexdigest()[:8]
+    _withheld[mark] = value
+    return mark
+
+
+def reveal(value: str, key: str) -> str:
+    """What a mark or a `$NAME` stands for. From now on it is redacted, if it could be a secret."""
+    global _hidden
+    reference = _REFERENCE.fullmatch(value)
+    if reference and reference[1] not in os.environ:
+        raise HaltwrightError(f"{key} is `{value}`, and that variable is not set")
+    if value.startswith(_MARK) and value not in _withheld:
+        raise HaltwrightError(f"{key} is not stored with a campaign. Give it again.")
+    value = os.environ[reference[1]] if reference else _withheld.get(value, value)
+    if "\0" in value:
+        raise HaltwrightError(f"{key} holds a NUL character")
+    if _SECRET_NAME.search(key) or (re.search(r"\d", value) and not value.startswith("/")):
+        _hidden |= {value}
+    if reference and _SECRET_NAME.search(key):
+        _agents_variables.add(reference[1])
+    return value

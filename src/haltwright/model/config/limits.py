@@ -14,6 +14,7 @@ class Limits(Section):
     attempts: Count = 3
     jobs: Count = 2
     usd: float | None = Field(default=None, ge=0)
+    tokens: Count | None = None
     hours: float | None = Field(default=None, gt=0)
     agent_seconds: Seconds = 1800
     brief_tokens: int = Field(default=12_000, ge=2_000)
@@ -21,7 +22,7 @@ class Limits(Section):
 
     @property
     def most_iterations(self) -> int | None:
-        """Some limit always applies: steps, unless money or time is limited."""
-        if self.iterations is None and self.usd is None and self.hours is None:
+        """Some limit always applies: steps, unless money, tokens or time is limited."""
+        if (self.iterations, self.usd, self.tokens, self.hours) == (None, None, None, None):
             return DEFAULT_ITERATIONS
         return self.iterations

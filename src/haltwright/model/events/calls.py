@@ -1,5 +1,7 @@
 """Events around one call of an agent."""
 
+import time
+
 from haltwright.model.events import Event
 from haltwright.model.reply import Reply
 
@@ -13,6 +15,7 @@ class CallStarted(Event):
     role: str
     task: str = ""
     model: str = ""
+    tool: str = ""  # nothing for a command agent
 
 
 class CallFinished(Event):
@@ -26,11 +29,45 @@ class CallFinished(Event):
     candidate: str  # the commit that holds what it left
     reply: Reply
     failure: str = ""
+    replied: bool = True  # whether it gave a JSON object at all
+    last_words: str = ""  # what an editing role that changed nothing said, or was refused
+    void: bool = False  # it failed through no fault of the agent's, and is made again
     discarded_edits: bool = False  # a read-only role changed the tree
     usd: float | None = None
+    notional: bool = False  # a subscription paid, and `usd` is what a key would have
+    tokens: int = 0  # of every kind
     seconds: float = 0
 
     def headline(self) -> str:
         said = self.failure or self.reply.blocked or self.reply.summary or self.reply.verdict
         note = " (its edits were discarded)" if self.discarded_edits else ""
+        note += " (this costs no attempt)" if self.void else ""
         return f"{self.role}: {said or 'finished'}{note}"
+
+
+class Paused(Event):
+    """An agent is not to be called for a while."""
+
+    kind = "paused"
+
+    agent: str
+    until: float  # seconds since the epoch
+    reason: str
+
+    def headline(self) -> str:
+        when = time.strftime("%a %H:%M:%S", time.localtime(self.until))
+        return f"waiting for {self.agent} until {when}: {self.reason}"
+
+
+class Trespassed(Event):
+    """Something outside an agent's worktree changed while it ran."""
+
+    kind = "trespassed"
+
+    role: str
+    place: str  # refs, hooks, settings, checkout or environment
+    names: tuple[str, ...]
+    message: str  # what happened, and the repair
+
+    def headline(self) -> str:
+        return f"warning: while the {self.role} ran, {self.message}"

@@ -1,0 +1,118 @@
+"""An agent that is a known tool. Its `Session` knows the flags and events; this runs it."""
+
+import re
+import shutil
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from haltwright.agents.base import Fault, Health, Request, Response
+from haltwright.agents.replies import read_reply
+from haltwright.agents.session import Session
+from haltwright.model.config.agents import AgentConfig
+from haltwright.model.text import clip, one_line, tail
+from haltwright.system import process, sandbox
+from haltwright.system.secrets import redact
+
+_PROBE_SECONDS = 120
+_RESTATE = """\
+# Restate a reply
+
+The message below had to end with one JSON object, and {problem}. Use no tool. Answer with only
+this object, taking its values from the message and leaving empty what the message does not say:
+
+{{"summary": "what was changed", "blocked": "a question that stopped the work", "files": []}}
+
+## The message
+
+{message}
+"""
+
+
+@dataclass(frozen=True)
+class ToolAgent:
+    kind: type[Session]
+    config: AgentConfig
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        return self.kind.settings
+
+    def call(self, request: Request) -> Response:
+        response, session = self._run(request)
+        # A read-only role is simply asked again. An edit is done, and only its reply is owed.
+        if response.reply or not request.edits or session.failure or not session.text.strip():
+            return response
+        problem = response.failure or "it has none"
+        brief = _RESTATE.format(problem=problem, message=clip(redact(session.text), 8000))
+        again, _ = self._run(replace(request, brief=brief, edits=False))
+        return replace(
+            response,
+            reply=again.reply,
+            failure="" if again.reply else response.failure,
+            transcript=f"{response.transcript}\n{again.transcript}",
+            cost=response.cost + again.cost,
+        )
+
+    def missing(self, path: str) -> str:
+        if shutil.which(self.kind.program[0], path=path) and self.kind.is_complete():
+            return ""
+        return f"`{self.config.use}` is not installed. Install it: {self.kind.install}"
+
+    def health(self, env: Mapping[str, str], folder: Path) -> Health:
+        def probe(arguments: Sequence[str]) -> process.Finished:
+            argv = [*self.kind.program, *arguments]
+            command = process.Command(argv, folder, env, timeout=_PROBE_SECONDS)
+            return process.run(command, threading.Event())
+
+        said = probe(["--version"])
+        version = re.search(r"\d+\.\d+[\w.-]*", said.stdout)
+        if said.code or not version:
+            problem = f"{self.config.use} does not start: {one_line(tail(said.log, 3))}"
+            return Health(problem, f"Install it again: {self.kind.install}")
+        name = f"{self.config.use} {version[0]}"
+        if login := self.kind.login(self.config, env, probe):
+            return Health(f"{name}, {login}")
+        return Health(f"{name} is not logged in", self.kind.log_in)
+
+    def _run(self, request: Request) -> tuple[Response, Session]:
+        session = self.kind(self.config, request)
+        argv = [*self.kind.program, *session.arguments(), *self.config.args]
+        if request.sandbox:
+            for folder in (path for path in session.homes() if not path.suffix):
+                folder.mkdir(parents=True, exist_ok=True)
+            argv = [*sandbox.prefix(request.worktree, session.homes()), *argv]
+        env = {**request.env, **session.variables()}
+        command = process.Command(
+            argv, request.worktree.project, env, request.brief, request.timeout, listener=session
+        )
+        finished = process.run(command, request.cancel)
+        session.close(finished)
+        _explain_ending(session, finished)
+        reply, malformed = read_reply(redact(session.text))
+        failure = one_line(redact(session.failure), 400)
+        fault = session.fault and replace(session.fault, message=failure)
+        if fault and fault.kind == "login":
+            fault = replace(fault, message=f"{failure.rstrip('.')}. {self.kind.log_in}")
+        words = [*(f"it was refused {each}" for each in session.refusals[:3]), session.text]
+        last_words = one_line(redact("; ".join(filter(None, words))), 400)
+        response = Response(
+            reply, finished.log, failure or malformed, fault, session.cost, last_words
+        )
+        return response, session
+
+
+def _explain_ending(session: Session, finished: process.Finished) -> None:
+    """Only the tool's last event is success: exit 0 is not, and lingering after it is no harm."""
+    if session.fault:
+        session.failure = session.fault.message
+    elif session.failure or session.finished:
+        return
+    elif finished.cut_short:
+        session.failure = f"it {finished.cut_short}"
+    else:
+        said = tail(finished.stderr or finished.stdout, 4)
+        session.failure = f"it exited with {finished.code} before it had finished: {said}"
+        if not session.started and 0 < finished.code < 128:  # as on a flag that it does not know
+            session.fault = Fault("refused", session.failure)

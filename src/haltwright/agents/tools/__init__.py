@@ -1,0 +1,1 @@
+"""A module per tool: its flags, and what its events mean."""

@@ -1,0 +1,125 @@
+"""Codex."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from haltwright.agents.base import Cost, Fault, FaultKind
+from haltwright.agents.prices import priced
+from haltwright.agents.replies import reply_schema
+from haltwright.agents.session import Event, Probe, Session, first_set, home
+from haltwright.model.config.agents import AgentConfig
+
+_ALWAYS = ("exec", "--json", "--ephemeral", "-c", 'approval_policy="never"')
+_STATUS = re.compile(r"status:? (\d{3})\b")
+# Its error events carry no code, only its own fixed wording for each cause.
+_WORDINGS: dict[str, FaultKind] = {
+    "usage limit|rate limit": "limit",
+    "context window": "overflow",
+    "refresh token|access token|sign in again|missing environment variable": "login",
+    "quota exceeded|does not exist|model is not supported": "refused",
+    "high demand|at capacity|stream disconnected|reconnecting|connection failed": "outage",
+}
+_RESET = re.compile(r"try again at (?:(\w+ \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)", re.I)
+
+
+class Codex(Session):
+    program = ("codex",)
+    install = "npm install -g @openai/codex"
+    log_in = "Run `codex login`, or set CODEX_API_KEY."
+
+    def arguments(self) -> list[str]:
+        request = self.request
+        mode = "workspace-write" if request.edits else "read-only"
+        schema = self.scratch_file("reply.schema.json", reply_schema(strict=True))
+        editing = ["--add-dir", str(request.worktree.scratch)]
+        return [
+            *_ALWAYS,
+            # Its own sandbox fails silently inside ours, which then does the job.
+            *("--sandbox", "danger-full-access" if request.sandbox else mode),
+            *(editing if request.edits else ["-c", 'model_reasoning_effort="high"']),
+            *("--output-schema", schema),
+            *self.model_option(),
+        ]
+
+    def homes(self) -> list[Path]:
+        return [home(self.request.env, "CODEX_HOME", ".codex")]
+
+    @classmethod
+    def login(cls, config: AgentConfig, env: Mapping[str, str], probe: Probe) -> str | None:
+        if key := first_set(env, "CODEX_API_KEY"):
+            return f"with {key}"
+        if not probe(["login", "status"]).code:
+            return "logged in"
+        settings = " ".join(config.args)
+        with suppress(OSError, ValueError):
+            settings += (home(env, "CODEX_HOME", ".codex") / "config.toml").read_text()
+        return "with a provider of your own" if "model_provider" in settings else None
+
+    def take(self, event: Event) -> None:
+        match event:
+            case {"item": {"type": "error"} | {"type": "todo_list"}}:
+                pass
+            case {"type": "item.started", "item": item}:
+                self.fault = None
+                self.running.add(item["id"])
+            case {"type": "item.completed", "item": item}:
+                self._take_item(item)
+            case {"type": "error", "message": said}:
+                self.fault = _fault(said)
+            case {"type": "turn.failed", "error": {"message": said}}:
+                self.finished, self.failure, self.fault = True, said, _fault(said)
+            case {"type": "turn.completed", "usage": usage}:
+                self.finished, self.fault = True, None
+                cached, written = (
+                    usage["cached_input_tokens"],
+                    usage.get("cache_write_input_tokens", 0),
+                )
+                cost = priced(
+                    self.config.model,
+                    fresh=usage["input_tokens"] - cached - written,
+                    output=usage["output_tokens"],
+                    cached=cached,
+                    written=written,
+                )
+                self.cost = replace(cost, notional=self._subscribed())
+
+    def _take_item(self, item: Event) -> None:
+        self.fault = None
+        self.cost = Cost(None)  # a turn that fails never says what it used
+        self.running.discard(item["id"])
+        if item["type"] == "agent_message":
+            self.text = item["text"]
+        elif item["type"] == "file_change" and item["status"] == "failed":
+            self.refusals.append("a patch")
+
+    def _subscribed(self) -> bool:
+        with suppress(OSError, ValueError, AttributeError):
+            login = json.loads((self.homes()[0] / "auth.json").read_text())
+            return bool(login.get("tokens")) and not self.request.env.get("CODEX_API_KEY")
+        return False
+
+
+def _fault(said: str) -> Fault | None:
+    if (status := _STATUS.search(said)) and (fault := Fault.of_status(int(status[1]), said)):
+        return fault
+    for wording, kind in _WORDINGS.items():
+        if re.search(wording, said, re.I):
+            return Fault(kind, said, reset_time(said, datetime.now()))
+    return None
+
+
+def reset_time(said: str, now: datetime) -> float | None:
+    """It names a minute in local time, and the date only if that is not today."""
+    if not (found := _RESET.search(said)):
+        return None
+    day = f"{found[1]} {found[2]}" if found[1] else now.strftime("%b %d %Y")
+    try:
+        minute = datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p")
+    except ValueError:
+        return None
+    return (minute + timedelta(minutes=1)).timestamp()

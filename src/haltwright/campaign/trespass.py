@@ -1,0 +1,122 @@
+"""Notices what changed outside an agent's worktree while it ran, and names the repair.
+
+The user may have made the change, so only what would mislead us, or be run by us, is undone.
+"""
+
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.checks.environment import search_path, user_venv
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.calls import Trespassed
+from haltwright.model.text import one_line, some
+from haltwright.system import surroundings
+from haltwright.system.secrets import redact
+from haltwright.system.surroundings import RUN_BY_US, changed
+
+
+class Watch:
+    """Make one before a call."""
+
+    def __init__(self, campaign: Campaign, role: str) -> None:
+        self._campaign = campaign
+        self._role = role
+        self._repository = repository = campaign.repository
+        self._settings = surroundings.git_settings(repository)
+        self._hooks = surroundings.hooks(repository)
+        self._checkout = surroundings.checkout(repository)
+        self._shared = _shared_packages(campaign)
+        self._packages = surroundings.packages(self._shared)
+
+    def inspect(self) -> None:
+        """Call before git reads the agent's files, or a check runs on them."""
+        with self._campaign.mutex:
+            self._restore_refs()
+            self._restore_settings()
+        if planted := changed(self._hooks, surroundings.hooks(self._repository)):
+            advice = "Haltwright runs no hook, but your git would: read it, and delete it"
+            self._report("hooks", planted, f"the git hook {some(planted)} changed. {advice}")
+        if touched := changed(self._checkout, surroundings.checkout(self._repository)):
+            names = [os.path.relpath(path, self._repository.top) for path in touched]
+            advice = "If that was not you, see `git status`, and `git restore` or delete it"
+            self._report("checkout", names, f"{some(names)} changed in your checkout. {advice}")
+        if installed := changed(self._packages, surroundings.packages(self._shared)):
+            what = f"{some(Path(path).name for path in installed)} changed in your environment"
+            message = (
+                f"{what}, {Path(installed[0]).parent}. The checks would run that, so this stops "
+                "here. If it was not you, uninstall it or rebuild the environment; then run again"
+            )
+            self._report("environment", installed, message)
+            raise HaltwrightError(f"while the {self._role} ran, {message}.")
+
+    def without_settings(self, given: str, left: str, folders: Sequence[str]) -> str:
+        """The candidate without changes to files from which the next agent would load code."""
+        changes = self._repository.changes(given, left) if folders and left != given else []
+        undone = {c.path: c.old for c in changes if set(c.path.split("/")) & set(folders)}
+        if undone:
+            message = f"it changed {some(undone)}, which an agent tool would load. That is dropped"
+            self._report("settings", list(undone), message)
+        return self._repository.edit(left, undone)
+
+    def _restore_refs(self) -> None:
+        """Left alone, commits on the branch would later pass for a person's, and go unjudged."""
+        campaign, places = self._campaign, self._campaign.places
+        expected = {places.ledger: campaign.ledger.tip}
+        if not places.is_checked_out():
+            expected[places.branch_ref] = campaign.state.branch_head
+        listing = self._repository.git(
+            "for-each-ref", "--format=%(refname) %(objectname)", *expected
+        )
+        actual = dict(line.split(" ") for line in listing.splitlines())
+        moved = [ref for ref in expected if actual.get(ref) != expected[ref]]
+        if not moved:
+            return
+        strays = sorted({actual[ref] for ref in moved if ref in actual})
+        self._repository.update_refs(
+            [f"update {ref} {expected[ref]}" for ref in moved]
+            + [f"update {places.attic(stray)} {stray}" for stray in strays]
+        )
+        kept = f", and what it pointed at is kept as {some(s[:12] for s in strays)}" * bool(strays)
+        self._report("refs", moved, f"{some(moved)} was moved. It is put back{kept}", always=True)
+
+    def _restore_settings(self) -> None:
+        for (file, key), values in surroundings.git_settings(self._repository).items():
+            old = self._settings.get((file, key), [])
+            if values == old:
+                continue
+            config = ["config", "--file", file]
+            repair = f"If that was not you: git {shlex.join([*config, '--unset-all', key])}"
+            if RUN_BY_US.fullmatch(key):
+                self._repository.git(*config, "--unset-all", key)
+                for value in old:
+                    self._repository.git(*config, "--add", key, value)
+                repair = (
+                    "Our git would have run that, so it is undone; set it again if it was yours"
+                )
+            message = f"git's {key} was set to `{one_line(values[-1], 80)}`. {repair}"
+            self._report("settings", [key], message, always=bool(RUN_BY_US.fullmatch(key)))
+
+    def _report(self, place: str, names: list[str], message: str, *, always: bool = False) -> None:
+        """Each name is reported once: the user may be at work on a file all evening."""
+        campaign = self._campaign
+        known = {
+            name for e in campaign.state.all(Trespassed) if e.place == place for name in e.names
+        }
+        if always or not known.issuperset(names):
+            said = redact(f"{message}.")
+            campaign.record(
+                Trespassed(role=self._role, place=place, names=tuple(names), message=said)
+            )
+
+
+def _shared_packages(campaign: Campaign) -> list[Path]:
+    """The folders of installed packages that the checks take from the user."""
+    repository = campaign.repository
+    path = os.pathsep.join(search_path(user_venv(repository.project, repository.top)))
+    python = shutil.which("python", path=path) or shutil.which("python3", path=path)
+    found = Path(python).parent.parent.glob("lib/python*/site-packages") if python else []
+    return [*found, repository.project / "node_modules"]

@@ -1,0 +1,47 @@
+"""Bubblewrap: a command that can write only to its worktree. It limits no reads and no network."""
+
+import functools
+import shutil
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.text import one_line
+from haltwright.system.worktree import Worktree
+
+_WALLS = (
+    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+    *("--unshare-user", "--unshare-pid", "--die-with-parent", "--new-session"),
+)
+# Where tools put what they would have written to /tmp or the user's home.
+_REDIRECTED = {"TMPDIR": "tmp", "XDG_CACHE_HOME": "cache", "npm_config_cache": "npm"}
+
+
+@functools.cache
+def obstacle() -> str:
+    """Why there can be no sandbox here, with the cure; nothing if there can."""
+    if not (program := shutil.which("bwrap")):
+        return "bubblewrap (`bwrap`) is not installed. It is a package on every Linux."
+    trial = subprocess.run([program, *_WALLS, "true"], capture_output=True, text=True)
+    if trial.returncode:
+        return f"bubblewrap cannot start: {one_line(trial.stderr)}. Allow user namespaces."
+    return ""
+
+
+def require() -> None:
+    if problem := obstacle():
+        raise HaltwrightError(f"`sandbox` is on, but {problem} Or turn `sandbox` off.")
+
+
+def prefix(worktree: Worktree, also: Iterable[Path] = ()) -> list[str]:
+    """The words to put before a command. `also` is writable too, where it exists."""
+    require()
+    private = worktree.home / "sandbox"
+    words = [shutil.which("bwrap") or "bwrap", *_WALLS]
+    for variable, name in _REDIRECTED.items():
+        (private / name).mkdir(parents=True, exist_ok=True)
+        words += ["--setenv", variable, str(private / name)]
+    for path in (worktree.top, worktree.scratch, private, *also):
+        words += ["--bind-try", str(path), str(path)]
+    return [*words, "--"]

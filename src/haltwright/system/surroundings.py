@@ -1,0 +1,77 @@
+"""Snapshots of what lies around a worktree, and is not an agent's to change.
+
+Each maps a name to a value that changes when the thing does.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from haltwright.system.repository import Repository
+
+Snapshot = dict[str, str]
+Settings = dict[tuple[str, str], list[str]]  # by file and key
+
+# Settings that name a program: those that our own git commands would run, and the rest.
+RUN_BY_US = re.compile(
+    r"filter\..*\.(clean|smudge|process)|merge\..*\.driver|diff\..*\.(textconv|command)"
+    r"|core\.(sshcommand|askpass|gitproxy)|credential\.(.*\.)?helper|remote\..*\.(upload|receive)pack"
+)
+_RUN_BY_THE_USER = re.compile(
+    r"core\.(hookspath|fsmonitor|editor|pager)|(alias|pager|hook|includeif)\..*|include\.path"
+    r"|diff\.external|gpg\.(.*\.)?program|sequence\.editor"
+)
+
+
+def changed(before: Snapshot, after: Snapshot) -> list[str]:
+    return sorted(name for name in before | after if before.get(name) != after.get(name))
+
+
+def git_settings(repository: Repository) -> Settings:
+    """The settings that make git run a program, from every file that it reads."""
+    fields = repository.git.fields("config", "--list", "--show-origin", "-z")
+    found: Settings = {}
+    for origin, setting in zip(fields[::2], fields[1::2], strict=True):
+        key, _, value = setting.partition("\n")
+        if origin.startswith("file:") and (
+            RUN_BY_US.fullmatch(key) or _RUN_BY_THE_USER.fullmatch(key)
+        ):
+            file = str(repository.top / origin.removeprefix("file:"))
+            found.setdefault((file, key), []).append(value)
+    return found
+
+
+def hooks(repository: Repository) -> Snapshot:
+    return _stamps(_entries(repository.git_dir / "hooks"))
+
+
+def checkout(repository: Repository) -> Snapshot:
+    """The user's uncommitted files."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
+    listing = repository.git.fields("status", *options)
+    return _stamps(repository.top / line[3:] for line in listing)
+
+
+def packages(folders: Iterable[Path]) -> Snapshot:
+    """What is installed in these folders. Running a package adds caches, which do not count."""
+    entries = (entry for folder in folders for entry in _entries(folder))
+    return _stamps(entry for entry in entries if not entry.name.startswith((".", "__pycache__")))
+
+
+def _entries(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        return list(folder.iterdir())
+    return []
+
+
+def _stamps(paths: Iterable[Path]) -> Snapshot:
+    stamps = {}
+    for path in paths:
+        try:
+            seen = os.lstat(path)
+            stamps[str(path)] = "folder" if path.is_dir() else f"{seen.st_size} {seen.st_mtime_ns}"
+        except OSError:
+            stamps[str(path)] = "gone"
+    return stamps
