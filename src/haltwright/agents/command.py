@@ -1,5 +1,6 @@
 """An agent that is any shell command: the brief on standard input, the reply on standard output."""
 
+import os
 import re
 import shlex
 import shutil
@@ -7,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from haltwright.agents.base import Cost, Health, Request, Response
+from haltwright.agents.base import Cost, Fault, Health, Request, Response
 from haltwright.agents.replies import read_reply
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line, tail
@@ -45,7 +46,9 @@ class CommandAgent:
             failure = f"it exited with {finished.code}: {last_words}"
         # A command that states no cost has none that we could know of.
         cost = Cost(reply.usd or 0.0) if reply else Cost()
-        return Response(reply, finished.log, failure, cost=cost, last_words=last_words)
+        limited = finished.code == os.EX_TEMPFAIL and not finished.cut_short
+        fault = Fault("limit", failure) if limited else None
+        return Response(reply, finished.log, failure, fault, cost, last_words)
 
     def missing(self, path: str) -> str:
         try:

@@ -52,7 +52,9 @@ def call(campaign: Campaign, wanted: Call) -> CallFinished:
     A try that fails through no fault of the agent's is recorded as void, and made again.
     """
     tree = campaign.repository.tree_id(wanted.commit)
-    if recorded := campaign.state.calls.get((wanted.key, tree)):
+    recorded = campaign.state.calls.get((wanted.key, tree))
+    # A ledger that came from another clone left its attic behind.
+    if recorded and (not wanted.edits or campaign.repository.resolve(recorded.candidate)):
         return recorded
     chosen = _cast(campaign, wanted)
     setbacks: Counter[FaultKind] = Counter()
