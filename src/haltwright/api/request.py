@@ -19,13 +19,14 @@ from haltwright.ledger.places import campaign_names
 from haltwright.ledger.state import State
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.config.campaign import checked_name
+from haltwright.model.config.phases import without_skipped
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Amended
 from haltwright.model.text import slug, some
 from haltwright.system.files import read_document
 from haltwright.system.repository import Repository
 
-_MAY_CHANGE = ("limits", "agents", "signing_key", "from")
+_MAY_CHANGE = ("limits.", "agents.", "phases.models.", "signing_key.", "from.")
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,11 @@ class Request:
         table = with_settings(overlaid(table, self.file or {}), self.settings)
         if "checks" not in table:
             table = overlaid(detect(repository, repository.tree(base)), table)
+        if "mode" in table:
+            table.setdefault("protocol", "phases")
         if "plan" in table:
             table.setdefault("protocol", "tasks")
-        return Config.parse({"name": self.name} | table, self.origin)
+        return Config.parse({"name": self.name} | without_skipped(table), self.origin)
 
     def amendment(self, state: State) -> Amended | None:
         """What the user has changed since the last run. A flag given then still stands."""
@@ -83,7 +86,7 @@ class Request:
         table = with_settings(edited(state.config.as_written(), edits), self.settings)
         config = Config.parse(table | {"name": state.config.name}, self.origin)
         changed = [".".join(key) for key in differences(_in_full(state.config), _in_full(config))]
-        if forbidden := [key for key in changed if key.split(".")[0] not in _MAY_CHANGE]:
+        if forbidden := [key for key in changed if not f"{key}.".startswith(_MAY_CHANGE)]:
             raise HaltwrightError(
                 f"the campaign `{config.name}` froze its config when it started, and only limits "
                 f"and agents may change, not {some(forbidden)}. Undo that, start another with "

@@ -28,6 +28,7 @@ from haltwright.ledger.summary import summarise
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Amended, Answered, Ended, Resumed
+from haltwright.model.events.fleet import Inherited
 from haltwright.model.observer import Observer
 from haltwright.model.summary import Summary
 from haltwright.model.text import duration
@@ -153,6 +154,8 @@ def _go_on(
 
 
 def _drive(campaign: Campaign) -> None:
+    if not campaign.state.last(Inherited) and (learnings := campaign.observer.inherited()):
+        campaign.record(Inherited(learnings=tuple(learnings)))
     campaign.observer.measured(campaign.state.metrics)
     campaign.observer.line(
         f"judging takes about {duration(budget.judging_seconds(campaign))} per step, and "

@@ -50,7 +50,12 @@ class Campaign:
             raise Cancelled
 
     def record(
-        self, event: E, attachments: Mapping[str, str] | None = None, *, attic: str | None = None
+        self,
+        event: E,
+        attachments: Mapping[str, str] | None = None,
+        *,
+        attic: str | None = None,
+        keep: str | None = None,
     ) -> E:
         """Append an event, and move the branch to wherever that leaves it."""
         with self.mutex:
@@ -58,13 +63,14 @@ class Campaign:
             entry = self.ledger.append(
                 event,
                 attachments=attachments,
-                keep=event.commit if isinstance(event, Landed) else None,
+                keep=event.commit if isinstance(event, Landed) else keep,
                 attic=attic,
                 branch=self._move_for(event),
             )
             self.state.apply(entry)
             if isinstance(event, Amended):
                 self.workspace.config = self.config
+            self.observer.recorded(event)
         if headline := event.headline():
             self.observer.line(headline)
         self.observer.measured(self.state.metrics)

@@ -63,6 +63,7 @@ def _predicate(campaign: Campaign, ending: Ending, evidence: Evidence, head: str
     tools = {
         k: v for each in results if isinstance(each, Measurement) for k, v in each.tools.items()
     }
+    flaky = {test for landed in landings for test in landed.flaky}
     first = next(iter(evidence.criteria), None)
     done, measured = ending.outcome == "converged", ending.basis == "measured"
     return Predicate(
@@ -88,10 +89,14 @@ def _predicate(campaign: Campaign, ending: Ending, evidence: Evidence, head: str
         set_aside=tuple(event.fix for event in state.all(FixSetAside)),
         waivers=tuple(waiver for landed in landings for waiver in landed.waivers),
         allowed=tuple(each for landed in landings for each in landed.allowed),
-        flaky=tuple(sorted({test for landed in landings for test in landed.flaky})),
+        flaky=tuple(sorted({*flaky, *meter.history.flaky, *_declared_flaky(campaign)})),
         unchecked=(*_unchecked(campaign, evidence, head), *ending.unchecked),
         details=dict(ending.details),
     )
+
+
+def _declared_flaky(campaign: Campaign) -> list[str]:
+    return [test for check in campaign.config.checks.values() for test in check.flaky]
 
 
 def _own_versions(campaign: Campaign) -> dict[str, str]:
@@ -112,6 +117,8 @@ def _unchecked(campaign: Campaign, evidence: Evidence, head: str) -> Iterator[st
             f"`{name}` gave only an exit code. Per-test results, and with them the census of lost "
             "tests, were unavailable."
         )
+    if declared := _declared_flaky(campaign):
+        yield f"These tests are declared flaky, and were left out: {some(declared, 20)}."
     if suites and not evidence.replays:
         yield "The tests were not replayed."
     for name in sorted({replay.check for replay in evidence.replays if not replay.shuffled}):

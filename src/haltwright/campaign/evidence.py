@@ -17,10 +17,13 @@ def gather(
 ) -> Evidence:
     """`chain` runs from the base to the head, which is measured anew in a fresh checkout."""
     meter, base, head = meter.afresh(), chain[0], chain[-1]
-    results = {name: meter.measure(head, name, again=head != base) for name in meter.names}
-    after = {name: result for name, result in results.items() if isinstance(result, Measurement)}
-    before = meter.require_all(base)
+    for name in meter.names:
+        meter.measure(head, name, again=head != base)
     regressions = {name: _regressions(meter, chain, name, waived) for name in meter.names}
+    # Comparing tries a changed result again and corrects a flake, so the metrics are read after it.
+    before = meter.require_all(base)
+    results = {name: meter.measure(head, name) for name in meter.names}
+    after = {name: result for name, result in results.items() if isinstance(result, Measurement)}
     suites = [name for name in before if before[name].kind == "tests" or meter.runs_tests(name)]
     passed_before, passed_after = _passed(before), _passed(after)
     return Evidence(

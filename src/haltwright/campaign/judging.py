@@ -1,9 +1,10 @@
 """The judge's verdict on a candidate, recorded so that a replayed step hears the same one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from haltwright.campaign.campaign import Campaign
+from haltwright.judge.change import Permit
 from haltwright.judge.judge import judge
 from haltwright.model.events.steps import Judged
 from haltwright.model.verdict import Objection, Verdict
@@ -19,14 +20,19 @@ class Judgement:
 
 
 def judged(
-    campaign: Campaign, key: str, base: str, candidate: str, gate: Gate | None = None
+    campaign: Campaign,
+    key: str,
+    base: str,
+    candidate: str,
+    gate: Gate | None = None,
+    permit: Permit | None = None,
 ) -> Judgement:
     if entry := campaign.state.judgements.get((key, base, campaign.repository.tree_id(candidate))):
         assert isinstance(entry.event, Judged)
         return Judgement(entry.event.verdict, campaign.ledger.attachments(entry))
     campaign.checkpoint()
     campaign.observer.doing("judging the change")
-    verdict = judge(campaign.meter, base, candidate)
+    verdict = judge(campaign.meter, base, candidate, permit=permit)
     if gate and verdict.verdict != "reject":
         verdict = verdict.plus(gate(candidate, verdict))
     logs = logs_of(campaign, candidate) if verdict.findings else {}
@@ -38,5 +44,9 @@ def judged(
 
 def logs_of(campaign: Campaign, commit: str) -> dict[str, str]:
     """The output of each check that has run on a commit."""
-    results = {name: campaign.meter.known(commit, name) for name in campaign.config.checks}
-    return {f"{name}.log": result.log for name, result in results.items() if result and result.log}
+    logs = {name: campaign.meter.log(commit, name) for name in campaign.config.checks}
+    return {f"{name}.log": log for name, log in logs.items() if log}
+
+
+def one_log(logs: Mapping[str, str]) -> str:
+    return "".join(f"===== {name} =====\n{text}\n" for name, text in logs.items())

@@ -11,6 +11,7 @@ from haltwright.ledger.state import State
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Answered
+from haltwright.model.events.fleet import Inherited
 from haltwright.model.events.loop import Seeded
 from haltwright.model.events.steps import Judged
 from haltwright.model.text import count, one_line, some
@@ -66,6 +67,9 @@ def _taught_by(event: Event) -> Iterator[Lesson]:
             yield from (
                 Lesson(each.lane, one_line(each.text, 4000), _PERSON) for each in event.learnings
             )
+        case Inherited():
+            for text in event.learnings:
+                yield Lesson("C", one_line(text, _LONGEST), "another repository")
         case Answered() if event.note:
             yield Lesson("A", one_line(event.note, 4000), _PERSON)
         case CallFinished():

@@ -13,9 +13,10 @@ from haltwright.campaign.ask import Answer, ask
 from haltwright.campaign.briefs import brief
 from haltwright.campaign.calls import Call, call
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.judging import Gate, judged, logs_of
+from haltwright.campaign.judging import Gate, judged, logs_of, one_log
 from haltwright.campaign.learnings_file import as_markdown
 from haltwright.checks.fixes import formatted
+from haltwright.judge.change import Permit
 from haltwright.model.events.steps import StepOpened
 from haltwright.model.reply import Reply
 from haltwright.model.text import one_line
@@ -35,7 +36,11 @@ class Work:
     gate: Gate | None = None
     restarts: Mapping[str, str] = field(default_factory=dict)  # a remark's tag to its stage
     rounds_apart: bool = False  # whether reviews and red runs each have `attempts` of their own
+    permit: Permit | None = None
+    waivers: tuple[Waiver, ...] = ()  # what has been ruled on already, and is not asked again
     sensitive: bool = False
+    model: str = ""  # for the stages, in place of the configured one
+    log: str = ""  # if set, a repair gets the checks' logs as one file of this name
     context: Mapping[str, Any] = field(default_factory=dict)  # for the prompts
     templates: Mapping[str, str] = field(default_factory=dict)  # for roles that borrow a prompt
     reserved: tuple[str, ...] = ()  # paths that only we write; an agent's edits there are dropped
@@ -123,9 +128,11 @@ class _Attempts:
         repository = self._campaign.repository
         tidying = formatted(self._campaign.meter, self._base, self._candidate)
         self._candidate = repository.edit(self._candidate, tidying)
-        judgement = judged(self._campaign, key, self._base, self._candidate, self._work.gate)
+        work = self._work
+        judgement = judged(self._campaign, key, self._base, self._candidate, work.gate, work.permit)
         if rejections := judgement.verdict.needing("reject"):
-            return Feedback(list(map(str, rejections)), judgement.logs, tuple(rejections))
+            logs = {work.log: one_log(judgement.logs)} if work.log else judgement.logs
+            return Feedback(list(map(str, rejections)), logs, tuple(rejections))
         return self._review(key, judgement.verdict)
 
     def _build(self, key: str, feedback: Feedback | None) -> Blocked | Feedback | None:
@@ -159,7 +166,9 @@ class _Attempts:
         )
 
     def _review(self, key: str, verdict: Verdict) -> Good | Blocked | Feedback:
-        work, doubts = self._work, verdict.needing("review")
+        work = self._work
+        ruled = {waiver.objection.id for waiver in work.waivers}
+        doubts = [doubt for doubt in verdict.needing("review") if doubt.id not in ruled]
         diff = self._campaign.repository.diff(self._base, self._candidate) if work.reviewers else ""
         listed = [f"`{doubt.id}` {doubt}" for doubt in doubts]
         questions = [

@@ -1,6 +1,9 @@
-"""How a running campaign tells a display what it is doing."""
+"""How a running campaign deals with whoever runs it: a display, a person or a fleet."""
+
+from collections.abc import Sequence
 
 from haltwright.model.criterion import Metrics
+from haltwright.model.events import Event
 from haltwright.model.events.campaign import Answered
 
 
@@ -19,3 +22,16 @@ class Observer:
     def decide(self, question: str) -> Answered | None:
         """A person's approval or revision, or None if nobody is there to ask."""
         return None
+
+    def recorded(self, event: Event) -> None:
+        """An event is in the ledger, and no other can follow until this returns."""
+
+    def inherited(self) -> Sequence[str]:
+        """What agents have learnt in other repositories."""
+        return ()
+
+    def admit(self) -> None:
+        """An agent is about to be called. A fleet waits here, or halts the campaign."""
+
+    def rate_limited(self, seconds: float) -> None:
+        """A provider wants no call for this long."""

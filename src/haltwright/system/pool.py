@@ -6,7 +6,7 @@ import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from haltwright.model.errors import HaltwrightError
@@ -15,6 +15,9 @@ from haltwright.system.repository import Repository
 from haltwright.system.worktree import Worktree
 
 POOL_PREFIX = "haltwright-pool-"
+
+_slots: set[int] = set()  # those in use in this process, where a fleet has several pools
+_slots_mutex = threading.Lock()
 
 
 class Pool:
@@ -37,9 +40,9 @@ class Pool:
         """A worktree at `commit` that has only ever been used for this purpose."""
         with self._mutex:
             if not self._idle[purpose]:
-                slot = len(self._all)
+                slot = _take_slot()
                 self._all.append(Worktree(self._repository, self.folder / str(slot), slot))
-                self._idle[purpose].append(self._all[slot])
+                self._idle[purpose].append(self._all[-1])
             worktree = self._idle[purpose].pop()
         try:
             worktree.reset(commit)
@@ -54,13 +57,23 @@ class Pool:
                 for worktree in self._all:
                     self._teardown(worktree)
         finally:
+            with _slots_mutex:
+                _slots.difference_update(worktree.slot for worktree in self._all)
             sweep(self._repository)
+
+
+def _take_slot() -> int:
+    with _slots_mutex:
+        slot = min(set(range(len(_slots) + 1)) - _slots)
+        _slots.add(slot)
+        return slot
 
 
 def sweep(repository: Repository) -> int:
     """Remove the worktrees of runs that have ended or died, and say how many there were."""
     with files.locked(repository.store / "worktrees.lock"):
-        pools = set(_home(repository).glob(f"{POOL_PREFIX}*"))
+        home = _home(repository)
+        pools = set(home.glob(f"{POOL_PREFIX}*"))
         removed = 0
         # `git worktree prune` would also drop the user's worktrees on a disk that is not mounted.
         for link in repository.git_dir.glob("worktrees/*/gitdir"):
@@ -73,6 +86,8 @@ def sweep(repository: Repository) -> int:
         for pool in pools:
             if not files.is_locked(pool / "lock"):
                 files.remove(pool)
+        with suppress(OSError):  # it is in use
+            home.rmdir()
         return removed
 
 
