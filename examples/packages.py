@@ -31,11 +31,16 @@ def checkout(requirement: str, folder: Path) -> Path:
         shutil.unpack_archive(_archive(requirement), unpacked)
         (source,) = Path(unpacked).iterdir()
         shutil.copytree(source, folder)
+    return commit_all(folder, requirement)
+
+
+def commit_all(folder: Path, message: str) -> Path:
+    """Make a folder a git repository with one commit."""
     identity = ["-c", "user.name=Haltwright", "-c", "user.email=haltwright@localhost"]
     for args in (
         ["init", "--quiet", "--initial-branch=main"],
         ["add", "--all"],
-        [*identity, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "-m", requirement],
+        [*identity, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "-m", message],
     ):
         subprocess.run(["git", *args], cwd=folder, check=True)
     return folder

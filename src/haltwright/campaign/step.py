@@ -31,6 +31,7 @@ class Work:
     step: StepOpened
     stages: tuple[str, ...]  # the roles that edit, in turn
     reviewers: tuple[str, ...] = ()
+    arbiter: str = ""  # with no reviewers, the role that is asked if the judge says `review`
     quorum: int | None = None  # the approvals needed, if not all
     owes_diff: bool = True
     gate: Gate | None = None
@@ -169,7 +170,8 @@ class _Attempts:
         work = self._work
         ruled = {waiver.objection.id for waiver in work.waivers}
         doubts = [doubt for doubt in verdict.needing("review") if doubt.id not in ruled]
-        diff = self._campaign.repository.diff(self._base, self._candidate) if work.reviewers else ""
+        reviewers = work.reviewers or ((work.arbiter,) if work.arbiter and doubts else ())
+        diff = self._campaign.repository.diff(self._base, self._candidate) if reviewers else ""
         listed = [f"`{doubt.id}` {doubt}" for doubt in doubts]
         questions = [
             Call(
@@ -180,7 +182,7 @@ class _Attempts:
                 work.step.task,
                 {"change.diff": diff, "objections.md": "\n".join(listed), **self._learnings()},
             )
-            for seat, role in enumerate(work.reviewers, 1)
+            for seat, role in enumerate(reviewers, 1)
         ]
         answers = ask(self._campaign, questions)
         if blocked := blocking(answers):

@@ -10,6 +10,7 @@ from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Amended, Ended, Rebased, Resumed, Started
+from haltwright.model.events.spec import Implemented
 from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
 
 E = TypeVar("E", bound=Event)
@@ -61,7 +62,7 @@ class State:
                 self.judgements[event.key, event.base, event.tree] = entry
             case Landed():
                 self._land(event)
-            case GaveUp():
+            case GaveUp() | Implemented():
                 self.open_steps.pop(event.step, None)
             case Ended():
                 self.ended = event

@@ -12,6 +12,7 @@ from haltwright.model.config.judge import JudgeKeys
 from haltwright.model.config.limits import Limits
 from haltwright.model.config.phases import PhaseKeys
 from haltwright.model.config.section import InnerPath, InnerPaths, Shell, Strings
+from haltwright.model.config.spec import SpecKeys
 from haltwright.model.config.tasks import TaskKeys
 from haltwright.model.criterion import Comparison
 from haltwright.model.errors import HaltwrightError, did_you_mean
@@ -28,7 +29,7 @@ def checked_name(name: str) -> str:
     return name
 
 
-class Config(AgentKeys, JudgeKeys, PhaseKeys, TaskKeys):
+class Config(AgentKeys, JudgeKeys, PhaseKeys, SpecKeys, TaskKeys):
     name: str = "campaign"
     goal: str = ""
     until: Strings = ()
