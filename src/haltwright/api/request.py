@@ -25,8 +25,9 @@ from haltwright.model.events.campaign import Amended
 from haltwright.model.text import slug, some
 from haltwright.system.files import read_document
 from haltwright.system.repository import Repository
+from haltwright.system.secrets import withhold
 
-_MAY_CHANGE = ("limits.", "agents.", "phases.models.", "signing_key.", "from.")
+_MAY_CHANGE = ("limits.", "agents.", "phases.models.", "notify.", "signing_key.", "from.")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Request:
         path = Path(config) if config else repository.project / FILE_NAME
         origin = str(config or FILE_NAME)
         file = parse_toml(read_document(path), origin) if config or path.exists() else None
-        return cls(repository, origin, recipe, file, settings)
+        return cls(repository, origin, recipe, withhold(file), withhold(settings))
 
     @property
     def name(self) -> str:

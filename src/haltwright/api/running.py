@@ -15,6 +15,7 @@ from haltwright.campaign.learnings_file import write_records
 from haltwright.campaign.resuming import restore_branch, take_in
 from haltwright.campaign.starting import start
 from haltwright.campaign.stopping import watching
+from haltwright.campaign.unattended import unattended
 from haltwright.campaign.updating import newer_base, update
 from haltwright.checks.cache import Cache
 from haltwright.checks.meter import Meter
@@ -161,7 +162,10 @@ def _drive(campaign: Campaign) -> None:
         f"judging takes about {duration(budget.judging_seconds(campaign))} per step, and "
         f"certifying about {duration(budget.certifying_seconds(campaign))}"
     )
-    with watching(campaign.places, campaign.stopping, campaign.workspace.cancel):
+    with (
+        unattended(campaign),
+        watching(campaign.places, campaign.stopping, campaign.workspace.cancel),
+    ):
         try:
             ending = protocol_of(campaign.config).run(campaign)
         except Halt as halt:

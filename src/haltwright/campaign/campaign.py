@@ -13,6 +13,7 @@ from haltwright.model.events import Event
 from haltwright.model.events.campaign import Amended, Ended, Resumed
 from haltwright.model.events.steps import Landed
 from haltwright.model.observer import Observer
+from haltwright.system import clock
 from haltwright.system.process import Cancelled
 
 E = TypeVar("E", bound=Event)
@@ -29,7 +30,7 @@ class Campaign:
         self.workspace = meter.workspace
         self.stopping = threading.Event()
         self.mutex = threading.RLock()  # hold it to decide on the state and record as one act
-        self._epoch = time.monotonic() - state.elapsed
+        self._epoch = clock.awake() - state.elapsed
 
     @property
     def config(self) -> Config:
@@ -37,8 +38,8 @@ class Campaign:
 
     @property
     def elapsed(self) -> float:
-        """Running time over all runs. The monotonic clock stands still while a laptop sleeps."""
-        return time.monotonic() - self._epoch
+        """Running time over all runs. It stands still while a laptop sleeps."""
+        return clock.awake() - self._epoch
 
     @property
     def criterion_met(self) -> bool:

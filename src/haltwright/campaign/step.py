@@ -146,15 +146,15 @@ class _Attempts:
             told = self._brief(role, feedback=feedback if role == work.stages[start] else None)
             hard = work.sensitive or self._made > _TRIES_BEFORE_HELP
             wanted = Call(f"{key}/{role}", role, self._candidate, told, work.step.task, logs, hard)
-            finished = call(campaign, wanted)
+            finished = call(campaign, replace(wanted, base=self._base))
             self._candidate = self._without_reserved(finished.candidate)
             self._handoffs.append(Handoff(role, finished.reply))
             if finished.reply.blocked:
                 return Blocked(finished.reply.blocked, finished.reply.files)
             trees = map(campaign.repository.tree_id, (self._base, self._candidate))
             if len(set(trees)) == 1 and (work.owes_diff or finished.failure):
-                why = f": {finished.failure}" if finished.failure else ""
-                return Feedback([f"the {role} changed nothing{why}"])
+                why = finished.failure or finished.last_words or "it said nothing"
+                return Feedback([f"the {role} changed nothing: {why}"])
         return None
 
     def _without_reserved(self, candidate: str) -> str:
