@@ -146,7 +146,7 @@ class _Attempts:
             told = self._brief(role, feedback=feedback if role == work.stages[start] else None)
             hard = work.sensitive or self._made > _TRIES_BEFORE_HELP
             wanted = Call(f"{key}/{role}", role, self._candidate, told, work.step.task, logs, hard)
-            finished = call(campaign, replace(wanted, base=self._base))
+            finished = call(campaign, replace(wanted, base=self._base, model=work.model))
             self._candidate = self._without_reserved(finished.candidate)
             self._handoffs.append(Handoff(role, finished.reply))
             if finished.reply.blocked:

@@ -29,9 +29,3 @@ class Observer:
     def inherited(self) -> Sequence[str]:
         """What agents have learnt in other repositories."""
         return ()
-
-    def admit(self) -> None:
-        """An agent is about to be called. A fleet waits here, or halts the campaign."""
-
-    def rate_limited(self, seconds: float) -> None:
-        """A provider wants no call for this long."""

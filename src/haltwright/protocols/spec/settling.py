@@ -34,8 +34,8 @@ def settle(campaign: Campaign, stage: Stage, findings: Sequence[Remark]) -> None
 
 def _question(doubts: Sequence[Remark]) -> str:
     return (
-        f"An audit needs a person: {'; '.join(map(str, doubts))}. Approve to waive that and let the "
-        "spec stand, or revise to have the spec amended."
+        f"An audit needs a person: {'; '.join(map(str, doubts))}. Approve to waive that and let "
+        "the spec stand, or revise to have the spec amended."
     )
 
 
