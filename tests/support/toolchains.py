@@ -50,7 +50,9 @@ def node_modules():
     return tools.npm("node", NODE_TOOLS) / "node_modules"
 
 
-def use_node(project):
+def use_node(project, tools_on_path=False):
+    if tools_on_path:
+        _add(project, node_modules() / ".bin")
     _add(project, Path(shutil.which("node")).parent)
     project.env["npm_config_update_notifier"] = "false"
 

@@ -182,3 +182,16 @@ def test_a_folder_of_junit_reports_must_be_fresh(project):
     ]
     assert {case.path for case in found.cases} == {"src/test/java/shop/CalcTest.java"}
     assert "did not write" in measured(project, "true", format="junit", report="reports").reason
+
+
+def test_check_needs_no_config_in_a_crate_and_follows_a_shifted_doctest(project):
+    use_cargo(project)
+    project.env["CARGO_TARGET_DIR"] = str(project.base / "shared")
+    project.create(CRATE)
+    repaired = {
+        "src/sign.rs": SIGN.replace("    a\n", "    -a\n"),
+        "src/lib.rs": "//! Sums.\n" + LIB,
+    }
+    result = project.check(repaired)
+    assert (result.code, result.json["before"]["tests"], result.json["after"]["tests"]) == (0, 1, 0)
+    assert not (project.base / "shared").exists()

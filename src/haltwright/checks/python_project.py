@@ -1,16 +1,15 @@
 """What a Python project's own files say about how to test, lint and format it."""
 
-import configparser
 import posixpath
 import re
 import shutil
 import subprocess
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from haltwright.checks.environment import search_path, user_venv
+from haltwright.source import documents
 from haltwright.source.languages import is_test_path
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
@@ -79,7 +78,8 @@ class PythonProject:
             return None
         poetry = self._pyproject.get("tool", {}).get("poetry", {}).get("dependencies", {})
         in_setup = re.search(r"python_requires\s*=\s*(.+)", self.tree.text("setup.py"))
-        stated = in_setup[1] if in_setup else self._setup_cfg("options", "python_requires")
+        in_cfg = self._ini("setup.cfg").get("options", {}).get("python_requires")
+        stated = in_setup[1] if in_setup else in_cfg
         floor = re.search(
             r"(?:>=?|~=|\^|~)\s*(\d)\.?(\d*)", stated or str(poetry.get("python", ""))
         )
@@ -103,6 +103,27 @@ class PythonProject:
             return "python -m black ." if self.can_import("black") else None
         return None
 
+    @property
+    def configures_ruff(self) -> bool:
+        return bool(self._ruff)
+
+    @property
+    def mypy_settings(self) -> dict[str, Any] | None:
+        """The global section of the config file that mypy would read, if there is one."""
+        found = (
+            *(self._ini(path).get("mypy") for path in ("mypy.ini", ".mypy.ini")),
+            self._pyproject.get("tool", {}).get("mypy"),
+            self._ini("setup.cfg").get("mypy"),
+        )
+        return next((settings for settings in found if settings is not None), None)
+
+    @property
+    def is_library(self) -> bool:
+        """Whether it is packaged, so that code which we cannot see may import it."""
+        packaged = "setup.py" in self.tree.files or "metadata" in self._ini("setup.cfg")
+        packaged |= "project" in self._pyproject or "poetry" in self._pyproject.get("tool", {})
+        return packaged and "manage.py" not in self.tree.files
+
     def can_import(self, module: str) -> bool:
         """Whether the user's Python, which need not be ours, has a module."""
         path = ":".join(search_path(user_venv(self.repository.project, self.repository.top)))
@@ -122,15 +143,7 @@ class PythonProject:
         return own or dict(self._pyproject.get("tool", {}).get("ruff", {}))
 
     def _toml(self, path: str) -> dict[str, Any]:
-        try:
-            return tomllib.loads(self.tree.text(path))
-        except tomllib.TOMLDecodeError:
-            return {}  # the tools that read it will say what is wrong
+        return documents.toml(self.tree.text(path)) or {}
 
-    def _setup_cfg(self, section: str, key: str) -> str:
-        parser = configparser.ConfigParser(interpolation=None, strict=False)
-        try:
-            parser.read_string(self.tree.text("setup.cfg"))
-        except configparser.Error:
-            return ""
-        return parser.get(section, key, fallback="")
+    def _ini(self, path: str) -> dict[str, dict[str, str]]:
+        return documents.ini(self.tree.text(path)) or {}

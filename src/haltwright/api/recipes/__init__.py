@@ -1,40 +1,109 @@
-"""Recipes: config files that ship with Haltwright, filled in from the project."""
+"""Recipes: campaigns that ship with Haltwright, made to fit the project."""
 
-import shlex
-import tomllib
-from pathlib import Path
-from string import Template
-from typing import Any
+from collections.abc import Callable
 
+from haltwright.api.settings import Table, overlaid
+from haltwright.checks.detection import named_tools, toolchains
 from haltwright.checks.python_project import PythonProject
+from haltwright.checks.toolchains import Toolchain, python
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.system.repository import Repository
 
-_FOLDER = Path(__file__).parent
+_MYPY_FILES = "mypy.ini .mypy.ini pyproject.toml setup.cfg"
+
+
+def _modernize(project: PythonProject, found: list[Toolchain]) -> Table:
+    if not project.sources:
+        raise HaltwrightError("the recipe `modernize` found no committed Python source to work on")
+    ruff = python.modern_ruff(project)
+    return {
+        "goal": "Bring the code up to current Python, with no change in behaviour.",
+        "until": ["tests == 0", "removals == 0", "lint == 0"],
+        "checks": {
+            "tests": {"run": project.test_command or "python -m pytest"},
+            "removals": {"measure": "removals"},
+            "lint": {"run": ruff.run, "fix": ruff.fix},
+        },
+        **({"formatter": project.formatter} if project.formatter else {}),
+        **({"drift": {"api": project.sources}} if project.is_library else {}),
+    }
+
+
+def _split(project: PythonProject, found: list[Toolchain]) -> Table:
+    goal = (
+        "Break up the large modules and the tangled functions along their responsibilities, with "
+        "no change in behaviour. Move code as it is, and keep each public name importable from "
+        "where it was."
+    )
+    checks = {
+        "size": {"measure": "size", "limit": 500},
+        "complexity": {"measure": "complexity", "limit": 10},
+    }
+    own = {"goal": goal, "until": ["size == 0", "complexity == 0"], "checks": checks}
+    return overlaid(_held(found, ("tests", "lint", "types")), own | public_api(found))
+
+
+def _strict(project: PythonProject, found: list[Toolchain]) -> Table:
+    """`switched` passes only once the project's own config is strict and clean, which is last."""
+    typed = next((each for each in found if each.language in ("python", "typescript")), None)
+    if typed and typed.language == "python":
+        strict = python.mypy(project, "--strict")
+        switched = f"grep -qsiE '^strict *= *true' {_MYPY_FILES} && {python.mypy(project)}"
+        setting = "`strict = true` in mypy's config"
+    elif typed and "tsconfig.json" in project.tree.files:
+        # `--strict` alone would yield to a config that turns these two off by name.
+        strict = "npx tsc --noEmit --strict --noImplicitAny --strictNullChecks"
+        switched = "npx tsc --showConfig | grep -q '\"strict\": true' && npx tsc --noEmit"
+        setting = '`"strict": true` in tsconfig.json'
+    else:
+        raise HaltwrightError("the recipe `strict` needs Python source, or a tsconfig.json")
+    goal = (
+        "Give the code precise types until it passes strict checking, with no change in behaviour "
+        f"and no `any`, cast or suppression to get there. When `types` is 0, set {setting}."
+    )
+    checks = {"types": {"run": strict}, "switched": {"run": switched, "format": "exit"}}
+    own = {"goal": goal, "until": ["types == 0", "switched == 0"], "checks": checks}
+    return overlaid(_held(found, ("tests", "lint")), own)
+
+
+_RECIPES: dict[str, Callable[[PythonProject, list[Toolchain]], Table]] = {
+    "modernize": _modernize,
+    "split": _split,
+    "strict": _strict,
+}
 
 
 def recipe_names() -> list[str]:
-    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+    return sorted(_RECIPES)
 
 
-def recipe(name: str, repository: Repository, commit: str) -> dict[str, Any]:
-    if name not in recipe_names():
-        raise HaltwrightError(f"unknown recipe `{name}`. {did_you_mean(name, recipe_names())}")
-    project = PythonProject(repository, repository.tree(commit))
-    if not project.sources:
-        raise HaltwrightError(f"the recipe `{name}` found no committed Python source to work on")
-    target = ["--target-version", project.target_version] if project.target_version else []
-    ignored = ["--ignore", ",".join(project.ignored_rules)] if project.ignored_rules else []
-    excluded = [f"--extend-exclude={path}" for path in project.tests_among_sources]
-    values = {
-        "tests": project.test_command or "python -m pytest",
-        "ruff_arguments": shlex.join([*target, *ignored, *excluded, *project.sources]),
+def recipe(name: str, repository: Repository, commit: str) -> Table:
+    if name not in _RECIPES:
+        raise HaltwrightError(f"unknown recipe `{name}`. {did_you_mean(name, _RECIPES)}")
+    tree = repository.tree(commit)
+    table = _RECIPES[name](PythonProject(repository, tree), toolchains(repository, tree))
+    return {"name": name} | table
+
+
+def public_api(found: list[Toolchain]) -> Table:
+    packages = [source for each in found if each.is_library for source in each.sources]
+    return {"drift": {"api": packages}} if packages else {}
+
+
+def upkeep(found: list[Toolchain]) -> Table:
+    """The keys that prepare a worktree and format what is changed in it."""
+    keys = {
+        "setup": " && ".join(each.setup for each in found if each.setup),
+        "formatter": next((each.formatter for each in found if each.formatter), None),
     }
-    filled: dict[str, Any] = _fill(tomllib.loads((_FOLDER / f"{name}.toml").read_text()), values)
-    return filled | ({"formatter": project.formatter} if project.formatter else {})
+    return {key: command for key, command in keys.items() if command}
 
 
-def _fill(value: Any, values: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _fill(item, values) for key, item in value.items()}
-    return Template(value).substitute(values) if isinstance(value, str) else value
+def _held(found: list[Toolchain], kinds: tuple[str, ...]) -> Table:
+    """The project's own checks of these kinds, which the recipe's work must not make worse."""
+    checks = {
+        name: {"run": tool.run}
+        for name, tool in named_tools(found)
+        if tool.chosen and name.startswith(kinds)
+    }
+    return upkeep(found) | {"checks": checks}

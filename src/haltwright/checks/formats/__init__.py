@@ -5,10 +5,12 @@ from haltwright.checks.formats.cargo import CargoTest, Clippy
 from haltwright.checks.formats.go import GoTest, GoVet
 from haltwright.checks.formats.junit import Gradle, JUnit, Maven
 from haltwright.checks.formats.mypy import Mypy
+from haltwright.checks.formats.node import NodeAnalysis, NodeTests
 from haltwright.checks.formats.plain import Exit, Lines, Number
 from haltwright.checks.formats.python_tests import PythonTests, Unittest, Unknown
 from haltwright.checks.formats.ruff import Ruff
 from haltwright.checks.formats.sarif import Sarif
+from haltwright.checks.formats.tap import Tap
 from haltwright.model.config.checks import Check
 
 FORMATS: dict[str, Format] = {
@@ -16,7 +18,8 @@ FORMATS: dict[str, Format] = {
     for each in (
         *(PythonTests(), Unittest(), Ruff(), Mypy()),
         *(CargoTest(), Clippy(), GoTest(), GoVet(), Maven(), Gradle()),
-        *(JUnit(), Sarif(), Lines(), Number(), Exit()),
+        *(NodeTests(), NodeAnalysis()),
+        *(JUnit(), Tap(), Sarif(), Lines(), Number(), Exit()),
     )
 }
 

@@ -1,0 +1,1 @@
+"""`init`: look at a project, measure it, and write a config that has work to do."""

@@ -1,0 +1,109 @@
+"""Imports the `phuc_loop_config` and `halting_criteria` YAML that a CLAUDE.md may hold."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from textwrap import dedent
+from typing import Any
+
+import yaml
+
+from haltwright.api.settings import Table, with_settings
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.text import one_line
+from haltwright.system.files import read_document
+
+FILE = "CLAUDE.md"
+_BLOCK = re.compile(
+    r"^(?P<indent> *)(?:phuc_loop_config|halting_criteria):.*\n(?:(?:(?P=indent)[ \t].*|#.*)?\n)*",
+    re.M,
+)
+_PLAIN_KEYS = {
+    "max_iterations": "limits.iterations",
+    "divergence_threshold": "limits.stall",
+    "loop_learnings_file": "learnings",
+}
+_NEEDLESS = {
+    "loop_scratch_dir": "records are kept under the git directory",
+    "verification_rung_target": "every ending is replayed and certified",
+    "halting_certificate_type": "the certificate's type follows from what was measured",
+}
+_COMMANDS = ("command", "evaluation_command")
+
+
+@dataclass
+class Imported:
+    table: Table = field(default_factory=dict)
+    mapped: dict[str, str] = field(default_factory=dict)  # their key, and ours
+    unmapped: dict[str, str] = field(default_factory=dict)  # their key, and why not
+
+    def _take(self, theirs: str, ours: str, value: Any) -> None:
+        self.table = with_settings(self.table, {ours: value})
+        self.mapped[theirs] = ours
+
+    def read(self, name: str, value: Any) -> None:
+        key = name.rpartition(".")[2]
+        if isinstance(value, dict) and "metric" in value:
+            self._criterion(name, value)
+        elif isinstance(value, dict | list):
+            for inner, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self.read(f"{name}.{inner}", item)
+        elif key in _PLAIN_KEYS:
+            self._take(name, _PLAIN_KEYS[key], value)
+        else:
+            self.unmapped[name] = _NEEDLESS.get(key, "Haltwright has nothing like it")
+
+    def _criterion(self, name: str, keys: dict[str, Any]) -> None:
+        metric = re.sub(r"[^\w-]", "_", str(keys["metric"]))
+        is_tests = "fail" in metric and "test" in metric
+        aim = next((key for key in ("target", "constraint") if key in keys), "")
+        command = next((key for key in _COMMANDS if key in keys), "")
+        if "pass" in metric and "test" in metric:
+            self.unmapped[name] = "no passing test may ever be lost, which is stricter"
+            return
+        if not aim or not (command or is_tests):
+            self.unmapped[name] = "it needs both a target and a command"
+            return
+        check = "tests" if is_tests else metric
+        target = str(keys[aim]).strip()
+        comparison = f"{check} {target if target.startswith(('<', '>', '=')) else f'== {target}'}"
+        self._take(
+            f"{name}.{aim}", "until", [*dict.fromkeys([*self.table.get("until", []), comparison])]
+        )
+        self.mapped[f"{name}.metric"] = f"checks.{check}"
+        if command and is_tests:
+            # We read the runner's own results, so what trimmed its output is not needed.
+            alone = re.split(
+                r"\s*(?:2>&1\s*)?\|\s*(?:tail|head|e?grep|awk|wc|tee)\b", str(keys[command])
+            )[0]
+            self._take(f"{name}.{command}", "checks.tests", {"run": alone})
+        elif command:
+            self._take(
+                f"{name}.{command}", f"checks.{check}", {"run": keys[command], "format": "number"}
+            )
+        for key in [key for key in keys if key not in ("metric", aim, command)]:
+            self.read(f"{name}.{key}", keys[key])
+
+
+def imported(folder: Path) -> Imported:
+    result = Imported()
+    if (folder / FILE).is_file():
+        for name, value in _blocks(read_document(folder / FILE)):
+            result.read(name, value)
+    return result
+
+
+def _blocks(text: str) -> Iterator[tuple[str, Any]]:
+    text = "\n".join([*text.splitlines(), ""])
+    for block in _BLOCK.finditer(text):
+        try:
+            # An alias could refer to itself.
+            if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(block[0])):
+                raise yaml.YAMLError("aliases are not supported")
+            yield from yaml.safe_load(dedent(block[0])).items()
+        except (yaml.YAMLError, ValueError, AttributeError) as error:
+            line = text.count("\n", 0, block.start()) + 1
+            raise HaltwrightError(
+                f"{FILE}, line {line}: its loop config is not valid YAML: {one_line(str(error))}"
+            ) from None

@@ -1,0 +1,54 @@
+"""The tools of Rust, Go and Java, which come with the language or its build tool."""
+
+import shutil
+from collections.abc import Iterator
+
+from haltwright.checks.toolchains import Tool, Toolchain
+from haltwright.system.tree import Tree
+
+
+def find(tree: Tree) -> Iterator[Toolchain]:
+    if "Cargo.toml" in tree.files:
+        yield _rust(tree)
+    if "go.mod" in tree.files:
+        yield _go(tree)
+    if "pom.xml" in tree.files:
+        yield _java(tree, "maven", "mvn")
+    elif {"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"} & set(
+        tree.files
+    ):
+        yield _java(tree, "gradle", "gradle")
+
+
+def _rust(tree: Tree) -> Toolchain:
+    manifest = tree.text("Cargo.toml")
+    scope = " --workspace" if "[workspace" in manifest else ""
+    files = tree.read_all(path for path in tree.files if path.endswith(".rs"))
+    has_tests = any(b"test]" in content or b"/// ```" in content for _, content in files)
+    tools = {"tests": Tool(f"cargo test{scope}")} if has_tests else {}
+    if shutil.which("cargo-clippy"):
+        chosen = "lints.clippy" in manifest or bool(
+            {"clippy.toml", ".clippy.toml"} & set(tree.files)
+        )
+        clippy = f"cargo clippy{scope} --all-targets"
+        tools["lint"] = Tool(clippy, f"{clippy} --fix --allow-dirty", chosen)
+    if not has_tests:
+        tools["build"] = Tool(f"cargo check{scope}")
+    formatter = "cargo fmt --all" if shutil.which("cargo-fmt") else None
+    return Toolchain("rust", "cargo", (".rs",), tools, formatter)
+
+
+def _go(tree: Tree) -> Toolchain:
+    has_tests = any(path.endswith("_test.go") for path in tree.files)
+    tools = {"tests": Tool("go test ./...")} if has_tests else {}
+    tools["lint"] = Tool("go vet ./...", chosen=not has_tests)
+    return Toolchain("go", "go", (".go",), tools, "gofmt -w ." if shutil.which("gofmt") else None)
+
+
+def _java(tree: Tree, manager: str, program: str) -> Toolchain:
+    program = f"./{program}w" if f"{program}w" in tree.files else program
+    if any("src/test/" in path for path in tree.files):
+        tools = {"tests": Tool(f"{program} test")}
+    else:
+        tools = {"build": Tool(f"{program} {'compile' if manager == 'maven' else 'assemble'}")}
+    return Toolchain("java", manager, (".java",), tools)

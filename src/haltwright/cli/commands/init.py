@@ -1,0 +1,111 @@
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from haltwright.cli import options
+from haltwright.cli.output import emit
+from haltwright.model.errors import HaltwrightError
+
+if TYPE_CHECKING:
+    from haltwright.api.init.survey import Proposal
+
+
+@click.command("init")
+@click.option("--goal", metavar="TEXT", help="What the refactoring is for.")
+@click.option("--until", metavar="COMPARISON", multiple=True, help='As in "tests == 0".')
+@click.option("--agent", metavar="AGENT", help="The agent to use: a tool's name, or a command.")
+@click.option("--force", is_flag=True, help="Replace a config that exists.")
+@click.option("--config", metavar="FILE", help="Write this instead of haltwright.toml.")
+@options.name
+@options.settings
+@options.as_json
+def command(
+    agent: str | None,
+    force: bool,
+    config: str | None,
+    settings: dict[str, Any],
+    as_json: bool,
+    **keys: Any,
+) -> None:
+    """Detect the project's tools, measure it, and write a config."""
+    from haltwright.api.init.survey import propose
+    from haltwright.api.init.writing import installed_agents, write
+    from haltwright.api.project import locate
+    from haltwright.model.config import FILE_NAME
+    from haltwright.model.config.agents import agent_table
+    from haltwright.report.progress import progress
+
+    repository = locate(".")
+    path = Path(config) if config else repository.project / FILE_NAME
+    asks = sys.stdin.isatty() and sys.stderr.isatty() and not as_json
+    if path.exists() and not (force or (asks and click.confirm(f"Replace {path}?", err=True))):
+        raise HaltwrightError(f"{path} exists, and was left alone. `--force` replaces it.")
+    flags = {key: value for key, value in keys.items() if value}
+    flags |= {"agents.builder": agent_table(agent)} if agent else {}
+    with progress() as observer:
+        proposal = propose(repository, flags | settings, observer)
+    agents = installed_agents()
+    if asks:
+        proposal = _asked(proposal, {*flags, *settings}, agents)
+    write(path, proposal)
+    data = {
+        "path": str(path),
+        "languages": [each.language for each in proposal.toolchains],
+        "until": proposal.table.get("until", []),
+        "before": proposal.before,
+        "agents": agents,
+        "mapped": proposal.imported.mapped,
+        "unmapped": proposal.imported.unmapped,
+    }
+    emit(as_json, data, _lines(path, proposal))
+
+
+def _asked(proposal: "Proposal", given: set[str], agents: list[str]) -> "Proposal":
+    from haltwright.model.config import Config
+    from haltwright.model.config.agents import agent_table
+
+    table = dict(proposal.table)
+
+    def criterion(text: str) -> list[str]:
+        until = [part.strip() for part in text.split(",")]
+        try:
+            Config.parse(table | {"until": until}, "that will not do")
+        except HaltwrightError as error:
+            raise click.BadParameter(str(error)) from None
+        return until
+
+    if "goal" not in given:
+        table["goal"] = click.prompt("Goal", default=table.get("goal", ""), err=True)
+    if "until" in table and "until" not in given:
+        proposed = ", ".join(table["until"])
+        table["until"] = click.prompt("Until", proposed, value_proc=criterion, err=True)
+    if agents and "agents" not in table:
+        choices = click.Choice(["none", *agents])
+        chosen = click.prompt("Agent (it spends money)", "none", type=choices, err=True)
+        table |= {} if chosen == "none" else {"agents": {"builder": agent_table(chosen)}}
+    return replace(proposal, table=table)
+
+
+def _lines(path: Path, proposal: "Proposal") -> Iterator[str]:
+    from haltwright.model.config import Config
+
+    for theirs, ours in proposal.imported.mapped.items():
+        yield f"Mapped {theirs} to {ours}."
+    for theirs, reason in proposal.imported.unmapped.items():
+        yield f"Did not map {theirs}: {reason}."
+    for name, reason in proposal.left_out.items():
+        yield f"Left out `{name}`: {reason}"
+    if "tests" not in proposal.before:
+        yield "Found no tests, so nothing checks behaviour. Add [checks.tests] if there are some."
+    config = Config.parse(proposal.table)
+    yield f"Wrote {path}."
+    for aim in config.criterion:
+        held = ", so this holds already" if aim.holds(proposal.before) else ""
+        yield f"  until {aim} (now {proposal.before.get(aim.check)}{held})"
+    if not config.agents:
+        yield "It names no agent, so only fixers will run. `--agent` or the file adds one."
+    yield "Next: haltwright run"

@@ -1,0 +1,123 @@
+// Loaded into every Node process of a check, through NODE_OPTIONS. When the process is a tool that
+// we know, however many scripts deep, it is run again with a reporter and leaves a record.
+"use strict";
+const fs = require("fs");
+const path = require("path");
+
+const SCRIPTS = {
+  jest: /\/jest(-cli)?\/bin\/jest\.js$/,
+  vitest: /\/vitest\/vitest\.mjs$/,
+  tape: /\/tape\/bin\/tape$/,
+  eslint: /\/eslint\/bin\/eslint\.js$/,
+  tsc: /\/typescript\/bin\/tsc$/,
+};
+const REPORTER = path.join(__dirname, "haltwright_vitest.mjs");
+const seed = process.env.HALTWRIGHT_SEED;
+
+// Each returns the tool's arguments, changed so that it writes `report` and runs to its end.
+const ARGUMENTS = {
+  jest: (args, report, shuffles) => [
+    ...["--json", `--outputFile=${report}`, "--testLocationInResults", "--ci", "--bail=0"],
+    ...(shuffles ? ["--randomize", `--seed=${seed}`] : []),
+    ...without(args, /^(--(json|ci|watch|watchAll|bail|updateSnapshot)|-[bu])$/, /^--outputFile$/),
+  ],
+  vitest: (args, report, shuffles) => [
+    ...without(args, /^(--(run|watch|update)|-[wu])$/, /^--(reporter|bail)$/),
+    ...["--run", "--bail=0", "--reporter=default", `--reporter=${REPORTER}`],
+    ...(shuffles ? ["--sequence.shuffle.tests", `--sequence.seed=${seed}`] : []),
+  ],
+  eslint: (args, report) => [
+    ...["--format=json", `--output-file=${report}`],
+    ...without(args, /^--(fix|fix-dry-run|cache)$/, /^(--(format|output-file|fix-type)|-[fo])$/),
+  ],
+  tsc: (args) => [
+    ...without(args, /^(--(pretty|watch)|-w)$/),
+    ...["--pretty", "false"],
+    ...(/^(-b|--build)$/.test(args[0]) ? ["--verbose"] : []),
+  ],
+  tape: (args) => args,
+};
+
+/** Arguments less these switches, and less these options with their values. */
+function without(args, switches, options = /$^/) {
+  return args.filter((arg, index) => {
+    const name = arg.split("=")[0];
+    const previous = args[index - 1] || "";
+    const isValue = options.test(previous) || (switches.test(previous) && /^(true|false|\d+)$/.test(arg));
+    return !switches.test(name) && !options.test(name) && !isValue;
+  });
+}
+
+function realScript() {
+  try {
+    return fs.realpathSync(process.argv[1]);
+  } catch {
+    return "";
+  }
+}
+
+function toolOf(script) {
+  if (process.execArgv.includes("--test")) return "node";
+  if (process.argv.some((arg) => /^(--(version|help|init|showConfig|listTests))$/.test(arg))) return "";
+  return Object.keys(SCRIPTS).find((name) => SCRIPTS[name].test(script));
+}
+
+function versionOf(tool, script) {
+  if (tool === "node") return process.versions.node;
+  const folder = path.dirname(script).replace(/\/bin$/, "");
+  return JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8")).version;
+}
+
+function canShuffle(tool, version) {
+  const [major, minor] = version.split(".").map(Number);
+  return (tool === "jest" && major * 100 + minor >= 2905) || (tool === "vitest" && major * 100 + minor >= 104);
+}
+
+function nodeArguments(tool, script, report, shuffles) {
+  if (tool !== "node") {
+    return [...process.execArgv, script, ...ARGUMENTS[tool](process.argv.slice(2), report, shuffles)];
+  }
+  return [
+    ...without(process.execArgv, /^--watch$/, /^--test-reporter(-destination)?$/),
+    ...["--test-reporter=spec", "--test-reporter-destination=stdout"],
+    ...[`--test-reporter=${path.join(__dirname, "haltwright_node_test.mjs")}`],
+    ...[`--test-reporter-destination=${report}`],
+    ...process.argv.slice(1),
+  ];
+}
+
+function runAndRecord(tool, script, records) {
+  const folder = fs.mkdtempSync(path.join(records, `${tool}-`));
+  const [report, output] = [path.join(folder, "report"), path.join(folder, "output")];
+  const version = versionOf(tool, script);
+  const shuffled = Boolean(seed) && canShuffle(tool, version);
+  // A tool that a test starts is the test's own business.
+  const env = { ...process.env, HALTWRIGHT_NODE_TOOLS: "", HALTWRIGHT_REPORT: report };
+  if (tool === "vitest") env.CI = "1"; // refuses `.only`, and writes no snapshots
+  const { status } = require("child_process").spawnSync(
+    process.execPath,
+    nodeArguments(tool, script, report, shuffled),
+    { env, stdio: ["inherit", fs.openSync(output, "w"), "inherit"] },
+  );
+  const record = { tool, version, shuffled, cwd: process.cwd(), code: status === null ? 137 : status };
+  fs.writeFileSync(path.join(folder, "record"), JSON.stringify(record));
+  require("child_process").spawnSync("cat", [output], { stdio: "inherit" });
+  // The record has the real code. This one lets `&&` and `pnpm -r` go on to what comes next.
+  process.exit(0);
+}
+
+/** ESLint's command line cannot fix one rule alone, but its fixer takes a filter. */
+function fixOnly(rule, script) {
+  const fixer = require(path.join(script, "../../lib/linter/source-code-fixer.js"));
+  const applyFixes = fixer.applyFixes;
+  fixer.applyFixes = (text, messages, wanted) =>
+    applyFixes(text, messages, (message) => Boolean(wanted) && message.ruleId === rule);
+}
+
+const script = realScript();
+const tool = toolOf(script);
+if (tool === "eslint" && process.env.HALTWRIGHT_FIX_RULE) {
+  fixOnly(process.env.HALTWRIGHT_FIX_RULE, script);
+} else if (tool && (process.env.HALTWRIGHT_NODE_TOOLS || "").split(" ").includes(tool)) {
+  runAndRecord(tool, script, process.env.HALTWRIGHT_NODE_RECORDS);
+}
