@@ -1,5 +1,6 @@
 """The state, boiled down to what `run` and `status` report."""
 
+from haltwright.ledger.board import board
 from haltwright.ledger.places import Places
 from haltwright.ledger.state import State
 from haltwright.model.events.steps import FixSetAside
@@ -31,4 +32,5 @@ def summarise(places: Places, state: State, *, live: bool) -> Summary:
         folder=str(places.folder),
         certificate=str(places.certificate) if ended else None,
         set_aside=tuple(event.fix for event in state.all(FixSetAside)),
+        tasks=tuple(board(state).values()),
     )

@@ -1,5 +1,8 @@
 """A plan and its tasks, whatever form the file has."""
 
+import re
+from collections.abc import Sequence
+
 from haltwright.model.record import Record
 
 
@@ -9,6 +12,7 @@ class Task(Record):
     line: int
     text: str = ""  # all that the plan says about it
     done: bool = False
+    boxed: bool = True  # whether the file has a place to tick it
     depends: tuple[str, ...] = ()  # these must have merged
     after: tuple[str, ...] = ()  # these come first, but their failure does not stop it
     files: tuple[str, ...] = ()
@@ -24,3 +28,15 @@ class Plan(Record):
     tasks: tuple[Task, ...]
     boundaries: tuple[str, ...] = ()  # paths that no task may touch
     warnings: tuple[str, ...] = ()
+
+
+def resolve(name: str, ids: Sequence[str]) -> str | None:
+    """The id that a name stands for: `task-1`, `1` and `t1` may all mean `T1`."""
+    if name in ids:
+        return name
+    alike = [each for each in ids if _plain(each) == _plain(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"^(?:task[-_ ]?)?(?:t-?(?=\d))?0*", "", name.lower())

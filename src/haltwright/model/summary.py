@@ -16,6 +16,13 @@ class SetAside(Record):
         return f"{self.rule or self.check} in {self.path}: {self.reason}"
 
 
+class TaskStatus(Record):
+    id: str
+    title: str
+    status: str  # open, merged, reverted, blocked or skipped
+    reason: str = ""
+
+
 class Summary(Record):
     name: str
     outcome: str
@@ -31,3 +38,4 @@ class Summary(Record):
     folder: str
     certificate: str | None
     set_aside: tuple[SetAside, ...] = ()
+    tasks: tuple[TaskStatus, ...] = ()

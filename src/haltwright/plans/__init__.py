@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Plan
@@ -11,10 +12,16 @@ from haltwright.plans import markdown, stories
 from haltwright.plans.entry import Flaw, Reading, Span
 from haltwright.plans.linking import link, name_all
 from haltwright.plans.schedule import units
-from haltwright.system.files import decode
+from haltwright.system.files import decode, read_document
 
 _NOTES = {"reverted": "✗ REVERTED", "blocked": "⚠ BLOCKED"}
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+def load(path: Path) -> bytes:
+    """A file's exact bytes, once it is known to be text of a sane size."""
+    read_document(path)
+    return path.read_bytes()
 
 
 def read(data: bytes, name: str, *, phases: bool = False) -> Plan:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from haltwright.model.errors import did_you_mean
-from haltwright.model.plan import Plan, Task
+from haltwright.model.plan import Plan, Task, resolve
 from haltwright.model.text import one_line
 from haltwright.plans import fields
 from haltwright.plans.entry import Entry, Flaw, Reading
@@ -43,24 +43,12 @@ def link(reading: Reading) -> Plan:
     )
 
 
-def resolve(name: str, ids: Sequence[str]) -> str | None:
-    """The id that a name stands for: `task-1`, `1` and `t1` may all mean `T1`."""
-    if name in ids:
-        return name
-    alike = [each for each in ids if _plain(each) == _plain(name)]
-    return alike[0] if len(alike) == 1 else None
-
-
 def refuse_cycle(graph: Mapping[str, Sequence[str]], lines: Mapping[str, int]) -> None:
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
         cycle = error.args[1][::-1]
         raise Flaw(lines[cycle[0]], f"a dependency cycle: {' -> '.join(cycle)}") from None
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"^(?:task[-_ ]?)?(?:t-?(?=\d))?0*", "", name.lower())
 
 
 def _task(entry: Entry, ids: list[str]) -> Task:
@@ -74,6 +62,7 @@ def _task(entry: Entry, ids: list[str]) -> Task:
         line=entry.line,
         text=entry.text,
         done=entry.done,
+        boxed=bool(entry.marks),
         depends=tuple(dict.fromkeys(each for name in names for each in _named(name, entry, ids))),
         files=tuple(fields.paths(said.get("files", ""))),
         parallel=(

@@ -70,17 +70,15 @@ def units(tasks: Sequence[Task]) -> list[Unit]:
     return [Unit(tuple(g), frozenset(graph[name]), chains[name]) for name, g in members.items()]
 
 
-def startable(
-    left: Sequence[Unit], under_way: Collection[str], room: int | None = None
-) -> list[Unit]:
+def startable(left: Sequence[Unit], under_way: Collection[str]) -> list[Unit]:
     """The units to start now, longest chain first. `left` includes those that are under way."""
     unfinished = {unit.id for unit in left}
     busy = [unit for unit in left if unit.id in under_way]
     chosen: list[Unit] = []
     for unit in sorted(left, key=lambda unit: -unit.chain):
         ready = unit.id not in under_way and unit.waits_for.isdisjoint(unfinished)
-        if ready and (room is None or len(chosen) < room):
-            chosen += [unit] if all(map(unit.may_run_beside, [*busy, *chosen])) else []
+        if ready and all(map(unit.may_run_beside, [*busy, *chosen])):
+            chosen.append(unit)
     return chosen
 
 

@@ -1,11 +1,12 @@
 """Campaigns and verifications as text."""
 
 import shlex
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from haltwright.model.criterion import Metrics
-from haltwright.model.summary import Summary
+from haltwright.model.summary import Summary, TaskStatus
 from haltwright.model.text import duration, one_line
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ _ADVICE = {
     "exhausted": "raise the limit, then:  haltwright run --name {name}",
     "blocked": "settle the question above, then:  haltwright run --name {name}",
 }
+_RETRY = 'try the rest again:  haltwright answer --name {name} --note "ADVICE", then run'
 
 
 def metric_lines(before: Metrics, after: Metrics) -> Iterator[str]:
@@ -26,11 +28,22 @@ def metric_lines(before: Metrics, after: Metrics) -> Iterator[str]:
         yield f"  {name:<{width}}  {value} -> {after.get(name, 'not measured')}"
 
 
+def _task_lines(tasks: Sequence[TaskStatus]) -> Iterator[str]:
+    if totals := Counter(task.status for task in tasks):
+        yield f"  tasks: {', '.join(f'{number} {status}' for status, number in totals.items())}"
+    undone = sorted((task for task in tasks if task.reason), key=lambda t: t.status == "skipped")
+    for task in undone[:_MOST_LISTED]:
+        yield f"    {one_line(f'{task.id} {task.status}: {task.reason}', 300)}"
+    if more := len(undone[_MOST_LISTED:]):
+        yield f"    and {more} more"
+
+
 def standing(summary: Summary) -> Iterator[str]:
     basis = "" if summary.basis == "measured" else f" ({summary.basis} by models, not measured)"
     yield f"{summary.name}: {summary.outcome}{basis}"
     yield summary.reason
     yield from metric_lines(summary.before, summary.after)
+    yield from _task_lines(summary.tasks)
     cost = "cost unknown" if summary.usd is None else f"${summary.usd:.2f}"
     yield f"  {summary.branch} at {summary.head[:7]}, {duration(summary.seconds)}, {cost}"
 
@@ -49,7 +62,8 @@ def closing(summary: Summary) -> Iterator[str]:
             yield f"  take it:  git merge {summary.branch}"
     elif summary.outcome == "converged":
         yield "  set a criterion that does not hold yet, under another --name"
-    if advice := _ADVICE.get(summary.outcome):
+    retry = summary.outcome == "partial" and summary.tasks
+    if advice := _RETRY if retry else _ADVICE.get(summary.outcome):
         yield f"  {advice.format(name=summary.name)}"
     yield f"  re-check it:  haltwright verify {shlex.quote(summary.certificate or '')}"
 

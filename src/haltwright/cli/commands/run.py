@@ -7,6 +7,13 @@ from haltwright.cli.output import Exit, emit
 
 
 @click.command("run")
+@click.argument("plan", required=False)
+@click.option("--from", "from", metavar="ID", help="Skip the plan's tasks before this one.")
+@click.option(
+    "--mode",
+    type=click.Choice(["gated", "autonomous", "tracks"]),
+    help="Run the plan as phases, with this scope gate.",
+)
 @click.option("--goal", metavar="TEXT", help="What the refactoring is for.")
 @click.option("--until", metavar="COMPARISON", multiple=True, help='As in "tests == 0".')
 @click.option("--agent", metavar="AGENT", help="The agent's command.")
@@ -16,6 +23,7 @@ from haltwright.cli.output import Exit, emit
 @options.settings
 @options.as_json
 def command(
+    plan: str | None,
     agent: str | None,
     recipe: str | None,
     config: str | None,
@@ -23,7 +31,8 @@ def command(
     as_json: bool,
     **keys: Any,
 ) -> Exit:
-    """Start a campaign, or resume it."""
+    """Start a campaign, or resume it. PLAN is a plan, or a Phase Handoff that names one."""
+    from haltwright.api.planning import following
     from haltwright.api.project import locate
     from haltwright.api.request import Request
     from haltwright.api.running import run_campaign
@@ -35,6 +44,8 @@ def command(
     if agent:
         flags["agents.builder"] = agent_table(agent)
     request = Request.read(locate("."), config, recipe, flags | settings)
+    if plan:
+        request = following(request, plan)
     with progress() as observer:
         summary = run_campaign(request, observer)
     emit(as_json, summary.model_dump(mode="json"), ["", *closing(summary)])

@@ -1,0 +1,95 @@
+"""The plan as a file on the campaign's branch, which only we write."""
+
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from haltwright import plans
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.merging import commit_own
+from haltwright.model.config import FILE_NAME, Config
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.tasks import PlanRead
+from haltwright.model.plan import Plan
+from haltwright.plans.openspec import change_of
+from haltwright.system.repository import Repository
+
+
+class PlanFile:
+    def __init__(self, campaign: Campaign, *, phases: bool = False) -> None:
+        """Bring the user's plan onto the branch, if it is not there yet, and read it."""
+        self._campaign, self._phases = campaign, phases
+        state, repository = campaign.state, campaign.repository
+        read = state.last(PlanRead)
+        self.path = read.path if read else _home(repository, _source(campaign.config, repository))
+        if not read:
+            commit_own(campaign, _files(campaign.config, repository), "Add the plan")
+        self.plan = plans.read(self._at(state.head), self.path, phases=phases)
+        outlines = tuple(task.but(text="", after=()) for task in self.plan.tasks)
+        campaign.record(PlanRead(path=self.path, tasks=outlines))
+        for warning in () if read else self.plan.warnings:
+            campaign.observer.line(f"warning: {self.path}, {warning}")
+
+    def ticked(self, done: Collection[str], commit: str) -> dict[str, bytes]:
+        """The file as it is in `commit`, with these tasks ticked."""
+        return {
+            self.path: plans.marked(self._at(commit), self.path, done=done, phases=self._phases)
+        }
+
+    def annotate(self, failed: Mapping[str, tuple[str, str]]) -> None:
+        """Commit each task's status and reason beside its box, unless they are there already."""
+        if failed:
+            before = self._at(self._campaign.state.head)
+            after = plans.marked(before, self.path, failed=failed, phases=self._phases)
+            commit_own(self._campaign, {self.path: after}, "Note in the plan what is not done")
+
+    def _at(self, commit: str) -> bytes:
+        content = self._campaign.repository.tree(commit).read(self.path)
+        if content is None:
+            raise HaltwrightError(
+                f"{self.path} is gone from the branch. Put it back, and run again."
+            )
+        return content
+
+
+def plan_at_start(config: Config, repository: Repository, *, phases: bool = False) -> Plan:
+    """The plan as the user has it, committed or not."""
+    return plans.read(plans.load(_source(config, repository)), config.plan or "", phases=phases)
+
+
+def _source(config: Config, repository: Repository) -> Path:
+    if not config.plan:
+        raise HaltwrightError(
+            f"the {config.protocol} protocol needs a plan: `haltwright run PLAN`, or `plan` in "
+            f"{FILE_NAME}"
+        )
+    return (repository.project / config.plan).resolve()
+
+
+def _home(repository: Repository, source: Path) -> str:
+    """Its path on the branch. A plan from outside the repository gets a folder of its own."""
+    if source.is_relative_to(repository.top) and not source.is_relative_to(repository.git_dir):
+        return os.path.relpath(source, repository.project)
+    return f".haltwright/{source.name}"
+
+
+def _files(config: Config, repository: Repository) -> dict[str, bytes]:
+    """What is not committed of the plan and, for an OpenSpec change, of its folder."""
+    source = _source(config, repository)
+    home = _home(repository, source)
+    listed = [
+        "ls-files",
+        "-z",
+        "--others",
+        "--exclude-standard",
+        "--",
+        f":(literal){source.parent}",
+    ]
+    beside = map(repository.relative, repository.git.fields(*listed) if change_of(home) else ())
+    found = {path: repository.project / path for path in beside} | {home: source}
+    # Where git converts line ends, an unchanged file differs from its blob.
+    if home in repository.tree(repository.require("HEAD")).entries and not repository.git.raw(
+        "status", "--porcelain", "--", f":(literal){repository.from_top(home)}"
+    ):
+        del found[home]
+    return {path: plans.load(file) for path, file in found.items() if file.is_file()}

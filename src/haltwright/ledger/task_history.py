@@ -1,0 +1,76 @@
+"""What became of each task's last try, for the records."""
+
+from dataclasses import dataclass, field
+
+from haltwright.ledger.board import tasks_of
+from haltwright.ledger.state import State
+from haltwright.model.config.tasks import REVIEWERS
+from haltwright.model.events.calls import CallFinished
+from haltwright.model.events.steps import Judged, StepOpened
+from haltwright.model.events.tasks import PlanRead, Queued
+from haltwright.model.plan import Task
+from haltwright.system.globs import matches
+
+
+@dataclass
+class History:
+    task: Task
+    step: StepOpened
+    calls: list[CallFinished] = field(default_factory=list)
+    judgements: list[Judged] = field(default_factory=list)
+    queued: Queued | None = None
+
+    @property
+    def changed(self) -> tuple[str, ...]:
+        return self.queued.files if self.queued else ()
+
+    @property
+    def untouched(self) -> list[str]:
+        named = self.task.files
+        return [each for each in named if not any(matches(path, [each]) for path in self.changed)]
+
+    @property
+    def evidence(self) -> str:
+        """What a tick rests on, beside green checks."""
+        return "diff" if self.changed else "verify" if self.task.verify else "review"
+
+    @property
+    def green(self) -> bool:
+        return bool(self.judgements) and self.judgements[-1].verdict.verdict != "reject"
+
+    @property
+    def rounds(self) -> list[list[CallFinished]]:
+        """The reviewers' verdicts, by the attempt that they were about."""
+        rounds: dict[str, list[CallFinished]] = {}
+        for call in self.calls:
+            if call.role in REVIEWERS and call.reply.verdict:
+                rounds.setdefault(call.key.rpartition(f"/{call.role}")[0], []).append(call)
+        return list(rounds.values())
+
+    @property
+    def approved(self) -> bool:
+        return bool(self.rounds) and all(c.reply.verdict == "approve" for c in self.rounds[-1])
+
+    @property
+    def work(self) -> str:
+        """The commit with its last candidate, which the attic keeps reachable."""
+        built = [call.candidate for call in self.calls if call.role not in REVIEWERS]
+        return self.queued.tip if self.queued else built[-1] if built else self.step.base
+
+
+def histories(state: State) -> dict[str, History]:
+    read = state.last(PlanRead)
+    tasks = {task.id: task for task in (read.tasks if read else ())}
+    found = {
+        name: History(tasks[name], step)
+        for step in state.all(StepOpened)
+        for name in tasks_of(step)
+        if name in tasks
+    }
+    calls, judgements, queue = state.all(CallFinished), state.all(Judged), state.all(Queued)
+    for history in found.values():
+        step = history.step.step
+        history.calls = [each for each in calls if each.key.startswith(f"{step}/")]
+        history.judgements = [each for each in judgements if each.key.startswith(f"{step}/")]
+        history.queued = next((each for each in reversed(queue) if each.step == step), None)
+    return found

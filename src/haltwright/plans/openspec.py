@@ -1,0 +1,21 @@
+"""Where OpenSpec keeps a change."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+
+@dataclass(frozen=True)
+class Change:
+    root: str  # the folder that holds `openspec/`
+    name: str
+
+
+def change_of(plan: str) -> Change | None:
+    path = PurePosixPath(plan)
+    if not path.match("openspec/changes/*/tasks.md"):
+        return None
+    return Change(str(path.parents[3]), path.parent.name)
+
+
+def tasks_of(name: str) -> str:
+    return f"openspec/changes/{name}/tasks.md"

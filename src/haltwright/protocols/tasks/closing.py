@@ -1,0 +1,107 @@
+"""Final validation, and what the campaign may then claim."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.certificate import examine
+from haltwright.campaign.ending import Ending
+from haltwright.campaign.merging import commit_own
+from haltwright.campaign.proofs import openspec_objections
+from haltwright.campaign.task_records import records
+from haltwright.ledger.board import board
+from haltwright.ledger.task_history import histories
+from haltwright.model.events.campaign import Answered, Reopened
+from haltwright.model.events.steps import Landed
+from haltwright.model.text import count, one_line
+from haltwright.model.verdict import Objection, Waiver
+from haltwright.plans.openspec import change_of
+
+
+def close(campaign: Campaign, plan: str) -> Ending:
+    ending = _validated(campaign, plan)
+    if (folder := campaign.config.records) and ending.outcome != "blocked":
+        texts = records(campaign, ending)
+        files = {f"{folder}/{name}": text.encode(errors="replace") for name, text in texts.items()}
+        commit_own(campaign, files, "Add the records of the refactoring")
+        ending = _validated(campaign, plan)  # the certificate is about the very last commit
+    return ending
+
+
+def _validated(campaign: Campaign, plan: str) -> Ending:
+    evidence = examine(campaign)
+    change = change_of(plan)
+    invalid = openspec_objections(campaign, change) if change else []
+    unmet = [
+        o for o in evidence.objections if o.rule == "criterion" and o not in evidence.regressions
+    ]
+    red = [*(o for o in evidence.objections if o not in unmet), *(invalid or ())]
+    missing = ["The OpenSpec change: `openspec` is not installed."] * (invalid is None)
+    ending = Ending(
+        "partial",
+        " ".join([_tally(campaign), *map(str, unmet)]),
+        evidence=evidence,
+        unchecked=(*missing, *_unmeasured(campaign)),
+        details={"tasks": _details(campaign)},
+    )
+    accepted = _accepted(campaign)
+    if not {each.id for each in red} <= {each.id for each in accepted}:
+        campaign.record(Reopened(objections=tuple(red)))
+        question = "Repair it on the branch, or accept it with `haltwright answer --approve`."
+        reason = f"Final validation is red: {one_line(str(red[0]), 600)} {question}"
+        return replace(ending, outcome="blocked", reason=reason)
+    if accepted:
+        _waive(campaign, accepted)
+        reason = f"{ending.reason} A person accepted a red final validation."
+        return replace(ending, reason=reason, evidence=None)
+    done = all(each.status == "merged" for each in board(campaign.state).values())
+    return replace(ending, outcome="converged") if done and not unmet else ending
+
+
+def _accepted(campaign: Campaign) -> tuple[Objection, ...]:
+    """What the last red validation found, if a person has approved it and not since repaired it."""
+    red, later = campaign.state.last(Reopened), campaign.state.since(Reopened)
+    approved = any(isinstance(event, Answered) and event.approve for event in later)
+    repaired = any(isinstance(event, Landed) and event.by == "person" for event in later)
+    return red.objections if red and approved and not repaired else ()
+
+
+def _waive(campaign: Campaign, objections: tuple[Objection, ...]) -> None:
+    known = [waiver for landed in campaign.state.all(Landed) for waiver in landed.waivers]
+    waivers = [Waiver(objection=each, by="person") for each in objections]
+    new = [waiver for waiver in waivers if waiver not in known]
+    commit_own(campaign, {}, "Accept a red final validation", new)
+
+
+def _tally(campaign: Campaign) -> str:
+    totals = Counter(each.status for each in board(campaign.state).values())
+    if set(totals) == {"merged"} and not histories(campaign.state):
+        return "NOTHING WAS DONE: every task was already ticked."
+    rest = [f", {number} {status}" for status, number in totals.items() if status != "merged"]
+    return f"{totals['merged']} of {count(totals.total(), 'task')} merged{''.join(rest)}."
+
+
+def _details(campaign: Campaign) -> list[dict[str, object]]:
+    known = histories(campaign.state)
+    return [
+        each.model_dump()
+        | ({"evidence": known[name].evidence} if name in known and not each.reason else {})
+        for name, each in board(campaign.state).items()
+    ]
+
+
+def _unmeasured(campaign: Campaign) -> Iterator[str]:
+    known, statuses = histories(campaign.state), board(campaign.state)
+    merged = [name for name, each in statuses.items() if each.status == "merged"]
+    if found := [name for name in merged if name not in known]:
+        yield f"These tasks were found ticked, and were taken on trust: {', '.join(found)}."
+    for history in (known[name] for name in merged if name in known):
+        name = history.task.id
+        if history.evidence == "verify":
+            yield f"{name} changed nothing, and was ticked since `{history.task.verify}` passed."
+        elif history.evidence == "review":
+            yield f"{name} changed nothing, and was ticked on the contrarian's word."
+        elif history.untouched:
+            yield f"{name} left alone some files that it names: {', '.join(history.untouched)}."
+    yield "That each task meets its criterion, except where a `Verify:` command said so."

@@ -1,0 +1,42 @@
+"""What one task goes through: engineer, simplifier, logger, the tests, and the contrarian."""
+
+from collections.abc import Iterator
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.plan_file import PlanFile
+from haltwright.campaign.proofs import failure_of
+from haltwright.campaign.step import Work
+from haltwright.model.config.tasks import BUILDERS, REVIEWERS
+from haltwright.model.events.steps import StepOpened
+from haltwright.model.verdict import Objection, Verdict
+from haltwright.plans.schedule import Unit
+from haltwright.system.globs import matches
+
+_RESTARTS = {"SMELL": "engineer", "BEHAVIOR": "engineer", "LOGGING": "logger"}
+
+
+def work_on(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepOpened) -> Work:
+    config, boundaries = campaign.config, plan_file.plan.boundaries
+    reviewers = tuple(role for role in config.pipeline if role in REVIEWERS)
+
+    def gate(candidate: str, verdict: Verdict) -> Iterator[Objection]:
+        for change in campaign.repository.changes(opened.base, candidate) if boundaries else ():
+            if matches(change.path, boundaries):
+                message = "The plan's boundaries put this file off limits."
+                yield Objection.of("scope", "reject", message, path=change.path)
+        for command in dict.fromkeys(task.verify for task in unit.tasks if task.verify):
+            yield from failure_of(campaign, candidate, command)
+
+    return Work(
+        opened,
+        stages=tuple(role for role in config.pipeline if role in BUILDERS),
+        reviewers=reviewers,
+        # No change at all takes a command's word, or a reviewer's if the task names no files.
+        owes_diff=any(not task.verify and (task.files or not reviewers) for task in unit.tasks),
+        gate=gate,
+        restarts=_RESTARTS,
+        rounds_apart=True,
+        templates=dict.fromkeys(reviewers, "contrarian"),
+        reserved=tuple(filter(None, [plan_file.path, config.records])),
+        context={"tasks": unit.tasks, "plan": plan_file.path, "boundaries": boundaries},
+    )
