@@ -83,7 +83,7 @@ def commit_own(
 def _clean_run(campaign: Campaign, waiting: Sequence[Merge]) -> list[str]:
     """Trial merges, each on the one before, up to the first that needs a step of its own."""
     commits = [campaign.state.head]
-    for each in itertools.takewhile(lambda each: not each.reviewed, waiting):
+    for each in itertools.takewhile(lambda it: not (it.reviewed or it.work.permit), waiting):
         trial, conflicts = _trial(campaign, commits[-1], each.tip)
         if conflicts:
             break
@@ -114,7 +114,7 @@ def _alone(campaign: Campaign, one: Merge) -> Landed | GivenUp | Blocked:
     head, work = campaign.state.head, one.work
     trial, conflicts = _trial(campaign, head, one.tip)
     opened = work.step.but(step=f"{work.step.step}/merge", base=head)
-    work = replace(work, step=opened, start=trial, built=not conflicts)
+    work = replace(work, step=opened, start=trial, built=not conflicts, waivers=one.waivers)
     if conflicts:
         campaign.observer.line(f"conflict in {', '.join(conflicts)}: {one.subject}")
         sides = {"ours": head, "theirs": one.tip, "fork": one.work.step.base}
