@@ -33,6 +33,7 @@ class Merge:
     tip: str  # becomes the merge commit's second parent
     subject: str
     waivers: tuple[Waiver, ...] = ()
+    closes: tuple[str, ...] = ()  # other steps whose work the tip holds
     reviewed: bool = False  # the reviewers also read a merge that is clean and green
     # Files of our own for the merge commit, given its first parent. The judge never sees them.
     bookkeeping: Callable[[str], Mapping[str, bytes]] = lambda _: {}
@@ -155,7 +156,7 @@ def _land(
         head = repository.commit(tree, [head, each.tip], f"{one_line(each.subject)}\n")
     return campaign.record(
         Landed(
-            steps=tuple(each.work.step.step for each in batch),
+            steps=tuple(name for each in batch for name in (each.work.step.step, *each.closes)),
             commit=head,
             title=one_line("; ".join(each.subject for each in batch)),
             by="queue",

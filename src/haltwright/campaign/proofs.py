@@ -15,15 +15,15 @@ def failure_of(campaign: Campaign, commit: str, command: str) -> list[Objection]
     return _objections("verify", command, _run(campaign, commit, command))
 
 
-def openspec_objections(campaign: Campaign, change: Change) -> list[Objection] | None:
-    """What `openspec validate --strict` has against the branch; None if it is not installed."""
+def openspec_objections(campaign: Campaign, commit: str, change: Change) -> list[Objection] | None:
+    """What `openspec validate --strict` has against a change; None if it is not installed."""
     command = f"openspec validate {shlex.quote(change.name)} --strict"
     installed = shlex.quote(str(campaign.repository.project / "node_modules/.bin"))
     script = (
         f'cd {shlex.quote(change.root)} && PATH="$PATH":{installed} OPENSPEC_TELEMETRY=0 '
         f"{command} --no-interactive"
     )
-    finished = _run(campaign, campaign.state.head, script)
+    finished = _run(campaign, commit, script)
     return None if finished.code in NOT_RUNNABLE else _objections("openspec", command, finished)
 
 

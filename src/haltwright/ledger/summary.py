@@ -3,6 +3,7 @@
 from haltwright.ledger.board import board
 from haltwright.ledger.places import Places
 from haltwright.ledger.state import State
+from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.steps import FixSetAside
 from haltwright.model.summary import Summary
 from haltwright.model.text import one_line
@@ -28,6 +29,8 @@ def summarise(places: Places, state: State, *, live: bool) -> Summary:
         before=state.started.metrics,
         after=ended.metrics if ended else state.metrics,
         usd=state.usd,
+        notional=any(call.notional for call in state.all(CallFinished)),
+        tokens=sum(call.tokens for call in state.all(CallFinished)),
         seconds=round(state.elapsed, 1),
         folder=str(places.folder),
         certificate=str(places.certificate) if ended else None,

@@ -34,6 +34,8 @@ class Summary(Record):
     before: Metrics
     after: Metrics
     usd: float | None  # None when a call's price is unknown
+    notional: bool = False  # a subscription paid for some of `usd`
+    tokens: int = 0
     seconds: float
     folder: str
     certificate: str | None

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+PURE_REFACTOR = b"schema: spec-driven\nskip_specs: true\n"  # as `.openspec.yaml`
+
 
 @dataclass(frozen=True)
 class Change:

@@ -45,6 +45,7 @@ def standing(summary: Summary) -> Iterator[str]:
     yield from metric_lines(summary.before, summary.after)
     yield from _task_lines(summary.tasks)
     cost = "cost unknown" if summary.usd is None else f"${summary.usd:.2f}"
+    cost += " (notional: a subscription paid)" if summary.notional and summary.usd else ""
     yield f"  {summary.branch} at {summary.head[:7]}, {duration(summary.seconds)}, {cost}"
 
 

@@ -16,7 +16,11 @@ from haltwright.cli.output import Exit, emit
 )
 @click.option("--goal", metavar="TEXT", help="What the refactoring is for.")
 @click.option("--until", metavar="COMPARISON", multiple=True, help='As in "tests == 0".')
-@click.option("--agent", metavar="AGENT", help="The agent's command.")
+@click.option(
+    "--agent",
+    metavar="AGENT",
+    help="claude, codex, gemini, opencode, TOOL:MODEL, api:MODEL, or a command.",
+)
 @click.option("--recipe", metavar="NAME", help="A built-in config, such as modernize.")
 @options.config
 @options.name

@@ -32,7 +32,7 @@ def close(campaign: Campaign, plan: str) -> Ending:
 def _validated(campaign: Campaign, plan: str) -> Ending:
     evidence = examine(campaign)
     change = change_of(plan)
-    invalid = openspec_objections(campaign, change) if change else []
+    invalid = openspec_objections(campaign, campaign.state.head, change) if change else []
     unmet = [
         o for o in evidence.objections if o.rule == "criterion" and o not in evidence.regressions
     ]
