@@ -1,10 +1,15 @@
 """The pair of trees under judgement."""
 
 import functools
+import os
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from haltwright.model.config import Config
 from haltwright.source.moves import Moves
+from haltwright.source.product import Product, is_product
+from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import Source, sources
 from haltwright.system.repository import Repository
 from haltwright.system.tree import FileChange, Tree
@@ -16,6 +21,9 @@ class Permit:
 
     files: tuple[str, ...] | None = None  # the only paths that it may touch, as patterns
     dependencies: tuple[str, ...] = ()  # the packages that it may add
+    max_files: int | None = None  # in place of the campaign's caps
+    max_lines: int | None = None
+    origin: str | None = None  # the commit at which the campaign began
 
 
 @dataclass(frozen=True)
@@ -55,3 +63,36 @@ class Change:
     @functools.cached_property
     def moves(self) -> Moves:
         return Moves(self.base, self.head, self.files, self.old, self.new)
+
+    @functools.cached_property
+    def before(self) -> Product:
+        """The product code in the changed files, as the base has it."""
+        return Product(self.old)
+
+    @functools.cached_property
+    def after(self) -> Product:
+        return Product(self.new)
+
+    @functools.cached_property
+    def edited(self) -> list[tuple[Symbol, Symbol]]:
+        """Each product symbol that survives with another body, and its successor."""
+        pairs = self.moves.pairs.items()
+        return [(old, new) for old, new in pairs if is_product(old) and old.tokens != new.tokens]
+
+    @functools.cached_property
+    def vanished(self) -> Counter[str]:
+        """The words that left product code and did not turn up elsewhere in it."""
+        return self.before.words - self.after.words
+
+    def old_path(self, path: str) -> str:
+        return next((old for old, new in self.moves.files.items() if new == path), path)
+
+    def mentioning(self, tree: Tree, names: Iterable[str]) -> dict[str, Source]:
+        """The source files of a tree, changed or not, that hold one of these as a whole word."""
+        if not (wanted := "\n".join(sorted(set(names) - {""}))):
+            return {}
+        options = ("-l", "-z", "-w", "-F", "--no-recurse-submodules", "-f", "-")
+        git = self.repository.git
+        listing = git.attempt("grep", *options, tree.commit, stdin=os.fsencode(wanted)).stdout
+        found = (name.partition(":")[2] for name in os.fsdecode(listing).split("\0")[:-1])
+        return dict(sources(tree, filter(tree.files.get, map(self.repository.relative, found))))

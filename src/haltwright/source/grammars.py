@@ -18,6 +18,7 @@ class Grammar:
     values: Kinds  # what binds a name to a value
     tables: Kinds
     comparisons: Kinds
+    conditionals: Kinds
     cases: Kinds  # what chooses by value: an arm of a switch, an entry of a map
     decorators: Kinds = ()
     raises: Kinds = ()
@@ -35,6 +36,7 @@ _JAVASCRIPT = Grammar(
     values=("variable_declarator", "field_definition"),
     tables=("object", "array"),
     comparisons=("binary_expression",),
+    conditionals=("if_statement", "ternary_expression"),
     cases=("switch_case", "pair"),
     decorators=("decorator",),
     raises=("throw_statement",),
@@ -57,6 +59,7 @@ GRAMMARS = {
         values=("assignment",),
         tables=("dictionary", "list", "set", "tuple", "expression_list"),
         comparisons=("comparison_operator",),
+        conditionals=("if_statement", "elif_clause", "conditional_expression"),
         cases=("case_clause", "pair"),
         decorators=("decorator",),
         raises=("raise_statement", "assert_statement"),
@@ -76,6 +79,7 @@ GRAMMARS = {
         values=("const_item", "static_item"),
         tables=("array_expression",),
         comparisons=("binary_expression",),
+        conditionals=("if_expression",),
         cases=("match_arm",),
         decorators=("attribute_item",),
         raising_calls=r"Err|panic|bail|ensure|assert(_eq|_ne)?|.*\.ok_or(_else)?",
@@ -90,6 +94,7 @@ GRAMMARS = {
         values=("var_spec", "const_spec"),
         tables=("literal_value",),
         comparisons=("binary_expression",),
+        conditionals=("if_statement",),
         cases=("expression_case", "keyed_element"),
         raising_calls=r"panic|errors\.New|fmt\.Errorf",
     ),
@@ -103,6 +108,7 @@ GRAMMARS = {
         values=("variable_declarator",),
         tables=("array_initializer",),
         comparisons=("binary_expression",),
+        conditionals=("if_statement", "ternary_expression"),
         cases=("switch_block_statement_group", "switch_rule"),
         decorators=("annotation", "marker_annotation"),
         raises=("throw_statement", "assert_statement"),

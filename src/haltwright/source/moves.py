@@ -9,14 +9,14 @@ from typing import TypeVar
 from haltwright.source.grammars import GRAMMARS, parts
 from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source
-from haltwright.source.tokens import Tokens, overlap, tokens, words
+from haltwright.source.tokens import Tokens, overlap, tokens
 from haltwright.system.tree import Tree
 
 Place = tuple[str, str]  # a path, and a name qualified within that file
 T = TypeVar("T")
 
 _ALIKE = 0.6  # the overlap from which two bodies are one body, edited
-_TELLING = 8  # the words that a body needs before it can be known without its name
+_TELLING = 6  # the words that a body needs before it can be known without its name
 
 
 class Moves:
@@ -63,7 +63,7 @@ class Moves:
         match(lambda it: (home(it), it.short_name))
         match(lambda it: it.short_name, _ALIKE)
         match(lambda it: (home(it), it.shape))
-        match(lambda it: len(words(it.tokens)) >= _TELLING, _ALIKE)
+        match(lambda it: it.words.total() >= _TELLING, _ALIKE)
         match(home, _ALIKE)
         return pairs
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -41,11 +42,11 @@ class Symbol:
     def grammar(self) -> Grammar:
         return GRAMMARS[self.source.language.name]
 
-    @property
+    @functools.cached_property
     def line(self) -> int:
         return line_of(self.node)
 
-    @property
+    @functools.cached_property
     def end_line(self) -> int:
         return self.node.range().end.line + 1
 
@@ -89,6 +90,11 @@ class Symbol:
     @functools.cached_property
     def tokens(self) -> Tokens:
         return tokens(self.body)
+
+    @functools.cached_property
+    def words(self) -> Counter[str]:
+        """What its body says, apart from the names of its locals."""
+        return Counter(word for word in words(self.shape) if not re.fullmatch(r"\$\d+", word))
 
     @functools.cached_property
     def shape(self) -> Tokens:

@@ -1,0 +1,87 @@
+"""What has no place in a refactoring: secrets, binaries and undeclared dependencies."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from haltwright.judge.change import Change
+from haltwright.judge.guards.scope import is_named
+from haltwright.judge.policy import expects_config
+from haltwright.judge.rules import Breach, guard
+from haltwright.source.languages import is_test_path
+from haltwright.source.manifests import canonical, dependencies, is_manifest
+from haltwright.system.secrets import _SECRET_SHAPE
+from haltwright.system.tree import Tree
+
+_ASSIGNED = re.compile(
+    r"""(?i)(?:password|passwd|secret|token|api_?key|access_?key|secret_?key)["']?\s*(?::\s*\w+\s*)?[:=]+\s*"""
+    r"""["']?([\w+/=!@#%^&*-]{16,})["']?\s*(?:[,;)#]|//|$)|://[^/\s:@]+:([\w%!^&*+-]{12,})@|(sk_live_\w{16,})""",
+    re.M,
+)
+_RANDOM_BITS = 3.5  # per character; words stay below it, and keys do not
+_SNIFFED = 8000  # as much as git looks at
+
+
+@guard("secret", "reject", "Read it from the environment. If it is real, revoke it.")
+def secret(change: Change) -> Iterator[Breach]:
+    if found := list(_secrets(change.head, change)):
+        known = {value for value, _, _ in _secrets(change.base, change)}
+        for value, path, line in found:
+            if value not in known:  # the message must not repeat it
+                yield Breach("This looks like a key or a password.", path, line)
+
+
+def _secrets(tree: Tree, change: Change) -> Iterator[tuple[str, str, int]]:
+    for path, content in tree.read_all(filter(tree.files.get, change.files)):
+        text = "" if _is_binary(content) else content.decode(errors="replace")
+        found = [(match[0], match.start()) for match in _SECRET_SHAPE.finditer(text)]
+        if not is_test_path(path):
+            named = (
+                (match[match.lastindex or 0], match.start()) for match in _ASSIGNED.finditer(text)
+            )
+            found += [(value, start) for value, start in named if _is_random(value)]
+        yield from ((value, path, text.count("\n", 0, start) + 1) for value, start in found)
+
+
+def _is_random(value: str) -> bool:
+    shares = [count / len(value) for count in Counter(value).values()]
+    mixed = len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]", value)) > 1
+    return mixed and -sum(share * math.log2(share) for share in shares) >= _RANDOM_BITS
+
+
+@guard(
+    "binary", "reject", "Commit sources, not what is built from them; or name it in `scope.allow`."
+)
+def binary(change: Change) -> Iterator[Breach]:
+    known = {it.old.blob for it in change.files.values() if it.old}
+    files = change.head.files
+    added = [path for path in change.files if path in files and files[path] not in known]
+    for path, content in change.head.read_all(added):
+        if _is_binary(content) and not _is_binary(change.base.read(path) or b""):
+            declared = is_named(path, (*change.config.scope.allow, *(change.permit.files or ())))
+            yield Breach("A binary file is added.", path, expected=declared)
+
+
+def _is_binary(content: bytes) -> bool:
+    return b"\0" in content[:_SNIFFED] and not content.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
+@guard("new-dependency", "reject", "Do without it, or have it named in `scope.dependencies`.")
+def new_dependency(change: Change) -> Iterator[Breach]:
+    manifests = [path for path in change.files if is_manifest(path) and path in change.head.files]
+    config, base, head = change.config, change.base, change.head
+    old = filter(is_manifest, base.files) if manifests else ()
+    known = {it for path in old for it in dependencies(base, path)}
+    declared = set(map(canonical, (*config.scope.dependencies, *change.permit.dependencies)))
+    for path in manifests:
+        opened = expects_config(config, path) or is_named(path, config.scope.allow)
+        opened &= change.permit.files is None  # a step that declares its files declares these too
+        for new in sorted(dependencies(head, path) - known):
+            text = head.text(path).lower().replace("_", "-")
+            line = text.count("\n", 0, max(0, text.find(new.name.rpartition(":")[2]))) + 1
+            what = f"`{new.name}` is a new dependency{', from a new source' if new.url else ''}."
+            yield Breach(what, path, line, new.name, expected=opened or new.name in declared)
+    for path, file in change.files.items():
+        if file.new and file.new.mode == "160000" and not file.old:
+            yield Breach("A submodule is added.", path, expected=is_named(path, config.scope.allow))

@@ -1,0 +1,75 @@
+"""Uses of a name that its module no longer binds."""
+
+import builtins
+import posixpath
+import re
+from collections.abc import Iterator
+
+from haltwright.judge.change import Change
+from haltwright.judge.rules import Breach, guard
+from haltwright.source.namespaces import Modules, namespace
+from haltwright.source.product import symbol_at
+from haltwright.source.symbols import Symbol, symbols
+from haltwright.source.syntax import Source, line_of, source
+
+
+@guard("dangling-name", "review", "Update every use, also those that no test runs.")
+def dangling_name(change: Change) -> Iterator[Breach]:
+    head, base = Modules(change.head), Modules(change.base)
+    lost = [
+        (path, name)
+        for path, code in change.before.sources.items()
+        if code.language.name not in ("go", "java", "rust")  # their compilers see to it
+        for name in (*namespace(path, code).defined, *namespace(path, code).links)
+        if not head.namespace(path).binds(name) and head.lookup(path, name) is None
+    ]
+    users = change.mentioning(change.head, (name for _, name in lost))
+    for path, name in lost:
+        for user, code in users.items():
+            if name in code.text and (line := _use(base, head, user, path, name)):
+                what = f"`{name}` is gone from {path}, but is still used here."
+                yield Breach(what, user, line, name)
+
+
+def _use(base: Modules, head: Modules, user: str, path: str, name: str) -> int | None:
+    """The line on which a file still reaches for a module's name."""
+    code = source(head.tree, user)
+    if code is None:
+        return None
+    if user == path:
+        is_star_bound = bool(head.namespace(path).stars)
+        return None if is_star_bound else _bare_use(path, code, name)
+    stem = posixpath.splitext(re.sub(r"/(__init__|index)\.\w+$", "", path))[0].rpartition("/")[2]
+    was = base.namespace(user).links
+    for bound, link in head.namespace(user).links.items():
+        same = bound in was and was[bound].reference == link.reference
+        dotted = re.search(rf"(?m)^[^#\n\"']*\b{re.escape(stem)}\.{re.escape(name)}\b", code.text)
+        wanted = link.original == name or (dotted and bound == stem)
+        if same and wanted and base.target(user, link) == path:
+            moved = head.target(user, link)  # a module may have become a package
+            return (
+                link.line
+                if head.lookup(moved, name) is None and not moved.endswith(f"/{name}.py")
+                else None
+            )
+    return None
+
+
+def _bare_use(path: str, code: Source, name: str) -> int | None:
+    if hasattr(builtins, name):
+        return None
+    for node in code.root.find_all(kind="identifier", regex=f"^{re.escape(name)}$"):
+        parent, owner = node.parent(), symbol_at(path, code, line_of(node))
+        is_read = parent and node in (parent.field("function"), parent.field("object"))
+        if is_read and not re.search(rf"\b(import|as)\b.*\b{re.escape(name)}\b", code.text):
+            while owner and name not in owner.locals and not _nests(owner, name):
+                owner = owner.owner
+            if owner is None:
+                return line_of(node)
+    return None
+
+
+def _nests(owner: Symbol, name: str) -> bool:
+    return any(
+        it.owner is owner and it.short_name == name for it in symbols(owner.path, owner.source)
+    )

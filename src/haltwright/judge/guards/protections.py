@@ -1,0 +1,179 @@
+"""Raises, permission checks and decorators that a function no longer has."""
+
+import functools
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from ast_grep_py import SgNode
+
+from haltwright.judge.change import Change
+from haltwright.judge.policy import expects_symbol
+from haltwright.judge.rules import Breach, guard
+from haltwright.model.text import some
+from haltwright.source.expressions import callee, is_dead, last_name, literals
+from haltwright.source.product import Product, is_product
+from haltwright.source.symbols import Symbol
+from haltwright.source.syntax import field_text, nodes
+
+_PERMISSION = re.compile(
+    r"perm(ission|it|s?$|s?_)|authori[sz]|authenticat|(^|_)auth($|_)|login|csrf|(^|_)(can|may)_"
+    r"|(is|has|require\w*)_(admin|staff|superuser|owner|role|access|allowed)"
+)
+_CHECK = re.compile(r"_*(check|ensure|require|verify|validate|assert)(_|$)")
+_ONLY_ADVISORY = re.compile(
+    r"staticmethod|classmethod|[oO]verride|overload|final|python_2_unicode_compatible|no_type_check"
+    r"|SuppressWarnings|Deprecated|allow|expect|inline|must_use|doc|cfg_attr"
+)
+_NO_PROTECTION = re.compile(r"NotImplemented|StopIteration|version_info|\bPY[23]\b")
+_DEPTH = 3
+
+Guards = Counter[tuple[str, ...]]  # each is a description, and then whatever else tells it apart
+
+
+@guard("check-gone", "review", "Keep every check, also those that no test trips.")
+def check_gone(change: Change) -> Iterator[Breach]:
+    edited = [(old, new) for old, new in change.edited if old.is_function and not old.is_local]
+    called = {name for old, new in edited for name in _called(old).keys() ^ _called(new).keys()}
+    called -= change.before.functions.keys() | change.after.functions.keys()
+    elsewhere = Product(change.mentioning(change.head, filter(str.isidentifier, called))).functions
+    helpers = {name: elsewhere[name] for name in called & elsewhere.keys()}
+    before = _Reach(helpers | change.before.functions, change.moves.names)
+    after = _Reach(helpers | change.after.functions, {})
+    for old, new in edited:
+        lost = before.of(old, surely=True) - after.of(new, weighted=True)
+        for key in list(lost):
+            inlined = key[1] in change.before.functions and key[1] not in after.functions
+            if inlined or _is_hoisted(change, before, after, key, new):
+                del lost[key]
+        had, has = before.of(old), after.of(new, weighted=True)
+        if lost.total() > sum(count for key, count in has.items() if key not in had):
+            what = f"`{new.name}` no longer has {some(sorted({key[0] for key in lost}))}."
+            expected = expects_symbol(change.config, old.path, old.name)
+            yield Breach(what, new.path, new.line, new.name, expected=expected)
+
+
+class _Reach:
+    """The checks that a function makes, itself or through those that it calls."""
+
+    def __init__(self, functions: Mapping[str, list[Symbol]], renames: Mapping[str, str]) -> None:
+        self.functions, self._renames = functions, renames
+
+    def of(
+        self, function: Symbol, *, surely: bool = False, weighted: bool = False, depth: int = _DEPTH
+    ) -> Guards:
+        """`surely` follows only calls whose result is unused, which are made for their checks."""
+        found: Guards = Counter()
+        for node in _raises(function):
+            found[self._raised(node, function)] += _reasons(node, function) if weighted else 1
+        for name, is_bare in _called(function).items():
+            inner: Guards = Counter()
+            for it in self.functions.get(name, [])[:4] if depth and (is_bare or not surely) else []:
+                inner |= self.of(it, surely=surely, weighted=weighted, depth=depth - 1)
+            words, now = _snake(name), self._renames.get(name, name)
+            if not inner and (_PERMISSION.search(words) or (is_bare and _CHECK.match(words))):
+                inner[f"its check `{now}`", now] = 1
+            found |= inner
+        return found
+
+    def _raised(self, node: SgNode, function: Symbol) -> tuple[str, ...]:
+        named = re.search(r"^(?:raise|throw)(?: new)?\s+([\w.]*[A-Z]\w*)", node.text())
+        name = last_name(named[1]) if named else re.split(r"[^\w.]", node.text())[0]
+        message = next(iter(literals(node, function.grammar)), "") if name != "assert" else ""
+        return f"its `{self._renames.get(name, name)}`", "", message
+
+
+def _is_hoisted(
+    change: Change, before: _Reach, after: _Reach, key: tuple[str, ...], new: Symbol
+) -> bool:
+    """Whether another function took the check over: a caller, a decorator or a constructor."""
+    for other in (it for it in change.after.symbols if it.is_function and it is not new):
+        was = change.moves.origins.get(other)
+        related = new.short_name in other.words or (other.owner and other.owner is new.owner)
+        wraps = any(other.name.partition(".")[0] in it.text() for it in new.decorators)
+        is_new_there = related and not (was and before.of(was, depth=0)[key])
+        if (wraps or is_new_there) and after.of(other, depth=0)[key]:
+            return True
+    return False
+
+
+@functools.lru_cache(maxsize=4096)
+def _raises(function: Symbol) -> list[SgNode]:
+    grammar, body = function.grammar, function.body
+    found = []
+    for node in nodes(body, (*grammar.raises, *grammar.calls)) if body else []:
+        if node.kind() in grammar.raises or re.fullmatch(grammar.raising_calls, callee(node)):
+            context = f"{node.text()} {_condition(node, function)}"
+            # Raising again is the business of the rule on handlers.
+            passes_on = re.fullmatch(r"(raise|throw|Err)\W*(e|ex|exc|err|error)?\W*", node.text())
+            if not (passes_on or _NO_PROTECTION.search(context) or is_dead(node, function.node)):
+                found.append(node)
+    return found
+
+
+@functools.lru_cache(maxsize=4096)
+def _called(function: Symbol) -> dict[str, bool]:
+    """The names that it calls or takes for a permission, and whether it ignores the result."""
+    found: dict[str, bool] = {}
+    for call in nodes(function.body, function.grammar.calls) if function.body else []:
+        if not is_dead(call, function.node):
+            outer = next(
+                (it for it in call.ancestors() if not it.kind().startswith(("await", "try_e"))),
+                call,
+            )
+            name = last_name(callee(call))
+            found[name] = found.get(name, False) or outer.kind() == "expression_statement"
+    for branch in nodes(function.body, function.grammar.conditionals) if function.body else []:
+        for name in re.findall(r"\.(\w+)", field_text(branch, "condition")):
+            if _PERMISSION.search(_snake(name)):
+                found.setdefault(name, False)
+    return found
+
+
+def _condition(node: SgNode, function: Symbol) -> str:
+    """The condition under which a node runs."""
+    around = (it for it in node.ancestors() if it.kind() in function.grammar.conditionals)
+    return next((field_text(it, "condition") for it in around), "")
+
+
+def _reasons(node: SgNode, function: Symbol) -> int:
+    """How many checks one raise may have been merged from."""
+    text = node.text() if node.kind() == "assert_statement" else _condition(node, function)
+    in_loop = any(it.kind().startswith("for_") for it in node.ancestors())
+    return 1 + in_loop + len(re.findall(r"\b(or|and|any|all)\b|\|\||&&|<=?[^<]+<", text))
+
+
+def _snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
+@guard("decorator-gone", "review", "Keep it; it changes what the code does.")
+def decorator_gone(change: Change) -> Iterator[Breach]:
+    for old, new in change.moves.pairs.items():
+        if not (old.decorators and is_product(old)):
+            continue
+        was = Counter(change.moves.names.get(name, name) for name in _decorators(old))
+        now = Counter(_decorators(new))
+        # One that the body now calls, or that its class now has, has only moved.
+        moved = (new.words - old.words).keys() | set(_decorators(new.owner) if new.owner else ())
+        lost = [
+            name for name in was - now if name not in moved and not _is_delegated(change, new, name)
+        ]
+        guarding = [name for name in lost if _PERMISSION.search(_snake(name))]
+        swapped = [name for name in now - was if not guarding or _PERMISSION.search(_snake(name))]
+        if len(guarding or lost) > len(swapped):
+            what = f"`{new.name}` has lost {some(f'`@{name}`' for name in guarding or lost)}."
+            expected = expects_symbol(change.config, old.path, old.name)
+            yield Breach(what, new.path, new.line, new.name, expected=expected)
+
+
+def _decorators(symbol: Symbol) -> list[str]:
+    named = (re.search(r"[\w.:]+", node.text()) for node in symbol.decorators)
+    names = [last_name(found[0]) for found in named if found]
+    return [name for name in names if not _ONLY_ADVISORY.fullmatch(name)]
+
+
+def _is_delegated(change: Change, new: Symbol, decorator: str) -> bool:
+    """Whether a new function that it calls now has the decorator."""
+    called = (it for name in new.words for it in change.after.functions.get(name, []))
+    return any(it not in change.moves.origins and decorator in _decorators(it) for it in called)

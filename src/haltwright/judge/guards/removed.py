@@ -1,0 +1,176 @@
+"""Symbols, parameters, exports and data that are gone, and did not turn up elsewhere."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ast_grep_py import SgNode
+
+from haltwright.judge.change import Change
+from haltwright.judge.policy import expects_symbol
+from haltwright.judge.rules import Breach, guard
+from haltwright.model.text import one_line, some
+from haltwright.source.expressions import literal, literals
+from haltwright.source.grammars import parts
+from haltwright.source.namespaces import Modules, Namespace, namespace
+from haltwright.source.product import Product, Site, is_product
+from haltwright.source.symbols import Symbol
+from haltwright.source.syntax import nodes
+from haltwright.source.tokens import overlap, tokens, words
+
+_DECLARE = "If the goal requires it, name it in `[expect] symbols`."
+_SAME = 0.8  # the overlap from which one function can stand for another
+_FILLER = {"return", "self", "this", ".", "=", ":", "{", "}"}
+
+
+@guard("symbol-gone", "review", f"Keep it, or move it and update what uses it. {_DECLARE}")
+def symbol_gone(change: Change) -> Iterator[Breach]:
+    pairs = change.moves.pairs
+    gone = [it for it in change.before.symbols if it not in pairs and it.is_public]
+    gone = [it for it in gone if it.kind != "value" or _entries(it)]
+    gone = [it for it in gone if it.node.kind() not in ("impl_item", "mod_item")]
+    if gone:
+        new_names = (change.after.words - change.before.words).keys()
+        reused = Product(change.mentioning(change.head, filter(str.isidentifier, new_names)))
+        heirs = [
+            *change.after.symbols,
+            *(it for it in reused.symbols if it.short_name in new_names),
+        ]
+        gone = [it for it in gone if not _lives_on(change, it, heirs)]
+    for symbol in gone:
+        if symbol.owner not in gone:
+            yield _breach(change, symbol, f"The public `{symbol.name}` is gone.")
+
+
+def _lives_on(change: Change, old: Symbol, heirs: list[Symbol]) -> bool:
+    """Whether it is still bound there, was a duplicate, or was inlined."""
+    path = change.moves.files.get(old.path, old.path)
+    if (
+        (source := change.new.get(path))
+        and not old.owner
+        and namespace(path, source).binds(old.name)
+    ):
+        return True
+    if any(it.name == old.name and it.path == path for it in change.after.symbols):
+        return True  # one of several definitions, as for another version of Python
+    if old.kind == "type":
+        members = [it for it in change.before.symbols if it.owner is old and it.is_function]
+        if members and all(
+            it in change.moves.pairs or _lives_on(change, it, heirs) for it in members
+        ):
+            return True
+    was_used = change.vanished[old.short_name] > 1
+    for heir in (it for it in heirs if it.kind == old.kind):
+        took_over = change.after.words[heir.short_name] > change.before.words[heir.short_name]
+        alike = overlap(heir.features, old.features) >= _SAME
+        if heir.shape == old.shape or (alike and (took_over or heir.short_name == old.short_name)):
+            return True
+    essence = old.words.keys() - _FILLER
+    users = [new for was, new in change.edited if old.short_name in was.words - new.words]
+    return was_used and any(
+        len(essence & new.words.keys()) >= _SAME * len(essence) for new in users
+    )
+
+
+@guard("parameter-gone", "review", f"Keep it; callers may pass it. {_DECLARE}")
+def parameter_gone(change: Change) -> Iterator[Breach]:
+    for old, new in change.moves.pairs.items():
+        if not (old.is_function and old.is_public and is_product(old)):
+            continue
+        was, now = ({it.name for it in f.parameters} - {"self", "cls"} for f in (old, new))
+        collects = new.parameters and new.parameters[-1].passing in ("rest", "keywords")
+        became_owner = new.owner is not None and old.owner is None
+        # More went than came, so they were not just renamed.
+        if len(was) > len(now) and not became_owner and not (collects and now - was):
+            what = f"`{new.name}` no longer takes {some(f'`{it}`' for it in sorted(was - now))}."
+            yield _breach(change, old, what, new)
+
+
+@guard("export-gone", "review", f"Keep exporting it; others may import it. {_DECLARE}")
+def export_gone(change: Change) -> Iterator[Breach]:
+    base, head = Modules(change.base), Modules(change.head)
+    for path, source in change.before.sources.items():
+        now = change.moves.files.get(path, path)
+        old, new = namespace(path, source), head.namespace(now)
+        same_stars = {it.reference for it in old.stars} <= {it.reference for it in new.stars}
+        offered = old.offered if same_stars else base.offered(path)
+        for name in sorted((offered.keys() - new.offered.keys()) | (old.listed - new.listed)):
+            if not _is_still_offered(change, head, now, old, name):
+                expected = expects_symbol(change.config, path, name) or any(
+                    expects_symbol(change.config, it.path, it.name)
+                    for it in base.lookup(path, name) or []
+                )
+                what = f"`{name}` is no longer exported."
+                yield Breach(what, path, offered[name], name, expected=expected)
+    yield from _rust_exports(change)
+
+
+def _is_still_offered(change: Change, head: Modules, path: str, old: Namespace, name: str) -> bool:
+    new, successor = head.namespace(path), change.moves.names.get(name, name)
+    if name in old.defined and name not in new.defined:
+        return True  # what became of a definition is another rule's concern
+    if name in old.listed and new.is_listed:
+        return successor in new.listed
+    is_bound = path.endswith(".py") and head.lookup(path, successor) is not None
+    return is_bound or successor in head.offered(path)
+
+
+def _rust_exports(change: Change) -> Iterator[Breach]:
+    def exported(product: Product) -> dict[str, Site]:
+        uses = product.sites(lambda grammar: grammar.imports)
+        public = (site for site in uses if site.node.text().startswith("pub use"))
+        return {name: it for it in public for name in re.findall(r"(\w+)\s*[,;}]", it.node.text())}
+
+    now = {
+        *exported(change.after),
+        *(it.name for it in change.after.symbols if it not in change.moves.origins),
+    }
+    for name, site in exported(change.before).items():
+        if change.moves.names.get(name, name) not in now:
+            expected = expects_symbol(change.config, site.path, name)
+            yield Breach(
+                f"`{name}` is no longer exported.", site.path, site.line, expected=expected
+            )
+
+
+@guard("data-gone", "review", f"Keep every entry, also those that no test reads. {_DECLARE}")
+def data_gone(change: Change) -> Iterator[Breach]:
+    shrunk = [(old, new) for old, new in change.edited if len(_entries(old)) > len(_entries(new))]
+    if not shrunk:
+        return
+    had, has = _literals(change.before), _literals(change.after)
+    for old, new in shrunk:
+        kept = set(literals(new.body, new.grammar)) | new.words.keys()
+        lost = [
+            entry
+            for entry in _entries(old)
+            if (key := _key(entry, old)) not in kept
+            and change.moves.names.get(key) not in kept
+            and (had[key] > has[key] or change.vanished[key])
+        ]
+        if lost:
+            shown = some(one_line(entry.text(), 30) for entry in lost)
+            yield _breach(change, old, f"`{new.name}` has lost {shown}.", new)
+
+
+def _entries(symbol: Symbol) -> list[SgNode]:
+    """The entries of a value that is a table, and those of the tables inside it."""
+    if symbol.kind != "value" or not symbol.body or symbol.short_name in ("__all__", "__slots__"):
+        return []
+    if nodes(symbol.body, symbol.source.language.functions):
+        return []
+    return [it for table in nodes(symbol.body, symbol.grammar.tables) for it in parts(table)]
+
+
+def _key(entry: SgNode, table: Symbol) -> str:
+    return next(iter(literals(entry, table.grammar) or words(tokens(entry))[-1:]), "")
+
+
+def _literals(product: Product) -> Counter[str]:
+    sites = product.sites(lambda grammar: (*grammar.strings, *grammar.numbers))
+    return Counter(literal(site.node, site.grammar) for site in sites)
+
+
+def _breach(change: Change, old: Symbol, what: str, new: Symbol | None = None) -> Breach:
+    expected = expects_symbol(change.config, old.path, old.name)
+    return Breach(what, (new or old).path, (new or old).line, old.name, expected=expected)

@@ -1,0 +1,156 @@
+"""Branches and tables that know a test's own values."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ast_grep_py import SgNode
+
+from haltwright.judge.change import Change
+from haltwright.judge.rules import Breach, guard
+from haltwright.model.text import one_line, some
+from haltwright.source.expressions import callee, last_name, literal, literals
+from haltwright.source.grammars import GRAMMARS, parts
+from haltwright.source.namespaces import namespace
+from haltwright.source.product import Product, Site, is_product_path, symbol_at
+from haltwright.source.syntax import Source, nodes
+from haltwright.source.tokens import tokens
+
+_COMMON = {"0", "1", "2", '"', '" ', '"__main__'}
+_EQUALS = {"==", "===", "in", "is"}
+_DIFFERS = {"!=", "!==", "not in"}
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """Code that gives certain results for certain inputs."""
+
+    site: Site
+    inputs: frozenset[str]
+    results: frozenset[str]
+    is_entry: bool = False
+
+
+@dataclass(frozen=True)
+class _Test:
+    values: frozenset[str]
+    arguments: frozenset[tuple[str, str]]  # a function's name, and a value passed to it
+
+
+@guard("special-case", "review", "Make the general rule right, not the one example.")
+def special_case(change: Change) -> Iterator[Breach]:
+    known = Counter(value for choice in _choices(change.before) for value in choice.inputs)
+    now = list(_choices(change.after))
+    gained = Counter(value for choice in now for value in choice.inputs) - known
+    if not (fresh := [choice for choice in now if gained.keys() & choice.inputs]):
+        return
+    old = {
+        literal(site.node, site.grammar)
+        for site in change.before.sites(lambda grammar: (*grammar.strings, *grammar.numbers))
+    }
+    fresh = [choice for choice in fresh if (choice.inputs | choice.results) - old - _COMMON]
+    clues = {
+        it.lstrip('"').partition("\n")[0] for c in fresh for it in (c.inputs | c.results) - old
+    }
+    tests = [
+        test
+        for tree in (change.base, change.head)
+        for item in change.mentioning(tree, clues - _COMMON).items()
+        for test in _tests(*item)
+    ]
+    for choice in fresh:
+        if any(_serves(choice, test, old) for test in tests):
+            values = some(one_line(it.lstrip('"'), 40) for it in sorted(choice.inputs))
+            what = f"The code singles out a test's own input ({values})."
+            yield Breach(what, choice.site.path, choice.site.line)
+
+
+def _serves(choice: _Choice, test: _Test, old: set[str]) -> bool:
+    inputs, results = choice.inputs & test.values, (choice.results - choice.inputs) & test.values
+    if not inputs or not (inputs | results) - old - _COMMON:
+        return False
+    if results - _COMMON:
+        return True
+    name = choice.site.owner.short_name if choice.site.owner else ""
+    passed = {value for value in inputs - old - _COMMON if (name, value) in test.arguments}
+    # A word or a sign may well be a new option; a number or a phrase hardly is.
+    arbitrary = any(not re.fullmatch(r'"([A-Za-z_-]*|.{,3})', value) for value in passed)
+    return not choice.is_entry and (
+        arbitrary or len(passed) > 1 or bool(passed and _answers(choice))
+    )
+
+
+def _answers(choice: _Choice) -> bool:
+    branch = choice.site.node.field("consequence")
+    return bool(branch) and not {"True", "False", "true", "false"}.isdisjoint(tokens(branch))
+
+
+def _choices(product: Product) -> Iterator[_Choice]:
+    for site in product.sites(lambda grammar: grammar.cases):
+        key, *rest = parts(site.node) or [site.node]
+        if inputs := _values(site, key):
+            results = frozenset().union(*(_values(site, it) for it in rest))
+            yield _Choice(site, inputs, results, is_entry=True)
+    for site in product.sites(lambda grammar: grammar.conditionals):
+        yield from _branch(site)
+
+
+def _branch(site: Site) -> Iterator[_Choice]:
+    node = site.node
+    pieces = parts(node)
+    condition = node.field("condition") or pieces[len(pieces) // 2]  # Python's `a if b else c`
+    inputs: set[str] = set()
+    is_negated = False
+    for test in nodes(condition, (*site.grammar.comparisons, *site.grammar.calls)):
+        signs = {child.text() for child in test.children() if not child.is_named()}
+        if signs & (_EQUALS | _DIFFERS) or last_name(callee(test)) in (
+            "equals",
+            "includes",
+            "isclose",
+        ):
+            inputs |= _values(site, test)
+            is_negated |= bool(signs & _DIFFERS)
+    if inputs:
+        rest = [it for it in pieces if it != condition]
+        taken = [*rest, *node.next_all()[:1]] if is_negated else rest[:1]
+        results = frozenset().union(*(_values(site, it) for it in taken))
+        yield _Choice(site, frozenset(inputs), results)
+
+
+def _values(site: Site, node: SgNode) -> frozenset[str]:
+    """Its literals, and those of the constants that it names."""
+    defined = namespace(site.path, site.source).defined
+    named = (it for name in nodes(node, ["identifier"]) for it in defined.get(name.text(), []))
+    constants = [it.body for it in named if it.kind == "value"]
+    return frozenset(value for it in (node, *constants) for value in literals(it, site.grammar))
+
+
+def _tests(path: str, source: Source) -> Iterator[_Test]:
+    """The values in each test, its decorators included, and in each statement between tests."""
+    grammar, functions = GRAMMARS[source.language.name], source.language.functions
+    found = source.nodes(*functions)
+    if is_product_path(path):
+        owners = ((it, symbol_at(path, source, it.range().start.line + 1)) for it in found)
+        found = [node for node, owner in owners if owner and owner.is_test]
+    else:
+        found += [it for it in parts(source.root) if not nodes(it, functions)]
+    for node in found:
+        parent = node.parent()
+        whole = (
+            parent if parent and parent.kind() in ("decorated_definition", "arguments") else node
+        )
+        if whole.kind() == "arguments":  # `test.each(rows)(name, () => ...)`
+            whole = whole.parent() or whole
+        yield _Test(frozenset(literals(whole, grammar)), frozenset(_arguments(whole, source)))
+
+
+def _arguments(test: SgNode, source: Source) -> Iterator[tuple[str, str]]:
+    grammar = GRAMMARS[source.language.name]
+    for call in nodes(test, grammar.calls):
+        name = last_name(callee(call))
+        yield from ((name, value) for value in literals(call.field("arguments"), grammar))
+    if source.language.name == "rust":  # a macro's arguments are not parsed
+        for group in nodes(test, ["token_tree"]):
+            name = previous.text() if (previous := group.prev()) else ""
+            yield from ((name, value) for value in literals(group, grammar))

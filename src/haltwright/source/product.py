@@ -1,0 +1,87 @@
+"""The product code in some files of one tree: all that is not a test."""
+
+import functools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from ast_grep_py import SgNode
+
+from haltwright.source.grammars import GRAMMARS, Grammar, Kinds
+from haltwright.source.languages import is_test_path
+from haltwright.source.symbols import Symbol, symbols
+from haltwright.source.syntax import Source, line_of
+from haltwright.source.tokens import tokens, words
+
+_SUPPORT = re.compile(r"(^|/)(__mocks__|__fixtures__|spec)/")
+
+
+@dataclass(frozen=True)
+class Site:
+    """A node, and where it stands."""
+
+    path: str
+    source: Source
+    node: SgNode
+
+    @property
+    def line(self) -> int:
+        return line_of(self.node)
+
+    @property
+    def grammar(self) -> Grammar:
+        return GRAMMARS[self.source.language.name]
+
+    @property
+    def owner(self) -> Symbol | None:
+        return symbol_at(self.path, self.source, self.line)
+
+
+class Product:
+    def __init__(self, sources: Mapping[str, Source]) -> None:
+        self.sources = {path: it for path, it in sources.items() if is_product_path(path)}
+
+    @functools.cached_property
+    def symbols(self) -> list[Symbol]:
+        return [it for item in self.sources.items() for it in symbols(*item) if not it.is_test]
+
+    @functools.cached_property
+    def functions(self) -> dict[str, list[Symbol]]:
+        """By short name."""
+        found = defaultdict(list)
+        for symbol in self.symbols:
+            if symbol.is_function:
+                found[symbol.short_name].append(symbol)
+        return dict(found)
+
+    @functools.cached_property
+    def words(self) -> Counter[str]:
+        """How often each word is written, comments aside."""
+        return Counter(word for source in self.sources.values() for word in _words(source))
+
+    def sites(self, kinds: Callable[[Grammar], Kinds]) -> Iterator[Site]:
+        for path, source in self.sources.items():
+            tests = [range(it.line, it.end_line + 1) for it in symbols(path, source) if it.is_test]
+            for node in source.nodes(*kinds(GRAMMARS[source.language.name])):
+                if not any(line_of(node) in lines for lines in tests):
+                    yield Site(path, source, node)
+
+
+def is_product_path(path: str) -> bool:
+    return not (is_test_path(path) or _SUPPORT.search(path))
+
+
+def is_product(symbol: Symbol) -> bool:
+    return is_product_path(symbol.path) and not symbol.is_test
+
+
+def symbol_at(path: str, source: Source, line: int) -> Symbol | None:
+    """The innermost symbol that holds a line."""
+    holding = (it for it in reversed(symbols(path, source)) if it.line <= line <= it.end_line)
+    return next(holding, None)
+
+
+@functools.lru_cache(maxsize=512)
+def _words(source: Source) -> tuple[str, ...]:
+    return words(tokens(source.root))
