@@ -24,7 +24,13 @@ if role == "planner":
 def test_plan_shows_order_and_width(project):
     create(project, task("T1").replace("[ ]", "[~]"), task("T2"), task("T3", depends="T2"))
     shown = project.haltwright("plan", PLAN, "--json").json
-    last = {"id": "T3", "title": "Tidy T3", "done": False, "depends": ["T2"], "files": ["src/T3.txt"]}
+    last = {
+        "id": "T3",
+        "title": "Tidy T3",
+        "done": False,
+        "depends": ["T2"],
+        "files": ["src/T3.txt"],
+    }
     assert (shown["tasks"][-1], shown["width"]) == (last, 2)
     assert shown["warnings"] == ["line 5: the mark [~] is unknown, so not done"]
     assert "Order: T2 | T1 -> T3" in project.haltwright("plan", PLAN).out
@@ -72,7 +78,9 @@ def test_counts_agree_with_openspec(project, openspec):
 def test_a_draft_is_valid_and_runs_uncommitted(project, openspec):
     create(project)
     agent = project.agent(PLANNER)
-    assert project.haltwright("plan", TASKS, "--draft", "--goal", "Tidy", "--agent", agent).code == 0
+    assert (
+        project.haltwright("plan", TASKS, "--draft", "--goal", "Tidy", "--agent", agent).code == 0
+    )
     openspec("validate", "refactor-work", "--strict", "--no-interactive")
     result = run(project, DO, plan=TASKS)
     assert result.json["outcome"] == "converged"

@@ -40,7 +40,10 @@ FORMS = {
     "a section whose box was forgotten": (task("T1") + "### Task T2: b\nFiles: b\n", "T1 T2"),
     "French": ("## Tâche 1 : a\n- [x] T1 terminée\n## Tâche 2 : b\n- [ ] écrire\n", "T1* 2"),
     "Japanese": ("## タスク1：整理\n- [ ] 分割する\n- [ ] 確認する\n", "1"),  # noqa: RUF001
-    "markers": ("* [X] 1.1 a\n+ [ ] 1.10 b\n1. [x] 1.2 c\n2) [ ] 1.3 d\n-[ ] 1.4 e", "1.1* 1.10 1.2* 1.3 1.4"),
+    "markers": (
+        "* [X] 1.1 a\n+ [ ] 1.10 b\n1. [x] 1.2 c\n2) [ ] 1.3 d\n-[ ] 1.4 e",
+        "1.1* 1.10 1.2* 1.3 1.4",
+    ),
     "nesting": ("- [ ] 1. a\n  - [x] 1.1 b\n\t\t\t- [ ] 1.2 c\n", "1 1.1* 1.2"),
     "unknown marks": ("- [~] 1.1 a\n- [-] 1.2 b\n- [o] 1.3 c\n- [] 1.4 d", "1.1 1.2 1.3 1.4"),
     "not boxes": ("- [P] means parallel\n- [x](a.md)\n- [ ] T001 [P] a", "T001"),
@@ -56,7 +59,10 @@ FORMS = {
         "T1 T2 T3 T4<T1<T2<T3",
     ),
     "none with a reason": ("- [ ] 1.1 a\n  **Dependencies**: None (unlike 1.2)", "1.1"),
-    "a reason with a number": (task("T1") + task("T2", depends="T1 - needs its v2 API"), "T1 T2<T1"),
+    "a reason with a number": (
+        task("T1") + task("T2", depends="T1 - needs its v2 API"),
+        "T1 T2<T1",
+    ),
     "phases with no boxes": ("## Phase 1: a (done)\n| x |\n## Phase 2: b\n", "1* 2"),
     "linked phases and a graph": (
         "1. [phase-1-a.md](a.md)\n2. [phase-2-b.md](b.md)\n"
@@ -105,7 +111,10 @@ def test_stories_are_read_by_priority_and_ticked_in_place():
         (task("T1") + task("T2", depends="T9"), "line 7: `T2` depends on the unknown task `T9`"),
         (task("T1", depends="T1"), "line 1: a dependency cycle: T1 -> T1"),
         (task("T1", depends="T2") + task("T2", depends="T1"), "cycle: T1 -> T2 -> T1"),
-        (task("T1", group="g") + task("T2", depends="T1") + task("T3", group="g", depends="T2"), "cycle"),
+        (
+            task("T1", group="g") + task("T2", depends="T1") + task("T3", group="g", depends="T2"),
+            "cycle",
+        ),
         ("- [x] a\n```\n- [ ] b", "line 2: this code fence is never closed"),
     ],
 )
@@ -124,7 +133,10 @@ def test_json_that_is_not_a_plan_is_refused(text):
     ("lines", "expected"),
     [
         ("Files: a.py, ./b/*.py; Makefile", ["a.py", "b/*.py", "Makefile"]),
-        ("**Files:** `a.py:10-20` (new, small), `app/(shop)/[id].tsx`", ["a.py", "app/(shop)/[id].tsx"]),
+        (
+            "**Files:** `a.py:10-20` (new, small), `app/(shop)/[id].tsx`",
+            ["a.py", "app/(shop)/[id].tsx"],
+        ),
         ("**Files:**\n- Modify: `a.go`\n- Create: b.go\n\n- Smells: x.y", ["a.go", "b.go"]),
         ("- Files:\n  - a.py\n  - src/{a,b}.py\n- owner: c.d", ["a.py", "src/{a,b}.py"]),
         ("Files: None (command verification)", []),

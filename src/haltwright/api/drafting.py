@@ -57,5 +57,7 @@ def _validate(request: Request, config: Config, target: Path) -> None:
     if not config.goal:
         raise HaltwrightError("a draft needs a goal. Pass `--goal`, or set `goal`.")
     if not config.agent("planner"):
-        raise HaltwrightError("no agent plays the planner. Pass `--agent`, or add [agents.builder].")
+        raise HaltwrightError(
+            "no agent plays the planner. Pass `--agent`, or add [agents.builder]."
+        )
     validate_agents(config, repository)

@@ -14,7 +14,15 @@ from haltwright.cli.output import emit
 @options.config
 @options.settings
 @options.as_json
-def command(plan: str, draft: bool, goal: str | None, agent: str | None, config: str | None, settings: dict[str, Any], as_json: bool,) -> None:
+def command(
+    plan: str,
+    draft: bool,
+    goal: str | None,
+    agent: str | None,
+    config: str | None,
+    settings: dict[str, Any],
+    as_json: bool,
+) -> None:
     """Show a plan's tasks, their order and how many can run at once."""
     from haltwright.api.planning import is_roadmap, overview
     from haltwright.report.plans import plan_lines
