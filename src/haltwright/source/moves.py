@@ -114,7 +114,7 @@ class Moves:
     def modules(self) -> dict[str, str]:
         """The new dotted name of each Python module that was renamed."""
         renamed = (
-            (_module(self._base, old), _module(self._head, new))
+            (module_name(self._base, old), module_name(self._head, new))
             for old, new in self.files.items()
             if old.endswith(".py")
         )
@@ -153,7 +153,7 @@ def _best(
             yield old[i], new[j]
 
 
-def _module(tree: Tree, path: str) -> str:
+def module_name(tree: Tree, path: str) -> str:
     """A folder without `__init__.py` may be a namespace package, unless it is a usual root."""
     names = path.removesuffix(".py").removesuffix("/__init__").split("/")
     for start in range(len(names) - 1):
