@@ -1,0 +1,114 @@
+"""Events in the life of a phase. The last one about an item says what happens to it next."""
+
+from typing import Literal
+
+from haltwright.model.events import Event
+from haltwright.model.phase import Candidate, PhaseScope
+from haltwright.model.summary import TaskStatus
+from haltwright.model.text import count, some
+from haltwright.model.verdict import Waiver
+
+Stage = Literal["explore", "gate", "build", "integrate"]
+
+
+class Scoped(Event):
+    """The explorer's scope, which now goes before the gate."""
+
+    kind = "scoped"
+
+    item: str
+    scope: PhaseScope
+    panel: int = 1  # 2 if it is the revision that a panel asked for
+
+    def headline(self) -> str:
+        return f"phase {self.item} scoped: {count(len(self.scope.files), 'file')}"
+
+
+class ScopeReturned(Event):
+    kind = "scope-returned"
+
+    item: str
+    by: str  # `panel` or `person`
+    remarks: tuple[str, ...]
+
+    def headline(self) -> str:
+        return f"phase {self.item}: the {self.by} asked for a revised scope"
+
+
+class ScopeApproved(Event):
+    """Work may begin on `base`, which is `parent` and the scope's document."""
+
+    kind = "scope-approved"
+
+    item: str
+    scope: PhaseScope
+    by: tuple[str, ...]
+    step: str
+    number: int
+    parent: str
+    base: str
+
+    def headline(self) -> str:
+        return f"phase {self.item}: scope approved by the {', the '.join(self.by)}"
+
+
+class PhaseBlocked(Event):
+    kind = "phase-blocked"
+
+    item: str  # or a track's name, at integration
+    stage: Stage
+    reason: str
+    silence: bool = False  # an agent failed to answer, so asking again may be all that it takes
+    needs: tuple[str, ...] = ()  # files outside the scope that the implementer asked for
+    pending: Candidate | None = None  # green work that a person may approve
+    onto: str = ""  # at integration, the commit that the track was merged into
+
+    def headline(self) -> str:
+        return f"{'track' if self.stage == 'integrate' else 'phase'} {self.item} needs a person"
+
+
+class PhaseKept(Event):
+    """A track's branch moved to `commit`. Outside tracks, a phase ends in `Landed`."""
+
+    kind = "phase-kept"
+
+    item: str
+    track: str
+    commit: str
+    waivers: tuple[Waiver, ...] = ()
+
+    def headline(self) -> str:
+        return f"kept {self.commit[:7]} phase {self.item} on track {self.track}"
+
+
+class Partitioned(Event):
+    """The open items, by track. There are no tracks if the plan is a straight line."""
+
+    kind = "partitioned"
+
+    tracks: dict[str, tuple[str, ...]] = {}
+    footprints: dict[str, tuple[str, ...]] = {}  # by track
+    conventions: str = ""
+    straight: str = ""  # why there are none
+
+    def headline(self) -> str:
+        if not self.tracks:
+            return f"note: the plan is a straight line ({self.straight}); it runs as autonomous"
+        listed = (f"{name}: {some(items, 8)}" for name, items in self.tracks.items())
+        return f"{count(len(self.tracks), 'track')}. {'; '.join(listed)}"
+
+
+class TracksForked(Event):
+    """Every track starts from `base`, which holds the conventions contract."""
+
+    kind = "tracks-forked"
+
+    base: str
+
+
+class PhasesTallied(Event):
+    """Where each item stands, which the ledger alone cannot say: the branch has a part in it."""
+
+    kind = "phases-tallied"
+
+    tasks: tuple[TaskStatus, ...]
