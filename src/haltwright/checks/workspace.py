@@ -13,7 +13,7 @@ from haltwright.checks.environment import VENV_NAMES, environment, guarded
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import tail
-from haltwright.system import files, process
+from haltwright.system import files, process, sandbox
 from haltwright.system.pool import Pool
 from haltwright.system.process import Command, Finished
 from haltwright.system.repository import Repository
@@ -73,9 +73,12 @@ class Workspace:
     ) -> Finished:
         """Run one of the config's commands. It gets no model keys."""
         base = without_model_keys(environment(worktree, shared_venv=True))
-        argv = process.shell(guarded(text))
+        argv = self._argv(worktree, guarded(text))
         command = Command(argv, worktree.project, base | dict(env or {}), timeout=timeout)
         return process.run(command, self.cancel)
+
+    def _argv(self, worktree: Worktree, text: str) -> list[str]:
+        return [*(sandbox.prefix(worktree) if self.config.sandbox else []), *process.shell(text)]
 
     def _copy_in(self, worktree: Worktree) -> None:
         """Bring the ignored files that the project needs from the user's checkout."""
@@ -128,7 +131,7 @@ class Workspace:
     ) -> Finished:
         # An installer must not be pointed at the user's environment, or it would repoint it here.
         env = without_model_keys(environment(worktree, shared_venv=False))
-        command = Command(process.shell(text), worktree.project, env, timeout=timeout)
+        command = Command(self._argv(worktree, text), worktree.project, env, timeout=timeout)
         return process.run(command, cancel)
 
 
