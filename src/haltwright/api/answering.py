@@ -1,6 +1,6 @@
 """`answer`: a person's word, on the record."""
 
-from haltwright.api.project import one_campaign
+from haltwright.api.campaigns import one_campaign
 from haltwright.api.running import exclusively, reopen
 from haltwright.api.settings import with_settings
 from haltwright.judge.policy import allowing

@@ -1,6 +1,6 @@
 """`status`, `stop` and `clean`."""
 
-from haltwright.api.project import campaigns, one_campaign
+from haltwright.api.campaigns import campaigns, one_campaign
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.places import Places
 from haltwright.ledger.state import State

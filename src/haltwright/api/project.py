@@ -1,12 +1,8 @@
-"""Finds the project, and the campaigns in it."""
+"""Finds the project that a folder belongs to."""
 
 from pathlib import Path
 
-from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.places import Places, campaign_names
-from haltwright.ledger.state import State
-from haltwright.model.config import FILE_NAME
-from haltwright.model.errors import HaltwrightError, did_you_mean
+from haltwright.model.config_file import FILE_NAME
 from haltwright.system.repository import Repository
 
 _MARKERS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "pom.xml")
@@ -22,22 +18,3 @@ def locate(path: str | Path) -> Repository:
             if any((folder / marker).is_file() for marker in markers):
                 return repository.within("/".join(folder.relative_to(repository.top).parts))
     return repository
-
-
-def campaigns(repository: Repository, name: str | None) -> list[Places]:
-    """The campaign of that name, or all of them."""
-    names = campaign_names(repository)
-    if name is not None and name not in names:
-        raise HaltwrightError(f"there is no campaign `{name}`. {did_you_mean(name, names)}")
-    return [Places(repository, each) for each in names if name in (None, each)]
-
-
-def one_campaign(repository: Repository, name: str | None) -> tuple[Ledger, State]:
-    found = campaigns(repository, name)
-    if not found:
-        raise HaltwrightError("there is no campaign here yet. `haltwright run` starts one.")
-    if found[1:]:
-        names = ", ".join(places.name for places in found)
-        raise HaltwrightError(f"there are several campaigns; choose with `--name`: {names}")
-    ledger = Ledger(found[0])
-    return ledger, State(ledger.read())

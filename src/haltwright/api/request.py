@@ -73,12 +73,13 @@ class Request:
         base = repository.require("HEAD")
         table = load_recipe(self.recipe, repository, base) if self.recipe else {}
         table = with_settings(overlaid(table, self.file or {}), self.settings)
-        if "checks" not in table:
-            table = overlaid(detect(repository, repository.tree(base)), table)
         if "mode" in table:
             table.setdefault("protocol", "phases")
         if "plan" in table:
             table.setdefault("protocol", "tasks")
+        if "checks" not in table:
+            full = table.get("protocol") == "phases"
+            table = overlaid(detect(repository, repository.tree(base), full=full), table)
         return Config.parse({"name": self.name} | without_skipped(table), self.origin)
 
     def amendment(self, state: State) -> Amended | None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from haltwright.agents import validate_agents
-from haltwright.api.project import one_campaign
+from haltwright.api.campaigns import one_campaign
 from haltwright.api.request import Request
 from haltwright.campaign import budget
 from haltwright.campaign.campaign import Campaign

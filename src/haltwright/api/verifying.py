@@ -87,7 +87,8 @@ def _require_consent(repository: Repository, config: Config, base: str, consent:
 
 def _own_configs(repository: Repository, base: str) -> Iterator[dict[str, Any]]:
     """The config in this checkout, and those that Haltwright itself would write for the base."""
-    yield detect(repository, repository.tree(base))
+    for full in (False, True):
+        yield detect(repository, repository.tree(base), full=full)
     with suppress(HaltwrightError):
         yield parse_toml(read_document(repository.project / FILE_NAME), FILE_NAME)
     for name in recipe_names():

@@ -1,7 +1,7 @@
 """The judge's verdict on a candidate, recorded so that a replayed step hears the same one."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.judge.change import Permit
@@ -32,6 +32,7 @@ def judged(
         return Judgement(entry.event.verdict, campaign.ledger.attachments(entry))
     campaign.checkpoint()
     campaign.observer.doing("judging the change")
+    permit = replace(permit or Permit(), origin=campaign.state.started.base)
     verdict = judge(campaign.meter, base, candidate, permit=permit)
     if gate and verdict.verdict != "reject":
         verdict = verdict.plus(gate(candidate, verdict))

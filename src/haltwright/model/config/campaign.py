@@ -14,10 +14,10 @@ from haltwright.model.config.phases import PhaseKeys
 from haltwright.model.config.section import InnerPath, InnerPaths, Shell, Strings
 from haltwright.model.config.spec import SpecKeys
 from haltwright.model.config.tasks import TaskKeys
+from haltwright.model.config_file import FILE_NAME
 from haltwright.model.criterion import Comparison
 from haltwright.model.errors import HaltwrightError, did_you_mean
 
-FILE_NAME = "haltwright.toml"
 _JUDGED_MEASURE = "opportunities"
 _NAME = re.compile(r"(?!.*\.\.)(?!.*\.lock$)\w[\w.-]{0,99}(?<!\.)")
 
