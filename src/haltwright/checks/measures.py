@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator
 
 from haltwright.model.config import Config
 from haltwright.model.config.checks import Check
+from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Finding
 from haltwright.model.text import one_line
 from haltwright.source import patterns
 from haltwright.source.definitions import definitions
+from haltwright.source.imports import cycles, import_graph
+from haltwright.source.imports.layers import require_known, violations
 from haltwright.source.languages import LANGUAGES, is_test_path, language_of
 from haltwright.source.removals import SUCCESSORS, removals
 from haltwright.source.syntax import Source, line_of, sources
@@ -78,7 +81,38 @@ def pattern(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
             )
 
 
-MEASURES: dict[str, Measure] = {"size": size, "complexity": complexity, "removals": removed_names}
+def import_cycles(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
+    """One finding for each import that has to be cut."""
+    paths = set(covered(tree, check))
+    for cycle in cycles(import_graph(tree)):
+        if not paths.isdisjoint(cycle.paths):
+            message = f"the import of `{cycle.cut.name}` closes a cycle: {cycle}"
+            yield Finding(rule="cycle", path=cycle.cut.path, line=cycle.cut.line, message=message)
+
+
+def layers(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
+    """One finding for each import of a file that breaks a rule, however many names it takes."""
+    paths = set(covered(tree, check))
+    found = violations(import_graph(tree), config.drift)
+    for each in {(v.edge.path, v.edge.target or v.edge.line): v for v in found}.values():
+        if each.edge.path in paths:
+            yield Finding(rule="layer", path=each.edge.path, line=each.edge.line, message=str(each))
+
+
+def validate_layers(config: Config, base: Tree) -> None:
+    rules = config.drift.layers or config.drift.forbid
+    if not rules and any(check.measure == "layers" for check in config.checks.values()):
+        raise HaltwrightError('measure = "layers" needs `layers` or `forbid` under [drift]')
+    require_known(config.drift, base.files if rules else ())
+
+
+MEASURES: dict[str, Measure] = {
+    "size": size,
+    "complexity": complexity,
+    "removals": removed_names,
+    "cycles": import_cycles,
+    "layers": layers,
+}
 
 
 def has_rewrite(check: Check) -> bool:

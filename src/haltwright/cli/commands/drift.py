@@ -1,0 +1,38 @@
+from typing import Any
+
+import click
+
+from haltwright.cli import options
+from haltwright.cli.output import Exit, emit
+
+
+@click.command("drift")
+@options.base
+@options.head
+@options.name
+@options.config
+@options.settings
+@options.as_json
+def command(
+    base: str | None,
+    head: str | None,
+    name: str | None,
+    config: str | None,
+    settings: dict[str, Any],
+    as_json: bool,
+) -> Exit:
+    """Find spec, API, behaviour, comment and layer drift in a change, or in a whole campaign."""
+    from haltwright.api.checking import subject_of
+    from haltwright.api.drifting import campaign_subject, drift
+    from haltwright.api.project import locate
+    from haltwright.report.drift import drift_lines
+
+    if name and (base or head or config):
+        raise click.UsageError("--name brings the campaign's own base, head and config")
+    if name:
+        subject = campaign_subject(locate("."), name, settings)
+    else:
+        subject = subject_of(locate("."), base, head, config, settings)
+    report = drift(subject, name)
+    emit(as_json, report.model_dump(), drift_lines(report))
+    return Exit.NO if report.findings else Exit.YES

@@ -1,0 +1,1 @@
+"""Calls a project's functions on recorded and generated inputs, in a confined process."""

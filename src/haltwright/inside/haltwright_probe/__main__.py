@@ -1,0 +1,65 @@
+"""Reads a job from the file that it is given, and prints one line of JSON for each call.
+
+A function that comes with `inputs` is called on those. For any other, inputs are made up first.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import resource
+import sys
+from contextlib import suppress
+
+from .calls import time_limit
+from .confinement import Confinement
+from .trials import Trial
+from .values import Codec
+
+_IMPORT_SECONDS = 30
+_HARD_SECONDS = 30  # for one function, even one that is stuck in compiled code
+_MOST_BYTES = 1_000_000
+_MOST_MEMORY = 4 * 2**30
+
+
+def _report(trial: Trial, key: str, output: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (_HARD_SECONDS, _HARD_SECONDS))
+    size = 0
+    for record in trial.records():
+        size += os.write(output, json.dumps({"key": key, **record}).encode() + b"\n")
+        if "call" in record and size > _MOST_BYTES:
+            return
+
+
+def main() -> None:
+    with open(sys.argv[1], encoding="utf-8") as file:
+        job = json.load(file)
+    output, nowhere = os.dup(1), os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 1)
+    sys.path += [entry for entry in (*job["path"], os.path.abspath("src")) if entry not in sys.path]
+    del sys.argv[1:]
+    for limit, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_DATA, _MOST_MEMORY)):
+        with suppress(ValueError, OSError):
+            resource.setrlimit(limit, (most, most))
+    guard, codec = Confinement(), Codec(job["moved"], job["reshaped"], os.getcwd())
+    if os.environ.get("DJANGO_SETTINGS_MODULE"):
+        with suppress(BaseException), time_limit(_IMPORT_SECONDS):
+            importlib.import_module("django").setup()
+    for task in job["functions"]:
+        with suppress(BaseException):  # whatever the code does, the next function gets its turn
+            with time_limit(_IMPORT_SECONDS):
+                trial = Trial(task, codec, guard)
+            # Each function starts from the state that importing left, in a process of its own.
+            if child := guard.fork():
+                os.waitpid(child, 0)
+                continue
+            try:
+                _report(trial, task["key"], output)
+            finally:
+                os._exit(0)
+    os._exit(0)  # the project's exit handlers and threads are not wanted
+
+
+if __name__ == "__main__":
+    main()

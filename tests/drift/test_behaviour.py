@@ -1,0 +1,122 @@
+import socket
+import sys
+
+import pytest
+
+TESTS = '[checks.tests]\nrun = "python -m pytest"\n'
+# Each is a name, its code, and an edit to that code.
+DRIFTING = {
+    "boundary": ("def boundary(total):\n    return 0 if total >= 50 else 5", (">=", ">")),
+    "hinted": ("def hinted(text: str):\n    return text.strip()", (".strip", ".lstrip")),
+    "guessed": ("def guessed(a, b):\n    return a // b", ("a // b", "int(a / b)")),
+    "default": ("def default(a, by=2):\n    return a * by", ("by=2", "by=3")),
+    "constant": ("RATE = 20\ndef constant(a):\n    return a * RATE", ("= 20", "= 21")),
+    "mutating": ("def mutating(a):\n    return sorted(a)", ("sorted(a)", "a.sort() or a")),
+    "raising": (
+        "def raising(a: int):\n    if a < 0:\n        raise ValueError(a)\n    return a",
+        ("ValueError", "KeyError"),
+    ),
+    "yielding": ("def yielding(n):\n    yield from range(n % 9)", ("(n % 9)", "(1, n % 9)")),
+    "waiting": ("async def waiting(n: int):\n    return n + 1", ("n + 1", "n + 2")),
+    "endless": (
+        "def endless(n):\n    while n > 0:\n        n //= 2\n    return n",
+        ("> 0", ">= 0"),
+    ),
+    "Till": (
+        "class Till:\n    def __init__(self, cash):\n        self.cash = cash\n"
+        "    def pay(self, cost):\n        self.cash -= min(cost, self.cash)",
+        ("min(cost, self.cash)", "cost"),
+    ),
+}
+STEADY = {
+    "looped": ("def looped(a):\n    return [x * 2 for x in a]", ("x * 2", "x + x")),
+    "clock": ("def clock(a):\n    return time.time() + a", ("time.time() + a", "a + time.time()")),
+    "dice": ("def dice(a):\n    return os.urandom(1)[0] % 2", ("% 2", "& 1")),
+    "where": ("def where(a):\n    return __file__, str(object())", ("str(", "repr(")),
+    "optional": (
+        "def optional(a):\n    return a + 1",
+        ("(a):\n    return a", "(n, b=0):\n    return n"),
+    ),
+    "Stack": (
+        "class Stack:\n    def __init__(self, items):\n        self._items = list(items)\n"
+        "    def size(self):\n        return len(self._items)",
+        ("_items", "_all"),
+    ),
+}
+CALLS = """
+    from shop import *
+
+
+    def test_all():
+        assert boundary(10) == 5
+        assert default(0) == constant(0) == 0
+        assert mutating([1, 2]) == [1, 2]
+        assert list(yielding(0)) == []
+        assert endless(-1) == -1
+        assert looped([1]) == [2]
+        assert Stack([1]).size() == 1
+        Till(10).pay(3)
+"""
+
+
+def module(cases, *, edited):
+    parts = (code.replace(*edit) if edited else code for code, edit in cases.values())
+    return "import os, time\n" + "\n".join(parts) + "\n"
+
+
+def drift(project, files, *args):
+    project.write(files)
+    return project.haltwright("drift", "--json", *args)
+
+
+def messages(result):
+    return [each["message"] for each in result.json["findings"] if each["kind"] == "behaviour"]
+
+
+def test_changes_that_the_tests_miss_are_shown_and_equal_code_passes(project):
+    cases = DRIFTING | STEADY
+    old = module(cases, edited=False)
+    project.create({"shop.py": old, "test_shop.py": CALLS, "haltwright.toml": TESTS})
+    result = drift(project, {"shop.py": module(cases, edited=True)})
+    said = {text[1:].partition("(")[0].partition(".")[0]: text for text in messages(result)}
+    assert (result.code, sorted(said)) == (1, sorted(DRIFTING))
+    assert said["boundary"] == "`boundary(50)` now returns 5; the old code returns 0."
+    assert "leaves its arguments" in said["mutating"]
+    assert "does not finish" in said["endless"]
+    assert set(result.json["unchecked"]) <= {"shop.py::clock", "shop.py::dice"}
+
+
+def test_generated_inputs_reach_no_file_process_or_socket(project, tmp_path):
+    kept, made = tmp_path / "kept", tmp_path / "made"
+    kept.write_text("kept")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        acts = [
+            f"open({str(made)!r}, 'w')",
+            f"os.remove({str(kept)!r})",
+            f"os.mkdir({str(made)!r})",
+            f"subprocess.run(['touch', {str(made)!r}])",
+            f"socket.create_connection({server.getsockname()})",
+        ]
+        if sys.platform == "linux":  # as a compiled extension would
+            acts += [f"ctypes.CDLL(None).unlink({bytes(kept)!r}) and 1 / 0"]
+        body = "def f{}(a: int):\n    try:\n        {}\n    finally:\n        return a + 1\n"
+        code = "import ctypes, os, socket, subprocess\n"
+        code += "".join(body.format(*each) for each in enumerate(acts))
+        project.create({"harm.py": code, "haltwright.toml": "[checks]\n"})
+        result = drift(project, {"harm.py": code.replace("a + 1", "1 + a")})
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert (kept.read_text(), made.exists(), result.code) == ("kept", False, 0)
+    assert result.json["unchecked"] == [f"harm.py::f{n}" for n in range(5)]
+
+
+def test_a_sample_command_gives_inputs_and_a_moved_class_is_followed(project):
+    kind = "class Box:\n    def __init__(self, size):\n        self.size = size\n"
+    code = "def fits(box):\n    return box.size <= 12\n"
+    config = "[checks]\n[drift]\nsamples = \"python -c 'from a import *; fits(Box(3))'\"\n"
+    project.create({"a.py": kind + code, "haltwright.toml": config})
+    result = drift(project, {"a.py": code.replace("<=", "<"), "b.py": kind})
+    assert messages(result) == [
+        "`fits(<Box {'size': 12}>)` now returns False; the old code returns True."
+    ]
