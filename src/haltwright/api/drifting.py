@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from haltwright.api.campaigns import campaigns, one_campaign
 from haltwright.api.checking import Subject
-from haltwright.api.project import campaigns, one_campaign
 from haltwright.api.settings import with_settings
 from haltwright.checks.cache import Cache
 from haltwright.checks.meter import Meter

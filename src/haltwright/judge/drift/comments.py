@@ -81,7 +81,10 @@ class _Search:
 
     def breaches(self, path: str, lines: Iterable[Line]) -> Iterator[Breach]:
         config = self._change.config
-        if _RECORD.search(path) or path in (config.plan, config.spec):
+        if _RECORD.search(path) or path in (
+            config.plan,
+            config.spec_path if config.protocol == "spec" else config.spec,
+        ):
             return
         for line in lines:
             if self.words.isdisjoint(re.findall(r"[\w$]+", line.text)) and not self._paths:

@@ -17,6 +17,7 @@ def upstream_breaches(
     repository: Repository, config: Config, branch: str | None, base: str, head: str
 ) -> Iterator[Breach]:
     """What the branch that a campaign began on, or the one that it tracks, has changed since."""
+    is_to_spec = config.spec or config.protocol == "spec"
     names = [f"refs/heads/{branch}", f"{branch}@{{upstream}}"] if branch else []
     for tip in dict.fromkeys(filter(None, map(repository.resolve, names))):
         if repository.is_ancestor(tip, head) or not repository.is_ancestor(base, tip):
@@ -25,7 +26,10 @@ def upstream_breaches(
             continue  # the campaign has been merged
         change = Change.between(repository, config, base, tip)
         since = f"on `{branch}` (at {tip[:7]}) since the campaign `{config.name}` froze it"
-        for kind, path in (("spec", config.spec), ("plan", config.plan)):
+        for kind, path in (
+            ("spec", config.spec_path if is_to_spec else None),
+            ("plan", config.plan),
+        ):
             if path and path in change.files:
                 theirs, ours = _said(change.head, path), _said(repository.tree(head), path)
                 if theirs not in (ours, _said(change.base, path)):
