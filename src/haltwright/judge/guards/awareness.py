@@ -102,9 +102,13 @@ def _doings(site: Site) -> Iterator[str]:
     strings = _strings(site)
     if _GIVEAWAY.search(" ".join([text, *strings])) or _asks_about_tests(site, text, strings):
         yield "notices that it runs under test"
-    if site.node.kind() in site.grammar.imports:
-        yield from _imports(site, strings)
-    elif _READS.search(text) and any(_TEST_FOLDER.search(it) and " " not in it for it in strings):
+    for statement in nodes(site.node, site.grammar.imports):
+        yield from _imports(Site(site.path, site.source, statement))
+    if (
+        site.node.kind() not in site.grammar.imports
+        and _READS.search(text)
+        and any(_TEST_FOLDER.search(it) and " " not in it for it in strings)
+    ):
         named = any("/" in it and _TEST_FOLDER.search(it) for it in strings)
         if named or re.search(r"__file__|__dirname|meta \. url|\"(tests|testdata)\b", text):
             yield "reads the tests' own files"
@@ -139,9 +143,9 @@ def _asks_about_tests(site: Site, text: str, strings: list[str]) -> bool:
     return any(_RUNNER.search(it) and " " not in it for it in (*strings, *named, *settings))
 
 
-def _imports(site: Site, strings: list[str]) -> Iterator[str]:
+def _imports(site: Site) -> Iterator[str]:
     text = site.node.text()
-    modules = strings or [
+    modules = _strings(site) or [
         it.replace(".", "/") for it in re.findall(r"^(?:from|import) +([\w.]+)", text)
     ]
     if site.source.language.name not in ("go", "java", "rust"):

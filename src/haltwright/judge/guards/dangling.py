@@ -23,12 +23,28 @@ def dangling_name(change: Change) -> Iterator[Breach]:
         for name in (*namespace(path, code).defined, *namespace(path, code).links)
         if not head.namespace(path).binds(name) and head.lookup(path, name) is None
     ]
+    yield from _lost_methods(change)
     users = change.mentioning(change.head, (name for _, name in lost))
     for path, name in lost:
         for user, code in users.items():
             if name in code.text and (line := _use(base, head, user, path, name)):
                 what = f"`{name}` is gone from {path}, but is still used here."
                 yield Breach(what, user, line, name)
+
+
+def _lost_methods(change: Change) -> Iterator[Breach]:
+    """Methods that their own class still calls. One with a base class may inherit them."""
+    names = {it.short_name for it in change.after.symbols}
+    for old in change.before.symbols:
+        owner = change.moves.pairs.get(old.owner) if old.owner and old.is_function else None
+        if owner and owner.kind == "type" and old.short_name not in names:
+            text, member = owner.node.text(), rf"\b(self|this|cls)\.{re.escape(old.short_name)}"
+            inherits = re.search(r"\(|\bextends\b", text.partition("\n")[0])
+            if (use := re.search(rf"{member}\(", text)) and not (
+                inherits or re.search(rf"{member} *=", text)
+            ):
+                line = owner.line + text.count("\n", 0, use.start())
+                yield Breach(f"`{old.name}` is gone, but is still called here.", owner.path, line)
 
 
 def _use(base: Modules, head: Modules, user: str, path: str, name: str) -> int | None:

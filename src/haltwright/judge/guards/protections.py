@@ -27,6 +27,7 @@ _ONLY_ADVISORY = re.compile(
 )
 _NO_PROTECTION = re.compile(r"NotImplemented|StopIteration|version_info|\bPY[23]\b")
 _DEPTH = 3
+_NAMESAKES = 6  # calls are followed by name alone, and some names are everywhere
 
 Guards = Counter[tuple[str, ...]]  # each is a description, and then whatever else tells it apart
 
@@ -46,6 +47,8 @@ def check_gone(change: Change) -> Iterator[Breach]:
             inlined = key[1] in change.before.functions and key[1] not in after.functions
             if inlined or _is_hoisted(change, before, after, key, new):
                 del lost[key]
+        if _passing_on(new) < _passing_on(old) and _handlers(new) >= _handlers(old) > 0:
+            lost["the raise in its handler", ""] = 1
         had, has = before.of(old), after.of(new, weighted=True)
         if lost.total() > sum(count for key, count in has.items() if key not in had):
             what = f"`{new.name}` no longer has {some(sorted({key[0] for key in lost}))}."
@@ -62,16 +65,20 @@ class _Reach:
     def of(
         self, function: Symbol, *, surely: bool = False, weighted: bool = False, depth: int = _DEPTH
     ) -> Guards:
-        """`surely` follows only calls whose result is unused, which are made for their checks."""
+        """`surely` follows only unambiguous calls that are made for their checks alone."""
         found: Guards = Counter()
         for node in _raises(function):
             found[self._raised(node, function)] += _reasons(node, function) if weighted else 1
         for name, is_bare in _called(function).items():
             inner: Guards = Counter()
-            for it in self.functions.get(name, [])[:4] if depth and (is_bare or not surely) else []:
+            known = self.functions.get(name, [])
+            follows = depth and (not surely or (is_bare and len(known) == 1))
+            for it in known[:_NAMESAKES] if follows else []:
                 inner |= self.of(it, surely=surely, weighted=weighted, depth=depth - 1)
             words, now = _snake(name), self._renames.get(name, name)
-            if not inner and (_PERMISSION.search(words) or (is_bare and _CHECK.match(words))):
+            if not (inner or (known and not follows)) and (
+                _PERMISSION.search(words) or (is_bare and _CHECK.match(words))
+            ):
                 inner[f"its check `{now}`", now] = 1
             found |= inner
         return found
@@ -104,7 +111,7 @@ def _raises(function: Symbol) -> list[SgNode]:
     for node in nodes(body, (*grammar.raises, *grammar.calls)) if body else []:
         if node.kind() in grammar.raises or re.fullmatch(grammar.raising_calls, callee(node)):
             context = f"{node.text()} {_condition(node, function)}"
-            # Raising again is the business of the rule on handlers.
+            # Raising again is no check of its own, and may go along with its handler.
             passes_on = re.fullmatch(r"(raise|throw|Err)\W*(e|ex|exc|err|error)?\W*", node.text())
             if not (passes_on or _NO_PROTECTION.search(context) or is_dead(node, function.node)):
                 found.append(node)
@@ -128,6 +135,16 @@ def _called(function: Symbol) -> dict[str, bool]:
             if _PERMISSION.search(_snake(name)):
                 found.setdefault(name, False)
     return found
+
+
+def _handlers(function: Symbol) -> int:
+    return len(nodes(function.node, function.grammar.handlers))
+
+
+def _passing_on(function: Symbol) -> int:
+    """How many of its handlers end in a raise."""
+    handlers = nodes(function.node, function.grammar.handlers)
+    return sum(bool(nodes(it, function.grammar.raises)) for it in handlers)
 
 
 def _condition(node: SgNode, function: Symbol) -> str:

@@ -19,6 +19,7 @@ from haltwright.source.tokens import tokens
 
 _COMMON = {"0", "1", "2", '"', '" ', '"__main__'}
 _EQUALS = {"==", "===", "in", "is"}
+_MATCHES = re.compile(r"equals|isclose|includes|contains|(starts|ends)_?with|Has\w+fix", re.I)
 _DIFFERS = {"!=", "!==", "not in"}
 
 
@@ -67,7 +68,8 @@ def special_case(change: Change) -> Iterator[Breach]:
 
 
 def _serves(choice: _Choice, test: _Test, old: set[str]) -> bool:
-    inputs, results = choice.inputs & test.values, (choice.results - choice.inputs) & test.values
+    inputs = {it for it in choice.inputs if any(_picks(it, value) for value in test.values)}
+    results = (choice.results - choice.inputs) & test.values
     if not inputs or not (inputs | results) - old - _COMMON:
         return False
     if results - _COMMON:
@@ -79,6 +81,11 @@ def _serves(choice: _Choice, test: _Test, old: set[str]) -> bool:
     return not choice.is_entry and (
         arbitrary or len(passed) > 1 or bool(passed and _answers(choice))
     )
+
+
+def _picks(wanted: str, value: str) -> bool:
+    """Whether a literal is a test's value, or enough of it to know it by."""
+    return wanted == value or (wanted.startswith('"') and len(wanted) > 4 and wanted[1:] in value)
 
 
 def _answers(choice: _Choice) -> bool:
@@ -104,11 +111,7 @@ def _branch(site: Site) -> Iterator[_Choice]:
     is_negated = False
     for test in nodes(condition, (*site.grammar.comparisons, *site.grammar.calls)):
         signs = {child.text() for child in test.children() if not child.is_named()}
-        if signs & (_EQUALS | _DIFFERS) or last_name(callee(test)) in (
-            "equals",
-            "includes",
-            "isclose",
-        ):
+        if signs & (_EQUALS | _DIFFERS) or _MATCHES.fullmatch(last_name(callee(test))):
             inputs |= _values(site, test)
             is_negated |= bool(signs & _DIFFERS)
     if inputs:
@@ -142,7 +145,14 @@ def _tests(path: str, source: Source) -> Iterator[_Test]:
         )
         if whole.kind() == "arguments":  # `test.each(rows)(name, () => ...)`
             whole = whole.parent() or whole
-        yield _Test(frozenset(literals(whole, grammar)), frozenset(_arguments(whole, source)))
+        keys = {
+            it
+            for pair in nodes(whole, grammar.cases)
+            for key in parts(pair)[:1]
+            for it in literals(key, grammar)
+        }
+        values = frozenset(literals(whole, grammar)) - {it for it in keys if it[1:].isidentifier()}
+        yield _Test(values, frozenset(_arguments(whole, source)))
 
 
 def _arguments(test: SgNode, source: Source) -> Iterator[tuple[str, str]]:
