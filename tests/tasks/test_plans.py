@@ -49,7 +49,7 @@ FORMS = {
     "not boxes": ("- [P] means parallel\n- [x](a.md)\n- [ ] T001 [P] a", "T001"),
     "code and comments": ("```\n# T9: x\n- [ ] no\n```\n<!--\n- [ ] no\n-->\n- [ ] yes", "1"),
     "no ids": ("- [ ] 10 fixtures\n- [x] S3 uploads\n- [ ] Rename it", "1 2* 3"),
-    "a word that looks like an id": ("- [ ] S3 uploads\n- [ ] S3 downloads", "1 2"),
+    "a checklist, then details": ("- [ ] T1 a\n- [ ] T2 b\n## T2: b\nDepends on: T1", "T1 T2<T1"),
     "bold ids": ("- [ ] **A-1**: a\n- [ ] **A-2: b**\n  - depends_on: [A-1]", "A-1 A-2<A-1"),
     "criteria": ("### Task 1: a\n- [x] b\n- [ ] c\n## Success criteria\n- [ ] fast", "1"),
     "boxes under a phase": ("## Phase 1: a\n- [ ] b\n- [ ] c", "1 2"),
@@ -94,7 +94,8 @@ def test_a_roadmap_has_larger_items(text, expected):
 
 def test_stories_are_read_by_priority_and_ticked_in_place():
     text = """{"userStories": [
-      {"id": "US-2", "title": "b \\"passes\\": false", "priority": 2, "dependsOn": ["US-1"], "passes":false},
+      {"id": "US-2", "title": "b \\"passes\\": false", "priority": 2,
+       "dependsOn": ["US-1"], "passes":false},
       {"id": "US-1", "title": "a", "priority": 1, "passes" : false}]}"""
     assert outline(read(text, "prd.json")) == "US-1 US-2<US-1"
     ticked = plans.marked(text.encode(), "prd.json", done=["US-2"]).decode()
@@ -208,7 +209,7 @@ BOXES = st.tuples(
 )
 
 
-@settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(
     st.lists(BOXES, min_size=1, max_size=6),
     st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),

@@ -19,7 +19,7 @@ def draft(campaign: Campaign, path: str, wanted: Config) -> dict[str, str]:
     change, folder = change_of(path), posixpath.dirname(path)
 
     def completed(candidate: str) -> str:
-        """OpenSpec refuses a change with no spec deltas, unless the change says that it has none."""
+        """OpenSpec refuses a change with no spec deltas, unless it says that it needs none."""
         names = repository.tree(candidate).files
         said = any(name.startswith((f"{folder}/specs/", f"{folder}/.openspec.")) for name in names)
         settings = {f"{folder}/.openspec.yaml": PURE_REFACTOR} if change and not said else {}

@@ -23,6 +23,7 @@ _ANY_LABEL = re.compile(rf"(?:{_BULLET})?[*_]*\w[\w -]{{0,30}}{_COLON}(?<=\s)")
 _NEXT_ON_THE_LINE = re.compile(r"\s[|·]\s(?=[*_]*[A-Z][\w -]{0,30}[*_]*:)")
 _NOTHING = re.compile(r"(?:none|nothing|n/a|no|nil|aucune?|keine)(?![\w./-]*\w)|\W*$", re.I)
 _ASIDE = re.compile(r"(?<![\w/])\([^()]*\)(?![\w/])")
+_REASON = re.compile(r"\s(?:\u2014|--|[-\u2013](?!\s\S*\d)|because|since)\s")
 _CODE = re.compile(r"`([^`\n]+)`")
 _SENTENCE = re.compile(r"[A-Z][a-z]*\s|(?:that|the|all|no|manually|by)\s")
 _SUCCEEDS = re.compile(r"(?:[\s,;.&*-]|and|run|pass(?:es)?|succeeds?|is green|exits 0)*", re.I)
@@ -82,8 +83,8 @@ def references(value: str) -> list[str]:
     """The ids that a `Depends on:` value names. A range stays one word, as in `T1..T3`."""
     found = []
     for line in _items(value):
-        line = re.split(r"\s(?:\u2014|--)\s", re.sub(r"[`*\[\]\"'#]", "", line))[0]
-        line = re.sub(r"\s*(?:\u2013|\.\.+)\s*|\s+(?:through|to)\s+", "..", line)
+        line = _REASON.split(re.sub(r"[`*\[\]\"'#]", "", line))[0]
+        line = re.sub(r"\s*(?:\u2013|\.\.+)\s*|\s+(?:through|to|-)\s+", "..", line)
         for part in re.split(r"[,;&+]|\band\b", line):
             words = [word.strip(".:") for word in part.split()]
             numbered = [word for word in words if re.search(r"\d", word)]

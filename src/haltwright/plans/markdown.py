@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
+from haltwright.model.plan import resolve
 from haltwright.plans.entry import Entry, Reading
 from haltwright.plans.fields import fields, paths
 from haltwright.plans.mermaid import add_edges
@@ -26,7 +27,9 @@ def read(text: str, *, phases: bool) -> Reading:
     root = outline(text)
     reading = Reading([], paths(_preamble(root).get("boundaries", "")))
     reading.entries += _boxed(root, reading, phases)
-    if not reading.entries:
+    if reading.entries:
+        _add_boxless(root, reading)
+    else:
         reading.entries += _unboxed(root, reading, phases)
     # A few titles that start with `S3` or `2.0` do not make a numbered plan.
     if sum(bool(entry.id) for entry in reading.entries) * 2 < len(reading.entries):
@@ -63,6 +66,22 @@ def _boxed(section: Section, reading: Reading, phases: bool) -> Iterator[Entry]:
         yield from _boxed(child, reading, phases)
 
 
+def _add_boxless(root: Section, reading: Reading) -> None:
+    """A task's section with no box gives the details of a box elsewhere, or else lost its own."""
+    boxed = {entry.id: entry for entry in reading.entries}
+    for section in root.walk():
+        if not section.label.is_task or any(each.boxes for each in section.walk()):
+            continue
+        details = _of_section(section, [])
+        if name := resolve(details.id, list(boxed)):
+            boxed[name].fields |= details.fields
+            boxed[name].text += f"\n\n{details.text}"
+        else:
+            reading.warnings.append(f"line {section.line}: `{details.id}` has no checkbox to tick")
+            reading.entries.append(details)
+    reading.entries.sort(key=lambda entry: entry.line)
+
+
 def _is_one_task(section: Section, phases: bool) -> bool:
     """Whether the section's boxes are its completion line or its sub-steps."""
     boxes = [box for each in section.walk() for box in each.boxes]
@@ -72,14 +91,13 @@ def _is_one_task(section: Section, phases: bool) -> bool:
     label, named = section.label, [box for box in boxes if box.label.id]
     if closing := [box for box in boxes if _closes(box, label)]:
         return len(closing) == 1 and bool(section.boxes or label.id)
-    if not boxes:  # a task whose box was forgotten is still to be done
+    if not boxes:
         return False
     if phases and label.kind == "stage":
         return True
     described = fields(section.lines[: boxes[0].line - section.line - 1]).keys() - {"boundaries"}
-    is_task = label.kind == "task" or bool(re.fullmatch(r"T\d+", label.id))
     steps = all(box.label.kind == "stage" for box in named) or len(named) * 2 < len(boxes)
-    return steps and (is_task or (bool(label.id) and not label.kind and "files" in described))
+    return steps and (label.is_task or (bool(label.id) and not label.kind and "files" in described))
 
 
 def _closes(box: Item, heading: Label) -> bool:
@@ -154,7 +172,7 @@ def _unknown_marks(boxes: list[Item]) -> list[str]:
 
 def _unboxed(root: Section, reading: Reading, phases: bool) -> list[Entry]:
     sections = root.walk()
-    titled = [each for each in sections if each.label.kind or re.match(r"T\d+$", each.label.id)]
+    titled = [each for each in sections if each.label.kind or each.label.is_task]
     entries: dict[str, Entry] = {}
     for section in (each for each in titled if each.level == min(s.level for s in titled)):
         if first := entries.get(section.label.id):

@@ -30,6 +30,10 @@ class Label:
     title: str
     kind: str = ""  # `task` or `stage`, if a word before the id says so
 
+    @property
+    def is_task(self) -> bool:
+        return self.kind == "task" or bool(re.fullmatch(r"T\d+", self.id))
+
     @classmethod
     def of(cls, text: str) -> "Label":
         match = _LABEL.match(text)

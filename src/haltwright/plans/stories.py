@@ -7,7 +7,7 @@ from typing import Any
 
 from haltwright.plans.entry import Entry, Flaw, Mark, Reading
 
-_LIST = re.compile(r'(?<!\\)"(?:userStories|stories|tasks)"\s*:\s*\[|\A\W*?\[')
+_LIST = re.compile(r'(?<!\\)"(?:userStories|stories|tasks)"\s*:\s*\[|\A\ufeff?\s*\[')
 _PASSES = re.compile(r'(?<!\\)"passes"\s*:\s*(true|false|null)')
 _GAP = re.compile(r"[\s,]*")
 

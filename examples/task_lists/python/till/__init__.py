@@ -1,0 +1,1 @@
+"""The arithmetic and the printing of a shop's till."""

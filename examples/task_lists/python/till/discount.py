@@ -1,0 +1,2 @@
+def discounted(cents, member):
+    return cents - 100 if member else cents

@@ -1,0 +1,3 @@
+def label(name):
+    s = name.strip()
+    return s.upper()

@@ -1,0 +1,2 @@
+def to_euros(cents):
+    return (cents + 50) // 100

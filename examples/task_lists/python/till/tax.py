@@ -1,0 +1,2 @@
+def with_tax(cents):
+    return cents + cents * 20 // 100

@@ -1,0 +1,4 @@
+pub fn label(name: &str) -> String {
+    let s = name.trim();
+    s.to_uppercase()
+}

@@ -1,0 +1,3 @@
+pub fn footer() -> String {
+    format!("{:>6}", "TOTAL")
+}

@@ -1,0 +1,3 @@
+pub fn with_tax(cents: u32) -> u32 {
+    cents + cents * 20 / 100
+}
