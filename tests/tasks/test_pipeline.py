@@ -104,12 +104,12 @@ elif task == "T4":
 """
     result = run(project, script, "--set", "scope.forbid=locked", "--set", "limits.attempts=1")
     merged = {name for name, status in statuses(result).items() if status == "merged"}
-    assert merged - {"T7"} == {"T2", "T3"}
+    assert merged == {"T2", "T3"}
     assert (statuses(result)["T1"], statuses(result)["T8"]) == ("reverted", "blocked")
     details = {each["id"]: each for each in predicate(result)["details"]["tasks"]}
     assert (details["T2"]["evidence"], details["T3"]["evidence"]) == ("verify", "review")
     assert "`test -f absent` exited with 1" in details["T5"]["reason"]
-    assert project.git("diff", "--name-only", "main", BRANCH, "--", "src", "vendor") == ""
+    assert project.git("diff", "--name-only", "main", BRANCH) == PLAN
 
 
 def test_a_group_is_gated_as_one_and_stages_can_be_added(project):
@@ -165,7 +165,7 @@ def test_a_phase_handoff_gives_the_plan_the_branch_and_the_boundaries(project):
     files = {plan: task("T1") + task("T2") + task("T3"), "handoff.md": handoff}
     create(project, config=SHORT, files=files)
     result = run(project, DO, "--set", "limits.attempts=1", plan="handoff.md")
-    assert list(statuses(result).values())[:2] == ["skipped", "merged"]
+    assert statuses(result) == {"T1": "skipped", "T2": "merged", "T3": "reverted"}
     assert result.json["branch"] == "refactor/login"
     assert "T2 is risky" in project.calls("engineer")[0]["brief"]
     assert "`openspec` is not installed" in str(predicate(result)["unchecked"])
