@@ -2,21 +2,29 @@
 
 from haltwright.agents.base import Cost
 
+_BELOW_EVERY_TIER = 100_000
 
-def priced(model: str, *, fresh: int, output: int, cached: int = 0, written: int = 0) -> Cost:
-    """`fresh` input excludes what was read from the cache (`cached`) or `written` to it."""
+
+def priced(
+    model: str, *, fresh: int, output: int, cached: int = 0, written: int = 0, summed: bool = False
+) -> Cost:
+    """`fresh` input excludes what was read from the cache (`cached`) or `written` to it.
+
+    Counts that are `summed` over many requests get the base rate, not that of one huge request.
+    """
     tokens = fresh + output + cached + written
     if not tokens:
         return Cost()
     from genai_prices import Usage, calc_price  # slow to import
 
+    parts = 1 + tokens // _BELOW_EVERY_TIER if summed else 1
     usage = Usage(
-        input_tokens=fresh + cached + written,
-        cache_read_tokens=cached,
-        cache_write_tokens=written,
-        output_tokens=output,
+        input_tokens=(fresh + cached + written) // parts,
+        cache_read_tokens=cached // parts,
+        cache_write_tokens=written // parts,
+        output_tokens=output // parts,
     )
     try:
-        return Cost(float(calc_price(usage, model.rpartition("/")[2]).total_price), tokens)
+        return Cost(parts * float(calc_price(usage, model.rpartition("/")[2]).total_price), tokens)
     except (LookupError, ValueError):
         return Cost(None, tokens)

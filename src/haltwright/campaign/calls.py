@@ -26,7 +26,7 @@ from haltwright.system.worktree import Worktree
 
 # With the pauses in between, an outage is sat out for about two hours, and a limit for a day.
 _RETRIES: dict[FaultKind, int] = {"limit": 100, "outage": 12, "overflow": 3, "suspended": 10}
-_SHORTEST_SECTION = 200
+_SHORTEST_SECTION = 800
 
 
 @dataclass(frozen=True)
@@ -194,9 +194,11 @@ def _record(
 
 
 def _shortened(brief: str) -> str:
-    """The longest sections halved, so that the rules and the form of the reply stay whole."""
+    """About half of it, cut from the longest sections so that rules and reply form stay whole."""
     sections = re.split(r"(?m)^(?=## )", brief)
-    size = max(_SHORTEST_SECTION, max(map(len, sections)) // 2)
+    size = max(map(len, sections))
+    while size > _SHORTEST_SECTION and sum(min(len(s), size) for s in sections) > len(brief) / 2:
+        size = size * 9 // 10
     return "".join(min(section, clip(section, size), key=len) for section in sections)
 
 

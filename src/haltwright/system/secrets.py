@@ -14,7 +14,7 @@ _MODEL_VARIABLE = re.compile(
     r"|MISTRAL|DEEPSEEK|XAI|TOGETHER|FIREWORKS|CEREBRAS)_.*(KEY|TOKEN)"
     r"|AWS_BEARER_TOKEN_BEDROCK|OPENCODE_(AUTH|CONFIG)_CONTENT"
 )
-_SECRET_SHAPE = re.compile(
+SECRET_SHAPE = re.compile(
     r"\b(?:sk-(?=[\w-]*\d)[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}"
     r"|AKIA[0-9A-Z]{16}|AIza[\w-]{35}|xox[abprs]-[\w-]{10,})"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*PRIVATE KEY-----"
@@ -35,7 +35,7 @@ def redact(text: str) -> str:
     for value in sorted(named | _hidden, key=len, reverse=True):
         if len(value) >= _SHORTEST_SECRET:
             text = text.replace(value, "[redacted]")
-    return _SECRET_SHAPE.sub("[redacted]", text)
+    return SECRET_SHAPE.sub("[redacted]", text)
 
 
 def without_model_keys(env: Mapping[str, str]) -> dict[str, str]:

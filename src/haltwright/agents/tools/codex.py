@@ -85,6 +85,7 @@ class Codex(Session):
                     output=usage["output_tokens"],
                     cached=cached,
                     written=written,
+                    summed=True,
                 )
                 self.cost = replace(cost, notional=self._subscribed())
 

@@ -85,7 +85,9 @@ class Gemini(Session):
         cost = Cost()
         for model, used in result["stats"]["models"].items():
             output = used["total_tokens"] - used["input_tokens"]  # with the thoughts
-            cost += priced(model, fresh=used["input"], output=output, cached=used["cached"])
+            cost += priced(
+                model, fresh=used["input"], output=output, cached=used["cached"], summed=True
+            )
         subscribed = cost.tokens > 0 and not first_set(self.request.env, *_KEYS)
         self.cost = replace(cost, notional=subscribed)
         if not self.failure and not cost.tokens and not self.text:

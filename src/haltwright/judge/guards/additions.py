@@ -11,7 +11,7 @@ from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.languages import is_test_path
 from haltwright.source.manifests import canonical, dependencies, is_manifest
-from haltwright.system.secrets import _SECRET_SHAPE
+from haltwright.system.secrets import SECRET_SHAPE
 from haltwright.system.tree import Tree
 
 _ASSIGNED = re.compile(
@@ -35,7 +35,7 @@ def secret(change: Change) -> Iterator[Breach]:
 def _secrets(tree: Tree, change: Change) -> Iterator[tuple[str, str, int]]:
     for path, content in tree.read_all(filter(tree.files.get, change.files)):
         text = "" if _is_binary(content) else content.decode(errors="replace")
-        found = [(match[0], match.start()) for match in _SECRET_SHAPE.finditer(text)]
+        found = [(match[0], match.start()) for match in SECRET_SHAPE.finditer(text)]
         if not is_test_path(path):
             named = (
                 (match[match.lastindex or 0], match.start()) for match in _ASSIGNED.finditer(text)

@@ -19,6 +19,7 @@ SEATS = frozenset({"builder", "reviewer", "fallback"}) | EDITING_ROLES | READING
 TOOLS = ("claude", "codex", "gemini", "opencode", "api")
 # A tool's own aliases, which follow its newest models: the one that builds, the one that reviews.
 _USUAL_MODELS = {"claude": ("sonnet", "opus"), "gemini": ("flash", "pro")}
+_CHEAP = re.compile("haiku|sonnet|flash")
 
 _Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 _Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
@@ -88,7 +89,9 @@ class AgentKeys(Section):
         for seat in (seat for seat in seats if seat in self.agents):
             table = self.agents[seat]
             cheap, strong = _USUAL_MODELS.get(table.use or "", ("", ""))
-            inherits_cheap = not builds and seat == "builder" and cheap and cheap in table.model
+            inherits_cheap = (
+                strong and not builds and seat == "builder" and _CHEAP.search(table.model)
+            )
             nearer = table.but(
                 model=nearer.model or ("" if inherits_cheap else table.model),
                 url=nearer.url or table.url,
