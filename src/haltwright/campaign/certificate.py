@@ -1,16 +1,16 @@
 """Ends a campaign with a certificate of what holds and what does not."""
 
-from collections.abc import Iterator
 
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.caveats import caveats, declared_flaky
 from haltwright.campaign.ending import Ending
 from haltwright.campaign.evidence import gather
-from haltwright.checks.canary import canary
+from haltwright.judge.change import Change
+from haltwright.judge.drift.labels import function_labels
 from haltwright.model.certificate import Certificate, Digest, Evidence, Predicate, Subject
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import FixSetAside, Landed
 from haltwright.model.measurement import Measurement
-from haltwright.model.text import some
 
 
 def examine(campaign: Campaign, head: str | None = None, *, replay: bool = True) -> Evidence:
@@ -63,6 +63,7 @@ def _predicate(campaign: Campaign, ending: Ending, evidence: Evidence, head: str
     tools = {
         k: v for each in results if isinstance(each, Measurement) for k, v in each.tools.items()
     }
+    whole = Change.between(campaign.repository, campaign.config, state.started.base, head)
     flaky = {test for landed in landings for test in landed.flaky}
     first = next(iter(evidence.criteria), None)
     done, measured = ending.outcome == "converged", ending.basis == "measured"
@@ -89,14 +90,10 @@ def _predicate(campaign: Campaign, ending: Ending, evidence: Evidence, head: str
         set_aside=tuple(event.fix for event in state.all(FixSetAside)),
         waivers=tuple(waiver for landed in landings for waiver in landed.waivers),
         allowed=tuple(each for landed in landings for each in landed.allowed),
-        flaky=tuple(sorted({*flaky, *meter.history.flaky, *_declared_flaky(campaign)})),
-        unchecked=(*_unchecked(campaign, evidence, head), *ending.unchecked),
-        details=dict(ending.details),
+        flaky=tuple(sorted({*flaky, *meter.history.flaky, *declared_flaky(campaign)})),
+        unchecked=(*caveats(campaign, evidence, head), *ending.unchecked),
+        details={"functions": function_labels(meter, whole), **ending.details},
     )
-
-
-def _declared_flaky(campaign: Campaign) -> list[str]:
-    return [test for check in campaign.config.checks.values() for test in check.flaky]
 
 
 def _own_versions(campaign: Campaign) -> dict[str, str]:
@@ -104,27 +101,3 @@ def _own_versions(campaign: Campaign) -> dict[str, str]:
 
     git = campaign.repository.git("version").removeprefix("git version ")
     return {"haltwright": version("haltwright"), "git": git}
-
-
-def _unchecked(campaign: Campaign, evidence: Evidence, head: str) -> Iterator[str]:
-    meter, started = campaign.meter, campaign.state.started
-    results = {name: meter.measure(head, name) for name in meter.names}
-    kinds = {name: each.kind for name, each in results.items() if isinstance(each, Measurement)}
-    suites = [name for name in kinds if kinds[name] == "tests" or meter.runs_tests(name)]
-    yield "Behaviour that no check exercises." if suites else "Behaviour: no check runs tests."
-    for name in (name for name in suites if kinds[name] != "tests"):
-        yield (
-            f"`{name}` gave only an exit code. Per-test results, and with them the census of lost "
-            "tests, were unavailable."
-        )
-    if declared := _declared_flaky(campaign):
-        yield f"These tests are declared flaky, and were left out: {some(declared, 20)}."
-    if suites and not evidence.replays:
-        yield "The tests were not replayed."
-    for name in sorted({replay.check for replay in evidence.replays if not replay.shuffled}):
-        yield f"Shuffling was unavailable for `{name}`, so its replays ran in the usual order."
-    if old := sorted({test for replay in evidence.replays for test in replay.already_broke}):
-        yield f"These tests already depended on order at the base: {some(old, 20)}."
-    measurable = len(kinds) == len(results)
-    if suites and not started.canary and not (measurable and canary(meter, head)):
-        yield "That the tests run this code: no canary could be seen to turn them red."

@@ -6,7 +6,8 @@ keeps, so fetching the ledger brings everything that was kept.
 """
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import ValidationError
@@ -65,8 +66,18 @@ class Ledger:
             raise HaltwrightError(f"{self.places.ledger} is damaged: {error}") from None
 
     def attachments(self, entry: Entry) -> dict[str, str]:
-        tree = self._repository.within("").tree(entry.commit)
-        return {name: data.decode(errors="replace") for name, data in tree.read_all(tree.files)}
+        return self.all_attachments([entry])[0]
+
+    def all_attachments(self, entries: Sequence[Entry]) -> list[dict[str, str]]:
+        """The attachments of many events, with two git processes."""
+        trees = self._repository.blobs([f"{entry.commit}^{{tree}}" for entry in entries])
+        item = re.compile(rb"\d+ ([^\0]+)\0(.{%d})" % (len(self.tip or "") // 2), re.S)
+        listed = [item.findall(tree) for tree in trees]
+        blobs = iter(self._repository.blobs([blob.hex() for files in listed for _, blob in files]))
+        return [
+            {name.decode(): next(blobs).decode(errors="replace") for name, _ in files}
+            for files in listed
+        ]
 
     def append(
         self,
