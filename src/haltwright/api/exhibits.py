@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from haltwright.ledger.episodes import Episode
+from haltwright.ledger.episodes import Episode, attempt_of
 from haltwright.ledger.ledger import Ledger
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished, CallStarted
@@ -25,7 +25,7 @@ def exhibits(ledger: Ledger, episodes: Sequence[Episode]) -> dict[str, list[Exhi
     diffs = patches(ledger.places.repository, list(pairs.values()))
     return {
         episode.id: [
-            exhibit
+            _numbered(exhibit, entry.event) if episode.attempts > 1 else exhibit
             for entry in episode.entries
             for diff in [diffs.get(pairs[entry.commit], "") if entry.commit in pairs else ""]
             for exhibit in _of(entry.event, files[entry.commit], diff)
@@ -33,6 +33,11 @@ def exhibits(ledger: Ledger, episodes: Sequence[Episode]) -> dict[str, list[Exhi
         ]
         for episode in episodes
     }
+
+
+def _numbered(exhibit: Exhibit, event: Event) -> Exhibit:
+    attempt = attempt_of(event)
+    return exhibit._replace(label=f"Attempt {attempt} · {exhibit.label}") if attempt else exhibit
 
 
 def _pair(event: Event) -> tuple[str, str] | None:

@@ -21,6 +21,12 @@ class Concern(NamedTuple):
     detail: str = ""
 
 
+_BY_LABEL = {
+    "differs": Concern(90, "behaves differently", "Old and new code disagree on some input to"),
+    "no evidence": Concern(60, "no evidence", "No test of the base is known to run"),
+}
+
+
 @dataclass(frozen=True)
 class Reading:
     patch: FilePatch
@@ -81,9 +87,6 @@ def _concerns(patch: FilePatch, functions: Sequence[Mapping[str, str]]) -> Itera
         yield Concern(80, "test deleted" if patch.status == "D" else "test rewritten")
     elif patch.status == "D":
         yield Concern(30, "deleted")
-    for sign, weight, tag in (
-        ("differs", 90, "behaves differently"),
-        ("no evidence", 60, "no evidence"),
-    ):
-        if names := [each["name"] for each in functions if sign in each["evidence"]]:
-            yield Concern(weight, tag, f"In {some(names, 8)}.")
+    for label, concern in _BY_LABEL.items():
+        if names := [f"`{each['name']}`" for each in functions if label in each["evidence"]]:
+            yield concern._replace(detail=f"{concern.detail} {some(names, 8)}.")

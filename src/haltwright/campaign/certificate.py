@@ -1,6 +1,5 @@
 """Ends a campaign with a certificate of what holds and what does not."""
 
-
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.caveats import caveats, declared_flaky
 from haltwright.campaign.ending import Ending

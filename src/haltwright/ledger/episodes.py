@@ -27,17 +27,19 @@ class Episode:
         return named[-1] if named else asked or self.events[0].headline() or "Judged a merge"
 
     @property
+    def attempts(self) -> int:
+        return max(map(attempt_of, self.events))
+
+    @property
     def status(self) -> str:
         """kept, repaired, discarded, blocked or open for a step; otherwise asked, or note."""
         events = self.events
-        attempts = {
-            e.key.split("/")[1] for e in events if isinstance(e, CallStarted) and "/" in e.key
-        }
         if ended := next((e for e in events if isinstance(e, GaveUp)), None):
             return "blocked" if ended.blocked else "discarded"
         if any(isinstance(e, Landed) for e in events):
-            return "repaired" if len(attempts) > 1 else "kept"
-        return "open" if self.is_open else "asked" if attempts else "note"
+            return "repaired" if self.attempts > 1 else "kept"
+        asked = any(isinstance(e, CallStarted) for e in events)
+        return "open" if self.is_open else "asked" if asked else "note"
 
     @property
     def reason(self) -> str:
@@ -58,6 +60,13 @@ class Episode:
         if isinstance(last, CallStarted):
             return f"the {last.role} is working"
         return "being judged or merged" if self.is_open else ""
+
+
+def attempt_of(event: Event) -> int:
+    """The attempt at a step that an event belongs to, or 0. Its key is `STEP/ATTEMPT/...`."""
+    key = event.key if isinstance(event, CallStarted | CallFinished | Judged) else ""
+    attempt = key.partition("/")[2].partition("/")[0]
+    return int(attempt) if attempt.isdigit() else 0
 
 
 def episodes(state: State) -> list[Episode]:

@@ -29,3 +29,6 @@ class Observer:
     def inherited(self) -> Sequence[str]:
         """What agents have learnt in other repositories."""
         return ()
+
+    def admit(self, agent: str) -> None:
+        """This agent is about to be called. A fleet waits here, or halts the campaign."""

@@ -4,12 +4,13 @@ import base64
 import gzip
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from haltwright.api.exhibits import Exhibit
 from haltwright.api.story import Story
@@ -51,7 +52,7 @@ def _render(template: str, **context: Any) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters |= {"duration": duration, "counted": count}
+    environment.filters |= {"duration": duration, "counted": count, "prose": _prose}
     script = (_HERE / "page.js").read_text()
     return environment.get_template(template).render(
         context,
@@ -59,6 +60,11 @@ def _render(template: str, **context: Any) -> str:
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text, with what stands between backticks set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _packed(exhibits: Mapping[str, Iterable[Exhibit]]) -> str:
