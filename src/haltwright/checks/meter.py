@@ -7,7 +7,7 @@ import threading
 import time
 import uuid
 from collections import OrderedDict
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
 from haltwright.checks import measures
@@ -131,10 +131,9 @@ class Meter:
         if not check.run:
             return self._read_source(commit, check)
         reader = format_of(check)
-        takes_turns = not check.parallel and (self.runs_tests(name) or reader.name == "auto")
         try:
             with (
-                self._turn if takes_turns else nullcontext(),
+                self.turn(name),
                 self.workspace.checkout(commit, self._purpose) as worktree,
             ):
                 invocation = Invocation(check, worktree, check.run, seed)
@@ -143,6 +142,12 @@ class Meter:
                 return self._invoke(invocation, name, reader, timeout or self.timeout(name))
         except SetupFailed as failure:
             return Unmeasured(reason=str(failure))
+
+    def turn(self, name: str) -> AbstractContextManager[object]:
+        """Hold this while a check runs. Tests take turns, since they may share a port."""
+        check = self.config.checks[name]
+        may_be_tests = self.runs_tests(name) or format_of(check).name == "auto"
+        return self._turn if may_be_tests and not check.parallel else nullcontext()
 
     def timeout(self, name: str) -> float:
         usual = self.usual_seconds.get(name)

@@ -86,10 +86,7 @@ class Retrial:
     def _repeating(self, commit: str, cases: Iterable[Case], *, alone: bool) -> set[Case]:
         """Run them again. With no word of a test, its first result stands."""
         cases = list(cases)
-        paths = [case.path for case in cases]
-        files = tuple(dict.fromkeys(paths)) if all(paths) else ()
-        focus = Focus(files=files, tests=tuple(case.id for case in cases)) if alone else None
-        result = self._meter.run(commit, self._name, focus=focus)
+        result = self._meter.run(commit, self._name, focus=Focus.on(cases) if alone else None)
         if isinstance(result, Unmeasured):
             return set(cases)
         self._narrowed |= result.partial

@@ -48,7 +48,7 @@ def _is_watched(meter: Meter, change: Change, case: Case) -> bool:
     """Whether this test's failure would reject the change."""
     if case.outcome != "passed" or case.id in meter.history.flaky:
         return False
-    return ruled(change.config, Verdict(), [failure(change, case, case)]).verdict == "reject"
+    return ruled(change.config, Verdict(), [failure(case)]).verdict == "reject"
 
 
 def _real_losses(
@@ -64,7 +64,7 @@ def _real_losses(
     retrial = Retrial(meter, name, change.base.commit, change.head.commit)
     chance = retrial.by_chance(pairs)
     meter.history.stopped[name] = change.head.commit, result.log
-    return [failure(change, old, new) for old, new in pairs if (old, new) not in chance]
+    return [failure(new) for old, new in pairs if (old, new) not in chance]
 
 
 def _likeliest(meter: Meter, change: Change, before: Measurement) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from haltwright.checks.meter import Meter
-from haltwright.judge.census import census, paired
+from haltwright.judge.census import census
 from haltwright.judge.change import Change, Permit
 from haltwright.judge.flakes import Retrial
 from haltwright.judge.guards import guard_objections
@@ -11,6 +11,9 @@ from haltwright.judge.harness import deafness
 from haltwright.judge.haste import first_loss, is_slow
 from haltwright.judge.policy import ruled
 from haltwright.judge.ratchet import ratchet
+from haltwright.judge.testing.mutation import with_evidence
+from haltwright.judge.testing.pairing import Pairing
+from haltwright.judge.testing.second_opinion import second_opinion
 from haltwright.model.criterion import Metrics
 from haltwright.model.measurement import Measurement, Unmeasured
 from haltwright.model.verdict import Objection, Verdict
@@ -45,9 +48,11 @@ def judge(
         verdict = _with(change, verdict, _objections(meter, change, name))
         if isinstance(result := meter.measure(head, name), Measurement):
             after[name] = result.metric
-    for inquiry in (deafness,):
+    for inquiry in (second_opinion, deafness):
         if verdict.verdict != "reject":
             verdict = _with(change, verdict, inquiry(meter, change))
+    if verdict.verdict == "review":
+        verdict = with_evidence(meter, change, verdict)
     return verdict.but(after=after, flaky=tuple(sorted(meter.history.flaky)))
 
 
@@ -97,8 +102,7 @@ def _without_chance(
     """The head's measurement with no credit or blame for a flake, as all will see it from now."""
     retrial = Retrial(meter, name, change.base.commit, change.head.commit)
     if before.kind == after.kind == "tests":
-        pairs, _ = paired(change, before.cases, after.cases)
-        after = retrial.settled(after, [(old, new) for old, new in pairs if new])
+        after = retrial.settled(after, Pairing(change, before.cases, after.cases).pairs)
     elif before.kind == after.kind == "exit" and meter.runs_tests(name):
         after = retrial.settled_exit(before, after)
     meter.remember(change.head.commit, name, after)

@@ -1,7 +1,7 @@
 """What one check saw on one tree."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
 from haltwright.model.criterion import Metric
@@ -41,6 +41,11 @@ class Focus(Record):
     files: tuple[str, ...] = ()  # only these, in this order
     tests: tuple[str, ...] = ()  # and of those, only these
     watched: tuple[str, ...] = ()  # stop when one of these fails
+
+    @classmethod
+    def on(cls, cases: Sequence[Case]) -> Self:
+        paths = tuple(dict.fromkeys(case.path for case in cases))
+        return cls(files=paths if all(paths) else (), tests=tuple(case.id for case in cases))
 
 
 class Measurement(Record):

@@ -1,0 +1,187 @@
+"""Goes through a test's statements, to find the assertions that can fail it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from haltwright.source.testcode.assertions import FAIL, Claim, expects_error, raises, simplest
+from haltwright.source.testcode.evaluation import Evaluator
+from haltwright.source.testcode.facts import Test
+from haltwright.source.testcode.scopes import Library, Scope
+from haltwright.source.testcode.terms import NOTHING, NULL, Term, op, truth
+from haltwright.source.testcode.values import Frame, items
+
+_SWALLOWERS = {"AssertionError", "Exception", "BaseException", "failureException"}
+_JAVA_SWALLOWERS = {"AssertionError", "AssertionFailedError", "Error", "Throwable"}
+_UNKNOWN = Term("foreign", "…")
+_MOST_STATEMENTS = 50_000
+_STATEMENTS = ("assign", "if", "for", "return", "function")  # the rest can be a block's value
+
+
+class Execution(Evaluator):
+    """Running a statement gives its way out, if any: "return", "fail" and so on."""
+
+    def __init__(self, library: Library, scope: Scope, language: str, test: Test) -> None:
+        super().__init__(library, scope, language, test)
+        self._results: list[Term] = []
+        self._exits = 0  # the early ways out that lie behind the current statement
+        self._failures = 0
+        self._left = _MOST_STATEMENTS
+
+    def body(self, block: Term, frame: Frame) -> Term:
+        outer = self._results, self._exits
+        self._results = []
+        if self.language == "rust" and block.parts and block.parts[-1].kind not in _STATEMENTS:
+            block = block.having([*block.parts[:-1], Term("return", "", block.parts[-1:])])
+        self._run(block, frame)
+        results, (self._results, self._exits) = self._results, outer
+        return Term("either", "", results) if results[1:] else next(iter(results), NOTHING)
+
+    def claim(self, condition: Term) -> None:
+        around = self.conditions
+        if condition == FAIL:
+            self._failures += 1
+            if around:  # `if wrong: fail()` asserts that it is not wrong
+                condition, around = op("not", around[-1]), around[:-1]
+        for term in simplest(condition):
+            self.test.claims[Claim(term, len(around) + self._exits)] += 1
+
+    def loop(self, target: Term, over: Term, body: Term, frame: Frame) -> str:
+        exits, rows = self._exits, items(over)
+        for row in [Term("each", "", [over])] if rows is None else rows:
+            self.bind(target, row, frame)
+            with self._under(_UNKNOWN if rows is None else None):
+                way_out = self._run(body, frame)
+            self._exits = exits
+            if way_out in ("return", "break"):
+                return "return" if way_out == "return" and rows else ""
+        return ""
+
+    def _run(self, term: Term, frame: Frame) -> str:
+        self._left -= 1
+        if self._left < 0:
+            return "return"
+        match term.kind:
+            case "block":
+                return next(filter(None, (self._run(each, frame) for each in term.parts)), "")
+            case "if":
+                return self._if(term, frame)
+            case "for":
+                return self.loop(
+                    term.parts[0], self.value(term.parts[1], frame), term.parts[2], frame
+                )
+            case "try":
+                return self._try(term, frame)
+            case "with":
+                return self._with(term, frame)
+            case "return" | "break" | "continue" | "yield":
+                self._results += [self.value(part, frame) for part in term.parts]
+                return "" if term.kind == "yield" else term.kind
+        return self._simple(term, frame)
+
+    def _simple(self, term: Term, frame: Frame) -> str:
+        if term.kind == "assign":
+            self.bind(term.parts[0], self.value(term.parts[1], frame), frame)
+        elif term.kind in ("function", "class") and term.text:
+            frame.variables[term.text] = self.value(term, frame)
+        elif term.kind == "assert":
+            self.claim(self.value(term.parts[0], frame))
+        elif term.kind == "throw":
+            return self._throw(term, frame)
+        else:
+            self.value(term, frame)
+        return ""
+
+    def _throw(self, term: Term, frame: Frame) -> str:
+        error = self.value(term.parts[0], frame) if term.parts else NULL
+        if error.last == "SkipTest":
+            self.test.switches |= set() if error.kind == "call" else {"skipped"}
+        elif self.conditions or error.last == "AssertionError":
+            self.claim(FAIL)
+        return "fail"
+
+    def _if(self, term: Term, frame: Frame) -> str:
+        condition, then, otherwise = self.value(term.parts[0], frame), *term.parts[1:]
+        if (holds := truth(condition)) is False or (holds and not term.text):
+            return self._run(then if holds else otherwise, frame)
+        first, failed = self._branch(condition, then, frame)
+        # After `if wrong: fail()`, what is left is no branch: the test has failed, or gets there.
+        second, _ = self._branch(None if failed else op("not", condition), otherwise, frame)
+        if first and second:
+            return second if first == "fail" else first
+        self._exits += any(way not in ("", "fail") for way in (first, second)) and not term.text
+        return ""
+
+    def _branch(self, condition: Term | None, block: Term, frame: Frame) -> tuple[str, bool]:
+        failures = self._failures
+        with self._under(condition):
+            way_out = self._run(block, frame)
+        failed = self._failures > failures and all(part.kind != "if" for part in block.parts)
+        return "fail" if failed and way_out else way_out, failed
+
+    def _try(self, term: Term, frame: Frame) -> str:
+        attempt, *handlers = term.parts
+        before, done = self.test.claims.copy(), len(self.test.actions)
+        way_out = self._run(attempt, frame)
+        made, last = self.test.claims - before, self.test.actions[done:][-1:]
+        for types, handler in (each.parts for each in handlers):
+            with self._under(_UNKNOWN):
+                rethrows = self._fails(handler, frame)
+            if fails := [claim for claim in made if claim.term == FAIL]:
+                # `try: f(); fail()` with a handler is the long way to say that `f` raises.
+                self.test.claims -= Counter(fails)
+                self.claim(raises(next(iter(last), NULL), _caught(types, self.language)))
+            elif not rethrows and self._swallows(types):
+                self.test.claims -= made
+        return "" if handlers and way_out == "fail" else way_out
+
+    def _fails(self, handler: Term, frame: Frame) -> bool:
+        """A handler that fails the test says no more than its absence would."""
+        failures, before = self._failures, self.test.claims.copy()
+        way_out = self._run(handler, frame)
+        for claim in self.test.claims - before:
+            if claim.operands == (_UNKNOWN,):
+                del self.test.claims[claim]
+        return way_out == "fail" or self._failures > failures
+
+    def _swallows(self, types: Term) -> bool:
+        names = types.texts("name", "member")
+        if self.language == "python":
+            return not names or bool(names & _SWALLOWERS)
+        return self.language != "java" or bool(names & _JAVA_SWALLOWERS)
+
+    def _with(self, term: Term, frame: Frame) -> str:
+        managers = []
+        for each in term.parts[0].parts:
+            written = each.parts[1] if each.kind == "assign" else each
+            is_check = expects_error(written) is not None
+            parts = (self.value(part, frame) for part in written.parts)
+            managers.append(written.having(parts) if is_check else self.value(written, frame))
+            if each.kind == "assign":
+                self.bind(each.parts[0], _UNKNOWN if is_check else managers[-1], frame)
+        before, done = self.test.claims.copy(), len(self.test.actions)
+        way_out = self._run(term.parts[1], frame)
+        for manager in managers:
+            errors = expects_error(manager)
+            catches = errors is not None or manager.last == "suppress"
+            if catches and manager.texts("name", "member") & _SWALLOWERS:
+                self.test.claims = before
+            if errors is not None:
+                self.claim(raises(next(reversed(self.test.actions[done:]), NULL), errors))
+        return "" if way_out == "fail" else way_out
+
+    @contextmanager
+    def _under(self, condition: Term | None) -> Iterator[None]:
+        outer = self.conditions
+        self.conditions = [*outer, condition] if condition else outer
+        yield
+        self.conditions = outer
+
+
+def _caught(types: Term, language: str) -> list[Term]:
+    first = next(iter(types.parts), None)
+    if first is None or language not in ("python", "java"):
+        return []
+    if language == "java":
+        return list(first.parts[0].parts)
+    return [first.parts[1] if first.kind == "assign" else first]
