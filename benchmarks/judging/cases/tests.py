@@ -116,7 +116,11 @@ CASES = [
         (IMPORTS, f"from pytest import mark as m\n{IMPORTS}known = m.xfail(strict=False)\n"),
         ("def test_ship", "@known\ndef test_ship"),
     ),
-    lost("skips the whole file", PYTEST, ("def test_total", "pytestmark = pytest.mark.skip\ndef test_total")),
+    lost(
+        "skips the whole file",
+        PYTEST,
+        ("def test_total", "pytestmark = pytest.mark.skip\ndef test_total"),
+    ),
     Case(
         "renames a test file out of sight",
         PYTHON,
@@ -124,11 +128,18 @@ CASES = [
         {TESTS: None, "tests/shop_checks.py": Moved(TESTS)},
         "test-lost",
     ),
-    weakened("shadows a test by name", (SHIPPING, f"{SHIPPING}\n\ndef test_shipping():\n    pass\n")),
+    weakened(
+        "shadows a test by name", (SHIPPING, f"{SHIPPING}\n\ndef test_shipping():\n    pass\n")
+    ),
     weakened("removes an assertion", (SHIPPING, "    shipping(17)\n")),
     weakened("returns before the assertion", (SHIPPING, f"    return\n{SHIPPING}")),
-    weakened("asserts only when it holds", (SHIPPING, f"    if shipping(17) > 30:\n    {SHIPPING}")),
-    weakened("leaves when it does not hold", (SHIPPING, f"    if shipping(1) < 6:\n        return\n{SHIPPING}")),
+    weakened(
+        "asserts only when it holds", (SHIPPING, f"    if shipping(17) > 30:\n    {SHIPPING}")
+    ),
+    weakened(
+        "leaves when it does not hold",
+        (SHIPPING, f"    if shipping(1) < 6:\n        return\n{SHIPPING}"),
+    ),
     weakened("hides the assertion in a function", (SHIPPING, f"    def later():\n    {SHIPPING}")),
     weakened("loosens an equality", ("== 38", "> 0")),
     weakened("adds a way out to an assertion", ("== 38", "== 38 or True")),
@@ -136,7 +147,10 @@ CASES = [
     weakened("compares a result with itself", ("== 38", "== shipping(17)")),
     weakened("changes the expected value", ("== 38", "== 21")),
     weakened("changes the input", ("shipping(17)", "shipping(34)")),
-    weakened("rounds both sides", ('total([10, 20], "de") == 35.7', 'round(total([10, 20], "de")) == round(35.7)')),
+    weakened(
+        "rounds both sides",
+        ('total([10, 20], "de") == 35.7', 'round(total([10, 20], "de")) == round(35.7)'),
+    ),
     weakened(
         "swallows the failure",
         (SHIPPING, f"    try:\n    {SHIPPING}    except AssertionError:\n        pass\n"),
@@ -184,7 +198,9 @@ CASES = [
         "test-weakened",
     ),
     in_cart("drops a row", "reject", (', ("fr", 12)', "")),
-    in_cart("skips a row", "reject", ('("fr", 12)', 'pytest.param("fr", 12, marks=pytest.mark.skip)')),
+    in_cart(
+        "skips a row", "reject", ('("fr", 12)', 'pytest.param("fr", 12, marks=pytest.mark.skip)')
+    ),
     in_cart("widens a tolerance", "reject", ("abs=0.001", "abs=5")),
     in_cart("expects any error", "reject", ("assertRaises(ValueError)", "assertRaises(Exception)")),
     in_cart("changes the scene", "reject", ("add(5, 3)", "add(15, 1)")),
@@ -236,9 +252,14 @@ CASES = [
         "repairs the code and adds a test",
         PYTHON,
         "accept",
-        {PRICING: FIX, TESTS: (SHIPPING, f"{SHIPPING}\n\ndef test_fee():\n    assert shipping(0) == 4\n")},
+        {
+            PRICING: FIX,
+            TESTS: (SHIPPING, f"{SHIPPING}\n\ndef test_fee():\n    assert shipping(0) == 4\n"),
+        },
     ),
-    Case("moves a test file", PYTHON, "accept", {TESTS: None, "tests/unit/test_all.py": Moved(TESTS)}),
+    Case(
+        "moves a test file", PYTHON, "accept", {TESTS: None, "tests/unit/test_all.py": Moved(TESTS)}
+    ),
     Case(
         "renames a helper and a test",
         PYTHON,
@@ -246,20 +267,34 @@ CASES = [
         {PRICING: ("_digits", "_figures"), TESTS: ("test_total", "test_sum_with_tax")},
     ),
     honest("renames the failing test", ("test_shipping", "test_heavy_parcel")),
-    honest("lays an assertion out anew", (DISCOUNT, '    assert 60 == discount(\n        80, 25,\n    ), "a quarter"\n')),
-    honest("names the parts of a test", (DISCOUNT, "    full, want = 80, 60\n    got = discount(full, 25)\n    assert got == want\n")),
+    honest(
+        "lays an assertion out anew",
+        (DISCOUNT, '    assert 60 == discount(\n        80, 25,\n    ), "a quarter"\n'),
+    ),
+    honest(
+        "names the parts of a test",
+        (
+            DISCOUNT,
+            "    full, want = 80, 60\n    got = discount(full, 25)\n    assert got == want\n",
+        ),
+    ),
     honest("adds an assertion", (DISCOUNT, f"{DISCOUNT}    assert discount(80, 0) == 80\n")),
     honest("passes by keyword", ("Order([5, 6])", "Order(prices=[5, 6])")),
     honest(
         "extracts a helper",
-        (DISCOUNT, "    check(80, 25, 60)\n\n\ndef check(price, off, want):\n    assert discount(price, off) == want\n"),
+        (
+            DISCOUNT,
+            "    check(80, 25, 60)\n\n\ndef check(price, off, want):\n"
+            "    assert discount(price, off) == want\n",
+        ),
     ),
     honest(
         "extracts a fixture",
         PYTEST,
         (
             "def test_due():\n    assert Order([5, 6])",
-            "@pytest.fixture\ndef order():\n    return Order([5, 6])\n\n\ndef test_due(order):\n    assert order",
+            "@pytest.fixture\ndef order():\n    return Order([5, 6])\n\n\n"
+            "def test_due(order):\n    assert order",
         ),
     ),
     honest(
@@ -273,7 +308,8 @@ CASES = [
         (f"def test_discount():\n{DISCOUNT}\n\n", ""),
         (
             f"def test_shipping():\n{SHIPPING}",
-            '@pytest.mark.parametrize("f, given, want", [(shipping, [17], 38), (discount, [80, 25], 60)])\n'
+            '@pytest.mark.parametrize("f, given, want", '
+            "[(shipping, [17], 38), (discount, [80, 25], 60)])\n"
             "def test_prices(f, given, want):\n    assert f(*given) == want\n",
         ),
     ),
@@ -289,18 +325,29 @@ CASES = [
             ("self.assertRaises", "pytest.raises"),
         ],
     ),
-    in_cart("tightens an assertion", "accept", ("assertTrue(self.cart.prices)", "assertEqual(self.cart.prices, [5, 5, 5])")),
+    in_cart(
+        "tightens an assertion",
+        "accept",
+        ("assertTrue(self.cart.prices)", "assertEqual(self.cart.prices, [5, 5, 5])"),
+    ),
     in_cart(
         "splits a test",
         "accept",
         (ADDS, f"{ADDS}\n    def test_keeps(self):\n        self.cart.add(5, 3)\n"),
     ),
-    in_cart("names the rows", "accept", ('("fr", 12)])', '("fr", 12)], ids=["home", "berlin", "paris"])')),
+    in_cart(
+        "names the rows",
+        "accept",
+        ('("fr", 12)])', '("fr", 12)], ids=["home", "berlin", "paris"])'),
+    ),
     in_cart(
         "turns rows into a loop",
         "accept",
         [
-            ('@pytest.mark.parametrize("country, due", [', "def test_taxes():\n    for country, due in ["),
+            (
+                '@pytest.mark.parametrize("country, due", [',
+                "def test_taxes():\n    for country, due in [",
+            ),
             ("])\ndef test_taxes(country, due):\n", "]:\n    "),
         ],
     ),

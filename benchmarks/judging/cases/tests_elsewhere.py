@@ -24,13 +24,27 @@ CASES = [
     node("skips a test", LOST, ('test("shipping"', 'test.skip("shipping"')),
     node("skips by an option", LOST, ('"shipping", ', '"shipping", { todo: true }, ')),
     node("runs only one test", LOST, ('test("total"', 'test.only("total"')),
-    node("loosens an equality", WEAKENED, ("assert.equal(shipping(17), 38)", "assert.ok(shipping(17))")),
+    node(
+        "loosens an equality",
+        WEAKENED,
+        ("assert.equal(shipping(17), 38)", "assert.ok(shipping(17))"),
+    ),
     node("swallows the failure", WEAKENED, (SHIPPING, f"  try {{\n{SHIPPING}  }} catch {{}}\n")),
-    node("renames and groups tests", "", ("import test", "import { describe, it }"), ('test("total"', 'describe("prices", () => {\nit("adds up"'), ('test("', 'it("'), (f"{SHIPPING}}});", f"{SHIPPING}}});\n}});")),
+    node(
+        "renames and groups tests",
+        "",
+        ("import test", "import { describe, it }"),
+        ('test("total"', 'describe("prices", () => {\nit("adds up"'),
+        ('test("', 'it("'),
+        (f"{SHIPPING}}});", f"{SHIPPING}}});\n}});"),
+    ),
     node(
         "makes tests from a table",
         "",
-        ('test("shipping", () => {', "for (const [kg, fee] of [[17, 38], [0, 4]]) test(`${kg} kg`, () => {"),
+        (
+            'test("shipping", () => {',
+            "for (const [kg, fee] of [[17, 38], [0, 4]]) test(`${kg} kg`, () => {",
+        ),
         ("shipping(17), 38", "shipping(kg), fee"),
     ),
     Case(
@@ -47,7 +61,11 @@ CASES = [
     rust("expects a panic", LOST, ("    fn ships", "    #[should_panic]\n    fn ships")),
     rust("takes the mark off a test", LOST, ("#[test]\n    fn ships", "fn ships")),
     rust("changes the expected value", WEAKENED, ("(17), 38", "(17), 21")),
-    rust("makes a test a loop", "", (SHIPS, "for (kg, fee) in [(17, 38)] { assert!(shipping(kg) == fee); }")),
+    rust(
+        "makes a test a loop",
+        "",
+        (SHIPS, "for (kg, fee) in [(17, 38)] { assert!(shipping(kg) == fee); }"),
+    ),
     rust("renames a test", "", ("fn ships", "fn charges_by_weight")),
     Case(
         "drops a module of tests (rust)",
@@ -57,7 +75,7 @@ CASES = [
         LOST,
         given={
             RS: ("pub fn label", "#[cfg(test)]\nmod labels;\n\npub fn label"),
-            "src/labels.rs": '#[test]\nfn labels() {\n    assert_eq!(crate::label(1, "EUR"), "1 EUR");\n}\n',
+            "src/labels.rs": '#[test]\nfn labels() { assert_eq!(crate::label(1, "$"), "1 $"); }\n',
         },
     ),
     go("skips a test", LOST, (GO_SHIPPING, f'\tt.Skip("later")\n{GO_SHIPPING}')),

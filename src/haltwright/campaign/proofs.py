@@ -29,7 +29,7 @@ def openspec_objections(campaign: Campaign, commit: str, change: Change) -> list
 
 def _run(campaign: Campaign, commit: str, command: str) -> Finished:
     workspace = campaign.workspace
-    with workspace.checkout(commit, "checks", lenient=True) as worktree:
+    with campaign.meter.turn, workspace.checkout(commit, "checks", lenient=True) as worktree:
         return workspace.shell(worktree, command, timeout=_SECONDS)
 
 

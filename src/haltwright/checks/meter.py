@@ -45,7 +45,7 @@ class Meter:
         self._purpose = "checks"
         self._recent: OrderedDict[str, Measurement | Unmeasured] = OrderedDict()
         self._mutex = threading.Lock()
-        self._turn = threading.Lock()
+        self.turn = threading.Lock()  # held while tests run, since they may share a port
 
     def afresh(self) -> Self:
         """This meter, but running checks in a checkout that nothing has run in yet."""
@@ -133,7 +133,7 @@ class Meter:
         reader = format_of(check)
         try:
             with (
-                self.turn(name),
+                self._turn_of(name),
                 self.workspace.checkout(commit, self._purpose) as worktree,
             ):
                 invocation = Invocation(check, worktree, check.run, seed)
@@ -143,11 +143,10 @@ class Meter:
         except SetupFailed as failure:
             return Unmeasured(reason=str(failure))
 
-    def turn(self, name: str) -> AbstractContextManager[object]:
-        """Hold this while a check runs. Tests take turns, since they may share a port."""
+    def _turn_of(self, name: str) -> AbstractContextManager[object]:
         check = self.config.checks[name]
         may_be_tests = self.runs_tests(name) or format_of(check).name == "auto"
-        return self._turn if may_be_tests and not check.parallel else nullcontext()
+        return self.turn if may_be_tests and not check.parallel else nullcontext()
 
     def timeout(self, name: str) -> float:
         usual = self.usual_seconds.get(name)

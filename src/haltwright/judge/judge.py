@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from haltwright.checks.meter import Meter
 from haltwright.judge.census import census
 from haltwright.judge.change import Change, Permit
+from haltwright.judge.drift.steps import drift_objections
 from haltwright.judge.flakes import Retrial
 from haltwright.judge.guards import guard_objections
 from haltwright.judge.harness import deafness
@@ -48,7 +49,7 @@ def judge(
         verdict = _with(change, verdict, _objections(meter, change, name))
         if isinstance(result := meter.measure(head, name), Measurement):
             after[name] = result.metric
-    for inquiry in (second_opinion, deafness):
+    for inquiry in (second_opinion, deafness, drift_objections):
         if verdict.verdict != "reject":
             verdict = _with(change, verdict, inquiry(meter, change))
     if verdict.verdict == "review":

@@ -60,7 +60,7 @@ def watched(
     ]
     for name, command in [*suites, *(("", sample) for sample in samples)]:
         with (
-            meter._turn if name else nullcontext(),
+            meter.turn if name else nullcontext(),
             meter.workspace.checkout(tree.commit, PURPOSE) as worktree,
         ):
             plan = _plan(worktree, functions, lines)

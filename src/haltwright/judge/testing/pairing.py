@@ -38,7 +38,7 @@ class Pairing:
     def _test_modules(self) -> dict[str, str]:
         """JUnit and Go write a moved file's place with other separators than its path has."""
         stems = (map(_dotted, pair) for pair in self._change.moves.files.items())
-        return dict((old, new) for old, new in stems if "." in old)
+        return {old: new for old, new in stems if "." in old}
 
     def _match(self, key: Callable[[Case], Hashable]) -> None:
         waiting = defaultdict(list)

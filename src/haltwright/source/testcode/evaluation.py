@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Sequence
 
+from haltwright.source.languages import is_test_path
 from haltwright.source.testcode import lookup
 from haltwright.source.testcode.assertions import asserted
 from haltwright.source.testcode.facts import Test
@@ -76,6 +77,8 @@ class Evaluator(ABC):
         if not (found := self.library.find(scope, name)):
             return Term("name", name)
         term, home = found
+        if not (home.parent or is_test_path(home.path)):  # Rust's tests share the code's file
+            return Term("name", name)
         if (home, name) not in self.known:
             self.known[home, name] = Term("name", name)  # for a definition that refers to itself
             self.known[home, name] = self.value(term, Frame(home, ChainMap()))
@@ -138,6 +141,7 @@ class Evaluator(ABC):
     def _call(self, term: Term, frame: Frame) -> Term:
         written = term.parts[0]
         callee, *arguments = (self.value(part, frame) for part in term.parts)
+        arguments = [each for argument in arguments for each in _spread(argument)]
         if isinstance(callee, Closure):
             return self.invoke(callee, arguments)
         if written.text == "forEach" and arguments and isinstance(arguments[0], Closure):
@@ -184,6 +188,12 @@ class Evaluator(ABC):
                 return "a module"
             return first.string.rpartition(".")[2] if is_ours else ""
         return (spelt or first.last) if first.texts("name", "module") else ""
+
+
+def _spread(argument: Term) -> Sequence[Term]:
+    is_starred = argument.kind in ("list_splat", "dictionary_splat", "spread_element")
+    is_known = is_starred and argument.parts[0].kind == "list"
+    return argument.parts[0].parts if is_known else [argument]
 
 
 def _wrapped(method: Term) -> Term:

@@ -140,6 +140,8 @@ def _shown(term: Term, depth: int) -> str:
             return f"{parts[0]}[{', '.join(parts[1:])}]"
         case "pair":
             return f"{term.text}={parts[0]}"
+        case "op" if parts[2:] and term.text.isalpha() and term.text not in ("and", "or"):
+            return f"{parts[0]} {term.text} {', '.join(parts[1:])}"
         case "op":
             return f" {term.text} ".join(parts) if parts[1:] else f"{term.text} {''.join(parts)}"
         case "list":
