@@ -67,7 +67,8 @@ CART = {
 
 
         def test_receipt(price):
-            assert label(price * 3) == (Path(__file__).parent / "data/receipt.txt").read_text().strip()
+            receipt = Path(__file__).parent / "data/receipt.txt"
+            assert label(price * 3) == receipt.read_text().strip()
 
 
         def test_asks_for_the_total():
