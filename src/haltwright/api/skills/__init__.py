@@ -1,0 +1,43 @@
+"""`skill install`: Agent Skills that turn a request in plain English into our commands."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+
+from haltwright.model.errors import HaltwrightError
+from haltwright.system import files
+
+VARIANTS = {
+    "python": {"projects": "Python", "checks": "pytest, ruff and mypy"},
+    "web": {
+        "projects": "JavaScript or TypeScript",
+        "checks": "tsc, eslint, vitest or jest, and the build",
+    },
+}
+
+
+def install(variants: Sequence[str], folder: str | None, *, force: bool) -> dict[Path, bool]:
+    """Each skill's file, and whether it had to be written. A refusal writes none of them."""
+    template = Template(Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8"))
+    wanted = {
+        home / name / "SKILL.md": template.substitute(VARIANTS[variant], name=name)
+        for home in ([Path(folder).absolute()] if folder else _usual_folders())
+        for variant in variants
+        for name in [f"haltwright-{variant}"]
+    }
+    stale = [p for p, text in wanted.items() if not p.is_file() or p.read_bytes() != text.encode()]
+    if not force and (taken := [str(path) for path in stale if os.path.lexists(path)]):
+        raise HaltwrightError(
+            f"nothing was installed, since another text is already in {', '.join(taken)}. "
+            "Pass `--force` to replace it."
+        )
+    for path in stale:
+        files.publish(path, wanted[path])
+    return {path: path in stale for path in wanted}
+
+
+def _usual_folders() -> list[Path]:
+    """Claude Code's, and the one that other agents share."""
+    claude = os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
+    return [Path(claude, "skills"), Path.home() / ".agents" / "skills"]
