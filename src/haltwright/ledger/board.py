@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from haltwright.ledger.state import State
 from haltwright.model.events import Event
 from haltwright.model.events.campaign import Amended, Answered
+from haltwright.model.events.phases import PhasesTallied
 from haltwright.model.events.steps import GaveUp, Landed, StepOpened
 from haltwright.model.events.tasks import PlanRead
 from haltwright.model.plan import Task, resolve
@@ -18,6 +19,8 @@ _MANUAL = ("blocked", "it needs a person; do it, and tick it on the branch")
 
 def board(state: State) -> dict[str, TaskStatus]:
     """Each task's status, in the plan's order. It is empty for a campaign with no plan."""
+    if tally := state.last(PhasesTallied):  # a roadmap's state is also in its PHASE-N.md files
+        return {each.id: each for each in tally.tasks}
     read = state.last(PlanRead)
     if not read:
         return {}

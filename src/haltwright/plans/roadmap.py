@@ -1,0 +1,160 @@
+"""A plan read as phases, together with the `PHASE-N.md` files that say how far it has got."""
+
+import bisect
+import functools
+import json
+import posixpath
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+from haltwright import plans
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.plan import Task
+from haltwright.system.files import decode
+from haltwright.system.tree import Tree
+
+_HANDOFF = re.compile(r"(?:TRACK-(?P<track>[A-Z])/)?PHASE-(?P<number>[0-9]{1,9})\.md")
+_USUAL_FOLDERS = ("", ".phaseloop", "docs", "phases", "docs/phases")
+_STAMP = re.compile(r"^<!-- haltwright (\{.*\}) -->\r?$", re.M)
+_UNFINISHED = re.compile(
+    r"^\W*status\W+(blocked|in.progress|wip|todo|open|pending|not )", re.I | re.M
+)
+
+
+@dataclass(frozen=True)
+class Handoff:
+    path: str
+    track: str
+    number: int
+    text: str
+
+
+class Roadmap:
+    def __init__(self, tree: Tree, name: str) -> None:
+        data = tree.read(name)
+        if data is None:
+            raise HaltwrightError(
+                f"the plan, {name}, is no longer on the branch. Restore it there."
+            )
+        self.name, self.tree, self._data = name, tree, data
+        self.plan = plans.read(data, name, phases=True)
+        self.items = {task.id: task for task in self.plan.tasks}
+        # Handoffs go beside the plan, unless the project already keeps them in a usual place.
+        folders = ["" if name.startswith("../") else posixpath.dirname(name), *_USUAL_FOLDERS]
+        self.folder = next((each for each in folders if _handoffs_in(tree, each)), folders[0])
+        found = _handoffs_in(tree, self.folder)
+        self.handoffs = [
+            Handoff(path, found[path]["track"] or "", int(found[path]["number"]), _decoded(content))
+            for path, content in tree.read_all(found)
+        ]
+
+    @property
+    def text(self) -> str:
+        return decode(self._data, self.name)
+
+    def path(self, document: str, track: str = "") -> str:
+        return posixpath.join(self.folder, f"TRACK-{track}" if track else "", document)
+
+    @property
+    def reserved(self) -> tuple[str, ...]:
+        """What only Haltwright writes."""
+        chains = [self.path(f"{kind}-*.md", t) for kind in ("SCOPE", "PHASE") for t in ("", "*")]
+        return self.name, self.path("TRACKS.md"), *chains
+
+    def documents(self, track: str) -> dict[str, bytes]:
+        folder = self.path("", track)
+        return dict(self.tree.read_all(path for path in self.tree.files if path.startswith(folder)))
+
+    def latest(self, track: str = "") -> Handoff | None:
+        chain = [each for each in self.handoffs if each.track == track]
+        return max(chain, key=lambda each: each.number, default=None)
+
+    def next_number(self, track: str = "") -> int:
+        return latest.number + 1 if (latest := self.latest(track)) else 1
+
+    @functools.cached_property
+    def handed_off(self) -> dict[str, str]:
+        """The items that a `PHASE-N.md` is about, and its path."""
+        return {item.id: each.path for each in self.handoffs if (item := self._subject(each))}
+
+    def is_done(self, item: str) -> bool:
+        return self.items[item].done or item in self.handed_off
+
+    def stamp(self, item: Task) -> str:
+        """The line by which a handoff of ours names its item."""
+        names = json.dumps({"plan": self.name, "item": item.id, "title": item.title})
+        inert = names.replace("<", "\\u003c").replace(">", "\\u003e")
+        return f"<!-- haltwright {inert} -->"
+
+    def ticked(self, done: Collection[str]) -> bytes:
+        """The plan with these items ticked, but for those whose box touches one still to come.
+
+        Git cannot revert a line once its neighbour has changed, so touching boxes are ticked
+        together.
+        """
+        lines = {item.id: self._open_boxes[item.id] for item in self.plan.tasks if not item.done}
+        waiting = {name for name in lines if name not in done and not self.items[name].manual}
+        while True:
+            near = {line + step for name in waiting for line in lines[name] for step in (-1, 1)}
+            held = {name for name in lines.keys() & done if lines[name] & near} - waiting
+            if not held:
+                return self._marked((lines.keys() & done) - waiting)
+            waiting |= held
+
+    def _marked(self, items: Collection[str]) -> bytes:
+        return plans.marked(self._data, self.name, done=items, phases=True)
+
+    @functools.cached_property
+    def _open_boxes(self) -> dict[str, set[int]]:
+        """For each item, the lines that ticking it would change."""
+        ordered = sorted(self.plan.tasks, key=lambda item: item.line)
+        ticked = decode(self._marked(self.items), self.name)
+        pairs = zip(*(re.split(r"\r\n?|\n", text) for text in (self.text, ticked)), strict=False)
+        lines: dict[str, set[int]] = {name: set() for name in self.items}
+        for number in (number for number, (old, new) in enumerate(pairs, 1) if old != new):
+            above = bisect.bisect(ordered, number, key=lambda item: item.line)
+            lines[ordered[max(0, above - 1)].id].add(number)
+        return lines
+
+    def _subject(self, handoff: Handoff) -> Task | None:
+        if not (stamp := _STAMP.search(handoff.text)):
+            return self._guessed_subject(handoff)
+        with suppress(ValueError, KeyError):
+            names = json.loads(stamp[1])
+            alike = [item for item in self.plan.tasks if item.title == names["title"]]
+            # An id that is only a position moves when an item is put in above it.
+            exact = [item for item in alike if item.id == names["item"] or len(alike) == 1]
+            return exact[0] if exact and names["plan"] == self.name else None
+        return None
+
+    def _guessed_subject(self, handoff: Handoff) -> Task | None:
+        """Someone else's handoff names its item in its heading, or else by its number."""
+        # A file that the plan points to, or that is a list of things to do, describes work to come.
+        to_do = "[ ]" in handoff.text and "[x]" not in handoff.text.lower()
+        awaited = any(posixpath.basename(handoff.path) in item.text for item in self.plan.tasks)
+        if to_do or awaited or _UNFINISHED.search(handoff.text):
+            return None
+        heading = next((line for line in handoff.text.splitlines() if line.strip()), "")
+        title = _words(re.sub(r"^\W*phase\W*\d+", "", heading, flags=re.I))
+        numbered = None if handoff.track else self.items.get(str(handoff.number))
+        named = [item for item in self.plan.tasks if title and _words(item.title) == title]
+        if named:
+            return numbered if numbered in named else named[0]
+        # A number alone is weaker evidence than an empty box.
+        return numbered if numbered and not numbered.boxed else None
+
+
+def _handoffs_in(tree: Tree, folder: str) -> dict[str, re.Match[str]]:
+    prefix = posixpath.join(folder, "")
+    inside = (path for path in tree.files if path.startswith(prefix))
+    return {path: match for path in inside if (match := _HANDOFF.fullmatch(path, len(prefix)))}
+
+
+def _decoded(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace")
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())

@@ -1,0 +1,65 @@
+"""Works out tracks from footprints. The width is discovered: an agent cannot declare it."""
+
+import itertools
+import string
+from collections.abc import Sequence
+
+from haltwright.model.events.phases import Partitioned
+from haltwright.model.plan import Task, resolve
+from haltwright.model.reply import Item
+from haltwright.model.text import some
+from haltwright.plans.schedule import overlap
+
+
+def partition(items: Sequence[Task], proposed: Sequence[Item], most: int) -> Partitioned:
+    """Items that share a file or an edge, by the plan or by the partitioner, share a track."""
+    ids = [item.id for item in items]
+    files = {item.id: list(item.files) for item in items}
+    edges = {item.id: set(item.depends) & set(ids) for item in items}
+    for each in proposed:
+        if name := resolve(each.id, ids):
+            files[name] += filter(None, map(str.strip, each.files))
+            edges[name] |= {resolve(other, ids) or name for other in each.depends} - {name}
+    if unknown := [name for name in ids if not files[name]]:
+        return Partitioned(straight=f"nothing says which files {some(unknown)} would touch")
+
+    groups = _connected(ids, files, edges)
+    if len(groups) < 2:
+        return Partitioned(straight="its items all share a file or a dependency")
+    if most < 2:
+        return Partitioned(straight="`phases.tracks` is 1")
+    while len(groups) > most:
+        smallest, second, *rest = sorted(groups, key=len)
+        groups = [smallest | second, *rest]
+    ordered = [_in_order([name for name in ids if name in group], edges) for group in groups]
+    ordered.sort(key=lambda track: min(map(ids.index, track)))
+    tracks = dict(zip(string.ascii_uppercase, ordered, strict=False))
+    return Partitioned(
+        tracks=tracks,
+        footprints={
+            name: tuple(dict.fromkeys(path for item in track for path in files[item]))
+            for name, track in tracks.items()
+        },
+    )
+
+
+def _connected(
+    ids: list[str], files: dict[str, list[str]], edges: dict[str, set[str]]
+) -> list[frozenset[str]]:
+    group = {name: frozenset([name]) for name in ids}
+    for one, other in itertools.combinations(ids, 2):
+        if other in group[one]:
+            continue
+        if other in edges[one] or one in edges[other] or overlap(files[one], files[other]):
+            joined = group[one] | group[other]
+            group |= dict.fromkeys(joined, joined)
+    return list(dict.fromkeys(group.values()))
+
+
+def _in_order(left: list[str], edges: dict[str, set[str]]) -> tuple[str, ...]:
+    """The plan's order, except that an item waits for its dependencies. A cycle is ignored."""
+    ordered = []
+    while left:
+        ordered.append(next((name for name in left if edges[name].isdisjoint(left)), left[0]))
+        left.remove(ordered[-1])
+    return tuple(ordered)

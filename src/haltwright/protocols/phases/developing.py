@@ -1,0 +1,99 @@
+"""Takes one phase after another from its last recorded turn to the next."""
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.model.events.campaign import Answered, Resumed
+from haltwright.model.events.phases import PhaseBlocked, ScopeApproved, Scoped, ScopeReturned
+from haltwright.protocols.phases import standing
+from haltwright.protocols.phases.building import build, finish
+from haltwright.protocols.phases.phase import Phase, after, answer_to, may_help, pending_of
+from haltwright.protocols.phases.scoping import approve, explore, hold_gate, send_back
+
+
+def develop(campaign: Campaign, track: str = "") -> list[PhaseBlocked]:
+    """Work until no item can start, or until one waits for a person."""
+    while phase := standing.next_phase(campaign, track):
+        campaign.checkpoint()
+        blocked = _advance(phase)
+        standing.tally(campaign)
+        if blocked:
+            return [blocked]
+    return []
+
+
+def _advance(phase: Phase) -> PhaseBlocked | None:
+    last, scoped = next(reversed(phase.history), None), phase.scoped
+    match last:
+        case PhaseBlocked(stage="explore"):
+            return None if _explore_again(phase, last) else last
+        case ScopeReturned(by="panel"):
+            explore(phase, last.remarks, panel=2)
+        case None | ScopeReturned():
+            explore(phase)
+        case _ if scoped and scoped.scope.text != phase.item.text:  # a person rewrote the item
+            explore(phase)
+        case Scoped():
+            hold_gate(phase, last)
+        case ScopeApproved() if last.parent != phase.parent:
+            approve(phase, last.scope, last.by)
+        case ScopeApproved():
+            build(phase, last)
+        case PhaseBlocked():
+            go_on = _reopen_gate if last.stage == "gate" else _build_again
+            return None if go_on(phase, last) else last
+    return None
+
+
+def _explore_again(phase: Phase, blocked: PhaseBlocked) -> bool:
+    said = answer_to(phase.campaign.state, blocked) or Answered()
+    if said.revise or said.note:
+        send_back(phase, "person", [said.revise or said.note])
+    elif _resumed(phase, blocked):
+        explore(phase)
+    else:
+        return False
+    return True
+
+
+def _reopen_gate(phase: Phase, blocked: PhaseBlocked) -> bool:
+    """Only a person's approval opens a gate that a person holds, or that a panel has closed."""
+    campaign, scoped = phase.campaign, phase.scoped
+    assert scoped
+    said, gated = answer_to(campaign.state, blocked) or Answered(), campaign.config.mode == "gated"
+    if said.approve:
+        approve(phase, scoped.scope, ("person",), also=_paths(said))
+    elif said.revise or (said.note and not gated):
+        send_back(phase, "person", [said.revise or said.note])
+    elif (blocked.silence or gated) and _resumed(phase, blocked):
+        hold_gate(phase, scoped)
+    else:
+        return False
+    return True
+
+
+def _build_again(phase: Phase, blocked: PhaseBlocked) -> bool:
+    if not _resumed(phase, blocked):
+        return False
+    state = phase.campaign.state
+    said = answer_to(state, blocked) or Answered()
+    approved = next(each for each in phase.history[::-1] if isinstance(each, ScopeApproved))
+    moved = approved.parent != phase.parent
+    if said.revise:
+        send_back(phase, "person", [said.revise])
+    elif said.approve and not moved and (made := pending_of(phase.campaign, blocked)):
+        finish(phase, approved, made.but(said=(*made.said, "person: kept it without the refuters")))
+    elif more := [*_paths(said), *(blocked.needs if said.approve else ())]:
+        approve(phase, approved.scope, (*approved.by, "person"), also=more)
+    elif moved or (not blocked.silence and any(map(may_help, after(state, blocked)))):
+        approve(phase, approved.scope, approved.by)
+    else:
+        build(phase, approved)  # what was paid for is replayed, under the limits as they now are
+    return True
+
+
+def _resumed(phase: Phase, blocked: PhaseBlocked) -> bool:
+    return any(isinstance(event, Resumed) for event in after(phase.campaign.state, blocked))
+
+
+def _paths(said: Answered) -> list[str]:
+    """What `--allow` named, less the rules that it lifted."""
+    return [each for each in said.allow if ":" not in each.partition("/")[0]]

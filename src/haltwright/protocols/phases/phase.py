@@ -1,0 +1,140 @@
+"""One item of the roadmap, on the branch or on a track, and what the ledger knows of it."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.ledger.state import State
+from haltwright.model.events import Event
+from haltwright.model.events.campaign import Amended, Answered
+from haltwright.model.events.phases import (
+    Partitioned,
+    PhaseBlocked,
+    PhaseKept,
+    ScopeApproved,
+    Scoped,
+    ScopeReturned,
+    Stage,
+    TracksForked,
+)
+from haltwright.model.events.tasks import PlanRead
+from haltwright.model.phase import Candidate
+from haltwright.model.plan import Task
+from haltwright.model.text import one_line
+from haltwright.plans.roadmap import Roadmap
+
+Turn = Scoped | ScopeReturned | ScopeApproved | PhaseBlocked
+
+_roadmap = functools.lru_cache(maxsize=32)(Roadmap)
+
+
+@dataclass(frozen=True)
+class Phase:
+    campaign: Campaign
+    roadmap: Roadmap
+    item: Task
+    track: str
+
+    @property
+    def parent(self) -> str:
+        return self.roadmap.tree.commit
+
+    @property
+    def number(self) -> int:
+        return self.roadmap.next_number(self.track)
+
+    @property
+    def history(self) -> list[Turn]:
+        return history(self.campaign.state, self.item.id)
+
+    @property
+    def scoped(self) -> Scoped | None:
+        return next((each for each in self.history[::-1] if isinstance(each, Scoped)), None)
+
+    def key(self, purpose: str) -> str:
+        """A name for the next act, which is the same after a crash and differs after a decision."""
+        return f"{self.item.id}-{purpose}{len(self.history) + 1}"
+
+    def context(self) -> dict[str, Any]:
+        """What every role is told: the plan and the latest handoff, and never the history."""
+        previous = self.roadmap.latest(self.track) or self.roadmap.latest()
+        returns = (each for each in self.history if isinstance(each, ScopeReturned))
+        wishes = [text for each in returns if each.by == "person" for text in each.remarks]
+        own = {"item": self.item, "previous": previous, "wishes": wishes}
+        return plan_context(self.campaign, self.roadmap) | own
+
+    def block(self, stage: Stage, reason: str, **details: Any) -> None:
+        said = f"Phase {self.item.id} ({self.item.title}): {reason}"
+        blocked = PhaseBlocked(item=self.item.id, stage=stage, reason=said, **details)
+        self.campaign.record(blocked, attic=blocked.pending.commit if blocked.pending else None)
+
+
+def sentence(text: str) -> str:
+    """An agent's words, closed so that ours can follow."""
+    line = one_line(text, 2000)
+    return line if line.endswith((".", "?", "!")) else f"{line}."
+
+
+def roadmap_of(campaign: Campaign, track: str = "") -> Roadmap:
+    """The roadmap as the branch has it now, or as a track has."""
+    state = campaign.state
+    read, forked = state.last(PlanRead), state.last(TracksForked)
+    assert read
+    tip = state.head
+    if track and forked:
+        tip = [forked.base, *(each.commit for each in kept_on(state, track))][-1]
+    return _roadmap(campaign.repository.tree(tip), read.path)
+
+
+def kept_on(state: State, track: str) -> list[PhaseKept]:
+    return [each for each in state.all(PhaseKept) if each.track == track]
+
+
+def plan_context(campaign: Campaign, roadmap: Roadmap) -> dict[str, Any]:
+    partition = campaign.state.last(Partitioned)
+    return {
+        "conventions": partition.conventions if partition else "",
+        "plan_name": roadmap.name,
+        "plan_text": roadmap.text,
+        "previous": roadmap.latest(),
+        "item": None,
+    }
+
+
+def history(state: State, item: str, *, of_track: bool = False) -> list[Turn]:
+    return [
+        event
+        for event in [entry.event for entry in state.entries]
+        if isinstance(event, Turn)
+        and event.item == item
+        and of_track == (isinstance(event, PhaseBlocked) and event.stage == "integrate")
+    ]
+
+
+def after(state: State, mark: Event) -> list[Event]:
+    events = [entry.event for entry in state.entries]
+    return events[next(n for n, event in enumerate(events) if event is mark) + 1 :]
+
+
+def pending_of(campaign: Campaign, blocked: PhaseBlocked) -> Candidate | None:
+    """The work that awaits approval, unless it stayed behind in another clone."""
+    made = blocked.pending
+    return made if made and campaign.repository.resolve(made.commit) else None
+
+
+def may_help(event: Event) -> bool:
+    """Whether failed work deserves a fresh try. With a higher limit, it only goes on."""
+    if isinstance(event, Amended):
+        return any(not key.startswith("limits.") for key in event.keys)
+    return isinstance(event, Answered)
+
+
+def answer_to(state: State, blocked: PhaseBlocked) -> Answered | None:
+    """All that a person has said since, as one answer. Their last ruling stands."""
+    said = [event for event in after(state, blocked) if isinstance(event, Answered)]
+    if not said:
+        return None
+    ruling = next((each for each in said[::-1] if each.approve or each.revise), said[-1])
+    notes = " ".join(each.note for each in said if each.note)
+    return ruling.but(note=notes, allow=tuple(path for each in said for path in each.allow))

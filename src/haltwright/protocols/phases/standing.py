@@ -1,0 +1,135 @@
+"""Where each item stands, which comes next, and what the campaign may claim in the end."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.certificate import examine
+from haltwright.campaign.ending import Ending
+from haltwright.model.events.phases import (
+    Partitioned,
+    PhaseBlocked,
+    PhaseKept,
+    PhasesTallied,
+    ScopeApproved,
+)
+from haltwright.model.events.steps import Landed
+from haltwright.model.plan import Task, resolve
+from haltwright.model.summary import TaskStatus
+from haltwright.model.text import count, one_line
+from haltwright.plans.roadmap import Roadmap
+from haltwright.protocols.phases.phase import Phase, Turn, roadmap_of
+
+
+def next_phase(campaign: Campaign, track: str) -> Phase | None:
+    item = next_item(campaign, track)
+    return Phase(campaign, roadmap_of(campaign, track), item, track) if item else None
+
+
+def next_item(campaign: Campaign, track: str, done: Collection[str] = ()) -> Task | None:
+    roadmap, partition = roadmap_of(campaign, track), campaign.state.last(Partitioned)
+    left = [item.id for item in open_items(campaign, roadmap) if item.id not in done]
+    order = partition.tracks[track] if track and partition else left
+    items = (roadmap.items[name] for name in order if name in left)
+    return next((item for item in items if set(item.depends).isdisjoint(left)), None)
+
+
+def open_items(campaign: Campaign, roadmap: Roadmap) -> list[Task]:
+    settled = _settled(campaign, roadmap)
+    return [item for item in roadmap.plan.tasks if item.id not in settled]
+
+
+def tally(campaign: Campaign) -> tuple[TaskStatus, ...]:
+    """Each item's status, which is put on record whenever it changes."""
+    with campaign.mutex:
+        roadmap, last = roadmap_of(campaign), campaign.state.last(PhasesTallied)
+        results = _waiting(campaign) | _settled(campaign, roadmap)
+        tasks = tuple(
+            TaskStatus(id=item.id, title=item.title, status=status, reason=reason)
+            for item in roadmap.plan.tasks
+            for status, reason in [results.get(item.id, ("open", ""))]
+        )
+        if not last or last.tasks != tasks:
+            campaign.record(PhasesTallied(tasks=tasks))
+    return tasks
+
+
+def ending(campaign: Campaign, blocked: Sequence[PhaseBlocked]) -> Ending:
+    tasks = tally(campaign)
+    details = {"tasks": [each.model_dump() for each in tasks]}
+    unchecked = tuple(_unchecked(campaign))
+    if blocked:
+        reason = "\n".join(each.reason for each in blocked)
+        return Ending("blocked", reason, unchecked=unchecked, details=details)
+    evidence = examine(campaign)
+    done = all(each.status == "merged" for each in tasks) and not evidence.objections
+    faults = [one_line(str(each), 400) for each in evidence.objections[:3]]
+    reason = " ".join([_count(campaign, tasks), *faults])
+    outcome = "converged" if done else "partial"
+    return Ending(outcome, reason, evidence=evidence, unchecked=unchecked, details=details)
+
+
+def _settled(campaign: Campaign, roadmap: Roadmap) -> dict[str, tuple[str, str]]:
+    """The items that need no work from us, each with its status and the reason."""
+    ids, built = list(roadmap.items), _built(campaign)
+    first = resolve(campaign.config.start or "", ids)
+    passed_over = ids[: ids.index(first)] if first else []
+    results, failed = {}, []
+    for item in roadmap.plan.tasks:
+        if (item.id, item.title) in built and item.id not in roadmap.handed_off:
+            results[item.id] = "reverted", "its commit was undone on the branch"
+            failed.append(item.id)
+        elif roadmap.is_done(item.id):
+            results[item.id] = "merged", ""
+        elif item.id in passed_over:
+            results[item.id] = "skipped", f"the run starts from {first}"
+        elif item.manual:
+            results[item.id] = "blocked", "it needs a person; do it, and tick it on the branch"
+            failed.append(item.id)
+    for cause in failed:  # it grows as we go
+        for item in roadmap.plan.tasks:
+            if cause in item.depends and item.id not in results:
+                results[item.id] = "skipped", f"it needs {cause}, which is not merged"
+                failed.append(item.id)
+    return results
+
+
+def _waiting(campaign: Campaign) -> dict[str, tuple[str, str]]:
+    """The items whose last turn was a block, their own or their track's."""
+    partition = campaign.state.last(Partitioned) or Partitioned()
+    last: dict[str, Turn] = {}
+    for turn in (entry.event for entry in campaign.state.entries if isinstance(entry.event, Turn)):
+        whole = isinstance(turn, PhaseBlocked) and turn.stage == "integrate"
+        last |= dict.fromkeys(partition.tracks[turn.item] if whole else [turn.item], turn)
+    return {item: ("blocked", e.reason) for item, e in last.items() if isinstance(e, PhaseBlocked)}
+
+
+def _built(campaign: Campaign) -> set[tuple[str, str]]:
+    """The id and title of each phase that this campaign has put on its branch."""
+    landed = {step for each in campaign.state.all(Landed) for step in each.steps}
+    approvals = campaign.state.all(ScopeApproved)
+    return {(each.item, each.scope.title) for each in approvals if each.step in landed}
+
+
+def _count(campaign: Campaign, tasks: Sequence[TaskStatus]) -> str:
+    totals = Counter(each.status for each in tasks)
+    if set(totals) == {"merged"} and not campaign.state.all(ScopeApproved):
+        return "NOTHING WAS DONE: every item was already ticked, or had its PHASE-N.md."
+    rest = [f", {number} {status}" for status, number in totals.items() if status != "merged"]
+    partition = campaign.state.last(Partitioned)
+    shape = (
+        f" The plan is a straight line: {partition.straight}."
+        if partition and partition.straight
+        else ""
+    )
+    return f"{totals['merged']} of {count(len(tasks), 'phase')} done{''.join(rest)}.{shape}"
+
+
+def _unchecked(campaign: Campaign) -> Iterator[str]:
+    roadmap = roadmap_of(campaign)
+    ours = {item for item, _ in _built(campaign)} | {e.item for e in campaign.state.all(PhaseKept)}
+    if found := [item for item in roadmap.items if roadmap.is_done(item) and item not in ours]:
+        yield f"These items were found done, and were taken on trust: {', '.join(found)}."
+    if skipped := campaign.config.phases.skip:
+        yield f"These checks were skipped: {', '.join(skipped)}."
+    yield "That each phase meets its acceptance criteria, beyond its tests: refuters judged that."
