@@ -22,6 +22,7 @@ SECRET_SHAPE = re.compile(
 _SHORTEST_SECRET = 8  # a shorter value is more likely a setting, and would blot out plain words
 _PRIVATE_KEY = re.compile(r"\.(agents\.[^.]+\.env\.[^.]+|notify)")
 _REFERENCE = re.compile(r"\$\{?([A-Za-z_]\w*)\}?")
+_MAY_BE_SECRET = re.compile(r"(?!/)(.*\d|.{16})")  # neither a path nor a plain word
 _MARK = "withheld:"
 
 # What the config has told this process. None of it is ever written down.
@@ -75,7 +76,7 @@ def reveal(value: str, key: str) -> str:
     value = os.environ[reference[1]] if reference else _withheld.get(value, value)
     if "\0" in value:
         raise HaltwrightError(f"{key} holds a NUL character")
-    if _SECRET_NAME.search(key) or (re.search(r"\d", value) and not value.startswith("/")):
+    if _SECRET_NAME.search(key) or _MAY_BE_SECRET.match(value):
         _hidden |= {value}
     if reference and _SECRET_NAME.search(key):
         _agents_variables.add(reference[1])

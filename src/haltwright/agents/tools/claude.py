@@ -74,6 +74,8 @@ class Claude(Session):
         match event:
             case {"subtype": "init", "apiKeySource": source}:
                 self._subscribed = source == "none" and not first_set(self.request.env, *_METERED)
+            case {"subtype": "api_retry", "error": "authentication_failed", "attempt": 1}:
+                pass  # a subscription's token may only need refreshing
             case {"subtype": "api_retry"}:
                 status, cause = event.get("error_status"), event["error"]
                 said = f"{cause} ({status or 'no answer'})"
@@ -83,7 +85,7 @@ class Claude(Session):
             case {"type": "assistant", "error": cause, "message": {"content": [block, *_]}}:
                 self.fault = self._fault(cause, event.get("api_error_status"), block["text"])
             case {"type": "assistant", "message": message}:
-                self.fault = None
+                self.fault = self._reset = None
                 self._take_message(message)
             case {"type": "user", "message": {"content": list(blocks)}}:
                 self.running -= {block.get("tool_use_id") for block in blocks}
