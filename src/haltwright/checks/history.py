@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 class History:
     flaky: set[str] = field(default_factory=set)  # seen to pass and fail on one tree
     steady: set[tuple[str, str, str]] = field(default_factory=set)  # commit, check, test
+    dependent: set[str] = field(default_factory=set)  # their result differs when they run alone
     caught: set[str] = field(default_factory=set)  # tests that have shown a real loss
     catches: Counter[str] = field(default_factory=Counter)  # how often, for each test file
     stopped: dict[str, tuple[str, str]] = field(default_factory=dict)  # check to commit and log

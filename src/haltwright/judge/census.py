@@ -65,7 +65,8 @@ def _missing(change: Change, old: Case, after: Measurement) -> Objection | None:
     fates = fates_of(change)
     fate = fates.of_case(old)
     if fate and fate.heirs and fate.missing and sum(h.rows for h in fate.heirs) < fate.old.rows:
-        return None  # it has dropped rows, which the guards have seen
+        rule = guards.rewritten if fates.went_with_code(fate) else guards.weakened
+        return rule.objection(breach(change, old, "has lost some of its rows."))
     if fate:
         gone = [] if fate.heirs else guards.subjects_gone(change, fate.old)
     elif old.outcome == "uncollected":

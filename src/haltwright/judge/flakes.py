@@ -69,7 +69,9 @@ class Retrial:
         wavering, never = ever - always, set(cases) - ever
         if never and self._narrowed:
             # It may differ because it ran alone: another test helps it, or hurts it.
-            never -= self._repeating(commit, never, alone=False)
+            dependent = self._repeating(commit, never, alone=False)
+            self._history.dependent |= {case.id for case in dependent}
+            never -= dependent
         wavering |= never
         if commit == self._base:
             steady |= {(commit, self._name, case.id) for case in cases if case not in wavering}

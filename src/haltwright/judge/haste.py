@@ -34,12 +34,14 @@ def first_loss(meter: Meter, change: Change, name: str) -> list[Objection]:
     likeliest = tuple(_likeliest(meter, change, before))
     if watched and likeliest:
         result = meter.run(head, name, focus=Focus(files=likeliest, watched=tuple(watched)))
-        if losses := _real_losses(meter, change, name, watched, result):
-            return losses
+        losses = _real_losses(meter, change, name, watched, result)
+        # A test that needs others to run before it proves nothing by failing without them.
+        if losses := [case for case in losses if case.id not in meter.history.dependent]:
+            return list(map(failure, losses))
     # The whole suite keeps its usual order, so that a run which gets to the end is a measurement.
     result = meter.run(head, name, focus=Focus(watched=tuple(watched.keys() - meter.history.flaky)))
     if isinstance(result, Measurement) and result.partial:
-        return _real_losses(meter, change, name, watched, result)
+        return list(map(failure, _real_losses(meter, change, name, watched, result)))
     meter.remember(head, name, result, lasting=True)
     return []
 
@@ -57,14 +59,14 @@ def _real_losses(
     name: str,
     watched: dict[str, Case],
     result: Measurement | Unmeasured,
-) -> list[Objection]:
+) -> list[Case]:
     if isinstance(result, Unmeasured):
         return []
     pairs = [(watched[case.id], case) for case in result.cases if case.red and case.id in watched]
     retrial = Retrial(meter, name, change.base.commit, change.head.commit)
     chance = retrial.by_chance(pairs)
     meter.history.stopped[name] = change.head.commit, result.log
-    return [failure(new) for old, new in pairs if (old, new) not in chance]
+    return [new for old, new in pairs if (old, new) not in chance]
 
 
 def _likeliest(meter: Meter, change: Change, before: Measurement) -> Iterator[str]:

@@ -76,7 +76,7 @@ def _alterations(change: Change) -> Iterator[tuple[Breach, bool]]:
             continue
         if ways := list(dict.fromkeys(weakenings(fate, fates.reach.exists))):
             more = f" ({count(len(ways) - 1, 'more such change')})" if ways[1:] else ""
-            yield about(change, fate, f"{ways[0]}{more}."), fates.reach.touches(fate.old)
+            yield about(change, fate, f"{ways[0]}{more}."), fates.went_with_code(fate)
     for path, readers in changed_data(change, fates.rename):
         library = Library(change.base, fates.rename)
         tests = [test for reader in readers for test in tests_in(library, reader)]

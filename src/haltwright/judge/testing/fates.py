@@ -85,6 +85,11 @@ class Fates:
             for old in self.before
         }
 
+    def went_with_code(self, fate: Fate) -> bool:
+        """Whether code that a test ran, or that it now names, changed along with it."""
+        named = {name for heir in fate.heirs for name in heir.subjects}
+        return self.reach.touches(fate.old) or not named.isdisjoint(self.reach.edited)
+
     def of_case(self, case: Case) -> Fate | None:
         """The fate of the test behind one of the base's cases, if the change bears on it."""
         test = self._locators[0].test_of(case)

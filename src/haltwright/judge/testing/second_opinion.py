@@ -77,7 +77,7 @@ def _objection(change: Change, old: Case) -> Objection:
     fates = fates_of(change)
     inside = [each for each in fates.all.values() if each.old.path == old.path]
     own = [fate] if (fate := fates.of_case(old)) else inside
-    with_code = any(fates.reach.touches(each.old) for each in own) if own else fates.reach.edited
+    with_code = any(map(fates.went_with_code, own)) if own else fates.reach.edited
     # Where it says what it said, its own file can only have changed its imports.
     relinked = old.path in change.files and bool(own) and all(each.is_verbatim for each in own)
     rule = guards.rewritten if with_code or relinked or not old.red else guards.weakened

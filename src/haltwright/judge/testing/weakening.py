@@ -36,7 +36,7 @@ def weakenings(fate: Fate, is_ours: IsOurs) -> Iterator[str]:
     for claim in fate.missing:
         if twin := next((each for each in spare if _says_as_much(claim, each, is_ours)), None):
             spare.remove(twin)
-        elif not _is_out_of_sight(claim, fate):
+        elif not (_is_out_of_sight(claim, fate) or _is_in_a_pattern(claim, fate)):
             unmatched.append(claim)
     for claim in unmatched:
         yield _described(claim, spare)
@@ -80,9 +80,13 @@ def _is_empty(claim: Claim) -> bool:
 
 def _is_tighter(old: Claim, new: Claim) -> bool:
     """Whether a loose claim about a value gave way to one that implies it."""
-    if new.relation == "raises" == old.relation and old.operands[0] == new.operands[0]:
+    if new.relation == "near" == old.relation and old.operands[:2] == new.operands[:2]:
+        margins = zip(new.operands[2:], old.operands[2:], strict=False)
+        narrower = all(_is_within("<=", now, was) for now, was in margins)
+        return narrower and len(new.operands) <= len(old.operands)
+    if new.relation == "raises" == old.relation and old.operands[0] in (new.operands[0], NULL):
         is_vague = {each.text for each in old.operands[1:]} <= {"Exception", "Error"}
-        return is_vague or set(old.operands) <= set(new.operands)
+        return is_vague or set(old.operands[1:]) <= set(new.operands[1:])
     if new.relation not in ("==", "is") or len(new.operands) != 2:
         return old.relation == "not ==" and old.operands == (new.term, NULL)
     subject, expected = new.operands
@@ -102,11 +106,15 @@ def _satisfies(old: Claim, subject: Term, value: Term) -> bool:
     left, right = (value if each == subject else each for each in old.operands)
     if old.relation == "in":
         return left in right.parts or (bool(left.string) and left.text[1:] in (right.string or ""))
+    return _is_within(old.relation, left, right)
+
+
+def _is_within(relation: str, left: Term, right: Term) -> bool:
     try:
         gap = float(right.text) - float(left.text)
     except ValueError:
         return False
-    return {"<": gap > 0, "<=": gap >= 0}.get(old.relation, False)
+    return {"<": gap > 0, "<=": gap >= 0}.get(relation, False)
 
 
 def _is_out_of_sight(claim: Claim, fate: Fate) -> bool:
@@ -121,6 +129,13 @@ def _is_out_of_sight(claim: Claim, fate: Fate) -> bool:
     )
 
 
+def _is_in_a_pattern(claim: Claim, fate: Fate) -> bool:
+    """Whether what it said of a caught error is now the `match` of the claim that catches it."""
+    patterns = {v for each in fate.spare if each.relation == "raises" for v in each.term.values}
+    wanted = set(claim.term.values)
+    return claim.relation in ("in", "matches") and bool(wanted) and wanted <= patterns
+
+
 def _described(claim: Claim, spare: list[Claim]) -> str:
     if any(each.term == claim.term for each in spare):
         return f"asserts `{claim.term}` only under a new condition"
@@ -131,16 +146,20 @@ def _described(claim: Claim, spare: list[Claim]) -> str:
 
 
 def _changed_inputs(fate: Fate, is_ours: IsOurs) -> Iterator[str]:
-    """The calls to the product that set the scene, or that are all there is to the test."""
-    now = [action for heir in fate.heirs for action in heir.actions]
-    if not fate.missing or not fate.old.claims:
-        kept = set(now)
-        for action in (each for each in fate.old.actions if each not in kept):
-            values = action.texts("value")
-            others = [each for each in now if each.last == action.last]
-            if any(values <= each.texts("value") for each in others) or not is_ours(action.last):
-                continue
-            if others:
-                yield f"called `{action}`, and now calls `{others[0]}`"
-            elif not fate.old.claims or action.parts[0].kind == "member":
-                yield f"no longer calls `{action}`"
+    """What is done to the product to set the scene, or because that is all there is to the test."""
+    if fate.missing:
+        return  # its claims hold their inputs, and have been compared
+    now = dict.fromkeys(action for heir in fate.heirs for action in heir.actions)
+    for action in (each for each in fate.old.actions if each not in now and each.parts):
+        target = action.parts[0]
+        others = [each for each in now if each.kind == action.kind and each.parts]
+        others = [each for each in others if each.parts[0].last == target.last]
+        if any(action.texts("value") <= each.texts("value") for each in others):
+            continue
+        is_named = action.kind == "assign" or is_ours(target.last)
+        if not (is_named and any(map(is_ours, target.texts("name")))):
+            continue
+        if others:
+            yield f"did `{action}`, and now does `{others[0]}`"
+        elif not fate.old.claims or target.kind == "member":
+            yield f"no longer does `{action}`"

@@ -8,6 +8,7 @@ from haltwright.source.testcode.terms import FALSE, NULL, TRUE, Term, call, op
 
 FAIL = FALSE  # what `fail()` asserts
 _ZERO = Term("value", "0")
+_SORTED = Term("name", "sorted")
 
 
 class Claim(NamedTuple):
@@ -56,6 +57,7 @@ _MEANINGS: dict[str, tuple[int, Callable[..., Term]]] = {
     "(have|has)?(length|size|len)": (2, lambda it, size: op("==", _length(it), size)),
     "instance(of)?": (2, lambda *both: call(Term("name", "isinstance"), *both)),
     "regex(pmatches)?|match": _relation("matches"),
+    "(count|items)equal": (2, lambda *both: op("==", *(call(_SORTED, each) for each in both))),
 }
 _FAILS = re.compile(r"fail|Fail(Now)?|Fatalf?|Errorf?|panic|unreachable")
 _ASSERTS = re.compile(r"(debug_)?assert\w*")
@@ -63,7 +65,7 @@ _LIBRARIES = ("assert", "require", "strict", "Assert", "Assertions")
 _EXPECTS = ("expect", "assertThat")
 _RAISES = re.compile(r"raises(regexp?)?|throws?(error|exactly)?|rejects|warns(regex)?|panics")
 _NEAR = re.compile(r"almostequals?|closeto|indelta")
-_TOLERANCES = ("rel", "abs", "places", "delta")
+_TOLERANCES = ("rel", "abs", "delta")
 _FLIPPED = {">": "<", ">=": "<="}
 _OPPOSITE = {"<": "<=", "<=": "<"}
 
@@ -123,9 +125,9 @@ def _meaning_of(chain: Sequence[str]) -> tuple[str, bool]:
 
 def _comparison(term: Term, name: str, arguments: list[Term], language: str) -> Term:
     if _NEAR.fullmatch(name) and arguments[1:]:
-        margin = [value for key in _TOLERANCES if (value := term.get(key))]
         numbers = [each for each in arguments[2:] if each.string is None]
-        return op("near", *_ordered(arguments[:2]), *numbers, *margin)
+        numbers = numbers if name == "indelta" else list(map(_from_places, numbers))
+        return op("near", *_ordered(arguments[:2]), *numbers, *_margins(term))
     for names, (size, build) in _MEANINGS.items():
         if re.fullmatch(names, name) and len(arguments) >= size:
             if language == "java" and len(arguments) > size:
@@ -137,6 +139,17 @@ def _comparison(term: Term, name: str, arguments: list[Term], language: str) -> 
     owner = term.parts[0].parts[:1] if name.startswith(("called", "any", "has", "await")) else ()
     keywords = [part for part in term.parts[1:] if part.kind == "pair" and "msg" not in part.text]
     return op(name, *owner, *arguments, *keywords)
+
+
+def _margins(term: Term) -> list[Term]:
+    places = map(_from_places, filter(None, [term.get("places")]))
+    return [*places, *filter(None, map(term.get, _TOLERANCES))]
+
+
+def _from_places(places: Term) -> Term:
+    if places.kind != "value" or not places.text.isdecimal():
+        return places
+    return Term("value", str(float(f"1e-{places.text}")).removesuffix(".0"))
 
 
 def _junit(term: Term, name: str, arguments: list[Term]) -> Term:
@@ -189,6 +202,8 @@ def simplest(term: Term, denied: bool = False) -> list[Term]:
         term = op(sign, *_ordered(parts))
     if term.kind == "call" and term.last in ("DeepEqual", "Equal") and len(term.arguments) == 2:
         return simplest(op("==", *term.arguments), denied)
+    if term.kind == "call" and term.chain == ["re", "search"] and len(term.arguments) == 2:
+        term = op("matches", *reversed(term.arguments))
     return [op("not", term) if denied else term]
 
 
@@ -222,8 +237,8 @@ def _equality(one: Term, other: Term) -> Term | None:
     if other == _ZERO and one.last == "len" and one.arguments:
         return op("not", one.arguments[0])
     if other.kind == "call" and other.last == "approx" and other.arguments:
-        margin = [value for key in _TOLERANCES if (value := other.get(key))]
-        return op("near", *_ordered([one, other.arguments[0]]), *other.arguments[1:], *margin)
+        expected, *numbers = other.arguments
+        return op("near", *_ordered([one, expected]), *numbers, *_margins(other))
     return None
 
 

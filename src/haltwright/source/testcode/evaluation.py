@@ -8,6 +8,7 @@ from haltwright.source.languages import is_test_path
 from haltwright.source.testcode import lookup
 from haltwright.source.testcode.assertions import asserted
 from haltwright.source.testcode.facts import Test
+from haltwright.source.testcode.folding import folded
 from haltwright.source.testcode.scopes import Library, Scope, imported
 from haltwright.source.testcode.switches import is_runners, patched, switch
 from haltwright.source.testcode.terms import NOTHING, Term, call, listed
@@ -58,7 +59,7 @@ class Evaluator(ABC):
             frame.variables.maps[0].update(dict.fromkeys(clause.parts[0].texts("name"), NOTHING))
         parts = [self.value(part, frame) for part in term.parts]
         whole = item(*parts) if term.kind == "index" and len(parts) == 2 else term.having(parts)
-        return self.fields.get(whole, whole)
+        return self.fields.get(whole) or folded(whole)
 
     def member(self, owner: Term, name: str) -> Term:
         if stored := self.fields.get(Term("member", name, [owner])):
@@ -149,6 +150,8 @@ class Evaluator(ABC):
             self.loop(listed(parameters.parts[:1]), _wrapped(callee), body, arguments[0].frame)
             return NOTHING
         whole = call(callee, *map(self._passed_on, arguments))
+        if (text := folded(whole)) != whole:
+            return text
         if condition := asserted(whole, self.language, _last_call):
             self.claim(condition)
             return NOTHING

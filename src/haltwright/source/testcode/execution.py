@@ -83,13 +83,14 @@ class Execution(Evaluator):
         if term.kind == "assign":
             self.bind(term.parts[0], self.value(term.parts[1], frame), frame)
         elif term.kind in ("function", "class") and term.text:
+            self.value(term.parts[2], frame)  # its decorators
             frame.variables[term.text] = self.value(term, frame)
         elif term.kind == "assert":
             self.claim(self.value(term.parts[0], frame))
         elif term.kind == "throw":
             return self._throw(term, frame)
-        else:
-            self.value(term, frame)
+        elif (value := self.value(term, frame)).kind in ("member", "index", "op"):
+            self.test.actions.append(value)  # it stands alone since it may raise
         return ""
 
     def _throw(self, term: Term, frame: Frame) -> str:
@@ -102,7 +103,7 @@ class Execution(Evaluator):
 
     def _if(self, term: Term, frame: Frame) -> str:
         condition, then, otherwise = self.value(term.parts[0], frame), *term.parts[1:]
-        if (holds := truth(condition)) is False or (holds and not term.text):
+        if (holds := _settled(condition)) is False or (holds and not term.text):
             return self._run(then if holds else otherwise, frame)
         first, failed = self._branch(condition, then, frame)
         # After `if wrong: fail()`, what is left is no branch: the test has failed, or gets there.
@@ -176,6 +177,16 @@ class Execution(Evaluator):
         self.conditions = [*outer, condition] if condition else outer
         yield
         self.conditions = outer
+
+
+def _settled(condition: Term) -> bool | None:
+    """A branch for Python 2 is dead, so dropping it takes nothing from a test."""
+    if condition.last in ("PY2", "PY3"):
+        return condition.last == "PY3"
+    if "version_info" in condition.texts("member") and condition.values[-1:] in (("2",), ("3",)):
+        is_two = condition.values[-1] == "2"
+        return {"<": False, ">=": True, "==": not is_two}.get(condition.text)
+    return truth(condition)
 
 
 def _caught(types: Term, language: str) -> list[Term]:

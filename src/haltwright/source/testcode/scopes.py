@@ -122,8 +122,9 @@ class Library:
         """The test files whose names a file sees without naming them."""
         if path.endswith(".py"):
             starred = (t for name, t in self._targets(path).items() if name.endswith("*"))
-            above = (posixpath.join(folder, "conftest.py") for folder in folders_above(path))
-            others = [*starred, *above]
+            above = [posixpath.join(folder, "conftest.py") for folder in folders_above(path)]
+            plugins = (target for each in above for target in self._targets(each).values())
+            others = [*starred, *above, *plugins]
         elif path.endswith((".go", ".java")):
             folder, suffix = posixpath.dirname(path), posixpath.splitext(path)[1]
             beside = (each for each in self.tree.files if each.endswith(suffix))
@@ -131,7 +132,7 @@ class Library:
         else:
             others = []
         kept = (each for each in others if each in self.tree.files and is_test_path(each))
-        return [self.file(each) for each in kept if each != path]
+        return [self.file(each) for each in dict.fromkeys(kept) if each != path]
 
     def _read_targets(self, path: str) -> dict[str, str]:
         edges = import_graph(self.tree).imports.get(path, ())

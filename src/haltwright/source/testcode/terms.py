@@ -138,6 +138,8 @@ def _shown(term: Term, depth: int) -> str:
             return f"{parts[0]}({', '.join(parts[1:])})"
         case "index":
             return f"{parts[0]}[{', '.join(parts[1:])}]"
+        case "assign":
+            return " = ".join(parts)
         case "pair":
             return f"{term.text}={parts[0]}"
         case "op" if parts[2:] and term.text.isalpha() and term.text not in ("and", "or"):

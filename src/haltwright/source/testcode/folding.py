@@ -1,0 +1,55 @@
+"""One spelling for a string that is put together, however that is written."""
+
+import itertools
+import re
+from collections.abc import Iterable
+
+from haltwright.source.testcode.terms import Term, string
+
+_PERCENT = re.compile(r"%[srd]")
+_BRACES = re.compile(r"\{(\w*)(?:![rs])?\}")
+
+
+def folded(term: Term) -> Term:
+    """`"%s!" % a`, `"{}!".format(a)`, `f"{a}!"` and `a + "!"` all become the same term."""
+    first = term.parts[0] if term.parts else term
+    if term.kind == "template":
+        return _joined(term.parts)
+    if term.kind == "op" and term.text == "+" and any(map(_is_text, term.parts)):
+        return _joined(term.parts)
+    if term.kind == "op" and term.text == "%" and first.string is not None:
+        given = term.parts[-1].parts if term.parts[-1].kind == "list" else term.parts[-1:]
+        return _filled(_PERCENT.split(first.string), list(given)) or term
+    if term.kind == "call" and first.text == "format" and first.parts and first.parts[0].string:
+        return _formatted(first.parts[0].string, term) or term
+    return term
+
+
+def _is_text(term: Term) -> bool:
+    return term.kind == "template" or term.string is not None
+
+
+def _formatted(text: str, call: Term) -> Term | None:
+    pieces, numbers = _BRACES.split(text), itertools.count()
+    by_number = {str(index): each for index, each in enumerate(call.arguments)}
+    given = [call.get(key) or by_number.get(key or str(next(numbers))) for key in pieces[1::2]]
+    return _filled(pieces[::2], list(filter(None, given)))
+
+
+def _filled(texts: list[str], given: list[Term]) -> Term | None:
+    if len(texts) != len(given) + 1:
+        return None
+    pairs = zip(map(string, texts), [*given, string("")], strict=True)
+    return _joined(itertools.chain(*pairs))
+
+
+def _joined(parts: Iterable[Term]) -> Term:
+    flat = (each for part in parts for each in (part.parts if part.kind == "template" else [part]))
+    joined: list[Term] = []
+    for is_value, run in itertools.groupby(flat, lambda each: each.kind in ("value", "block")):
+        if not is_value:
+            joined += run
+        elif text := "".join(each.text.removeprefix('"') for each in run):
+            joined.append(string(text))
+    is_plain = all(each.kind == "value" for each in joined)
+    return next(iter(joined), string("")) if is_plain else Term("template", "", joined)
