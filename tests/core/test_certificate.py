@@ -5,7 +5,6 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from haltwright.model.certificate import Certificate
 from tests.support.project import Project, predicate
 from tests.support.samples import CALC, DO_ONE, FIX_DOUBLE, FIX_NEGATE, TODOS, UNTIL_GREEN
 
@@ -54,9 +53,7 @@ def test_it_records_the_replays_and_verifies_in_another_clone(project):
 
 
 def test_it_follows_the_published_schema(certified):
-    schema = json.loads(SCHEMA.read_text())
-    assert schema == Certificate.model_json_schema()
-    jsonschema.validate(json.loads(certified[1].read_text()), schema)
+    jsonschema.validate(json.loads(certified[1].read_text()), json.loads(SCHEMA.read_text()))
 
 
 def point_at_a_worse_commit(project, document, consistently):

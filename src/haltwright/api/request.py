@@ -60,7 +60,7 @@ class Request:
         if not name:
             # With nothing to go by, a lone campaign is the one that is meant.
             existing = campaign_names(self.repository)
-            new = self.file is not None or {"until", "goal"} & self.settings.keys()
+            new = {"until", "goal", "protocol", "spec"} & given.keys()
             name = existing[0] if len(existing) == 1 and not new else Config().name
         try:
             return checked_name(str(name))

@@ -34,7 +34,7 @@ class Repository:
         self.git = Git(top)
         # Commits never change, so what is known of one can be kept.
         self.tree = functools.lru_cache(maxsize=8)(self._tree)
-        self.tree_id = functools.lru_cache(maxsize=1024)(self._tree_id)
+        self._tree_ids: dict[str, str] = {}
         self.blob = functools.lru_cache(maxsize=256)(self._blob)
 
     @classmethod
@@ -106,8 +106,10 @@ class Repository:
     def _tree(self, commit: str) -> Tree:
         return Tree(self, commit)
 
-    def _tree_id(self, commit: str) -> str:
-        return self.git("rev-parse", "--verify", f"{commit}^{{tree}}")
+    def tree_id(self, commit: str) -> str:
+        if commit not in self._tree_ids:
+            self._tree_ids[commit] = self.git("rev-parse", "--verify", f"{commit}^{{tree}}")
+        return self._tree_ids[commit]
 
     def _blob(self, name: str) -> bytes:
         return self.git.raw("cat-file", "blob", name)
@@ -157,7 +159,9 @@ class Repository:
         """A commit on no branch. It is unsigned: nobody is there to unlock a key."""
         links = [word for parent in parents for word in ("-p", parent)]
         text = message.replace("\0", "").encode(errors="replace")
-        return self._author("commit-tree", "--no-gpg-sign", tree, *links, stdin=text)
+        commit = self._author("commit-tree", "--no-gpg-sign", tree, *links, stdin=text)
+        self._tree_ids[commit] = tree
+        return commit
 
     def edit(self, commit: str, entries: Mapping[str, Entry | None], message: str = "") -> str:
         """A child of `commit` with these paths replaced, or removed where the entry is None."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from haltwright.system import files
 from haltwright.system.git import Git, GitError
 from haltwright.system.repository import Repository
+from haltwright.system.submodules import fill_submodules
 
 
 class Worktree:
@@ -37,6 +38,8 @@ class Worktree:
 
     def snapshot(self, parent: str, without: Iterable[str] = ()) -> str:
         """The files as they are now, as a child of `parent`; the same commit if none changed."""
+        if not (self.top.is_dir() and (self.home / "index").exists()):
+            return self.commit  # someone deleted the worktree, which is no change to keep
         ours = [self.repository.relative(path.rstrip("/")) for path in self.kept]
         tree = self.repository.stage_all(self._git, [*without, *ours])
         if tree == self.repository.tree_id(self.commit):
@@ -75,6 +78,7 @@ class Worktree:
         self._git("read-tree", "--reset", "-u", commit)
         self._git("clean", "-ffdxq", *(f"--exclude=/{_escaped(path)}" for path in self.kept))
         shutil.copy2(self.home / "index", admin / "index")
+        fill_submodules(self._git, self.repository.top, self.home)
         self.project.mkdir(parents=True, exist_ok=True)
 
     def _add(self, commit: str) -> Path:

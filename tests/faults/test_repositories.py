@@ -1,0 +1,104 @@
+"""Repositories as they are."""
+
+import pytest
+
+from tests.support.project import Project
+from tests.support.samples import DO_ONE, TODOS
+
+BRANCH = "refactor/campaign"
+SOLVER = f"if role == 'solver': {DO_ONE}"
+ONE = TODOS | {"notes.txt": "TODO\n", "other/file.txt": "kept\n"}
+
+
+def detached(project):
+    project.git("switch", "--quiet", "--detach")
+
+
+def shallow(project):
+    project.commit()
+    project.git("clone", "--quiet", "--depth=1", project.path.as_uri(), "../shallow")
+    project.path = project.base / "shallow"
+
+
+def sparse(project):
+    project.git("sparse-checkout", "set", "nothing")
+
+
+def linked(project):
+    project.git("worktree", "add", "--quiet", "--detach", "../linked ü")
+    project.path = project.base / "linked ü"
+
+
+def autocrlf(project):
+    project.git("config", "core.autocrlf", "true")
+
+
+def signing_and_hooks(project):
+    project.git("config", "commit.gpgsign", "true")
+    project.git("config", "gpg.program", "false")
+    hooks = ("pre-commit", "post-checkout", "reference-transaction")
+    project.write({f".git/hooks/{hook}": "#!/bin/sh\nexit 1" for hook in hooks})
+
+
+def cache_behind_a_symlink(project):
+    (project.base / "real").mkdir()
+    (project.base / "link").symlink_to("real")
+    project.env |= dict.fromkeys(["XDG_CACHE_HOME", "TMPDIR"], str(project.base / "link"))
+
+
+def odd_settings(project):
+    for setting in ("diff.noprefix", "log.decorate", "log.follow", "color.diff", "diff.relative"):
+        project.git("config", setting, "true")
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        detached,
+        shallow,
+        sparse,
+        linked,
+        autocrlf,
+        signing_and_hooks,
+        cache_behind_a_symlink,
+        odd_settings,
+    ],
+)
+def test_a_campaign_changes_only_what_it_should(project, arrange):
+    arrange(project.create(ONE))
+    result = project.run("--agent", project.agent(SOLVER))
+    assert result.code == 0
+    assert project.git("diff", "--numstat", "HEAD", BRANCH) == "1\t1\tnotes.txt"
+    assert project.haltwright("verify", result.json["certificate"]).code == 0
+    assert project.check().json["verdict"] == "accept"
+
+
+def test_a_submodules_files_are_there_for_the_checks(project):
+    library = Project(project.base, "library").create({"data.txt": "needed"})
+    project.create(ONE)
+    project.git(
+        "-c", "protocol.file.allow=always", "submodule", "--quiet", "add", str(library.path), "lib"
+    )
+    project.commit()
+    needs = "checks.lib.run=grep -q needed lib/data.txt"
+    result = project.run("--agent", project.agent(SOLVER), "--set", needs)
+    assert result.json["after"] == {"todos": 0, "lib": 0}
+    assert project.git("diff", "--name-only", "HEAD", BRANCH) == "notes.txt"
+
+
+def test_filters_such_as_lfs_apply_in_both_directions(project):
+    project.create({".gitattributes": "notes.txt filter=rot"})
+    for direction in ("clean", "smudge"):
+        project.git("config", f"filter.rot.{direction}", "tr a-zA-Z n-za-mN-ZA-M")
+    project.commit(ONE)
+    assert project.run("--agent", project.agent(SOLVER)).json["before"] == {"todos": 1}
+    assert project.show(BRANCH, "notes.txt") == "qbar"
+
+
+def test_syntax_newer_than_our_python(project):
+    code = (
+        "type Pair[T] = tuple[T, T]\n\n\ndef first[T](pair: Pair[T]) -> T:\n    return old(pair)\n"
+    )
+    config = 'until = ["o == 0"]\n[checks.o]\nlanguage = "python"\npattern = "old($A)"\nrewrite = "$A[0]"'
+    assert project.create({"haltwright.toml": config, "a.py": code}).run().code == 0
+    assert project.show(BRANCH, "a.py").endswith("return pair[0]")
