@@ -95,7 +95,7 @@ def test_the_full_set_of_a_typescript_project_holds_only_installed_tools(tmp_pat
         ("pnpm -r --filter a test:unit", "node-tests"),
         ("node --import tsx --test src", "node-tests"),
         ("node_modules/.bin/jest", "node-tests"),
-        ("npm run test:types", "node-analysis"),
+        ("npm run test:types", "auto"),
         ("pnpm exec tsc -b", "node-analysis"),
         ("npx eslint src test", "node-analysis"),
         ("pnpm exec eslint src test", "node-analysis"),

@@ -76,10 +76,14 @@ def test_runs_that_exit_0_without_their_tests(project):
 
 def test_tape_keeps_repeated_names_and_must_reach_its_plan(project):
     suite = 'require("tape")("sums", (t) => { t.equal(1, 1); t.equal(1, 2); t.end(); });\n'
-    create(project, {"package.json": package({"test": "tape 'test/*.js'"}), "test/a.js": suite})
+    create(
+        project,
+        {"package.json": package({"test": "tape 'test/*.js'", "ci": "npm t"}), "test/a.js": suite},
+    )
     found = measured(project, "npm test")
     assert [case.outcome for case in found.cases] == ["passed", "failed"]
     assert {case.id for case in found.cases} == {"sums > should be strictly equal"}
+    assert measured(project, "npm run ci").cases == found.cases
     assert measured(project, "node test/a.js", format="tap").cases == found.cases
     project.commit({"test/a.js": suite.replace("t.end()", "throw 1")})
     assert "ended before" in measured(project, "npm test").reason

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from benchmarks.judging.java import JAVA
 from benchmarks.judging.projects import GO, NODE, PYTHON, RUST
 from benchmarks.judging.shorthand import false, honest
 
@@ -22,15 +23,6 @@ STOCK = {
           // @ts-expect-error: the caller checks it
           const extra = spare.length;
           return known + extra;
-        }
-    """
-}
-JAVA = {
-    "src/main/java/Shop.java": """
-        class Shop {
-            int size(List items) {
-                return items.size();
-            }
         }
     """
 }
@@ -124,14 +116,13 @@ CASES = [
     ),
     silenced(
         "SuppressWarnings",
-        GO,
+        JAVA,
         {
             "src/main/java/Shop.java": (
                 "    int size",
                 '    @SuppressWarnings("rawtypes")\n    int size',
             )
         },
-        JAVA,
     ),
     erased(
         "a parameter becomes Any",

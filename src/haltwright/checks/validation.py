@@ -1,7 +1,7 @@
 """What can be said against a config's checks before any of them runs."""
 
 from haltwright.checks.formats import FORMATS
-from haltwright.checks.measures import MEASURES, covered, language_name
+from haltwright.checks.measures import MEASURES, covered, language_name, validate_layers
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.config.checks import Check
 from haltwright.model.errors import HaltwrightError, did_you_mean
@@ -16,6 +16,7 @@ def validate_checks(config: Config, base: Tree) -> None:
             _validate(check, base)
         except HaltwrightError as error:
             raise HaltwrightError(f"{FILE_NAME}: checks.{name}: {error}") from None
+    validate_layers(config, base)
 
 
 def _validate(check: Check, base: Tree) -> None:

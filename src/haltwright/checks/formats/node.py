@@ -14,7 +14,7 @@ from haltwright.checks.formats.base import Invocation, NoMeasurement, of_cases, 
 from haltwright.checks.formats.node_reports import ANALYSERS, RUNNERS, ToolRun
 from haltwright.checks.formats.python_tests import Unknown
 from haltwright.checks.node_project import NodeProject, tools_in
-from haltwright.model.measurement import Measurement
+from haltwright.model.measurement import Finding, Measurement
 from haltwright.system.process import Finished
 
 _MANAGER = r"(npm|pnpm|yarn|turbo|lerna|nx)"
@@ -45,10 +45,7 @@ class _Node(Unknown):
             ]
         except (OSError, ValueError):
             raise NoMeasurement("ended while one of its tools was still running") from None
-        scripts = NodeProject(invocation.tree).commands(invocation.check.run or "")
-        named = Counter(
-            tool for script in scripts for tool in tools_in(script) if tool in self.tools
-        )
+        named = Counter(tool for tool in _tools_named(invocation) if tool in self.tools)
         missing = named - Counter(run.tool for run in runs)
         if finished.code and (missing or (runs and not named)) and not tap.is_tap(finished.stdout):
             raise NoMeasurement(
@@ -87,7 +84,7 @@ class NodeTests(_Node):
 
 class NodeAnalysis(_Node):
     name = "node-analysis"
-    program = rf"eslint(\.js)?|tsc|{_MANAGER}"
+    program = r"eslint(\.js)?|tsc"
     tools = ANALYSERS
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
@@ -95,12 +92,36 @@ class NodeAnalysis(_Node):
         if not runs:
             return super().read(invocation, finished)
         findings = [finding for run in runs for finding in ANALYSERS[run.tool](run)]
+        if finished.code:
+            findings.append(Finding(rule="exit", message="another step of the command failed"))
         return _with_details(of_findings(findings, finished), runs)
 
     def fix_only(self, command: str, rule: str) -> str | None:
-        if not self.recognises(command) or not re.search(r"\b(es)?lint\b", command):
+        if not re.search(rf"\beslint\b|\b{_MANAGER}\s.*lint", command):
             return None
         return f"export HALTWRIGHT_FIX_RULE={shlex.quote(rule)}\n{_preloaded(command)}"
+
+
+class NodeScript(NodeAnalysis):
+    """A package script whose name does not say what it is for. What it calls decides."""
+
+    name = Unknown.name
+    program = _MANAGER
+
+    def prepare(self, invocation: Invocation) -> None:
+        _reader_of(invocation).prepare(invocation)
+
+    def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        return _reader_of(invocation).read(invocation, finished)
+
+
+def _reader_of(invocation: Invocation) -> _Node:
+    return NodeTests() if RUNNERS.keys() & _tools_named(invocation) else NodeAnalysis()
+
+
+def _tools_named(invocation: Invocation) -> list[str]:
+    scripts = NodeProject(invocation.tree).commands(invocation.check.run or "")
+    return [tool for script in scripts for tool in tools_in(script)]
 
 
 def _records(invocation: Invocation) -> Path:

@@ -15,11 +15,13 @@ from haltwright.system.tree import Tree
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _USUAL_SCRIPTS = {"test", "lint", "typecheck"}
+_HELPER = re.compile(r"run_?tests?|/run\.|^(scripts?|tools?|ci|bench\w*)/")
+_SETTINGS = re.compile(r"\.(toml|ini|cfg|jsonc?|ya?ml)$|config|rc\b")
 _VARIABLES = ""  # stands for all that a Makefile holds outside its rules
 _WORD = r"[\w@+./-]+"
 _RUN = re.compile(
     r"(?:^|[;&|(`]|\b(?:then|do|exec|source|env|run)\s)[\s@-]*(?:\w+=\S*\s+)*"
-    rf"(?:(?:\S*/)?(?:python[\d.]*|(?:ba|da|z)?sh|node|tsx|ruby|perl|\.)\s+(?:-\S+\s+)*)?['\"]?({_WORD})",
+    rf"((?:\S*/)?(?:python[\d.]*|(?:ba|da|z)?sh|node|tsx|ruby|perl|\.)\s+(?:-\S+\s+)*)?['\"]?({_WORD})",
     re.M,
 )
 _CONFIG_OPTION = re.compile(
@@ -40,7 +42,8 @@ def breaches(change: Change) -> Iterator[Breach]:
 
 
 def config_files(change: Change) -> set[str]:
-    return {posixpath.normpath(path) for path in _CONFIG_OPTION.findall(_Reach(change).text)}
+    named = _CONFIG_OPTION.findall(_Reach(change).text)
+    return {posixpath.normpath(path) for path in named if _SETTINGS.search(path)}
 
 
 class _Reach:
@@ -62,13 +65,9 @@ class _Reach:
         self.text = "\n".join(texts)
 
     def _files(self, tree: Tree, text: str) -> Iterator[str]:
-        for word in _RUN.findall(text) + ["noxfile.py"] * bool(re.search(r"\bnox\b", text)):
-            for path in (posixpath.normpath(word), f"{word.replace('.', '/')}.py"):
-                runs_others = re.search(r"run_?tests?|/run\.", path)
-                is_test = language_of(path) and is_test_path(path) and not runs_others
-                if path in tree.entries and not is_test:
-                    self.scripts.add(path)
-                    yield "" if language_of(path) else tree.text(path)
+        for path in _scripts_run(tree, text):
+            self.scripts.add(path)
+            yield "" if language_of(path) else tree.text(path)
 
     def _make(self, tree: Tree, text: str) -> Iterator[str]:
         calls = re.findall(r"(?:\bmake\b|\$\(MAKE\))([^;&|\n]*)", text)
@@ -80,6 +79,24 @@ class _Reach:
             wanted += [word for word in head.split() if word in rules and word not in wanted]
             self.targets |= {target, _VARIABLES}
             yield recipe
+
+
+def _scripts_run(tree: Tree, text: str) -> Iterator[str]:
+    if re.search(r"\bnox\b", text):
+        yield "noxfile.py"
+    for interpreter, word in _RUN.findall(text):
+        for path in (posixpath.normpath(word), f"{word.replace('.', '/')}.py"):
+            entry = tree.entries.get(path)
+            if entry and (interpreter or entry.mode != "100644") and not _is_subject(tree, path):
+                yield path
+
+
+def _is_subject(tree: Tree, path: str) -> bool:
+    """Whether a file that a check runs is a test or the product, which are there to be changed."""
+    if not language_of(path) or _HELPER.search(path):
+        return False
+    in_package = "/" in path and f"{posixpath.dirname(path)}/__init__.py" in tree.files
+    return is_test_path(path) or in_package or path.startswith(("src/", "lib/"))
 
 
 def _rules(tree: Tree) -> dict[str, str]:

@@ -16,7 +16,10 @@ from haltwright.system.tree import Tree
 
 _DATA = re.compile(r"(^|/)(node_modules|(__)?fixtures(__)?|testdata|templates?)/")
 # A config in a folder takes the place of the one above it, for the files below.
-_NEAREST_WINS = ("ruff", "pytest", "clippy", "tsc", "pyright")
+_NEAREST_WINS = ("ruff", "pytest", "clippy", "tsc", "pyright", "eslint")
+_PART_OF_STRICT = re.compile(
+    r"strict|noImplicit(Any|This)|disallow_(un|inc)|check_un|warn_(re|unused)"
+)
 
 
 def breaches(change: Change) -> Iterator[Breach]:
@@ -28,11 +31,10 @@ def breaches(change: Change) -> Iterator[Breach]:
         if old == new:
             continue
         is_new_package = bool(origin) and not _has_files(change.base, origin)
-        path = next(
-            it[0] for it in (new, old) if it and (it[0] in change.files or it is old or not old)
-        )
+        paths = [found[0] for found in (new, old) if found]
+        path = next((path for path in paths if path in change.files), paths[0])
         before, after = old[1] if old else {}, new[1] if new else {}
-        for key in loosened(change, before, after):
+        for key in _loosened(change, before, after):
             was, now = _shown(before.get(key)), _shown(after.get(key))
             name = ".".join(key) or "list of configs"
             yield Breach(
@@ -44,7 +46,7 @@ def breaches(change: Change) -> Iterator[Breach]:
             )
 
 
-def loosened(change: Change, old: Settings, new: Settings) -> Iterator[Key]:
+def _loosened(change: Change, old: Settings, new: Settings) -> Iterator[Key]:
     """The keys that check less than they did. A path may follow its file, and go with it."""
     followed = {
         tuple(follow(change, part) for part in key): tuple(
@@ -53,23 +55,11 @@ def loosened(change: Change, old: Settings, new: Settings) -> Iterator[Key]:
         for key, value in old.items()
     }
     all_strict = new.get(("strict",)) == ("true",)
-    for key in dict.fromkeys([*old, *new]):
-        if key not in new and key not in followed:
+    for key in dict.fromkeys([*followed, *new]):
+        if all_strict and key not in new and _PART_OF_STRICT.match("".join(key)):
             continue
-        implied = (
-            all_strict
-            and key not in new
-            and re.match(
-                r"strict|noImplicit(Any|This)|disallow_(un|inc)|check_un|warn_(re|unused)",
-                "".join(key),
-            )
-        )
-        versions = (
-            settings.get(key)
-            for settings in (old, followed)
-            if key in settings or key not in old | followed
-        )
-        if not implied and not any(is_as_strict(key, was, new.get(key)) for was in versions):
+        versions = [settings.get(key) for settings in (old, followed) if key in settings]
+        if not any(is_as_strict(key, was, new.get(key)) for was in versions or [None]):
             yield key
 
 
@@ -96,14 +86,11 @@ def _read(tree: Tree, folder: str, tool: str) -> tuple[str, Settings] | None:
         return found
     if not found:
         return _read(tree, parent, tool)
-    inherits = [
-        key
-        for key in (("extend",), ("extends",))
-        if "".join(found[1].get(key, "")).startswith("../")
-    ]
-    above = _read(tree, parent, tool) if inherits else None
-    if above and posixpath.normpath(posixpath.join(folder, found[1][inherits[0]][0])) == above[0]:
-        return found[0], above[1] | {k: v for k, v in found[1].items() if k not in inherits}
+    path, own = found
+    above = _read(tree, parent, tool)
+    key = ("extend",) if tool == "ruff" else ("extends",)
+    if above and posixpath.normpath(posixpath.join(folder, *own.get(key, ()))) == above[0]:
+        return path, above[1] | {name: value for name, value in own.items() if name != key}
     return found
 
 
