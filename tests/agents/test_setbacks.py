@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import subprocess
 import sys
 import time
 from datetime import datetime
@@ -15,7 +14,7 @@ from haltwright.agents.prices import priced
 from haltwright.agents.replies import reply_schema
 from haltwright.agents.tools.codex import reset_time
 from tests.agents.rig import ONE_TODO, events
-from tests.support.project import PRELUDE, Project, is_alive, wait_for
+from tests.support.project import PRELUDE, is_alive, wait_for
 from tests.support.samples import DO_ONE, TODOS
 
 ONE_CHANCE = ["--set", "limits.attempts=1", "--set", "limits.stall=1"]
@@ -174,32 +173,6 @@ def test_idle_sleep_is_held_off_for_as_long_as_the_run_lasts(project):
     project.env |= {"PATH": f"{project.base}:{project.env['PATH']}", "XDG_SESSION_TYPE": "tty"}
     project.create(ONE_TODO).run()
     assert log.read_text().split() == ["--what=idle", "released"]
-
-
-def test_campaigns_in_one_process_share_a_budget_and_take_turns(tmp_path):
-    projects = [Project(tmp_path, name).create(TODOS) for name in "ab"]
-    agent = projects[0].agent(f"""
-        os.mkdir(OUTSIDE / "busy")
-        if role == "solver":
-            {DO_ONE}; reply(usd=1)
-        import time; time.sleep(0.2)
-        os.rmdir(OUTSIDE / "busy")
-    """)
-    script = f"""
-        import sys
-        from concurrent.futures import ThreadPoolExecutor
-        from haltwright import run
-        from haltwright.campaign.commons import COMMONS
-
-        COMMONS.usd, COMMONS.calls = 2, 1
-        work = lambda path: run(path, settings={{"agents.builder.run": {agent!r}}})
-        print(*(each.outcome for each in ThreadPoolExecutor().map(work, sys.argv[1:])))
-    """
-    command = [sys.executable, "-c", dedent(script), *(each.path for each in projects)]
-    said = subprocess.check_output(command, env=projects[0].env, text=True)
-    assert said.split() == ["exhausted", "exhausted"]
-    assert len(projects[0].calls("solver")) == 2
-    assert not any(c.get("failure") for each in projects for c in events(each, "call-finished"))
 
 
 @pytest.mark.parametrize(

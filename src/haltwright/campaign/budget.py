@@ -1,7 +1,6 @@
 """Limits on money, tokens and time, checked before each is spent."""
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.commons import COMMONS
 from haltwright.campaign.ending import Halt
 from haltwright.model.config.limits import Limits
 from haltwright.model.events.calls import CallFinished
@@ -49,8 +48,6 @@ def require_money(campaign: Campaign) -> None:
         reason = (
             f"{tokens} tokens are used, and `limits.tokens` is {limits.tokens}. Raise it to go on."
         )
-    elif COMMONS.usd is not None and round(COMMONS.spent, 6) >= COMMONS.usd:
-        reason = f"The budget of ${COMMONS.usd:g} that it shares with other campaigns is spent."
     elif _only_dollars_limit(limits) and (unpriced := _unpriced(campaign)):
         reason = (
             f"The price of the {unpriced.role}'s model is unknown, so `limits.usd` cannot hold. "

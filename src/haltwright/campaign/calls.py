@@ -12,7 +12,6 @@ from haltwright.agents.casting import promoted
 from haltwright.campaign import budget, waiting
 from haltwright.campaign.briefs import LOGS
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.commons import COMMONS
 from haltwright.campaign.rehearsal import rehearsals
 from haltwright.campaign.trespass import Watch
 from haltwright.checks.environment import environment
@@ -61,19 +60,15 @@ def call(campaign: Campaign, wanted: Call) -> CallFinished:
     while True:
         _require_budget(campaign)
         agent = waiting.await_agent(campaign, chosen)
-        with COMMONS.room(campaign.checkpoint):
-            _require_budget(campaign)  # others may have spent it while this one waited
-            response, finished = _try(campaign, wanted, agent)
-            fault = response.fault
-            # An overflow that no shorter brief cures is the step's own failure.
-            void = fault and (
-                fault.kind != "overflow" or setbacks[fault.kind] < _RETRIES[fault.kind]
-            )
-            if void:
-                finished = finished.but(key=f"{wanted.key}/void", void=True)
-            finished = _record(campaign, wanted, finished, response.transcript)
-        if not fault or not void:
-            return finished
+        campaign.observer.admit(agent.label)
+        _require_budget(campaign)  # parallel jobs may have spent it while this one waited
+        response, finished = _try(campaign, wanted, agent)
+        fault = response.fault
+        # An overflow that no shorter brief cures is the step's own failure.
+        if not fault or (fault.kind == "overflow" and setbacks["overflow"] == _RETRIES["overflow"]):
+            return _record(campaign, wanted, finished, response.transcript)
+        void = finished.but(key=f"{wanted.key}/void", void=True)
+        _record(campaign, wanted, void, response.transcript)
         setbacks[fault.kind] += 1
         if setbacks[fault.kind] > _RETRIES.get(fault.kind, 0):
             raise HaltwrightError(
@@ -188,7 +183,6 @@ def _request(campaign: Campaign, wanted: Call, agent: AgentConfig, worktree: Wor
 def _record(
     campaign: Campaign, wanted: Call, finished: CallFinished, transcript: str
 ) -> CallFinished:
-    COMMONS.charge(finished.usd or 0)
     attic = finished.candidate if finished.candidate != wanted.commit else None
     return campaign.record(finished, {"transcript.log": transcript}, attic=attic)
 

@@ -5,7 +5,6 @@ import time
 from haltwright.agents.base import Fault
 from haltwright.campaign import budget
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.commons import COMMONS
 from haltwright.campaign.ending import Halt
 from haltwright.campaign.notifying import notify
 from haltwright.model.config.agents import AgentConfig
@@ -26,7 +25,6 @@ def pause(campaign: Campaign, agent: AgentConfig, fault: Fault, setbacks: int) -
         if earlier and earlier.until >= until:
             return  # a parallel job has met the same limit
         event = campaign.record(Paused(agent=agent.label, until=until, reason=fault.message))
-        COMMONS.pauses[agent.label] = event
     is_long = (fault.reset or 0) - time.time() > _LONG_SECONDS
     if (is_long or setbacks == len(_BACKOFF_SECONDS)) and available(campaign, agent) is None:
         notify(campaign, "waiting", event.headline())
@@ -50,8 +48,6 @@ def _sleep(campaign: Campaign, paused: Paused) -> None:
     if paused.until - time.time() > budget.seconds_left(campaign):
         reason = f"`limits.hours` would run out while {paused.headline()}"
         raise Halt("exhausted", f"{reason.rstrip('.')}. Raise it and run again to go on.")
-    if paused not in campaign.state.all(Paused):  # another campaign's, which `status` should show
-        campaign.record(paused)
     campaign.observer.doing(paused.headline())
     # By the wall clock, since a limit lifts while a laptop sleeps too.
     while time.time() < paused.until:
@@ -65,12 +61,11 @@ def _choices(campaign: Campaign, agent: AgentConfig) -> list[AgentConfig]:
 
 
 def _pause_of(campaign: Campaign, agent: AgentConfig) -> Paused | None:
-    """The pause in force. The ledger's outlasts a restart, but not a change of agents or keys."""
+    """The pause in force. It outlasts a restart, but not a change of agents or keys."""
     amendments = campaign.state.all(Amended)
     changed = max(
         (e.at for e in amendments if any(k.startswith("agents") for k in e.keys)), default=0
     )
-    pauses = [*campaign.state.all(Paused), COMMONS.pauses.get(agent.label)]
-    mine = [each for each in pauses if each and each.agent == agent.label and each.at >= changed]
+    mine = [e for e in campaign.state.all(Paused) if e.agent == agent.label and e.at >= changed]
     latest = max(mine, key=lambda paused: paused.until, default=None)
     return latest if latest and latest.until > time.time() else None
