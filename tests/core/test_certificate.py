@@ -51,6 +51,10 @@ def test_it_records_the_replays_and_verifies_in_another_clone(project):
     verified = project.haltwright("verify", result.json["certificate"], "--json")
     assert (verified.code, verified.json["problems"]) == (0, [])
 
+    document = json.loads(Path(result.json["certificate"]).read_text())
+    document["predicate"]["replays"][0]["result"] = "300 passed"
+    assert "gives 3 passed, not 300" in " ".join(verify(project, document).json["problems"])
+
 
 def test_it_follows_the_published_schema(certified):
     jsonschema.validate(json.loads(certified[1].read_text()), json.loads(SCHEMA.read_text()))

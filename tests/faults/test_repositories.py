@@ -99,6 +99,6 @@ def test_syntax_newer_than_our_python(project):
     code = (
         "type Pair[T] = tuple[T, T]\n\n\ndef first[T](pair: Pair[T]) -> T:\n    return old(pair)\n"
     )
-    config = 'until = ["o == 0"]\n[checks.o]\nlanguage = "python"\npattern = "old($A)"\nrewrite = "$A[0]"'
+    config = 'until = "o == 0"\nchecks.o = {language="py", pattern="old($A)", rewrite="$A[0]"}'
     assert project.create({"haltwright.toml": config, "a.py": code}).run().code == 0
     assert project.show(BRANCH, "a.py").endswith("return pair[0]")

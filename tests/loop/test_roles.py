@@ -135,6 +135,18 @@ def test_a_note_lets_a_blocked_or_diverged_run_go_on(project, stuck):
     assert project.run().code == 0
 
 
+def test_a_met_criterion_is_certified_even_if_the_sweep_cannot_be_paid_for(project):
+    agent = project.agent(f"""
+        if role == "solver":
+            {DO_ONE}
+        if role == "skeptic":
+            reply(verdict="approve", usd=1)
+    """)
+    result = project.create(ONE).run("--agent", agent, "--set", "limits.usd=1")
+    assert (result.code, result.json["usd"]) == (0, 1)
+    assert "before the skeptic's final sweep" in " ".join(predicate(result)["unchecked"])
+
+
 OPEN_GOAL = {
     "notes.txt": "a a",
     "haltwright.toml": """

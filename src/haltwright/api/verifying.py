@@ -47,9 +47,17 @@ def verify_certificate(repository: Repository, path: Path, consent: Consent) -> 
     return Verification(
         outcome=claims.outcome,
         problems=tuple(problems),
-        unchecked=tuple(unchecked(claims)),
+        unchecked=(*_other_criterion(repository, config), *unchecked(claims)),
         signer=signer,
     )
+
+
+def _other_criterion(repository: Repository, config: Config) -> Iterator[str]:
+    """A certificate that sets itself an easier criterion can be true, and still mislead."""
+    with suppress(HaltwrightError):
+        own = parse_toml(read_document(repository.project / FILE_NAME), FILE_NAME)
+        if (until := own.get("until")) and until != list(config.until):
+            yield f"{FILE_NAME} asks for {until}, but the certificate is about {list(config.until)}."
 
 
 def _read(path: Path) -> tuple[Certificate, str | None, list[str]]:

@@ -32,7 +32,11 @@ def measured_problems(meter: Meter, claims: Predicate) -> list[str]:
     converged = claims.outcome == "converged"
     waived = {waiver.objection.id for waiver in claims.waivers}
     found = gather(meter, chain, waived, replay=converged or bool(claims.replays))
-    problems = [*_differences(claims, found), *_contradictions(claims, found)]
+    problems = [
+        *_differences(claims, found),
+        *_contradictions(claims),
+        *_replay_differences(claims, found),
+    ]
     admitted = set() if converged else {objection.id for objection in claims.objections}
     problems += [str(each) for each in found.objections if each.id not in admitted]
     if converged and not problems:
@@ -68,7 +72,7 @@ def _differences(claims: Predicate, found: Evidence) -> Iterator[str]:
         yield "its criteria are not what its config and the measurements give"
 
 
-def _contradictions(claims: Predicate, found: Evidence) -> Iterator[str]:
+def _contradictions(claims: Predicate) -> Iterator[str]:
     first = next(iter(claims.criteria), None)
     headline = (first.metric, first.final_value, first.target) if first else (None, None, None)
     if (claims.metric, claims.final_value, claims.target) != headline:
@@ -77,7 +81,14 @@ def _contradictions(claims: Predicate, found: Evidence) -> Iterator[str]:
         yield f"it is marked {claims.halting_certificate}, but its outcome is {claims.outcome}"
     if claims.halting_certificate == "EXACT" and claims.basis != "measured":
         yield "it is marked EXACT, but was not measured"
+
+
+def _replay_differences(claims: Predicate, found: Evidence) -> Iterator[str]:
     if [(r.check, r.seed) for r in claims.replays] != [(r.check, r.seed) for r in found.replays]:
         yield "its replays are not those that its config asks for"
+    for said, seen in zip(claims.replays, found.replays, strict=False):
+        steady = not (claims.flaky or said.broke or said.already_broke or seen.already_broke)
+        if steady and not seen.broke and said.result != seen.result:
+            yield f"the replay with seed {seen.seed} gives {seen.result}, not {said.result}"
     if claims.replay_results != tuple(replay.result for replay in claims.replays):
         yield "its `replay_results` are not those of its replays"

@@ -1,7 +1,7 @@
 """The loop: fix, then solve one thing at a time, until the halting criterion is certified."""
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.ending import Ending
+from haltwright.campaign.ending import Ending, Halt
 from haltwright.campaign.fixers import run_fixers
 from haltwright.campaign.learnings_file import commit_learnings, read_seed
 from haltwright.model.config import FILE_NAME, Config
@@ -53,13 +53,21 @@ def _turn(campaign: Campaign) -> Ending | None:
     for opened in campaign.state.open_steps.values():
         return solve(campaign, opened)
     if not standing.held_from_the_start(campaign):
-        run_fixers(campaign)
+        _fix(campaign)
     improvement = None
     if campaign.criterion_met and not standing.reopened(campaign):
         improvement = opportunity(campaign) if campaign.config.open_goal else None
         if not improvement:
             return close(campaign)
     return standing.reason_to_stop(campaign) or solve(campaign, open_step(campaign, improvement))
+
+
+def _fix(campaign: Campaign) -> None:
+    try:
+        run_fixers(campaign)
+    except Halt:
+        if not campaign.criterion_met:  # otherwise the time that was kept back certifies it
+            raise
 
 
 PROTOCOL = Protocol(validate, run)

@@ -15,13 +15,19 @@ from haltwright.model.verdict import Objection
 from haltwright.protocols.loop import standing
 
 _OVERRULED = "A person approved the branch in place of the skeptic's final sweep."
+_UNPAID = "The budget ran out before the skeptic's final sweep."
 
 
 def close(campaign: Campaign) -> Ending | None:
     """Converge, or else reopen the loop with what was found."""
     answers = [e for e in campaign.state.since(Landed) if isinstance(e, Answered)]
-    overruled = any(answer.approve for answer in answers)
-    objections = [] if overruled else _sweep(campaign, [a.revise for a in answers if a.revise])
+    unswept = (_OVERRULED,) if any(answer.approve for answer in answers) else ()
+    try:
+        objections = [] if unswept else _sweep(campaign, [a.revise for a in answers if a.revise])
+    except Halt as halt:
+        if halt.ending.outcome != "exhausted":
+            raise
+        objections, unswept = [], (_UNPAID,)
     if not objections:
         commit_learnings(campaign)
         evidence = examine(campaign)
@@ -32,10 +38,10 @@ def close(campaign: Campaign) -> Ending | None:
     goal = campaign.config.open_goal
     return Ending(
         "converged",
-        standing.success(campaign),
+        " ".join([standing.success(campaign), *unswept]),
         basis="judged" if goal else "measured",
         evidence=evidence,
-        unchecked=(_OVERRULED,) if overruled else (),
+        unchecked=unswept,
         judged={goal: 0} if goal else {},
     )
 
