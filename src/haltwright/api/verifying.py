@@ -57,7 +57,7 @@ def _other_criterion(repository: Repository, config: Config) -> Iterator[str]:
     with suppress(HaltwrightError):
         own = parse_toml(read_document(repository.project / FILE_NAME), FILE_NAME)
         if (until := own.get("until")) and until != list(config.until):
-            yield f"{FILE_NAME} asks for {until}, but the certificate is about {list(config.until)}."
+            yield f"{FILE_NAME} asks for {until}, but this is about {list(config.until)}."
 
 
 def _read(path: Path) -> tuple[Certificate, str | None, list[str]]:
