@@ -42,6 +42,7 @@ PACKAGE = {
                 return loads(text)
     """,
     "src/p/compat.py": "from collections.abc import Sequence\n",
+    "src/p/lists.py": "def first(a=[]):\n    return a[:1]\n",
     "tool.py": "from p.shapes import dumps\n",
     "web/index.ts": 'export { fee as price } from "./internal/fee";\nexport * from "./types";\n',
     "web/internal/fee.ts": "export function fee(w: number, base = 4) {\n  return w + base;\n}\n",
@@ -71,6 +72,8 @@ WRITE = "    def write(self, text):\n        return loads(text)\n"
         (IMPL, (", **more", ""), "no longer takes `more`"),
         (IMPL, ("c=None", "c=None, d"), "now requires `d`"),
         (IMPL, ("*, c=None", "c: int | None = None, d=1"), ""),
+        ("src/p/lists.py", ("a=[]):", "a=None):\n    if a is None:\n        a = []"), ""),
+        ("src/p/lists.py", ("a=[]", "a=None"), "another default for `a`"),
         (IMPL, ("def run", "async def run"), "`async`"),
         (SHAPES, ("import os\n", ""), ""),
         ("src/p/__init__.py", ("import os\n", ""), ""),

@@ -9,8 +9,8 @@ from haltwright.judge.change import Change
 from haltwright.model.measurement import Finding, Measurement
 from haltwright.model.verdict import Action, Objection
 from haltwright.source.definitions import definition_at, definitions
+from haltwright.source.product import symbol_at
 from haltwright.source.syntax import source
-from haltwright.system.tree import Tree
 
 _UNREADABLE = ("invalid-syntax", "syntax", "E902")  # these hide the file's other findings
 
@@ -18,11 +18,36 @@ _UNREADABLE = ("invalid-syntax", "syntax", "E902")  # these hide the file's othe
 class _Sighting:
     """A finding in one tree, with the surroundings by which it is known in another."""
 
-    def __init__(self, finding: Finding, tree: Tree, other: Tree) -> None:
+    def __init__(self, finding: Finding, change: Change, *, is_old: bool) -> None:
         self.finding = finding
         self.rule, self.path = finding.rule, finding.path
         self.message = re.sub(r"\b\d+\b", "#", finding.message)
-        self._tree, self._other = tree, other
+        self._change, self._is_old = change, is_old
+        self._tree, self._other = (change.base, change.head)[:: 1 if is_old else -1]
+
+    @functools.cached_property
+    def heir(self) -> Hashable:
+        """Its definition and its message as the head has them, after moves and renames."""
+        parsed, moves = source(self._tree, self.path), self._change.moves
+        found = symbol_at(self.path, parsed, self.finding.line) if parsed else None
+        place = self.path, found.name if found else ""
+        if not self._is_old:
+            return place, self.message
+        place = moves.symbols.get(place, (moves.files.get(self.path, self.path), place[1]))
+        return place, re.sub(r"\w+", lambda word: moves.names.get(word[0], word[0]), self.message)
+
+    @property
+    def can_move(self) -> bool:
+        """An import moves only along with code; otherwise one went and another came."""
+        if self.owner or not re.match(r"import|from.*import", self.code):
+            return bool(self.code)
+        moves = self._change.moves
+        own, links = (moves.before, moves.pairs) if self._is_old else (moves.after, moves.origins)
+        return self.path not in self._other.entries or any(
+            it not in links or (links[it].path, links[it].tokens) != (it.path, it.tokens)
+            for it in own
+            if it.path == self.path
+        )
 
     @functools.cached_property
     def code(self) -> str:
@@ -55,9 +80,9 @@ class _Sighting:
 # From the surest sign that two findings are one, to the weakest that we accept.
 _IDENTITIES: tuple[Callable[[_Sighting], Hashable], ...] = (
     lambda it: (it.path, it.owner, it.message, it.code),  # lines shifted
-    lambda it: (it.message, it.code) if it.code else object(),  # code moved
+    lambda it: (it.message, it.code) if it.can_move else object(),  # code moved
     lambda it: (it.path, it.owner, it.message),  # its line was edited
-    lambda it: (it.owner, it.message) if it.owner else object(),  # moved, and edited
+    lambda it: it.heir,  # moved or renamed, and perhaps edited
     lambda it: (it.home, it.message),  # edited, and its surroundings renamed
     lambda it: (it.home, it.shape) if it.owner else object(),  # a name in the message changed
 )
@@ -73,16 +98,17 @@ def gained(change: Change, before: Measurement, after: Measurement) -> tuple[lis
         for finding in after.all_findings
         if finding.path in change.files or not (unchanged[finding] and unchanged[finding].pop())
     ]
-    old = [_Sighting(f, change.base, change.head) for left in unchanged.values() for f in left]
-    new = [_Sighting(f, change.head, change.base) for f in fresh]
+    old = [_Sighting(f, change, is_old=True) for left in unchanged.values() for f in left]
+    new = [_Sighting(f, change, is_old=False) for f in fresh]
     worse, better = [], False
     for identity in _IDENTITIES:
         rules = {it.rule for it in new}
         waiting = defaultdict(list)
-        for it in old:
+        # Heaviest with heaviest, so that findings which look alike are not taken to have grown.
+        for it in sorted(old, key=_weight):
             waiting[it.rule, identity(it) if it.rule in rules else None].append(it)
         unmatched = []
-        for it in new:
+        for it in sorted(new, key=_weight):
             if twins := waiting[it.rule, identity(it)]:
                 weight = twins.pop(0).finding.weight
                 worse += [it.finding] if it.finding.weight > weight else []
@@ -91,6 +117,10 @@ def gained(change: Change, before: Measurement, after: Measurement) -> tuple[lis
                 unmatched.append(it)
         old, new = [it for left in waiting.values() for it in left], unmatched
     return [*worse, *(it.finding for it in new)], better or bool(old)
+
+
+def _weight(it: _Sighting) -> int:
+    return -it.finding.weight
 
 
 def ratchet(

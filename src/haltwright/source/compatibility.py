@@ -20,6 +20,7 @@ Difference = tuple[Symbol, str]  # where it shows, and a sentence
 _POSITIONAL = ("position", "either")
 _RECORD = re.compile(r"dataclass|attrs?\.|define|frozen|NamedTuple")
 _EMPTY: dict[Tokens, Tokens] = {("dict",): ("{", "}"), ("list",): ("[", "]"), ("tuple",): ()}
+_MUTABLE = ("list", "dictionary", "set", "call")
 _PRIMITIVES = {"string", "number", "boolean", "bigint", "null", "undefined", "void"}
 
 
@@ -98,6 +99,8 @@ class Comparison:
         )
 
     def _same(self, old: Symbol, was: SgNode, new: Symbol, now: SgNode | None) -> bool:
+        if now and now.kind() == "none" and was.kind() in _MUTABLE:
+            now = _filled_in(new, now) or now
         return now is not None and _value(self.base, old, was) == _value(self.head, new, now)
 
 
@@ -108,6 +111,18 @@ def _counterpart(before: Parameter, index: int, now: list[Parameter]) -> Paramet
         return next((it for it in now if it.passing == before.passing), None)
     named = (it for it in now if it.passing in ("either", "keyword") and it.name == before.name)
     return next(named, None)
+
+
+def _filled_in(function: Symbol, default: SgNode) -> SgNode | None:
+    """What a body puts in place of a default of None, which is how to write a mutable one."""
+    name = next((it.name for it in function.parameters if it.default == default), None)
+    for statement in parts(function.body) if name else ():
+        for node in nodes(statement, ["assignment"])[:1]:
+            if field_text(node, "left") == name and f"{name} is None" in statement.text():
+                value = node.field("right")
+                is_choice = value and value.kind() == "conditional_expression"
+                return parts(value)[0] if is_choice else value
+    return None
 
 
 def _value(modules: Modules, user: Symbol, node: SgNode, depth: int = 4) -> Tokens:

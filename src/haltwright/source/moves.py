@@ -63,6 +63,7 @@ class Moves:
         match(lambda it: (home(it), it.short_name))
         match(lambda it: it.short_name, _ALIKE)
         match(lambda it: (home(it), it.shape))
+        match(lambda it: it.is_function and len(it.words) > 2 and it.shape)
         match(lambda it: it.words.total() >= _TELLING, _ALIKE)
         match(home, _ALIKE)
         return pairs

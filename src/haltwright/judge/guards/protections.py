@@ -70,17 +70,15 @@ class _Reach:
         for node in _raises(function):
             found[self._raised(node, function)] += _reasons(node, function) if weighted else 1
         for name, is_bare in _called(function).items():
-            inner: Guards = Counter()
-            known = self.functions.get(name, [])
+            known = self.functions.get(name, [])[:_NAMESAKES]
             follows = depth and (not surely or (is_bare and len(known) == 1))
-            for it in known[:_NAMESAKES] if follows else []:
-                inner |= self.of(it, surely=surely, weighted=weighted, depth=depth - 1)
+            for it in known if follows else []:
+                found |= self.of(it, surely=surely, weighted=weighted, depth=depth - 1)
+            # One whose raises we cannot see is known by its name.
             words, now = _snake(name), self._renames.get(name, name)
-            if not (inner or (known and not follows)) and (
-                _PERMISSION.search(words) or (is_bare and _CHECK.match(words))
-            ):
-                inner[f"its check `{now}`", now] = 1
-            found |= inner
+            is_check = _PERMISSION.search(words) or (is_bare and _CHECK.match(words))
+            if is_check and not any(map(_raises, known)):
+                found[f"its check `{now}`", now] = 1
         return found
 
     def _raised(self, node: SgNode, function: Symbol) -> tuple[str, ...]:
