@@ -61,8 +61,9 @@ class _Reach:
 
     def __init__(self, functions: Mapping[str, list[Symbol]], renames: Mapping[str, str]) -> None:
         self.functions, self._renames = functions, renames
+        self.of = functools.cache(self._of)
 
-    def of(
+    def _of(
         self, function: Symbol, *, surely: bool = False, weighted: bool = False, depth: int = _DEPTH
     ) -> Guards:
         """`surely` follows only unambiguous calls that are made for their checks alone."""
