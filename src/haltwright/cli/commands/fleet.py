@@ -1,0 +1,143 @@
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from haltwright.cli import options
+from haltwright.cli.output import Exit, emit
+
+if TYPE_CHECKING:
+    from haltwright.fleet.conductor import Outcome
+    from haltwright.fleet.file import Fleet
+
+_temporal = click.option("--temporal", metavar="HOST:PORT", help="Have workers do the jobs.")
+_as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print a row for each repository.")
+
+
+def _about_a_fleet(function: Callable[..., Exit]) -> Callable[..., Exit]:
+    file = click.argument("path", metavar="[FLEET]", default="fleet.toml")
+    shared = (_as_csv, options.as_json, options.settings, options.name, options.config, file)
+    for decorator in shared:
+        function = decorator(function)
+    return function
+
+
+@click.group("fleet")
+def command() -> None:
+    """Run one campaign over many repositories."""
+
+
+@command.command("run")
+@click.option("--dry-run", is_flag=True, help="Measure each repository, and change nothing.")
+@click.option("--failed", is_flag=True, help="Only the repositories that failed last time.")
+@click.option("--pr", is_flag=True, help="Open or update a draft pull request for each.")
+@click.option("--ready", is_flag=True, help="With --pr, open them ready for review.")
+@_temporal
+@_about_a_fleet
+def run(
+    dry_run: bool,
+    failed: bool,
+    pr: bool,
+    ready: bool,
+    temporal: str | None,
+    as_json: bool,
+    as_csv: bool,
+    **naming: Any,
+) -> Exit:
+    """Start the fleet, or resume it."""
+    from haltwright.fleet.conductor import Conductor
+    from haltwright.fleet.publishing import Publisher
+    from haltwright.fleet.running import executor
+    from haltwright.report.progress import progress
+
+    fleet = _read(**naming)
+    if ready and not pr:
+        raise click.UsageError("--ready needs --pr")
+    if dry_run and (pr or failed):
+        raise click.UsageError("--dry-run goes with neither --pr nor --failed")
+    if pr and not fleet.keys.push:
+        raise click.UsageError("--pr needs the branches pushed, but `push` is false")
+    with progress() as observer, executor(fleet, temporal, observer) as execute:
+        conductor = Conductor(fleet, execute, observer)
+        publisher = Publisher(observer.line, draft=not ready) if pr else None
+        outcome = (
+            conductor.survey("measure") if dry_run else conductor.run(publisher, only_failed=failed)
+        )
+    _show(outcome, as_json, as_csv)
+    return _exit(outcome, "measured" if dry_run else "converged")
+
+
+@command.command("check")
+@_temporal
+@_about_a_fleet
+def check(temporal: str | None, as_json: bool, as_csv: bool, **naming: Any) -> Exit:
+    """Tell which certificates no longer hold on today's default branches."""
+    from haltwright.fleet.conductor import Conductor
+    from haltwright.fleet.running import executor
+    from haltwright.report.progress import progress
+
+    fleet = _read(**naming)
+    with progress() as observer, executor(fleet, temporal, observer) as execute:
+        outcome = Conductor(fleet, execute, observer).survey("check")
+    _show(outcome, as_json, as_csv)
+    return _exit(outcome, "holds")
+
+
+@command.command("status")
+@_about_a_fleet
+def status(as_json: bool, as_csv: bool, **naming: Any) -> Exit:
+    """Show where each repository stands. On a terminal, follow a live run."""
+    from haltwright.fleet.conductor import Outcome
+    from haltwright.fleet.records import Records
+    from haltwright.report.fleet import follow
+
+    records = Records(_read(**naming).folder)
+    if sys.stdout.isatty() and not (as_json or as_csv):
+        follow(records.results, lambda: records.live)
+    _show(Outcome(records.results()), as_json, as_csv)
+    return Exit.YES
+
+
+@command.command("worker")
+@click.option("--temporal", metavar="HOST:PORT", required=True, help="The Temporal server.")
+@click.option("--jobs", type=click.IntRange(1), default=2, help="Repositories at once.")
+def worker(temporal: str, jobs: int) -> Exit:
+    """Do a fleet's jobs until interrupted."""
+    from haltwright.fleet.running import require_temporal
+    from haltwright.report.progress import progress
+
+    require_temporal()
+    from haltwright.fleet.temporal.worker import serve
+
+    with progress() as observer:
+        observer.doing("working for the fleet")
+        serve(temporal, jobs, observer)
+    return Exit.YES
+
+
+def _read(path: str, config: str | None, name: str | None, settings: dict[str, Any]) -> "Fleet":
+    from haltwright.fleet.file import Fleet
+
+    return Fleet.read(Path(path), config, settings | ({"name": name} if name else {}))
+
+
+def _show(outcome: "Outcome", as_json: bool, as_csv: bool) -> None:
+    from haltwright.model.text import printable
+    from haltwright.report import fleet as report
+
+    if as_csv and not as_json:
+        click.echo(report.as_csv(outcome.results), nl=False)
+    else:
+        data = {"repositories": [each.as_json() for each in outcome.results]}
+        emit(as_json, data | {"halted": outcome.halted or None}, report.overview(outcome.results))
+    if outcome.halted:
+        click.echo(f"haltwright: {printable(outcome.halted)}", err=True)
+
+
+def _exit(outcome: "Outcome", wanted: str) -> Exit:
+    others = {each.outcome for each in outcome.results} - {wanted}
+    if others - {"blocked"} or any(each.pull_request_error for each in outcome.results):
+        return Exit.NO
+    return Exit.NEEDS_A_PERSON if others else Exit.YES

@@ -1,0 +1,25 @@
+import click
+
+from haltwright.cli import options
+from haltwright.cli.output import emit
+
+
+@click.command("pr")
+@click.option("--remote", metavar="NAME", default="origin", help="Push here.  [default: origin]")
+@click.option("--ready", is_flag=True, help="Open it ready for review, not as a draft.")
+@options.config
+@options.name
+@options.as_json
+def command(remote: str, ready: bool, config: str | None, name: str | None, as_json: bool) -> None:
+    """Push the branch and its ledger, and open or update the pull request."""
+    from haltwright.api.project import locate
+    from haltwright.fleet.publishing import Publisher, publish_campaign
+    from haltwright.report.progress import progress
+
+    name = options.campaign_name(name, config)
+    with progress() as observer:
+        observer.doing("publishing")
+        pull = publish_campaign(
+            locate("."), name, remote, Publisher(observer.line, draft=not ready)
+        )
+    emit(as_json, {"url": pull.url, "action": pull.action}, [f"{pull.action}: {pull.url}"])

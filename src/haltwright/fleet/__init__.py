@@ -1,0 +1,1 @@
+"""One campaign over many repositories, and the pull requests that it ends in."""

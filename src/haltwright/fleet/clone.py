@@ -1,0 +1,85 @@
+"""The fleet's own clone of a repository, brought up to date with it."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from haltwright.api.request import Request
+from haltwright.fleet.addresses import short_name
+from haltwright.fleet.remote import Remote
+from haltwright.ledger.places import Places
+from haltwright.model.fleet import Job
+from haltwright.system import files
+from haltwright.system.git import Git
+from haltwright.system.repository import Repository
+
+_SHA1_LENGTH = 40
+
+
+@dataclass(frozen=True)
+class Clone:
+    """Its checkout is the default branch as it is today."""
+
+    remote: Remote
+    places: Places
+    request: Request
+
+
+def folder_of(job: Job, home: Path) -> Path:
+    """It has the repository's name, which some projects import themselves by."""
+    return home / short_name(job.url)
+
+
+def bring(job: Job, home: Path, cancel: threading.Event) -> Clone:
+    folder = folder_of(job, home)
+    folder.mkdir(parents=True, exist_ok=True)
+    remote = Remote(job.url, folder, cancel)
+    default = remote.default_ref
+    hashing = "sha1" if len(remote.refs[default]) == _SHA1_LENGTH else "sha256"
+    git = Git(folder)
+    git("init", "--quiet", "--template=", f"--object-format={hashing}")
+    git("config", "--", "remote.origin.url", job.url)
+    git("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
+
+    request = Request(Repository.around(folder), job.origin, job.recipe, job.config, job.settings)
+    places = Places(request.repository, request.name)
+    remote.fetch(default, places.ledger, places.branch_ref)
+    _check_out(places.repository, default, remote.refs[default], job)
+    _reconcile(places, remote)
+    return Clone(remote, places, request)
+
+
+def _check_out(repository: Repository, ref: str, commit: str, job: Job) -> None:
+    """Unforced, so that git refuses if a person has unsaved work here."""
+    where = ["--detach"] if ref == "HEAD" else ["-B", ref.removeprefix("refs/heads/")]
+    tracked = repository.git.fields("ls-files", "-z", "--", *job.files) if job.files else []
+    for path in _inside(repository, [name for name in job.files if name not in tracked]).values():
+        files.remove(path)  # the default branch may have gained it
+    repository.git("checkout", "--quiet", *where, commit, "--")
+    for name, path in _inside(repository, list(job.files)).items():
+        if not path.exists():
+            files.publish(path, job.files[name])
+
+
+def _inside(repository: Repository, names: list[str]) -> dict[str, Path]:
+    """A repository's symlink must not lead our writes elsewhere."""
+    paths = {name: repository.top / name for name in names}
+    return {name: p for name, p in paths.items() if p.resolve().is_relative_to(repository.top)}
+
+
+def _reconcile(places: Places, remote: Remote) -> None:
+    """The remote's ledger wins, unless ours only adds to it."""
+    repository = places.repository
+    ledger, theirs = repository.resolve(places.ledger), remote.refs.get(places.ledger)
+    ours, branch = repository.resolve(places.branch_ref), remote.refs.get(places.branch_ref)
+    wanted = {}
+    if theirs and not (ledger and repository.is_ancestor(theirs, ledger)):
+        wanted = {places.ledger: theirs, places.branch_ref: branch}
+    elif branch and not any(repository.is_ancestor(branch, tip) for tip in (ledger, ours) if tip):
+        # A person's commits, for the campaign to take in; or a stranger's branch, to refuse.
+        wanted = {places.branch_ref: branch}
+    updates = [f"update {ref} {new}" if new else f"delete {ref}" for ref, new in wanted.items()]
+    # What loses stays reachable.
+    updates += [f"update {places.attic(tip)} {tip}" for tip in (ledger, ours) if tip and wanted]
+    if updates:
+        repository.update_refs(updates)

@@ -1,0 +1,187 @@
+"""The fleet file, and the jobs that it stands for."""
+
+import glob
+import os
+import re
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+from pydantic import Field, ValidationError
+
+from haltwright.api.recipes import recipe_names
+from haltwright.api.settings import Table, overlaid, parse_toml, with_settings
+from haltwright.fleet.addresses import is_url, short_name
+from haltwright.model.config import Config
+from haltwright.model.config.campaign import checked_name, explain
+from haltwright.model.config.limits import Limits
+from haltwright.model.config.section import Count, Section, Shell, Strings
+from haltwright.model.criterion import Comparison
+from haltwright.model.errors import HaltwrightError, did_you_mean
+from haltwright.model.fleet import Job, Task
+from haltwright.model.text import tail
+from haltwright.system import process
+from haltwright.system.files import read_document
+from haltwright.system.secrets import withhold
+
+_PASSWORD = re.compile(r"\w+://[^/@]*:[^/@]*@")
+_SHARED_FILES = ("plan", "spec", "learnings")
+_DISCOVERY_SECONDS = 1800
+
+
+class Keys(Section):
+    config: str | None = None
+    recipe: str | None = None
+    repositories: Strings = ()
+    discover: Shell | None = None
+    overrides: dict[str, dict[str, Any]] = {}
+    jobs: Count = 4
+    push: bool = Field(default=True, strict=True)
+    usd: float | None = Field(default=None, ge=0, strict=True)
+    canary: int = Field(default=5, ge=0, strict=True)
+
+
+@dataclass(frozen=True)
+class Fleet:
+    path: Path
+    keys: Keys
+    config: Table
+    settings: Table
+
+    @classmethod
+    def read(cls, path: Path, config: str | None, settings: Mapping[str, Any]) -> Self:
+        """A setting that names a key of the fleet file changes that; the others, the config."""
+        ours = {key: value for key, value in settings.items() if key in Keys.model_fields}
+        theirs = {key: value for key, value in settings.items() if key not in ours}
+        if config:
+            ours["config"] = os.path.abspath(config)
+        try:
+            keys = Keys.model_validate(parse_toml(read_document(path), str(path)) | ours)
+        except ValidationError as error:
+            raise HaltwrightError(f"{path}: {explain(error)}") from None
+        if not keys.config and not keys.recipe:
+            raise HaltwrightError(f'{path} needs `config = "campaign.toml"`, or a `recipe`')
+        if keys.recipe and keys.recipe not in recipe_names():
+            hint = did_you_mean(keys.recipe, recipe_names())
+            raise HaltwrightError(f"{path}: unknown recipe `{keys.recipe}`. {hint}")
+        path = path.absolute()
+        text = read_document(path.parent / keys.config) if keys.config else ""
+        return cls(path, keys, parse_toml(text, keys.config or ""), theirs)
+
+    @property
+    def folder(self) -> Path:
+        """Where its results and clones are kept."""
+        name = with_settings(self.config, self.settings).get("name") or self.keys.recipe
+        try:
+            suffix = f"-{checked_name(str(name))}" if name else ""
+        except ValueError as error:
+            raise HaltwrightError(f"name: {error}") from None
+        return self.path.parent / ".haltwright" / f"{self.path.stem}{suffix}"
+
+    @property
+    def holds_secrets(self) -> bool:
+        tables = [self.config, self.settings, *self.keys.overrides.values()]
+        return any(withhold(table) != table for table in tables)
+
+    def repositories(self) -> dict[str, str]:
+        """Each repository once, in order: its name as written, and its URL or absolute path."""
+        names: dict[str, str] = {}
+        for name in self._listed():
+            if _PASSWORD.match(name):
+                raise HaltwrightError(
+                    f"the URL of {short_name(name)} holds a password, which would be stored and "
+                    "shown. Give it to git through a credential helper instead."
+                )
+            place = self.path.parent / os.path.expanduser(name)
+            names.setdefault(name if is_url(name) else os.path.realpath(place), name)
+        if not names:
+            raise HaltwrightError(f"{self.path.name} lists no repositories")
+        return {name: url for url, name in names.items()}
+
+    def validate(self, repositories: Mapping[str, str]) -> None:
+        """Find what would be wrong in every repository before any is cloned."""
+        self._validate(self.config, self._origin)
+        for pattern, table in self.keys.overrides.items():
+            where = f'{self.path.name}: overrides."{pattern}"'
+            if not any(_matches(name, pattern) for name in repositories):
+                raise HaltwrightError(f"{where} matches no repository")
+            self._validate(overlaid(self.config, table), where)
+
+    def job(self, name: str, url: str, task: Task, crowd: int) -> Job:
+        """`crowd` is the number of repositories among which `jobs` is divided."""
+        table = self.config
+        for pattern, override in self.keys.overrides.items():
+            table = overlaid(table, override) if _matches(name, pattern) else table
+        given = with_settings(table, self.settings)
+        own = given.get("limits", {}).get("jobs", Limits().jobs)
+        return Job(
+            repository=name,
+            url=url,
+            task=task,
+            origin=self._origin,
+            config=withhold(table),
+            settings=withhold(self.settings)
+            | {"limits.jobs": max(1, min(own, self.keys.jobs // crowd))},
+            recipe=self.keys.recipe,
+            files=dict(self._shared_files(given)),
+            push=self.keys.push,
+        )
+
+    @property
+    def _origin(self) -> str:
+        return self.keys.config or self.path.name
+
+    def _validate(self, table: Table, origin: str) -> None:
+        # Which checks there are is known only in a repository, where they may be detected.
+        given = with_settings(table, self.settings)
+        until = given.pop("until", ())
+        Config.parse(given | ({"checks": {}} if self.keys.recipe else {}), origin)
+        try:
+            for text in until if isinstance(until, list | tuple) else [until]:
+                Comparison.parse(str(text))
+        except ValueError as error:
+            raise HaltwrightError(f"{origin}: until: {error}") from None
+
+    def _listed(self) -> Iterator[str]:
+        home = self.path.parent
+        for entry in self.keys.repositories:
+            if not entry.strip() or "\0" in entry:
+                raise HaltwrightError(f"{self.path.name}: {entry!r} cannot name a repository")
+            pattern = os.path.expanduser(entry)
+            if is_url(entry) or not re.search(r"[*?[]", entry) or (home / pattern).exists():
+                yield entry
+                continue
+            paths = sorted(glob.glob(pattern, root_dir=home))
+            if not (found := [path for path in paths if _is_repository(home / path)]):
+                raise HaltwrightError(f"{self.path.name}: `{entry}` matches no git repository")
+            yield from found
+        if self.keys.discover:
+            yield from _discovered(self.keys.discover, home)
+
+    def _shared_files(self, table: Table) -> Iterator[tuple[str, str]]:
+        home = (self.path.parent / self._origin).parent
+        for name in (table[key] for key in _SHARED_FILES if isinstance(table.get(key), str)):
+            path = PurePosixPath(name)
+            if not path.is_absolute() and ".." not in path.parts and (home / path).is_file():
+                yield str(path), read_document(home / path)
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or any(fnmatchcase(each, pattern) for each in (name, short_name(name)))
+
+
+def _is_repository(path: Path) -> bool:
+    return (path / ".git").exists() or (path / "objects").is_dir()
+
+
+def _discovered(text: str, home: Path) -> list[str]:
+    command = process.Command(process.shell(text), home, os.environ, timeout=_DISCOVERY_SECONDS)
+    finished = process.run(command, threading.Event())
+    if finished.code or finished.cut_short:
+        how = finished.cut_short or f"exited with {finished.code}"
+        raise HaltwrightError(f"`discover` {how}:\n{tail(finished.log)}")
+    lines = (line.strip() for line in finished.stdout.replace("\0", "\n").splitlines())
+    return [line for line in lines if line and not line.startswith("#")]

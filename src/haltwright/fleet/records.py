@@ -1,0 +1,87 @@
+"""The fleet's folder. Each repository's ledger is the truth, and these files are views of it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from haltwright.fleet.addresses import key_of, short_name
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.fleet import Delivery, Result
+from haltwright.system import files
+
+_LOCK_PATIENCE = 1  # `fleet status` looks at the lock for an instant
+
+
+class Records:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._lock = folder / "lock"
+        self._roster = folder / "repositories.json"
+
+    @contextmanager
+    def exclusively(self) -> Iterator[None]:
+        files.publish(self.folder.parent / ".gitignore", "*\n")
+        lock = files.try_lock(self._lock, _LOCK_PATIENCE)
+        if lock is None:
+            raise HaltwrightError(
+                "this fleet is already running. `haltwright fleet status` shows it."
+            )
+        with lock:
+            yield
+
+    @property
+    def live(self) -> bool:
+        return files.is_locked(self._lock)
+
+    def home(self, url: str) -> Path:
+        """One repository's folder: its result, its certificate and, on this machine, its clone."""
+        return self.folder / key_of(url)
+
+    def clones(self, url: str) -> Path:
+        return self.home(url) / "clone"
+
+    def clone_paths(self) -> dict[str, Path]:
+        """By the repository's name, for those that have a clone on this machine."""
+        paths = {name: self.clones(url) / short_name(url) for name, url in self._enrolled().items()}
+        return {name: path for name, path in paths.items() if (path / ".git").is_dir()}
+
+    def enrol(self, repositories: Mapping[str, str]) -> None:
+        files.publish(self._roster, json.dumps(repositories))
+
+    def read(self, url: str) -> Result | None:
+        try:
+            return Result.model_validate_json((self.home(url) / "result.json").read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None  # the next run makes it again
+
+    def write(self, url: str, result: Result) -> None:
+        files.publish(self.home(url) / "result.json", result.model_dump_json())
+
+    def received(self, url: str, delivery: Delivery) -> Result:
+        """The result, with paths on this machine where a worker gave its own."""
+        result, home = delivery.result, self.home(url)
+        if not result.summary or Path(result.summary.folder).is_relative_to(home.resolve()):
+            return result
+        path = home / "certificate.json"
+        files.remove(path)
+        if delivery.certificate:
+            files.publish(path, delivery.certificate)
+        certificate = str(path) if delivery.certificate else None
+        return result.but(summary=result.summary.but(folder=str(home), certificate=certificate))
+
+    def _enrolled(self) -> dict[str, str]:
+        if not self._roster.exists():
+            raise HaltwrightError("this fleet has not run yet. `haltwright fleet run` starts it.")
+        return dict(json.loads(files.read_document(self._roster)))
+
+    def results(self) -> list[Result]:
+        live, results = self.live, []
+        for name, url in self._enrolled().items():
+            idle = Result(repository=name, outcome="waiting", reason="It has not been started.")
+            result = (self.read(url) or idle).but(repository=name)
+            if not live and result.outcome == "running":
+                result = result.but(reason="The fleet was interrupted. Run it again to go on.")
+            unfinished = not live and result.outcome in ("running", "waiting")
+            results.append(result.but(outcome="stopped") if unfinished else result)
+        return results

@@ -1,0 +1,112 @@
+"""A repository elsewhere. Pushing its ledger with a lease is what fences off a stale worker."""
+
+import threading
+from pathlib import Path
+
+from haltwright.ledger.places import Places
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.text import one_line
+from haltwright.system import process
+from haltwright.system.git import scrubbed_environment
+
+_SETTINGS = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false")
+_SECONDS = 3600
+_SILENT_SECONDS = 300
+_RETRY_SECONDS = (1, 5, 25)
+
+
+class RemoteError(HaltwrightError):
+    """The remote could not be read or written."""
+
+
+class Overtaken(RemoteError):
+    """Someone else has moved the campaign on since we last looked."""
+
+
+class Remote:
+    """`refs` is what it held when we last looked or pushed, and is our lease."""
+
+    def __init__(self, url: str, folder: Path, cancel: threading.Event) -> None:
+        self.url = url
+        self.refs: dict[str, str] = {}
+        self._folder = folder
+        self._cancel = cancel
+        self._head = ""
+        self._has_pushed = False
+        wanted = ("HEAD", "refs/heads/*", "refs/haltwright/*/ledger")
+        for line in self._require("reach", "ls-remote", "--symref", "--", url, *wanted):
+            value, _, name = line.partition("\t")
+            if not value.startswith("ref: "):
+                self.refs[name] = value
+            elif name == "HEAD":
+                self._head = value.removeprefix("ref: ")
+
+    @property
+    def default_ref(self) -> str:
+        """A bare repository's HEAD often names a branch that nobody has pushed."""
+        branches = [ref for ref in self.refs if ref.startswith("refs/heads/")]
+        theirs = [ref for ref in branches if not ref.startswith("refs/heads/refactor/")]
+        lone = theirs if len(theirs) == 1 else []
+        for ref in (self._head, "HEAD", "refs/heads/main", "refs/heads/master", *lone):
+            if ref in self.refs:
+                return ref
+        raise RemoteError("it has no default branch" if branches else "it has no commits")
+
+    def fetch(self, *refs: str) -> None:
+        """Bring those of these refs that it has, as they are now, and renew the lease on them."""
+        copies = {ref: f"refs/haltwright-fetched/{ref}" for ref in refs if ref in self.refs}
+        if not copies:
+            return
+        options = ("--progress", "--no-tags", "--no-recurse-submodules", "--update-shallow")
+        specs = [f"+{ref}:{copy}" for ref, copy in copies.items()]
+        self._require("fetch", "fetch", *options, "--no-write-fetch-head", "--", self.url, *specs)
+        commits = self._require("fetch", "rev-parse", *copies.values())
+        self.refs.update(zip(copies, commits, strict=True))
+
+    def push(self, places: Places) -> None:
+        """Move its ledger and branch to ours, both or neither, if nobody else has moved them."""
+        names = (places.ledger, places.branch_ref)
+        ours = {name: commit for name in names if (commit := places.repository.resolve(name))}
+        if ours.get(places.ledger) in (None, self.refs.get(places.ledger)):
+            return  # with nothing new, a branch that was merged and deleted must not come back
+        options = ("--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
+        leases = [f"--force-with-lease={name}:{self.refs.get(name, '')}" for name in ours]
+        specs = [f"{commit}:{name}" for name, commit in ours.items()]
+        # Patience is for a remote that has been seen to work.
+        for wait in (*_RETRY_SECONDS[: None if self._has_pushed else 1], None):
+            # What is recorded is pushed even in a run that is being cancelled.
+            args = ("push", "--progress", *options, *leases, "--", self.url, *specs)
+            finished = self._git(*args, cancel=threading.Event())
+            if not finished.code and not finished.cut_short:
+                self.refs |= ours
+                self._has_pushed = True
+                return
+            if "(stale info)" in finished.stdout:
+                raise Overtaken(
+                    f"someone else moved {places.branch} or its ledger, so this run ended. "
+                    "Run again to go on from their work."
+                )
+            if wait is None or self._cancel.wait(wait):
+                raise _failure("push to", finished)
+
+    def _require(self, doing: str, *args: str) -> list[str]:
+        finished = self._git(*args, cancel=self._cancel)
+        if finished.code or finished.cut_short:
+            raise _failure(doing, finished)
+        return finished.stdout.splitlines()
+
+    def _git(self, *args: str, cancel: threading.Event) -> process.Finished:
+        """Unlike our other uses of git, this one can hang, so it has limits and can be ended."""
+        argv = ["git", *(word for each in _SETTINGS for word in ("-c", each)), *args]
+        env = scrubbed_environment() | {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0"}
+        command = process.Command(argv, self._folder, env, timeout=_SECONDS, idle=_SILENT_SECONDS)
+        return process.run(command, cancel)
+
+
+def _failure(doing: str, finished: process.Finished) -> RemoteError:
+    lines = finished.log.replace("\r", "\n").splitlines()
+    said = [
+        line for line in lines if line.strip() and "objects: " not in line and "% (" not in line
+    ]
+    why = f"git {finished.cut_short}" if finished.cut_short else one_line(" ".join(said), 500)
+    return RemoteError(f"cannot {doing} the repository: {why}")

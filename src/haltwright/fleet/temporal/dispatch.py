@@ -1,0 +1,130 @@
+"""The fleet's side: starts a repository's workflow, and stands in for its job on the link."""
+
+import asyncio
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.service import RPCError
+
+from haltwright.api.settings import with_settings
+from haltwright.fleet.addresses import key_of
+from haltwright.fleet.link import Executor, Link
+from haltwright.fleet.temporal import wire
+from haltwright.fleet.temporal.workflow import RepositoryWorkflow
+from haltwright.fleet.work import ending
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.fleet import Delivery, Job, Pulse
+from haltwright.model.observer import Observer
+from haltwright.system.process import Cancelled
+
+T = TypeVar("T")
+Handle = WorkflowHandle[RepositoryWorkflow, str]
+
+_TAKEOVER_VARIABLE = "HALTWRIGHT_TAKEOVER_SECONDS"
+_CANCEL_SECONDS = 30
+
+
+@contextmanager
+def dispatcher(address: str, jobs: int, observer: Observer) -> Iterator[Executor]:
+    takeover = os.environ.get(_TAKEOVER_VARIABLE) or "30"
+    if not takeover.isdecimal() or int(takeover) < 2:
+        raise HaltwrightError(f"{_TAKEOVER_VARIABLE} must be a whole number, and at least 2")
+    loop = asyncio.new_event_loop()
+    loop.set_default_executor(ThreadPoolExecutor(jobs))  # each may sit out a rate limit
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+
+    def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(coroutine, loop).result()
+
+    def there(job: Job, link: Link) -> Delivery:
+        return wait_for(_dispatch(client, job, link, int(takeover)))
+
+    try:
+        client = wait_for(wire.connect(address))
+        observer.line(f"jobs wait on `{wire.task_queue()}` for `haltwright fleet worker`")
+        yield there
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+
+
+async def _dispatch(client: Client, job: Job, link: Link, takeover: int) -> Delivery:
+    handle: Handle = client.get_workflow_handle(_workflow_id(job), result_type=str)
+    following = asyncio.ensure_future(_follow(client, handle, job, link, takeover))
+    while not link.cancel.is_set() and not following.done():
+        await asyncio.wait([following], timeout=wire.BEAT_SECONDS)
+    try:
+        if following.done():
+            return following.result()
+    except (WorkflowFailureError, RPCError) as error:
+        return ending(job, "failed", f"its workflow failed: {error.__cause__ or error}")
+    following.cancel()
+    with suppress(RPCError, WorkflowFailureError, TimeoutError):
+        async with asyncio.timeout(_CANCEL_SECONDS):
+            await handle.cancel()
+            await handle.result()  # by then its processes are gone
+    return ending(job, "stopped", "It was interrupted. The same command goes on from here.")
+
+
+def _workflow_id(job: Job) -> str:
+    """The same in each run, so that a fleet that was killed finds its jobs again."""
+    given = with_settings(job.config, job.settings)
+    campaign = json.dumps([given.get("name"), given.get("plan"), job.recipe])
+    return f"{key_of(job.url)}-{job.task}-{hashlib.sha256(campaign.encode()).hexdigest()[:8]}"
+
+
+async def _follow(client: Client, handle: Handle, job: Job, link: Link, takeover: int) -> Delivery:
+    link.tell(Pulse(line="waiting for a worker"))
+    await wire.patiently(
+        lambda: client.start_workflow(
+            RepositoryWorkflow.run,
+            args=[wire.packed(job), takeover],
+            id=handle.id,
+            task_queue=wire.task_queue(),
+            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+        )
+    )
+    relay = asyncio.ensure_future(_relay(client, handle, link))
+    try:
+        return wire.unpacked(Delivery, await wire.patiently(handle.result))
+    finally:
+        relay.cancel()
+
+
+async def _relay(client: Client, handle: Handle, link: Link) -> None:
+    """Pass on each new heartbeat, and answer its ticket."""
+    last = wire.Beat()
+    while True:
+        await asyncio.sleep(wire.BEAT_SECONDS)
+        with suppress(RPCError):  # the next round tries again
+            beat = await _latest_beat(client, handle)
+            if beat and beat != last:
+                link.tell(beat.pulse)
+                if beat.ticket not in ("", last.ticket):
+                    refusal = await asyncio.to_thread(_admit, link, beat.agent)
+                    if refusal is None:
+                        return
+                    await handle.signal(RepositoryWorkflow.answer, args=[beat.ticket, refusal])
+                last = beat
+
+
+async def _latest_beat(client: Client, handle: Handle) -> wire.Beat | None:
+    for activity in (await handle.describe()).raw_description.pending_activities:
+        for text in await client.data_converter.decode(activity.heartbeat_details.payloads):
+            return wire.unpacked(wire.Beat, text)
+    return None
+
+
+def _admit(link: Link, agent: str) -> str | None:
+    """None if the fleet is cancelled, whose exception would end the event loop."""
+    try:
+        return link.admit(agent)
+    except Cancelled:
+        return None

@@ -1,0 +1,151 @@
+"""A worker: runs each job in a clone of its own, and keeps nothing afterwards."""
+
+import asyncio
+import os
+import signal
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+
+from temporalio import activity
+from temporalio.client import Client
+from temporalio.service import RPCError
+from temporalio.worker import Worker
+
+from haltwright.fleet.temporal import wire
+from haltwright.fleet.temporal.workflow import ACTIVITY, RepositoryWorkflow
+from haltwright.fleet.work import work
+from haltwright.model.fleet import Delivery, Job, Pulse
+from haltwright.model.observer import Observer
+from haltwright.system import files
+from haltwright.system.pool import sweep
+from haltwright.system.process import Cancelled
+from haltwright.system.repository import Repository
+
+_LARGEST_PAYLOAD = 1_500_000
+_ASKING_SECONDS = 0.1
+
+
+class _Line:
+    """The job's end of its link. Heartbeats carry its word out, and the memo brings the answer."""
+
+    def __init__(self) -> None:
+        self.cancel = threading.Event()
+        self.pulse = Pulse()
+        self.question = ("", "")  # a ticket, and an agent
+        self.answer = ["", ""]  # a ticket, and any refusal
+        self._one_question = threading.Lock()
+
+    def tell(self, pulse: Pulse) -> None:
+        self.pulse = pulse
+
+    def admit(self, agent: str) -> str:
+        with self._one_question:
+            ticket = uuid.uuid4().hex
+            self.question = (ticket, agent)
+            while self.answer[0] != ticket:
+                if self.cancel.wait(_ASKING_SECONDS):
+                    raise Cancelled
+            return self.answer[1]
+
+
+class _Activities:
+    def __init__(self, client: Client, observer: Observer) -> None:
+        self._client = client
+        self._observer = observer
+
+    @activity.defn(name=ACTIVITY)
+    async def run(self, text: str) -> str:
+        job, line = wire.unpacked(Job, text), _Line()
+        self._observer.line(f"{job.repository}: attempt {activity.info().attempt}")
+        working = asyncio.get_running_loop().run_in_executor(None, _work, job, line)
+        listening = asyncio.ensure_future(self._listen(line))
+        try:
+            while not working.done():
+                ticket, agent = line.question
+                beat = wire.Beat(pulse=line.pulse, ticket=ticket, agent=agent)
+                activity.heartbeat(wire.packed(beat))
+                await asyncio.wait([working], timeout=wire.BEAT_SECONDS / 2)
+        except asyncio.CancelledError:
+            # The fleet was interrupted, this worker is ending, or another has taken over.
+            line.cancel.set()
+            await asyncio.gather(working, return_exceptions=True)
+            self._observer.line(f"{job.repository}: let go")
+            raise
+        finally:
+            listening.cancel()
+        delivery = working.result()
+        self._observer.line(f"{job.repository}: {delivery.result.outcome}")
+        whole = wire.packed(delivery)
+        return whole if len(whole) < _LARGEST_PAYLOAD else wire.packed(_trimmed(delivery))
+
+    async def _listen(self, line: _Line) -> None:
+        handle = self._client.get_workflow_handle(activity.info().workflow_id or "")
+        while True:
+            await asyncio.sleep(wire.BEAT_SECONDS / 2)
+            if line.question[0] != line.answer[0]:
+                with suppress(RPCError):
+                    line.answer = await (await handle.describe()).memo_value("answer", line.answer)
+
+
+def _trimmed(delivery: Delivery) -> Delivery:
+    """What is left out is in the ledger."""
+    summary = delivery.result.summary and delivery.result.summary.but(set_aside=())
+    return delivery.but(certificate="", result=delivery.result.but(summary=summary))
+
+
+def _work(job: Job, line: _Line) -> Delivery:
+    with _scratch() as home:
+        return work(job, line, home / "clone")
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """A folder that is locked while its job lives, so that a killed worker's can be told."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    jobs = cache / "haltwright" / "jobs"
+    with ExitStack() as held:
+        with files.locked(jobs / "lock"):
+            for old in jobs.glob("job-*"):
+                if not files.is_locked(old / "lock"):
+                    _discard(old)
+            home = Path(tempfile.mkdtemp(prefix="job-", dir=jobs)).resolve()
+            held.enter_context(files.locked(home / "lock"))
+        held.callback(_discard, home)
+        yield home
+
+
+def _discard(home: Path) -> None:
+    for git_dir in home.glob("clone/*/.git"):
+        sweep(Repository(git_dir.parent, git_dir))
+    files.remove(home)
+
+
+def serve(address: str, jobs: int, observer: Observer) -> None:
+    """Take jobs until a signal comes. Those under way then go to other workers."""
+    asyncio.run(_serve(address, jobs, observer))
+
+
+async def _serve(address: str, jobs: int, observer: Observer) -> None:
+    client, stop = await wire.connect(address), asyncio.Event()
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(jobs))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop.set)
+    beat = timedelta(seconds=wire.BEAT_SECONDS)
+    async with Worker(
+        client,
+        task_queue=wire.task_queue(),
+        workflows=[RepositoryWorkflow],
+        activities=[_Activities(client, observer).run],
+        max_concurrent_activities=jobs,
+        max_heartbeat_throttle_interval=beat,
+        default_heartbeat_throttle_interval=beat,
+    ):
+        observer.line(f"taking up to {jobs} at a time from `{wire.task_queue()}` at {address}")
+        await stop.wait()

@@ -1,0 +1,137 @@
+"""One job in one repository: the same code in this process and on a worker."""
+
+import re
+import traceback
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from haltwright.api.request import Request
+from haltwright.api.running import exclusively, reopen, run_campaign
+from haltwright.api.settings import with_settings
+from haltwright.campaign.learnings import lessons
+from haltwright.campaign.resuming import restore_branch
+from haltwright.checks.detection import detect
+from haltwright.fleet.clone import Clone, bring
+from haltwright.fleet.interfaces import changed_interfaces
+from haltwright.fleet.link import OUT_OF_MONEY, Link
+from haltwright.fleet.measuring import measure_base, recheck
+from haltwright.fleet.proposal import certificate_of, is_worth_proposing, propose
+from haltwright.fleet.remote import Overtaken, RemoteError
+from haltwright.fleet.reporter import Reporter
+from haltwright.ledger.ledger import Ledger
+from haltwright.ledger.state import State
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.calls import CallStarted
+from haltwright.model.events.campaign import Resumed
+from haltwright.model.fleet import Delivery, Job, Result
+from haltwright.model.observer import Observer
+from haltwright.model.summary import Summary
+from haltwright.model.text import clip
+from haltwright.system.process import Cancelled
+from haltwright.system.secrets import redact
+
+_MOST_LEARNINGS = 20
+_LONGEST_REASON = 4000
+
+
+def work(job: Job, link: Link, home: Path) -> Delivery:
+    """Whatever is wrong with the repository becomes its result. Only `Overtaken` is raised."""
+    try:
+        clone = bring(job, home, link.cancel)
+        if job.task == "check":
+            return Delivery(result=recheck(job, clone, link.cancel))
+        if job.task == "measure":
+            return Delivery(result=measure_base(job, _with_detected(clone.request), link.cancel))
+        return _run(job, clone, link)
+    except Overtaken:
+        raise
+    except Cancelled:
+        return ending(job, "stopped", "It was interrupted. The same command goes on from here.")
+    except (HaltwrightError, OSError) as error:
+        return ending(job, "failed", str(error))
+    except Exception:
+        return ending(job, "failed", f"a bug in Haltwright:\n{traceback.format_exc()}")
+
+
+def ending(job: Job, outcome: str, reason: str, *, tried: bool = False) -> Delivery:
+    reason = clip(redact(reason), _LONGEST_REASON)
+    return Delivery(
+        result=Result(repository=job.repository, outcome=outcome, reason=reason, tried=tried)
+    )
+
+
+def _run(job: Job, clone: Clone, link: Link) -> Delivery:
+    state = _state(clone)
+    reporter = Reporter(job, clone, link, state.known_usd if state else 0)
+    if state and state.ended and state.ended.reason.startswith(OUT_OF_MONEY) and job.funded:
+        _revive(clone, state)
+    try:
+        with reporter.stopping_on_demand():
+            request = clone.request if state else _with_detected(clone.request)
+            summary = run_campaign(request, reporter)
+        reporter.push()
+    except Cancelled:
+        with suppress(Cancelled):
+            reporter.push()
+        if reporter.lost:
+            raise reporter.lost from None
+        raise
+    except RemoteError:
+        raise
+    except HaltwrightError as error:
+        # Once an agent has been called, as with a bad login, the repository is not to blame.
+        state = _state(clone)
+        return ending(job, "failed", str(error), tried=bool(state and state.last(CallStarted)))
+    return _delivery(job, clone, summary)
+
+
+def _state(clone: Clone) -> State | None:
+    entries = Ledger(clone.places).read()
+    return State(entries) if entries else None
+
+
+def _revive(clone: Clone, state: State) -> None:
+    """To the campaign nothing has changed, since the budget that ran out was not its own."""
+    with exclusively(clone.places):
+        ledger = Ledger(clone.places)
+        if not restore_branch(ledger, state):
+            with reopen(ledger, state, Observer()) as campaign:
+                campaign.record(Resumed())
+
+
+def _with_detected(request: Request) -> Request:
+    """Add the toolchain's checks that `until` names and the config leaves to each repository."""
+    given = with_settings(request.file or {}, request.settings)
+    named = set(re.findall(r"([\w-]+)\s*[=<>]", str(given.get("until", ""))))
+    if request.recipe or "checks" not in given or not (missing := named - given["checks"].keys()):
+        return request
+    repository = request.repository
+    found = detect(repository, repository.tree(repository.require("HEAD")), full=True)
+    checks = {f"checks.{k}": v for k, v in found.get("checks", {}).items() if k in missing}
+    return replace(request, settings=checks | dict(request.settings))
+
+
+def _delivery(job: Job, clone: Clone, summary: Summary) -> Delivery:
+    ledger = Ledger(clone.places)
+    state = State(ledger.read())
+    had_nothing_to_do = summary.outcome == "converged" and summary.head == summary.base
+    # What was measured names this repository's tests, and what was inherited is known already.
+    learnt = [each.text for each in lessons(state) if each.step and each.source != "measured"]
+    interfaces = changed_interfaces(clone.places.repository, state)
+    result = Result(
+        repository=job.repository,
+        outcome=summary.outcome,
+        reason=summary.reason,
+        summary=summary,
+        spent=state.known_usd,
+        tried=not had_nothing_to_do and not summary.reason.startswith(OUT_OF_MONEY),
+        learnings=tuple(learnt[:_MOST_LEARNINGS]),
+        interfaces=interfaces,
+    )
+    worthy = is_worth_proposing(state) and state.started.base_branch
+    return Delivery(
+        result=result,
+        certificate=certificate_of(ledger, state),
+        proposal=propose(ledger, state, interfaces) if worthy else None,
+    )
