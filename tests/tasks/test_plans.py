@@ -38,6 +38,11 @@ FORMS = {
         "T1 T2<T1",
     ),
     "a section whose box was forgotten": (task("T1") + "### Task T2: b\nFiles: b\n", "T1 T2"),
+    "bold titles": (
+        "**T1: a**\n- [ ] T1 complete\n\nTask T2: b\n---\nDepends on: T1\n- [ ] T2 complete",
+        "T1 T2<T1",
+    ),
+    "hard spaces": ((task("T1") + task("T2", depends="T1")).replace(" ", "\xa0"), "T1 T2<T1"),
     "French": ("## Tâche 1 : a\n- [x] T1 terminée\n## Tâche 2 : b\n- [ ] écrire\n", "T1* 2"),
     "Japanese": ("## タスク1：整理\n- [ ] 分割する\n- [ ] 確認する\n", "1"),  # noqa: RUF001
     "markers": (
@@ -106,6 +111,7 @@ def test_stories_are_read_by_priority_and_ticked_in_place():
     ("text", "said"),
     [
         ("", "has no tasks"),
+        ("- [ ] T1 complete", "line 1: nothing says what `T1` is"),
         ("# Notes\n- a\n1. b", "has no tasks"),
         ("- [ ] 1.1 a\n- [ ] 1.1 b", "line 2: duplicate id `1.1`, first on line 1"),
         (task("T1") + task("T1"), "line 7: duplicate id `T1`"),
@@ -183,9 +189,16 @@ def test_order(text, expected):
     assert [[unit.id for unit in wave] for wave in waves(read(text).tasks)] == expected
 
 
+def test_boundaries_are_whole_paths_for_the_plan_or_for_one_task():
+    preamble = "Boundaries: do not touch vendor/ or `db/*.sql`, the API of `a.py`\n"
+    plan = read(f"{preamble}- [ ] a\n  Do not touch: b.py (generated)\n- [ ] c")
+    shared = ("vendor/", "db/*.sql")
+    assert [each.boundaries for each in plan.tasks] == [(*shared, "b.py"), shared]
+
+
 def test_nothing_starts_beside_a_task_that_is_not_parallel_safe():
     left = units(read(task("T1").replace("yes", "no") + task("T2")).tasks)
-    assert startable(left, {"T1"}) == startable(left, {"T2"}) == []
+    assert [*startable(left, {"T1"}), *startable(left, {"T2"})] == []
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def _may_help(event: Event) -> bool:
             return bool(event.note or event.revise or event.allow)
         case Amended():
             return any(key.startswith(("agents.", "limits.attempts")) for key in event.keys)
-    return isinstance(event, Landed) and event.by == "person"
+    return isinstance(event, Landed) and event.by in ("person", "update")
 
 
 def _skip_dependents(tasks: Sequence[Task], results: dict[str, Result]) -> None:

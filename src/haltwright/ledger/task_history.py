@@ -67,10 +67,11 @@ def histories(state: State) -> dict[str, History]:
         for name in tasks_of(step)
         if name in tasks
     }
-    calls, judgements, queue = state.all(CallFinished), state.all(Judged), state.all(Queued)
+    calls = [each for each in state.all(CallFinished) if not each.void]
+    judgements, queued = state.all(Judged), {each.step: each for each in state.all(Queued)}
     for history in found.values():
-        step = history.step.step
-        history.calls = [each for each in calls if each.key.startswith(f"{step}/")]
-        history.judgements = [each for each in judgements if each.key.startswith(f"{step}/")]
-        history.queued = next((each for each in reversed(queue) if each.step == step), None)
+        prefix = f"{history.step.step}/"
+        history.calls = [each for each in calls if each.key.startswith(prefix)]
+        history.judgements = [each for each in judgements if each.key.startswith(prefix)]
+        history.queued = queued.get(history.step.step)
     return found

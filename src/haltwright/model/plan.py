@@ -16,6 +16,7 @@ class Task(Record):
     depends: tuple[str, ...] = ()  # these must have merged
     after: tuple[str, ...] = ()  # these come first, but their failure does not stop it
     files: tuple[str, ...] = ()
+    boundaries: tuple[str, ...] = ()  # paths that it may not touch
     parallel: bool = False
     criterion: str = ""
     smells: str = ""

@@ -24,6 +24,11 @@ _NEXT_ON_THE_LINE = re.compile(r"\s[|·]\s(?=[*_]*[A-Z][\w -]{0,30}[*_]*:)")
 _NOTHING = re.compile(r"(?:none|nothing|n/a|no|nil|aucune?|keine)(?![\w./-]*\w)|\W*$", re.I)
 _ASIDE = re.compile(r"(?<![\w/])\([^()]*\)(?![\w/])")
 _REASON = re.compile(r"\s(?:\u2014|--|[-\u2013](?!\s\S*\d)|because|since)\s")
+_FORBIDDING = re.compile(
+    r"^\s*(?:(?:do not|don't|never) \w+ )?(?:(?:any|every)thing (?:in|under) |the )?"
+    r"| (?:folder|directory)\W*$",
+    re.I,
+)
 _CODE = re.compile(r"`([^`\n]+)`")
 _SENTENCE = re.compile(r"[A-Z][a-z]*\s|(?:that|the|all|no|manually|by)\s")
 _SUCCEEDS = re.compile(r"(?:[\s,;.&*-]|and|run|pass(?:es)?|succeeds?|is green|exits 0)*", re.I)
@@ -72,6 +77,13 @@ def paths(value: str) -> list[str]:
             words = _CODE.findall(part) or _bare_paths(part)
             found += [re.sub(r"(?::\d+(?:-\d+)?|::.*)$", "", word) for word in words]
     return list(dict.fromkeys(path.removeprefix("./") for path in found))
+
+
+def boundaries(value: str) -> list[str]:
+    """Only whole paths: "the API of `a.py`" does not put the file off limits."""
+    parts = (part for line in _items(value) for part in re.split(r"[,;]|\s(?:and|or)\s", line))
+    named = [_FORBIDDING.sub("", _REASON.split(part)[0]).strip().rstrip(".") for part in parts]
+    return paths("\n".join(name for name in named if len(name.split()) == 1))
 
 
 def _bare_paths(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from haltwright.plans.fields import paths
+from haltwright.plans.fields import boundaries
 from haltwright.plans.openspec import tasks_of
 
 _BLOCK = re.compile(r"=== PHASE HANDOFF ===(.*?)(?:=== END HANDOFF ===|\Z)", re.S)
@@ -41,6 +41,6 @@ def read(text: str) -> Handoff | None:
         plan=listed[0] if listed else tasks_of(change[0]) if change else said.get("tasks path", ""),
         name=branch[1] if branch else "",
         goal="\n".join(f"{label.capitalize()}: {said[label]}" for label in told),
-        boundaries=tuple(paths(said.get("boundaries", ""))),
+        boundaries=tuple(boundaries(said.get("boundaries", ""))),
         start=start[1] if start else "",
     )

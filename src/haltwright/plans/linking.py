@@ -24,7 +24,8 @@ def name_all(entries: list[Entry]) -> None:
 
 def link(reading: Reading) -> Plan:
     entries = {entry.id: entry for entry in reading.entries}
-    tasks = {name: _task(entry, list(entries)) for name, entry in entries.items()}
+    ids = list(entries)
+    tasks = {name: _task(entry, ids, reading.boundaries) for name, entry in entries.items()}
     earlier: list[Task] = []
     for task in _ordered(tasks):
         entry = entries[task.id]
@@ -51,7 +52,7 @@ def refuse_cycle(graph: Mapping[str, Sequence[str]], lines: Mapping[str, int]) -
         raise Flaw(lines[cycle[0]], f"a dependency cycle: {' -> '.join(cycle)}") from None
 
 
-def _task(entry: Entry, ids: list[str]) -> Task:
+def _task(entry: Entry, ids: list[str], boundaries: list[str]) -> Task:
     said = entry.fields
     names = fields.references(said.get("depends", ""))
     verify = fields.command(said.get("verify", ""))
@@ -65,6 +66,7 @@ def _task(entry: Entry, ids: list[str]) -> Task:
         boxed=bool(entry.marks),
         depends=tuple(dict.fromkeys(each for name in names for each in _named(name, entry, ids))),
         files=tuple(fields.paths(said.get("files", ""))),
+        boundaries=(*boundaries, *fields.boundaries(said.get("boundaries", ""))),
         parallel=(
             fields.is_yes(said["parallel"])
             if "parallel" in said

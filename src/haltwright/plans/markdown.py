@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from textwrap import dedent
 
 from haltwright.model.plan import resolve
-from haltwright.plans.entry import Entry, Reading
-from haltwright.plans.fields import fields, paths
+from haltwright.plans.entry import Entry, Flaw, Reading
+from haltwright.plans.fields import boundaries, fields
 from haltwright.plans.mermaid import add_edges
 from haltwright.plans.outline import Item, Label, Section, outline
 
@@ -25,7 +25,7 @@ _IN_FILE = re.compile(r"\b(?:in|to|at) `?([\w.-]+/[\w./-]*[\w/])")
 
 def read(text: str, *, phases: bool) -> Reading:
     root = outline(text)
-    reading = Reading([], paths(_preamble(root).get("boundaries", "")))
+    reading = Reading([])
     reading.entries += _boxed(root, reading, phases)
     if reading.entries:
         _add_boxless(root, reading)
@@ -35,17 +35,16 @@ def read(text: str, *, phases: bool) -> Reading:
     if sum(bool(entry.id) for entry in reading.entries) * 2 < len(reading.entries):
         for entry in (each for each in reading.entries if each.id and not each.fields):
             entry.id, entry.title = "", entry.text.partition("\n")[0].lstrip("# ")
+    first = min((entry.line for entry in reading.entries), default=0)
+    reading.boundaries = boundaries(_preamble(root, first).get("boundaries", ""))
     add_edges(text, reading.entries)
     return reading
 
 
-def _preamble(root: Section) -> dict[str, str]:
-    lines: list[str] = []
-    for section in root.walk():
-        if section.boxes:
-            break
-        lines += [f"{section.heading}:", *section.lines]
-    return fields(lines)
+def _preamble(root: Section, end: int) -> dict[str, str]:
+    """What is said above the first task."""
+    above = (section for section in root.walk() if section.line < end)
+    return fields(line for s in above for line in [f"{s.heading}:", *s.lines[: end - s.line - 1]])
 
 
 def _boxed(section: Section, reading: Reading, phases: bool) -> Iterator[Entry]:
@@ -74,11 +73,16 @@ def _add_boxless(root: Section, reading: Reading) -> None:
             continue
         details = _of_section(section, [])
         if name := resolve(details.id, list(boxed)):
+            if _COMPLETE.fullmatch(boxed[name].title):
+                boxed[name].title = details.title
             boxed[name].fields |= details.fields
             boxed[name].text += f"\n\n{details.text}"
         else:
             reading.warnings.append(f"line {section.line}: `{details.id}` has no checkbox to tick")
             reading.entries.append(details)
+    for entry in reading.entries:
+        if entry.id and _COMPLETE.fullmatch(entry.title) and "\n" not in entry.text:
+            raise Flaw(entry.line, f"nothing says what `{entry.id}` is. Give it a heading.")
     reading.entries.sort(key=lambda entry: entry.line)
 
 

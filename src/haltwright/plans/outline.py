@@ -1,5 +1,6 @@
 """A Markdown file as headings, list items and checkboxes, each with its place in the text."""
 
+import functools
 import itertools
 import re
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from haltwright.plans.entry import Flaw, Mark
 _ITEM = re.compile(r"(?P<indent>[\s>]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:\s+|(?=\[.?\]))")
 _BOX = re.compile(r"\[(?P<mark>\s*[^\s\]]?\s*)\](?![(:])\s*")
 _NOTE = re.compile(r"(?: \u2014 (?:✗ REVERTED|⚠ BLOCKED): .*?)?(?=\s*$)")
+_ODD_SPACE = re.compile(r"\A\ufeff|[\xa0\u2007\u202f\u3000]")
+_INFORMAL = 7  # the level of a title that is no Markdown heading
 _COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.S | re.M)
 _WORDS = r"task|tâche|aufgabe|tarea|tarefa|görev|задача|任务|タスク|iteration"
 _STAGES = r"phase|stage|step|milestone|fase|étape|schritt|этап|阶段"
@@ -59,7 +62,7 @@ class Item:
     symbol: str  # what is in its box
     body: list[str] = field(default_factory=list)
 
-    @property
+    @functools.cached_property
     def label(self) -> Label:
         return Label.of(self.text)
 
@@ -73,7 +76,7 @@ class Section:
     items: list[Item] = field(default_factory=list)
     children: list["Section"] = field(default_factory=list)
 
-    @property
+    @functools.cached_property
     def label(self) -> Label:
         return Label.of(self.heading)
 
@@ -87,7 +90,7 @@ class Section:
 
 def outline(text: str) -> Section:
     """Items are found line by line, since people indent them in ways that Markdown forbids."""
-    blanked = re.sub(r"^\ufeff", " ", text)
+    blanked = _ODD_SPACE.sub(" ", text)  # character for character, so that offsets hold
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", blanked)
     headings, hidden = _structure(lines)
     path = [Section(0, 0, "")]
@@ -95,7 +98,8 @@ def outline(text: str) -> Section:
     offsets = itertools.accumulate(map(len, lines), initial=0)
     for number, (raw, offset) in enumerate(zip(lines, offsets, strict=False), 1):
         line = raw.rstrip("\r\n")
-        if section := headings.get(number):
+        informal = number not in hidden and _is_title(line, path)
+        if section := headings.get(number, Section(number, _INFORMAL, line) if informal else None):
             path = [each for each in path if each.level < section.level]
             path[-1].children.append(section)
             path.append(section)
@@ -112,6 +116,15 @@ def outline(text: str) -> Section:
             last = None
         path[-1].lines.append(line)
     return path[0]
+
+
+def _is_title(line: str, path: list[Section]) -> bool:
+    """Whether a line such as `**T1: Rename**` opens a task that has no heading."""
+    if not line.lstrip(" *")[:1].isalpha() or _ITEM.match(line) or _indent(line) > 1:
+        return False
+    label, within = Label.of(line), any(s.label.is_task and s.level < _INFORMAL for s in path)
+    marked = line.strip().startswith("**") or (label.kind == "task" and ":" in line[:20])
+    return label.is_task and marked and not within
 
 
 def _continues(box: Item, line: str, item: Item | None) -> bool:

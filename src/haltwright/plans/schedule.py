@@ -4,7 +4,7 @@ import graphlib
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from haltwright.model.plan import Task
@@ -70,22 +70,21 @@ def units(tasks: Sequence[Task]) -> list[Unit]:
     return [Unit(tuple(g), frozenset(graph[name]), chains[name]) for name, g in members.items()]
 
 
-def startable(left: Sequence[Unit], under_way: Collection[str]) -> list[Unit]:
+def startable(left: Sequence[Unit], under_way: Collection[str]) -> Iterator[Unit]:
     """The units to start now, longest chain first. `left` includes those that are under way."""
     unfinished = {unit.id for unit in left}
     busy = [unit for unit in left if unit.id in under_way]
-    chosen: list[Unit] = []
     for unit in sorted(left, key=lambda unit: -unit.chain):
         ready = unit.id not in under_way and unit.waits_for.isdisjoint(unfinished)
-        if ready and all(map(unit.may_run_beside, [*busy, *chosen])):
-            chosen.append(unit)
-    return chosen
+        if ready and all(map(unit.may_run_beside, busy)):
+            busy.append(unit)
+            yield unit
 
 
 def waves(tasks: Sequence[Task]) -> list[list[Unit]]:
     """The order of work if every unit took as long as any other, and jobs were unlimited."""
     left, found = units(tasks), []
-    while wave := startable(left, ()):
+    while wave := list(startable(left, ())):
         found.append(wave)
         started = {unit.id for unit in wave}
         left = [unit for unit in left if unit.id not in started]

@@ -1,6 +1,7 @@
 """Starts each task when its turn comes, and feeds the good ones to the merge queue."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
@@ -68,7 +69,7 @@ class Dispatcher:
         room = 0 if halted else self._campaign.config.limits.jobs - len(running - {_QUEUE})
         resumed = [u for name, u in opened.items() if name not in queued and u.id not in running]
         fresh = startable(left, {unit.id for unit in opened.values()} | running)
-        for unit in [*resumed, *fresh][:room]:
+        for unit in itertools.islice(itertools.chain(resumed, fresh), room):
             jobs[unit.id] = functools.partial(self._build, unit)
 
         failed = {

@@ -18,7 +18,8 @@ _RESTARTS = {"SMELL": "engineer", "BEHAVIOR": "engineer", "LOGGING": "logger"}
 
 
 def work_on(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepOpened) -> Work:
-    config, boundaries = campaign.config, plan_file.plan.boundaries
+    config = campaign.config
+    boundaries = sorted({path for task in unit.tasks for path in task.boundaries})
     reviewers = tuple(role for role in config.pipeline if role in REVIEWERS)
 
     def gate(candidate: str, verdict: Verdict) -> Iterator[Objection]:
