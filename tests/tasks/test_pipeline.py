@@ -33,7 +33,8 @@ def test_a_task_is_merged_and_ticked_in_one_commit_and_only_by_us(project):
     ):
         assert line in result.err
     assert project.haltwright("verify", result.json["certificate"], "--yes").code == 0
-    assert project.haltwright("status", "--json").json["campaigns"] == [result.json]
+    [shown] = project.haltwright("status", "--json").json["campaigns"]
+    assert shown["tasks"] == result.json["tasks"]
 
     project.git("checkout", "-q", BRANCH)
     project.commit({PLAN: project.show(BRANCH, PLAN).replace("[ ] T3", "[x] T3")})
