@@ -16,13 +16,15 @@ from haltwright.system import process, sandbox
 from haltwright.system.secrets import redact
 
 _PROBE_SECONDS = 120
+# The object holds no sample values, since a weak model would copy them.
 _RESTATE = """\
 # Restate a reply
 
 The message below had to end with one JSON object, and {problem}. Use no tool. Answer with only
-this object, taking its values from the message and leaving empty what the message does not say:
+the object below. `summary` is what was changed. `blocked` stays empty unless the message asks a
+person a question, and `files` unless it asks for leave to change some.
 
-{{"summary": "what was changed", "blocked": "a question that stopped the work", "files": []}}
+{{"summary": "", "blocked": "", "files": []}}
 
 ## The message
 
