@@ -4,6 +4,7 @@ import functools
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 from haltwright.judge.change import Change
 from haltwright.judge.testing.sides import is_product, is_prose, is_test_side
@@ -22,12 +23,15 @@ _INDIRECT = re.compile(
 )
 _TOOLING = re.compile(r"\.(toml|cfg|ini|lock|md|rst)$|(^|/)(\.|package(-lock)?\.json|requirements)")
 _WORD = re.compile(r"[\w$]+")
+# Enough to pass over most files that only use a name, without parsing them.
+_DECLARES = r"(?m)(\b(?!(?:import|return|new|in)\b)\w+|[*)>\]]|^)[ \t]*\b{0}\b|\.{0}\s*=[^=]"
 _MOST_FILES = 300
 
 
 class Reach:
     def __init__(self, change: Change, rename: Rename) -> None:
         self._change, self._rename = change, rename
+        self.exists = functools.cache(self._exists)
         self._paths = [p for p in change.files if not is_test_side(p) and not is_prose(p)]
 
     def touches(self, test: Test) -> bool:
@@ -41,15 +45,14 @@ class Reach:
             return True
         return self._affected is None or not self._affected.isdisjoint(test.subjects)
 
-    def exists(self, name: str) -> bool:
-        return bool(self.definitions(name))
+    def _exists(self, name: str) -> bool:
+        return any(self.definitions(name))
 
-    def definitions(self, name: str) -> list[Symbol]:
+    def definitions(self, name: str) -> Iterator[Symbol]:
         """The head's product code of this name."""
-        paths = self._mentions.get(name, [])
-        declares = re.compile(rf"(?<![\w$.]){re.escape(name)}\b")
-        likely = (path for path in paths if declares.search(self._change.head.text(path)))
-        return [it for path in likely for it in self._symbols(path) if it.short_name == name]
+        for path in self._mentions.get(name, ()):
+            if re.search(_DECLARES.format(re.escape(name)), self._texts[path]):
+                yield from (it for it in self._symbols(path) if it.short_name == name)
 
     @functools.cached_property
     def removed(self) -> set[str]:
@@ -72,7 +75,11 @@ class Reach:
     def _meanings(self, sources: dict[str, Source]) -> dict[str, set[Term]]:
         found: dict[str, set[Term]] = defaultdict(set)
         for path in (path for path in self._paths if path in sources):
-            _collect(lowered(sources[path]).renamed(self._rename), found)
+            try:
+                _collect(lowered(sources[path]).renamed(self._rename), found)
+            except RecursionError:  # too deeply nested to compare, so all of it may have changed
+                for symbol in symbols(path, sources[path]):
+                    found[symbol.short_name].add(Term("local", sources[path].text))
         return found
 
     @functools.cached_property
@@ -93,11 +100,16 @@ class Reach:
         return list(filter(is_product, symbols(path, parsed))) if parsed else []
 
     @functools.cached_property
-    def _mentions(self) -> dict[str, list[str]]:
-        head, found = self._change.head, defaultdict(list)
+    def _texts(self) -> dict[str, str]:
+        head = self._change.head
         paths = [path for path in head.files if language_of(path) and not is_test_side(path)]
-        for path, content in head.read_all(paths):
-            for word in set(_WORD.findall(content.decode(errors="replace"))):
+        return {path: content.decode(errors="replace") for path, content in head.read_all(paths)}
+
+    @functools.cached_property
+    def _mentions(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path, text in self._texts.items():
+            for word in set(_WORD.findall(text)):
                 found[word].append(path)
         return found
 

@@ -145,6 +145,9 @@ class Evaluator(ABC):
         arguments = [each for argument in arguments for each in _spread(argument)]
         if isinstance(callee, Closure):
             return self.invoke(callee, arguments)
+        if isinstance(callee, Module) and self.language == "python":
+            # A package may export a function under the name of the module that holds it.
+            callee = Term("name", callee.name.rpartition(".")[2])
         if written.text == "forEach" and arguments and isinstance(arguments[0], Closure):
             parameters, body, _ = arguments[0].function.parts
             self.loop(listed(parameters.parts[:1]), _wrapped(callee), body, arguments[0].frame)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from haltwright.model.text import one_line
 
 _MOST_VALUES = 400
+_DEEPEST = 80
+_CHAINED = ("call", "member", "index", "op", "template", "either", "grown")
 _SHOWN_DEPTH = 5
 
 
@@ -27,6 +29,9 @@ class Term:
         self.kind, self.text, self.parts, self.line = kind, text, tuple(parts), line
         # Substitution shares subtrees, so walking two terms to compare them could take for ever.
         self._key = hash((kind, text, self.parts))
+        self._depth: int = 1 + max((part._depth for part in self.parts), default=0)
+        if self._depth > _DEEPEST and kind in _CHAINED:  # as a sum over a long table gets
+            self.kind, self.text, self.parts, self._depth = "local", str(self._key), (), 1
 
     def __hash__(self) -> int:
         return self._key

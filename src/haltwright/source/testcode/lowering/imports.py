@@ -52,7 +52,7 @@ def _script(node: SgNode, module: str) -> list[Term]:
 
 @lowers("import_declaration")
 def _go_or_java(node: SgNode) -> Term:
-    if any(child.kind() == "scoped_identifier" for child in named(node)):
+    if not any(child.kind().startswith("import_spec") for child in named(node)):
         return NOTHING  # Java's names are compared as they are written
     specs = [(spec, field_text(spec, "path")[1:-1]) for spec in node.find_all(kind="import_spec")]
     names = [(field_text(spec, "name") or path.rpartition("/")[2], path) for spec, path in specs]
