@@ -22,6 +22,10 @@ DRIFTING = {
         "def endless(n):\n    while n > 0:\n        n //= 2\n    return n",
         ("> 0", ">= 0"),
     ),
+    "imported": (
+        "from math import floor as cut\ndef imported(a: float):\n    return cut(a)",
+        ("floor", "trunc"),
+    ),
     "Till": (
         "class Till:\n    def __init__(self, cash):\n        self.cash = cash\n"
         "    def pay(self, cost):\n        self.cash -= min(cost, self.cash)",

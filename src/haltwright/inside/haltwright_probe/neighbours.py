@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import copy
 import decimal
+import inspect
 import random
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from .values import Built, Input
 
 _DEEPEST = 5
+_MOST_PARTS = 100
 
 
 class Neighbours:
@@ -21,25 +24,35 @@ class Neighbours:
         self._random = random.Random(0)
         self._numbers = [each for each in constants if isinstance(each, (int, float))]
         self._texts = [each for each in constants if isinstance(each, str)]
-        self._seen: list[Any] = []
+        self._seen: list[Any] = []  # the known values of the argument that is being edited
+        self._parts: list[Any] = []  # of the input that is being edited
 
     def __iter__(self) -> Iterator[Input]:
-        while self._known:
-            args, kwargs = self._random.choice(self._known)
-            values = [*args, *kwargs.values()]
-            if not values:
-                return
-            for _ in range(self._random.choice((1, 1, 1, 2, 3))):
-                place = self._random.randrange(len(values))
-                rows = ([*each[0], *each[1].values()] for each in self._known)
-                self._seen = [row[place] for row in rows if place < len(row)]
-                values[place] = self._argument(values[place], values)
-            yield values[: len(args)], dict(zip(kwargs, values[len(args) :]))
+        while any(args or kwargs for args, kwargs in self._known):
+            call = self._random.choice(self._known)
+            with suppress(Exception):  # a project's own objects may refuse to be copied or edited
+                call = self._edited(call)
+            yield call
+
+    def _edited(self, call: Input) -> Input:
+        args, kwargs = copy.deepcopy(call)
+        values = [*args, *kwargs.values()]
+        self._parts = _parts(values)
+        for _ in range(self._random.choice((1, 1, 1, 2, 3))):
+            place = self._random.randrange(len(values))
+            rows = ([*each[0], *each[1].values()] for each in self._known)
+            self._seen = [row[place] for row in rows if place < len(row)]
+            values[place] = self._argument(values[place], values)
+        return values[: len(args)], dict(zip(kwargs, values[len(args) :]))
+
+    def _another(self, like: Any) -> Any:
+        """A part of the same input that has the same type."""
+        return self._random.choice([it for it in self._parts if type(it) is type(like)] or [like])
 
     def _argument(self, value: Any, beside: list[Any]) -> Any:
         """What every known value of the argument has in common may be required, so it is kept."""
         if self._random.random() < 0.15:
-            return self._random.choice(self._seen)
+            return copy.deepcopy(self._random.choice(self._seen))
         near = self._near(value, beside, 0)
         if type(near) is list and all(map(_is_sorted, self._seen)) and _is_telling(self._seen):
             return sorted(near) if _is_sortable(near) else value
@@ -50,6 +63,8 @@ class Neighbours:
             return value
         if isinstance(value, bool):
             return not value
+        if not isinstance(value, (list, dict)) and self._random.random() < 0.15:
+            return self._another(value)
         if type(value) in (int, float, decimal.Decimal):
             return self._number(value, beside)
         if type(value) is str:
@@ -74,7 +89,7 @@ class Neighbours:
         pick = self._random.choice
         start = self._random.randint(0, len(value))
         before, after = value[:start], value[start:]
-        constant = pick(self._texts or [value])
+        constant = pick([*self._texts[:20], self._another(value)[:8]])
         return pick(
             [
                 *(before + after[1:], before + pick(value or "a") + after, before, after),
@@ -86,6 +101,8 @@ class Neighbours:
 
     def _collection(self, value: Any, beside: list[Any], depth: int) -> Any:
         items = list(value)
+        if type(value) is list and (not items or self._random.random() < 0.1):
+            return items + self._fresh_items(items)
         if not items:
             return value
         one, other = (self._random.randrange(len(items)) for _ in range(2))
@@ -103,6 +120,13 @@ class Neighbours:
             items = self._random.choice([items[::-1], items[:one], items[one:], [items[one]]])
         return type(value)(items)
 
+    def _fresh_items(self, items: list[Any]) -> list[Any]:
+        """Like the others. A list that was never seen to hold much may be meant for anything."""
+        known = items or [item for each in self._seen if type(each) is list for item in each]
+        is_unknown = max((len(each) for each in self._seen if type(each) is list), default=0) < 2
+        pool = [*known, *([1, 2, 3, *self._texts] if is_unknown or not items else [])]
+        return copy.deepcopy(self._random.choices(pool, k=self._random.randint(1, 3)))
+
     def _mapping(self, value: Any, beside: list[Any], depth: int) -> Any:
         near = copy.copy(value)
         if near:
@@ -117,12 +141,37 @@ class Neighbours:
         if isinstance(value, Built):
             args = self._near(tuple(value.call[0]), beside, depth + 1)
             return Built(value.kind, (list(args), value.call[1]))
-        public = [name for name in getattr(value, "__dict__", ()) if not name.startswith("_")]
-        if not public or callable(value) or (near := copy.copy(value)) is value:
+        public = [name for name in _attributes(value) if not name.startswith("_")]
+        # An object that a copy hands back, such as a member of an enum, is shared with the code.
+        if not public or copy.copy(value) is value:
             return value
-        name = self._random.choice(public)
-        vars(near)[name] = self._near(vars(near)[name], beside, depth + 1)
-        return near
+        state = vars(value)
+        links = [name for name in public if type(state[name]) is type(value)]
+        name = self._random.choice(public + 3 * links)
+        if name in links and self._random.random() < 0.3:
+            state[name] = None
+        elif state[name] == [] and self._random.random() < 0.5:
+            state[name] = [self._another(value)]
+        else:
+            state[name] = self._near(state[name], beside, depth + 1)
+        return value
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    return {} if callable(value) or inspect.ismodule(value) else getattr(value, "__dict__", {})
+
+
+def _parts(values: list[Any]) -> list[Any]:
+    """The values and what they hold, breadth first."""
+    found = list(values)
+    for value in found:
+        if len(found) > _MOST_PARTS:
+            break
+        if isinstance(value, (list, tuple, dict)):
+            found += list(value)[:_MOST_PARTS]
+        elif not isinstance(value, Built):
+            found += _attributes(value).values()
+    return found
 
 
 def _numbers_in(value: Any) -> list[Any]:

@@ -18,8 +18,7 @@ from .seeds import examples, seeds
 from .values import Built, Codec, Input, written
 
 _FIRST_SECONDS = 0.05  # an input is kept only if the old code is this quick on it
-_LATER_SECONDS = 2
-_SEARCH_SECONDS = 2
+_LATER_SECONDS = 1
 _MOST_INPUTS = 400
 # With these, Python says that an input has the wrong type or size, so the outcome means nothing.
 _MISFITS = ("TypeError", "AttributeError", "NameError", "UnboundLocalError", "RecursionError")
@@ -41,7 +40,7 @@ class Trial:
                 return
 
     def _searched(self) -> Iterator[dict[str, Any]]:
-        deadline = time.process_time() + _SEARCH_SECONDS
+        deadline = time.process_time() + self._task.get("seconds", 1)
         seen: set[bytes] = set()
         for call in itertools.islice(self._candidates(), 5 * _MOST_INPUTS):
             if time.process_time() > deadline or len(seen) >= _MOST_INPUTS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import enum
 import io
 import itertools
@@ -30,8 +31,8 @@ class Built:
     def __reduce__(self) -> tuple[Any, ...]:
         return build, (self.kind, *self.call)
 
-    def __copy__(self) -> Built:
-        return Built(self.kind, self.call)
+    def __deepcopy__(self, memo: object) -> Built:
+        return Built(self.kind, copy.deepcopy(self.call))
 
     def __repr__(self) -> str:
         return written(self.kind.__name__, self.call)

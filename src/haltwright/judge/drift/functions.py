@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from haltwright.judge.change import Change
 from haltwright.source.languages import is_test_path
 from haltwright.source.symbols import Symbol
-from haltwright.source.syntax import nodes
+from haltwright.source.syntax import Source, field_text, nodes
 from haltwright.source.tokens import Tokens, tokens
 
 _MOST_CONSTANTS = 60
+# Adding or removing one of these matters for negative numbers, which are otherwise often invalid.
+_SIGNED = frozenset(["abs", "fabs", "int", "round", "floor", "ceil", "trunc", "fmod", "//", ">>"])
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,8 @@ def reshaped_classes(change: Change) -> set[str]:
 def constants(change: Change, it: Edited) -> list[object]:
     """The literals in both versions and in the values that they name, with each limit's sides."""
     sides = [(it.old, change.moves.before), (it.new, change.moves.after)]
-    found: list[object] = []
+    was, now = (_SIGNED.intersection(each.tokens if each else ()) for each in (it.old, it.new))
+    found: list[object] = [-1, -7] if was != now else []
     for function, symbols in sides:
         if function:
             named = [s for s in symbols if s.kind == "value" and s.short_name in function.tokens]
@@ -112,15 +115,30 @@ def _functions(change: Change) -> list[Edited]:
 def _code(function: Symbol, names: dict[str, str]) -> Tokens:
     defaults = [each.default for each in function.parameters]
     parts = [token for node in (*defaults, *function.decorators) for token in (*tokens(node), ",")]
+    parts += ["async"] * function.node.text().startswith("async")
     order = {each.name: f"#{place}" for place, each in enumerate(function.parameters)}
     uses = [order[token] for token in function.tokens if token in order]
     return tuple(names.get(token, token) for token in (*function.shape, *parts, *uses))
 
 
 def _changed_values(change: Change) -> set[str]:
+    """The names that now stand for something else: edited constants, and redirected imports."""
     pairs = change.moves.pairs.items()
-    return {
+    names = {
         old.short_name for old, new in pairs if old.kind == "value" and old.tokens != new.tokens
+    }
+    for path in change.old.keys() & change.new.keys():
+        if path.endswith(".py"):
+            old, new = _imported(change.old[path]), _imported(change.new[path])
+            names |= {name for name in old.keys() & new.keys() if old[name] != new[name]}
+    return names
+
+
+def _imported(source: Source) -> dict[str, tuple[str, str]]:
+    return {
+        field_text(node, "alias") or node.text(): (field_text(line, "module_name"), node.text())
+        for line in source.nodes("import_statement", "import_from_statement")
+        for node in line.field_children("name")
     }
 
 

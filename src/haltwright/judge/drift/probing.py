@@ -21,6 +21,8 @@ from haltwright.system.tree import Tree
 
 _BATCH = 40  # functions in one process, which keeps its output within bounds
 _SECONDS_EACH = 60
+# Processor time for finding inputs: the least and the most for a function, and the aim for all.
+_LEAST_SEARCH, _MOST_SEARCH, _WHOLE_SEARCH = 0.25, 2, 15
 
 Record = dict[str, Any]  # an `input`, its `outcome`, and the `call` as one would write it
 
@@ -38,11 +40,16 @@ class Probe:
 
     def comparisons(self, functions: list[Edited]) -> dict[str, Comparison]:
         batches = (functions[n : n + _BATCH] for n in range(0, len(functions), _BATCH))
-        return {key: found for batch in batches for key, found in self._compared(batch)}
+        seconds = min(_MOST_SEARCH, max(_LEAST_SEARCH, _WHOLE_SEARCH / max(1, len(functions))))
+        return {key: found for batch in batches for key, found in self._compared(batch, seconds)}
 
-    def _compared(self, functions: list[Edited]) -> Iterator[tuple[str, Comparison]]:
+    def _compared(
+        self, functions: list[Edited], seconds: float
+    ) -> Iterator[tuple[str, Comparison]]:
         base, head = self._change.base, self._change.head
-        old = self._run(base, [_task(it.key, it.old) | self._hints(it) for it in functions])
+        old = self._run(
+            base, [_task(it.key, it.old) | self._hints(it, seconds) for it in functions]
+        )
         inputs = {key: {"inputs": [each["input"] for each in old[key]]} for key in old}
         tried = [it for it in functions if it.key in inputs]
         new = self._run(head, [_task(it.key, it.new) | inputs[it.key] for it in tried])
@@ -58,12 +65,13 @@ class Probe:
             elif known and not found:
                 yield key, Comparison(known)
 
-    def _hints(self, it: Edited) -> dict[str, Any]:
+    def _hints(self, it: Edited, seconds: float) -> dict[str, Any]:
         constructor = f"{it.key.rpartition('.')[0]}.__init__"
         return {
             "recorded": self._seen.inputs.get(it.key, []),
             "constructed": self._seen.inputs.get(constructor, []),
             "constants": constants(self._change, it),
+            "seconds": seconds,
         }
 
     def _run(self, tree: Tree, tasks: list[dict[str, Any]]) -> dict[str, list[Record]]:

@@ -1,6 +1,7 @@
 """Runs the tests and the sample commands once more, to see how they use some functions."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
@@ -65,10 +66,8 @@ def watched(
         ):
             plan = _plan(worktree, functions, lines)
             timeout = meter.timeout(name) if name else _SAMPLE_SECONDS
-            env = {
-                "HALTWRIGHT_WATCH": str(plan),
-                "PYTEST_ADDOPTS": "--continue-on-collection-errors",
-            }
+            options = f"{os.environ.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors"
+            env = {"HALTWRIGHT_WATCH": str(plan), "PYTEST_ADDOPTS": options}
             meter.workspace.shell(worktree, command or "", timeout=timeout, env=env)
             for file in sorted(plan.parent.glob("*.jsonl")):
                 seen.read(file, worktree.project, is_test=bool(name))

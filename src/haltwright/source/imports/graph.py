@@ -4,7 +4,8 @@ import functools
 import posixpath
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from haltwright.source.imports.base import Edge, Reader, Reference
@@ -16,6 +17,7 @@ from haltwright.source.imports.scripts import Scripts
 from haltwright.system.tree import Tree
 
 _READERS: tuple[type[Reader], ...] = (Python, Scripts, Go, Java, Rust)
+_BATCH = 250
 _MOST_SCANS = 200_000
 
 
@@ -125,9 +127,17 @@ def _references(
     if len(_scans) > _MOST_SCANS:
         _scans.clear()
     keys = {path: (posixpath.splitext(path)[1], tree.files[path]) for path in paths}
-    for path, content in tree.read_all(path for path in paths if keys[path] not in _scans):
+    for path, content in _read_ahead(tree, [path for path in paths if keys[path] not in _scans]):
         _scans[keys[path]] = tuple(language.scan(path, content))
     return {path: _scans[key] for path, key in keys.items()}
+
+
+def _read_ahead(tree: Tree, paths: list[str]) -> Iterator[tuple[str, bytes]]:
+    """Git unpacks the next files while we scan these."""
+    batches = [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
+    with ThreadPoolExecutor(2) as pool:
+        for batch in pool.map(lambda each: list(tree.read_all(each)), batches):
+            yield from batch
 
 
 def _edges(reader: Reader, path: str, references: Iterable[Reference]) -> tuple[Edge, ...]:

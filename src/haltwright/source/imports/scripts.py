@@ -17,6 +17,9 @@ from haltwright.system.tree import Tree
 _SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".json")
 _CONFIGS = ("tsconfig.json", "jsconfig.json")
 _LOADERS = r"^(import|require|require\.resolve|(jest|vi)\.(mock|doMock|\w+Actual))$"
+_MAY_IMPORT = re.compile(
+    rb"""(import|from|require|resolve|mock|doMock|Actual|path=)\s*+\(?\s*+(/[*/]|["'`])"""
+)
 _STRING = r'("(?:[^"\\]|\\.)*")'
 _ONLY_TYPES = re.compile(r"(import|export)\s+(type\s+(?!from\b)|\{(\s*type\s[^,}]+,?)+\s*\})")
 _TRIPLE_SLASH = re.compile(r"""^///\s*<reference\s+path=["'](.+?)["']""", re.MULTILINE)
@@ -40,6 +43,8 @@ class Scripts(Reader):
 
     @staticmethod
     def scan(path: str, content: bytes) -> Iterator[Reference]:
+        if not _MAY_IMPORT.search(content):
+            return  # parsing is slow, and a bundled library is large
         source = Source(content, language_of(path) or JAVASCRIPT)
         for node in source.nodes("import_statement", "export_statement"):
             clause = next((c for c in node.children() if c.kind() == "import_require_clause"), node)
@@ -48,7 +53,7 @@ class Scripts(Reader):
                 yield Reference(name[1:-1], line_of(node), kind)
         callee: Any = {"field": "function", "regex": _LOADERS}
         for call in source.root.find_all(kind="call_expression", has=callee):
-            if found := re.match(r"""\(\s*(["'`])([^"'`$]+)\1""", field_text(call, "arguments")):
+            if found := re.match(r"""\(\s*(["'`])([^"'`$]+)\1""", _arguments(call)):
                 yield Reference(found[2], line_of(call), _call_kind(call))
         for match in _TRIPLE_SLASH.finditer(source.text):
             line = source.text.count("\n", 0, match.start()) + 1
@@ -114,6 +119,11 @@ class Scripts(Reader):
         except ValueError:
             return {}
         return table if isinstance(table, dict) else {}
+
+
+def _arguments(call: SgNode) -> str:
+    """Without the comments in which bundlers take their options."""
+    return re.sub(r"/\*.*?\*/", "", field_text(call, "arguments"), flags=re.DOTALL)
 
 
 def _call_kind(call: SgNode) -> Kind:
