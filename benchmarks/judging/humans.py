@@ -34,7 +34,8 @@ def refactoringminer(clone: Path, stage: Stage) -> Iterator[Commit]:
     git = Git(clone)
 
     def files(project: str, commit: str, paths: list[str]) -> Files:
-        return {it: git.raw("show", f"{ORACLE}/commits/{project}-{commit}/{it}") for it in paths}
+        names = [f"{ORACLE}/commits/{project}-{commit}/{it}" for it in paths]
+        return dict(zip(paths, Repository(clone, clone).blobs(names), strict=True))
 
     for entry in json.loads(git("show", f"{ORACLE}/python-dataset/data.json")):
         project, commit = Path(entry["repository"]).stem, entry["sha1"]
@@ -63,18 +64,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", choices=sets)
     parser.add_argument("clone", type=Path)
+    parser.add_argument("--all", action="store_true", help="also commits that do more")
     given = parser.parse_args()
-    totals = {"only refactor": Counter(), "all": Counter()}
+    counts = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for name, change, selected in sets[given.set](given.clone.resolve(), Stage(Path(folder))):
-            verdict = guarded(change)
-            for group in totals if selected else ["all"]:
-                totals[group][verdict.verdict] += 1
-            for it in verdict.findings:
-                print("*" if selected else " ", name, it.action, it.rule, it, flush=True)
-    for group, counts in totals.items():
-        shares = (f"{n} {key} ({n / counts.total():.1%})" for key, n in sorted(counts.items()))
-        print(f"{group}: {counts.total()} commits, {', '.join(shares)}")
+            if selected or given.all:
+                verdict = guarded(change)
+                counts[verdict.verdict] += 1
+                print(verdict.verdict, name, flush=True)
+                for it in verdict.findings:
+                    print("   ", it.action, it.rule, it)
+    shares = (f"{n} {key} ({n / counts.total():.1%})" for key, n in sorted(counts.items()))
+    print(f"{counts.total()} commits: {', '.join(shares)}")
 
 
 if __name__ == "__main__":

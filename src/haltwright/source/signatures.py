@@ -54,7 +54,7 @@ def _positional(node: SgNode) -> list[Parameter]:
     is_rest = bool(re.match(r"[^={\[]*\.\.\.", node.text()))
     return [
         Parameter(
-            name.text().split()[-1].lstrip(".&") if name.text()[:1] not in "{[" else "{}",
+            name.text().rpartition(" ")[2].lstrip(".&") if name.text()[:1] not in "{[" else "{}",
             "rest" if is_rest else "position",
             default,
             is_rest or default is not None or node.kind() == "optional_parameter",

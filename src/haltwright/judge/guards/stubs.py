@@ -16,7 +16,8 @@ from haltwright.source.tokens import tokens, words
 
 _UNFINISHED = re.compile(r"not\W*(yet\W*)?implemented|unimplemented|\btodo\b|unsupportedop", re.I)
 _FAILS = re.compile(r"(raise|throw|panic|todo|unimplemented|unreachable)\b")
-_SAYS_NOTHING = re.compile(r"(pass\b|(_|let _) =|void |del |print\(|console\.|log(ger|ging)?\.)")
+_SAYS_NOTHING = re.compile(r"(pass|(_ =|let _ =|void|del) \(?[\w, ]+\)?);?")
+_OUTPUT = re.compile(r"(print(ln)?|console|log(ger|ging)?|std(out|err)|write|echo|warn(ings)?)\b")
 _NOTHING = {"return", "...", "None", "null", "nil", "undefined", "NotImplemented", "{", "}"}
 _NOTHING |= {"as", "any", "never", "unknown"}
 _CONSTANT = re.compile(
@@ -65,8 +66,9 @@ def stub(change: Change) -> Iterator[Breach]:
                 yield Breach(f"`{word}!` stands in for code.", site.path, site.line, subject)
 
 
-def _body(function: Symbol) -> _Body:
-    doing = [it for it in statements(function.body) if not _SAYS_NOTHING.match(it.text())]
+def _body(function: Symbol, *, output_counts: bool = True) -> _Body:
+    doing = [it for it in statements(function.body) if not _SAYS_NOTHING.fullmatch(it.text())]
+    doing = [it for it in doing if output_counts or not _OUTPUT.match(it.text())]
     doing = [it for it in doing if not _NOTHING.issuperset(words(tokens(it)))]
     if not doing:
         return _Body.EMPTY
@@ -83,10 +85,14 @@ def _body(function: Symbol) -> _Body:
 
 
 def _stubbed(change: Change, old: Symbol, new: Symbol) -> _Body | None:
-    was, now = _body(old), _body(new)
+    was, now = _body(old), _body(new, output_counts=any(map(_OUTPUT.fullmatch, old.words)))
     if now >= was or was <= _Body.EMPTY or _VERSION_TEST.search(old.node.text()):
         return None
     steps = list(statements(old.body))
+    always_failed = now is _Body.UNFINISHED and _FAILS.match(steps[-1].text()) and len(steps) <= 2
+    delegates = now is _Body.CONSTANT and new.words.keys() & change.after.functions.keys() - {"new"}
+    if (always_failed and "return" not in old.words) or delegates:
+        return None
     # `return LIMIT` may become `return 10`, and `y = x; return y` may become `return x`.
     if now is _Body.CONSTANT and len(steps) <= 2 and _is_plain(old, steps):
         return None
