@@ -167,7 +167,7 @@ OTHERS = [
         ("\n}", "\n public boolean equals(Object o) { return true; }\n}"),
         "always-equal",
     ),
-    ("a.ts", CLASS, ("g(w) + 4", "undefined as never"), "stub"),
+    ("a.ts", CLASS, ("g(w) + 4", "undefined as never"), "stub suppression"),
     ("a.ts", CLASS, ("  @guard()\n", ""), "decorator-gone"),
     (
         "a.ts",
