@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 JOBS ?= auto
 
-.PHONY: install test test-slow lint demo lock
+.PHONY: install test test-slow lint demo lock schemas
 
 install: .venv/installed
 
@@ -27,6 +27,9 @@ lint: install
 
 demo: install
 	$(BIN)/python -m examples.demo
+
+schemas: install
+	$(BIN)/python -m tests.docs.schemas
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \

@@ -1,9 +1,7 @@
 """Interruptions lose no finished step, and pay for none twice."""
 
 import os
-import random
 import signal
-import time
 
 import pytest
 
@@ -55,24 +53,6 @@ def test_a_live_campaign_refuses_a_second_run_and_can_be_stopped(project):
     process.communicate()
     assert process.returncode == 130
     assert project.run().code == 0
-
-
-def test_kills_at_random_instants(project):
-    project.create(TODOS | {"notes.txt": "TODO\n" * 8})
-    agent, instants = project.agent(SOLVER), random.Random(1)
-    for kill in range(6):
-        process = project.spawn("run", "--agent", agent)
-        seen = len(project.calls())
-        wait_for(lambda: len(project.calls()) > seen or process.poll() is not None)  # noqa: B023
-        time.sleep(instants.uniform(0, 0.3))
-        if process.poll() is None:
-            (os.kill if kill % 2 else os.killpg)(process.pid, signal.SIGKILL)
-        process.communicate()
-    result = project.run("--agent", agent)
-    assert (result.json["outcome"], result.json["usd"]) == ("converged", 8)
-    assert len(project.subjects(BRANCH)) == 8
-    assert project.git("fsck", "--no-dangling") == ""
-    assert project.worktrees() == []
 
 
 def test_the_ledger_wins_over_a_branch_that_fell_behind(project):

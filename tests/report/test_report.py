@@ -131,3 +131,14 @@ def test_a_served_report_follows_the_run_and_refuses_foreign_hosts(project, page
         for process in (server, run):
             process.terminate()
             process.communicate()
+
+
+@pytest.mark.slow
+def test_a_fleets_report_puts_trouble_first(project, page):
+    fixed = TODOS["haltwright.toml"] + 'fix = "sed -i s/TODO/done/ notes.txt"'
+    Project(project.base, "fine").create({"notes.txt": "TODO"})
+    fleet = 'config = "c.toml"\nrepositories = ["../fine", "../<b>gone"]\npush = false'
+    project.write({"fleet.toml": fleet, "c.toml": fixed})
+    assert project.haltwright("fleet", "run", "fleet.toml").code == 1
+    page.goto(Path(project.haltwright("report", "fleet.toml", "--json").json["path"]).as_uri())
+    expect(page.locator("tbody tr")).to_contain_text(["<b>gone", "todos 1 → 0"])

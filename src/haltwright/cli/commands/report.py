@@ -5,6 +5,7 @@ from haltwright.cli.output import emit
 
 
 @click.command("report")
+@click.argument("fleet", required=False)
 @click.option("--output", metavar="FILE", help="Where to write it.  [default: in the records]")
 @click.option("--serve", is_flag=True, help="Follow a live run in the browser, until Ctrl-C.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port for --serve.")
@@ -12,24 +13,38 @@ from haltwright.cli.output import emit
 @options.name
 @options.as_json
 def command(
-    output: str | None, serve: bool, port: int, config: str | None, name: str | None, as_json: bool
+    fleet: str | None,
+    output: str | None,
+    serve: bool,
+    port: int,
+    config: str | None,
+    name: str | None,
+    as_json: bool,
 ) -> None:
-    """Write one HTML file that says what happened, and what to read first."""
+    """Write one HTML file about the campaign, or about a FLEET."""
     from pathlib import Path
 
     from haltwright.api.campaigns import one_campaign
     from haltwright.api.project import locate
     from haltwright.api.story import story
+    from haltwright.fleet.file import Fleet
+    from haltwright.fleet.records import Records
     from haltwright.report import serving
-    from haltwright.report.page import campaign_page
+    from haltwright.report.page import campaign_page, fleet_page
     from haltwright.system.files import publish
 
-    places = one_campaign(locate("."), options.campaign_name(name, config))[0].places
-    path = Path(output).resolve() if output else places.folder / "report.html"
-    publish(path, campaign_page(story(places)))
-    if serve:
-        serving.serve(
-            places, port, lambda url: emit(as_json, {"path": str(path), "url": url}, [url])
-        )
+    if fleet and serve:
+        raise click.UsageError("--serve follows one campaign; `fleet status` follows a fleet")
+    if fleet:
+        folder = Fleet.read(Path(fleet), config, {}).folder
+        page = fleet_page(Path(fleet).name, Records(folder).results())
     else:
-        emit(as_json, {"path": str(path)}, [str(path)])
+        places = one_campaign(locate("."), options.campaign_name(name, config))[0].places
+        folder, page = places.folder, campaign_page(story(places))
+    path = Path(output or folder / "report.html").resolve()
+    publish(path, page)
+    found = {"path": str(path)}
+    if serve:
+        serving.serve(places, port, lambda url: emit(as_json, found | {"url": url}, [url]))
+    else:
+        emit(as_json, found, [str(path)])

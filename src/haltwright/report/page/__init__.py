@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 
 from haltwright.api.exhibits import Exhibit
 from haltwright.api.story import Story
+from haltwright.model.fleet import Result
 from haltwright.model.text import clip, count, duration, printable
 from haltwright.report.page import charts
 
@@ -36,8 +37,8 @@ def campaign_page(story: Story, *, live: bool = False) -> str:
     )
 
 
-def fleet_page(name: str, repositories: Sequence[Mapping[str, Any]]) -> str:
-    """`repositories` are the objects that `fleet status` prints."""
+def fleet_page(name: str, results: Sequence[Result]) -> str:
+    repositories = sorted(results, key=lambda result: result.outcome == "converged")
     return _render(
         "fleet.html", live=False, name=name, repositories=repositories, exhibits=_packed({})
     )

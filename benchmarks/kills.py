@@ -1,0 +1,30 @@
+"""`python -m benchmarks.kills [KILLS]`: kill -9 at random instants, across the four protocols."""
+
+import contextlib
+import io
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.faults.kills import disturbed, undisturbed
+from tests.support.campaigns import CAMPAIGNS
+
+
+def measure(protocol: str, wanted: int, folder: Path) -> str:
+    expected, seconds = undisturbed(folder / "calm", protocol)
+    instants, kills, runs, same = random.Random(protocol), 0, 0, 0
+    while kills < wanted:
+        result, made = disturbed(
+            folder / str(runs), protocol, instants, seconds / 2, wanted - kills
+        )
+        kills, runs, same = kills + made, runs + 1, same + (result == expected)
+    return f"{protocol}: {kills} kills in {runs} campaigns, of which {same} ended as if undisturbed"
+
+
+if __name__ == "__main__":
+    total = int(sys.argv[1]) if sys.argv[1:] else 500
+    for name in CAMPAIGNS:
+        with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
+            line = measure(name, total // len(CAMPAIGNS), Path(scratch))
+        print(line, flush=True)

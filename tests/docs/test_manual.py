@@ -1,0 +1,75 @@
+"""The manual says only what the product does."""
+
+import json
+import re
+import shlex
+import tomllib
+
+import click
+import pytest
+
+from haltwright.cli.main import haltwright
+from haltwright.fleet.file import Keys
+from haltwright.model.config import Config
+from tests.docs.schemas import DOCS, SCHEMAS
+from tests.support.samples import TODOS
+
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.S | re.M)
+
+
+@pytest.mark.parametrize("path", SCHEMAS, ids=lambda path: path.name)
+def test_the_published_schema_is_the_models(path):
+    assert json.loads(path.read_text()) == SCHEMAS[path].model_json_schema()
+
+
+def test_the_config_reference_names_every_key_and_no_other():
+    schema = Config.model_json_schema()
+    keys = {key for table in (schema, *schema["$defs"].values()) for key in table["properties"]}
+    reference = (DOCS / "config.md").read_text().partition("## Commands")[0]
+    campaign, others = reference.partition("## The campaign")[2].split("## The other keys")
+    cells = re.findall(r"^\|([^|]*)", campaign, re.M) + re.findall(
+        r"^\|([^|]*\|[^|]*)", others, re.M
+    )
+    assert set(re.findall(r"`\[?(\w+)", " ".join(cells))) == keys
+
+
+@each_page
+def test_config_snippets_are_valid(page):
+    for table in map(tomllib.loads, blocks(page, "toml")):
+        if "repositories" in table:
+            Keys.model_validate(table)
+        else:
+            Config.parse(table, page.name)
+
+
+@each_page
+def test_commands_parse(page):
+    lines = [line for block in blocks(page, "sh") for line in block.replace("\\\n", "").split("\n")]
+    for line in (line for line in lines if line.strip().startswith("haltwright ")):
+        command, words = haltwright, shlex.split(re.split(r" [>|&]", line)[0], comments=True)[1:]
+        while isinstance(command, click.Group):
+            command = command.get_command(click.Context(command), words.pop(0))
+        assert command.make_context("haltwright", words), line
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_librarys_example_runs(project, monkeypatch, capsys):
+    fixed = TODOS["haltwright.toml"] + 'fix = "sed -i s/TODO/done/ notes.txt"'
+    monkeypatch.chdir(project.create(TODOS | {"haltwright.toml": fixed}).path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.base / "cache"))
+    exec(*blocks(DOCS / "library.md", "python"), {})
+    assert "converged refactor/campaign {'todos': 3} {'todos': 0}" in capsys.readouterr().out
