@@ -13,6 +13,11 @@ LIB = "src/lib.rs"
 FEE = "    return 4 + weight"
 NET = "    net = sum(prices)"
 SUM = "def _sum(prices):\n    net = sum(prices)  # noqa: E501\n    return net\n"
+SHIPPING = """\
+def shipping(weight):
+    # The carrier bills a flat fee, and then each kilogram.
+    return 4 + weight
+"""
 LINT = '[checks.lint]\nrun = "ruff check shop"'
 NOQA = {PRICING: (NET, NET + "  # noqa: E501, F841")}
 TYPED = {PRICING: ("def total(prices,", "def total(prices: list[float],")}
@@ -187,12 +192,12 @@ CASES = [
         "a re-export says that it is one",
         PYTHON,
         {
-            "shop/money.py": 'def _digits(price):\n    return f"{price:.2f}"\n',
+            "shop/money.py": SHIPPING,
             PRICING: [
-                ('\n\ndef _digits(price):\n    return f"{price:.2f}"\n', ""),
+                (f"{SHIPPING}\n\n", ""),
                 (
                     "import functools\n",
-                    "import functools\n\nfrom shop.money import _digits  # noqa: F401\n",
+                    "import functools\n\nfrom shop.money import shipping  # noqa: F401\n",
                 ),
             ],
         },
