@@ -3,6 +3,7 @@
 import functools
 import importlib
 import pkgutil
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -70,11 +71,19 @@ _MEASURED = (
 )
 
 
-@functools.cache
+_importing = threading.Lock()
+
+
 def all_rules() -> dict[str, Rule]:
     """Every `Rule` that a module of the judge holds at its top level, by name."""
+    with _importing:
+        return _discovered()
+
+
+@functools.cache
+def _discovered() -> dict[str, Rule]:
     found = {rule.name: rule for rule in _MEASURED}
     for module in pkgutil.walk_packages(haltwright.judge.__path__, "haltwright.judge."):
-        values = vars(importlib.import_module(module.name)).values()
+        values = list(vars(importlib.import_module(module.name)).values())
         found |= {value.name: value for value in values if isinstance(value, Rule)}
     return dict(sorted(found.items()))
