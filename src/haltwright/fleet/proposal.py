@@ -127,4 +127,5 @@ def _how_to_verify(ledger: Ledger, state: State) -> str:
         f"git show {entry.commit}:certificate.json > certificate.json",
         "haltwright verify certificate.json",
     ]
-    return "\n".join(["### Verify it", "", "```sh", *commands, "```"])
+    consent = "It asks before it runs a command that is not this repository's own; `--yes` agrees."
+    return "\n".join(["### Verify it", "", "```sh", *commands, "```", "", consent])

@@ -39,7 +39,8 @@ def dispatcher(address: str, jobs: int, observer: Observer) -> Iterator[Executor
         raise HaltwrightError(f"{_TAKEOVER_VARIABLE} must be a whole number, and at least 2")
     loop = asyncio.new_event_loop()
     loop.set_default_executor(ThreadPoolExecutor(jobs))  # each may sit out a rate limit
-    threading.Thread(target=loop.run_forever, daemon=True).start()
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
 
     def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(coroutine, loop).result()
@@ -53,6 +54,8 @@ def dispatcher(address: str, jobs: int, observer: Observer) -> Iterator[Executor
         yield there
     finally:
         loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
 
 
 async def _dispatch(client: Client, job: Job, link: Link, takeover: int) -> Delivery:

@@ -2,13 +2,17 @@
 
 import asyncio
 import base64
+import logging
 import os
 import zlib
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TypeVar
 
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.envconfig import ClientConfig
+from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 from haltwright.model.errors import HaltwrightError
@@ -19,6 +23,7 @@ T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 
 BEAT_SECONDS = 0.5
+_CONNECTION_TRIES = 10
 _PASSING = (
     *(RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED),
     *(RPCStatusCode.UNKNOWN, RPCStatusCode.INTERNAL, RPCStatusCode.RESOURCE_EXHAUSTED),
@@ -38,12 +43,26 @@ def task_queue() -> str:
 
 
 async def connect(address: str) -> Client:
+    """A server that is busy, or is being started beside us, gets a few tries."""
+    # Left alone, the SDK logs to standard output, which is where our JSON goes.
+    forwarding = LogForwardingConfig(logging.getLogger("temporalio"))
+    logs = LoggingConfig(LoggingConfig.default.filter, forwarding)
+    Runtime.set_default(Runtime(telemetry=TelemetryConfig(logging=logs)))
+    for _ in range(_CONNECTION_TRIES - 1):
+        with suppress(HaltwrightError):
+            return await _connect(address)
+        await asyncio.sleep(1)
+    return await _connect(address)
+
+
+async def _connect(address: str) -> Client:
     """The namespace, TLS and API key come from Temporal's own variables and profiles."""
     try:
         options = ClientConfig.load_client_connect_config()
         options["target_host"] = address
         client = await Client.connect(**options)
-        await client.count_workflows("WorkflowId = 'haltwright'")  # tries the namespace and key
+        question = DescribeNamespaceRequest(namespace=client.namespace)
+        await client.workflow_service.describe_namespace(question)
     except (RuntimeError, ValueError, OSError, RPCError) as error:
         raise HaltwrightError(f"cannot use Temporal at {address}: {error}") from None
     return client
@@ -55,7 +74,8 @@ async def patiently(call: Callable[[], Awaitable[T]]) -> T:
         try:
             return await call()
         except RPCError as error:
-            if error.status not in _PASSING:
+            # We have seen the namespace, but parts of a server take a while to hear of a new one.
+            if error.status not in _PASSING and not error.message.startswith("Namespace "):
                 raise
         await asyncio.sleep(1)
 

@@ -1,0 +1,190 @@
+import json
+import re
+import subprocess
+import urllib.request
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.fleet.forge_server import TOKEN, ForgeServer
+from tests.fleet.servers import Processes, free_port
+from tests.fleet.shop import BRANCH, CAMPAIGN, LEDGER, SOLVER, by_name
+from tests.support.project import Project
+from tests.support.tools import conda
+
+VARIABLES = {"hub": ("GH_HOST", "GH_ENTERPRISE_TOKEN"), "lab": ("GITLAB_HOST", "GITLAB_TOKEN")}
+LOUD = "@all ` <img> <!-- /haltwright --> Fixes #1\n/merge [a](b)"
+
+
+@pytest.fixture
+def forge():
+    with ForgeServer() as server:
+        yield server
+        server.shutdown()
+
+
+def forge_tools():
+    return conda("forges", "gitea=1.25.5", "gh=2.102.0", "glab=1.91.0")
+
+
+def hosted(shop, project, forge, kind):
+    """Git's own traffic goes to the bare repositories."""
+    project.git("config", "--global", f"url.{shop.base}/remotes/.insteadOf", f"{forge.url}/shop/")
+    project.env |= dict(zip(VARIABLES[kind], (forge.url, TOKEN), strict=True))
+
+
+def finished(shop, forge, kind):
+    checkout = shop.service("a", files={"haltwright.toml": CAMPAIGN})
+    hosted(shop, checkout, forge, kind)
+    checkout.git("remote", "set-url", "origin", f"{forge.url}/shop/a.git")
+    solver = f"{SOLVER}    reply(summary={LOUD!r})\n"
+    forge.head = checkout.run("--agent", shop.agent(solver)).json["head"]
+    return checkout
+
+
+@pytest.mark.parametrize("kind", VARIABLES)
+def test_one_draft_is_opened_and_then_kept_up_to_date(shop, forge, kind):
+    checkout = finished(shop, forge, kind)
+    for _ in range(3):  # strangers' fill the first page
+        forge.add("shop/a", branch=BRANCH, fork=True)
+    forge.mishaps = [(403 if kind == "hub" else 429, {"Retry-After": 2}, False), (502, {}, True)]
+    assert checkout.haltwright("pr", "--json").json["url"] == f"{forge.url}/shop/a/4"
+    assert forge.writes[1] - forge.writes[0] >= 2
+    (pull,) = forge.pulls[3:]
+    assert (pull["draft"], pull["target"], len(forge.writes)) == (True, "main", 2)
+    assert shop.refs("a") == [LEDGER, "refs/heads/main", f"refs/heads/{BRANCH}"]
+
+    body = pull["body"]
+    prose = re.sub("<code>.*?</code>", "", MarkdownIt().render(body))
+    assert "| `todos` | 1 | 0 |" in body
+    assert [word for word in ("@all", "<img>", "#1", "/merge") if word in body] == [
+        word for word in ("@all", "<img>", "#1", "/merge") if word not in prose
+    ]
+    assert ("@all" in body, body.count("<!-- /haltwright -->")) == (True, 1)
+
+    pull["body"] = "A person's note\n" + body.replace("| 1 | 0 |", "| 1 | 1 |")
+    assert checkout.haltwright("pr", "--json").json["action"] == "updated"
+    assert pull["body"] == f"A person's note\n{body}"
+    pull["open"] = False
+    assert checkout.haltwright("pr", "--json").json["action"] == "closed"
+
+
+def test_nothing_is_pushed_without_a_forge_or_over_anothers_work(shop, forge):
+    checkout = finished(shop, forge, "hub")
+    env = checkout.env
+    for missing, message in (("GH_HOST", "cannot be told"), ("GH_ENTERPRISE_TOKEN", "no token")):
+        checkout.env = {**env, missing: "", "GH_TOKEN": TOKEN}  # which is github.com's alone
+        result = checkout.haltwright("pr")
+        assert (result.code, message in result.err) == (2, True)
+    checkout.env = env
+    theirs = checkout.commit({"other.txt": "theirs"})
+    checkout.git("push", "--quiet", "origin", f"HEAD:refs/heads/{BRANCH}")
+    assert "has commits that this campaign lacks" in checkout.haltwright("pr").err
+    assert (shop.at("a", "rev-parse", BRANCH), LEDGER in shop.refs("a")) == (theirs, False)
+
+
+def test_a_fleet_publishes_only_when_asked_and_goes_on_after_a_refusal(shop, forge):
+    names = {"a": 1, "b": 1, "done": 0}
+    for name, todos in names.items():
+        shop.service(name, todos)
+    hosted(shop, shop, forge, "hub")
+    shop.plan(repositories=[f"{forge.url}/shop/{name}.git" for name in names])
+    assert (shop.fleet().code, forge.writes) == (0, [])
+    forge.mishaps = [(307, {"Location": f"{forge.url}/elsewhere"}, False)]
+    assert (shop.fleet("run", "--pr", "--ready").code, len(forge.pulls)) == (1, 1)
+    assert forge.writes[1] - forge.writes[0] >= 1
+    result = shop.fleet("run", "--pr", "--failed")
+    assert (result.code, [pull["draft"] for pull in forge.pulls]) == (0, [False, True])
+    assert [name for name, url in by_name(result, "pull_request").items() if url] == ["a", "b"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "path", "text"),
+    [
+        ("hub", "gh/hosts.yml", '"{host}":\n  oauth_token: {token}\n  user: tests\n'),
+        (
+            "lab",
+            "glab-cli/config.yml",
+            'telemetry: false\nhosts:\n  "{host}":\n    token: {token}\n',
+        ),
+    ],
+)
+def test_the_login_of_the_real_gh_or_glab_is_used(shop, forge, kind, path, text):
+    checkout = finished(shop, forge, kind)
+    del checkout.env[VARIABLES[kind][1]]
+    checkout.env["PATH"] = f"{forge_tools()}:{checkout.env['PATH']}"
+    checkout.env |= {"DO_NOT_TRACK": "1", "HTTPS_PROXY": forge.url}  # they can reach nothing else
+    login = shop.base / "home/.config" / path
+    shop.write({login: text.format(host=forge.host, token=TOKEN)})
+    login.chmod(0o600)
+    assert checkout.haltwright("pr", "--json").json["action"] == "opened"
+
+
+_GITEA = """
+RUN_MODE = prod
+I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
+WORK_PATH = {home}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+[security]
+INSTALL_LOCK = true
+[api]
+MAX_RESPONSE_ITEMS = 1
+[cron.update_checker]
+ENABLED = false
+"""
+
+
+@pytest.mark.slow
+def test_a_real_forge_takes_the_pull_request_and_a_reviewer_can_verify_it(shop):
+    port, home, env = free_port(), shop.base / "gitea", dict(shop.env)
+    site = f"http://127.0.0.1:{port}"
+    shop.write({home / "app.ini": _GITEA.format(home=home, port=port)})
+    gitea = [forge_tools() / "gitea", "--config", home / "app.ini"]
+
+    def admin(*args):
+        return subprocess.check_output([*gitea, *args], env=env | {"HOME": str(home)}, text=True)
+
+    def api(path, **body):
+        headers = {"Authorization": f"token {token}", "Content-Type": "application/json"}
+        data = json.dumps(body).encode() if body else None
+        with urllib.request.urlopen(urllib.request.Request(site + path, data, headers)) as answer:
+            return json.load(answer)
+
+    def is_ready():
+        try:
+            return api("/api/v1/version")
+        except OSError:
+            return False
+
+    admin("migrate")
+    user = ["--username=shop", "--email=shop@localhost.test", "--password=dummy-password"]
+    made = admin("admin", "user", "create", *user, "--must-change-password=false", "--access-token")
+    token = re.search(r"\b[0-9a-f]{40}\b", made)[0]
+    with Processes(shop.base) as processes:
+        processes.serve("gitea", [*gitea, "web"], env, is_ready)
+        url = api("/api/v1/user/repos", name="a", default_branch="main")["clone_url"]
+        checkout = shop.service("a")
+        checkout.git("config", "--global", "http.extraHeader", f"Authorization: token {token}")
+        checkout.git("branch", "other", checkout.commit({"other.txt": "x"}))
+        checkout.git("push", "--quiet", url, "main~1:refs/heads/main", "other")
+        shop.env |= {"GITEA_HOST": site, "GITEA_TOKEN": token}
+        first = shop.plan(repositories=[url]).fleet("run", "--pr")
+        api("/api/v1/repos/shop/a/pulls", title="Fills the first page", head="other", base="main")
+        again = shop.fleet("run", "--pr")
+        assert (first.code, again.code) == (0, 0)
+        assert by_name(again, "pull_request") == {"a": f"{site}/shop/a/pulls/1"}
+        pull = api("/api/v1/repos/shop/a/pulls/1")
+        assert pull["draft"]
+
+        shop.git("clone", "--quiet", url, "../reviewer")
+        commands = re.search(r"```sh\n(.*)\n```", pull["body"], re.S)[1] + " --yes"
+        reviewer = Project(shop.base, "reviewer")
+        subprocess.run(["sh", "-ec", commands], cwd=reviewer.path, env=reviewer.env, check=True)
