@@ -15,10 +15,12 @@ from tests.support.project import HALTWRIGHT
 
 
 def test_with_no_terminal_each_scope_waits_for_an_answer(project):
-    result = start(project, mode="gated", items=2)
+    told = project.base / "told"
+    notify = f"notify=echo $HALTWRIGHT_MESSAGE >> {told}"
+    result = start(project, mode="gated", items=2, settings=[notify])
     assert (result.code, roles(project)) == (3, ["explorer"])
     scope = Path(result.json["folder"], "SCOPE-1.md")
-    assert str(scope) in result.json["reason"]
+    assert str(scope) in result.json["reason"] and str(scope) in told.read_text()
     assert all(text in scope.read_text() for text in ("src/1.txt", "part 1 exists", "polish"))
 
     assert project.run().code == answer(project, "--note", "No hurry").code == 3

@@ -83,8 +83,8 @@ def test_green_alone_and_red_together_is_caught_and_can_be_repaired(project):
     assert "src/2.txt" in files_on(project, f"{BRANCH}-track-b") - files_on(project)
 
     team(project, 'role == "resolver" and write("src/2.txt", "other\\n")')
-    assert answer(project, "--note", "Rename the second").code == 0
-    assert "metres" in project.calls("resolver")[-1]["brief"]
+    assert answer(project, "--revise", "Rename the second").code == 0
+    assert all(text in project.calls("resolver")[-1]["brief"] for text in ("metres", "Rename"))
     assert project.show(BRANCH, "src/2.txt") == "other"
     assert "TRACK-B/PHASE-1.md" in files_on(project)
 

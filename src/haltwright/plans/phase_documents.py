@@ -53,7 +53,7 @@ def tracks_document(roadmap: Roadmap, partition: Partitioned) -> str:
         _section(
             f"Track {name}",
             [
-                *(_item(roadmap.items[item]) for item in items),
+                *(_item(roadmap.items[item]) for item in items if item in roadmap.items),
                 f"Footprint: {', '.join(map(_code, partition.footprints[name]))}",
             ],
         )

@@ -12,6 +12,7 @@ from haltwright.campaign.phase_commits import (
     validation_log,
 )
 from haltwright.campaign.step import Blocked, GivenUp, Work
+from haltwright.model.events.campaign import Answered
 from haltwright.model.events.phases import PhaseBlocked, ScopeApproved, TracksForked
 from haltwright.model.events.steps import Landed, StepOpened
 from haltwright.protocols.phases import standing
@@ -36,11 +37,11 @@ def integrate(campaign: Campaign, track: str) -> list[PhaseBlocked]:
     if not kept or campaign.repository.is_ancestor(kept[-1].commit, state.head):
         return []
     blocks = [e for e in history(state, track, of_track=True) if isinstance(e, PhaseBlocked)]
-    one = _merge(campaign, track, _try(campaign, blocks))
-    said = answer_to(state, blocks[-1]) if blocks else None
+    said = (answer_to(state, blocks[-1]) if blocks else None) or Answered()
+    one = _merge(campaign, track, _try(campaign, blocks), said.revise)
     onto = state.head
     # An approval is of one merge: if the branch has moved since, there are new seams to read.
-    pending = pending_of(campaign, blocks[-1]) if said and said.approve else None
+    pending = pending_of(campaign, blocks[-1]) if said.approve else None
     if pending and blocks[-1].onto == onto:
         tip = as_merge(campaign, pending.commit, [onto, one.tip], one.subject)
         waivers = (*one.waivers, *pending.waivers)
@@ -65,25 +66,22 @@ def _try(campaign: Campaign, blocks: list[PhaseBlocked]) -> int:
     return number
 
 
-def _merge(campaign: Campaign, track: str, number: int) -> Merge:
+def _merge(campaign: Campaign, track: str, number: int, wish: str) -> Merge:
     state, kept = campaign.state, kept_on(campaign.state, track)
-    ours, theirs, forked = (
-        roadmap_of(campaign),
-        roadmap_of(campaign, track),
-        state.last(TracksForked),
-    )
+    ours, theirs = roadmap_of(campaign), roadmap_of(campaign, track)
+    forked = state.last(TracksForked)
     assert forked
     approvals = {each.item: each for each in state.all(ScopeApproved)}
     items = [theirs.items[each.item] for each in kept]
     # A seam has two sides, so a repair may touch what any track that has been merged did.
-    permit = permit_of(
-        campaign,
-        *(e for e in approvals.values() if e.item in {*ours.handed_off, *theirs.handed_off}),
-    )
+    merged = {*ours.handed_off, *theirs.handed_off}
+    permit = permit_of(campaign, *(each for each in approvals.values() if each.item in merged))
     documents = theirs.documents(track)
     permit = replace(permit, files=(*(permit.files or ()), *documents))
     name, subject = f"track-{track}", f"Merge track {track}"
     wanted = StepOpened(step=f"{name}#{number}", base=forked.base, title=subject, task=name)
+    listed = [f"`{item.id}` {item.title}" for item in items]
+    told = {"permit": permit, "track_lines": listed, "wish": wish}
     work = Work(
         opened(campaign, wanted).but(task=""),
         stages=("resolver",),
@@ -93,8 +91,7 @@ def _merge(campaign: Campaign, track: str, number: int) -> Merge:
         log="validate-merge.log",
         templates={"resolver": "track_resolver"},
         reserved=ours.reserved,
-        context=plan_context(campaign, ours)
-        | {"permit": permit, "track_lines": [f"`{item.id}` {item.title}" for item in items]},
+        context=plan_context(campaign, ours) | told,
     )
     ticked = ours.ticked({*ours.handed_off, *(item.id for item in items)})
     return Merge(
