@@ -78,6 +78,7 @@ class _Activities:
             self._observer.line(f"{job.repository}: let go")
             raise
         finally:
+            line.cancel.set()  # a job that nobody beats for would keep its thread for ever
             listening.cancel()
         delivery = working.result()
         self._observer.line(f"{job.repository}: {delivery.result.outcome}")
@@ -135,8 +136,9 @@ async def _serve(address: str, jobs: int, observer: Observer) -> None:
     client, stop = await wire.connect(address), asyncio.Event()
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(jobs))
-    for number in (signal.SIGINT, signal.SIGTERM):
-        loop.add_signal_handler(number, stop.set)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
+            loop.add_signal_handler(number, stop.set)
     beat = timedelta(seconds=wire.BEAT_SECONDS)
     async with Worker(
         client,
