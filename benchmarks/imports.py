@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ruff import find_ruff_bin
 
-from examples.packages import SOURCES, checkout, commit_all
+from examples.packages import checkout, commit_all
 from haltwright.source.imports import import_graph
 from haltwright.system.repository import Repository
 from tests.support.project import HALTWRIGHT
@@ -22,7 +22,6 @@ Edges = set[tuple[str, str]]
 
 RUNS = 5
 DJANGO = "django==5.2.7"
-DJANGO_HASH = "e0f6f12e2551b1716a95a63a1366ca91bbcd7be059862c1b18f989b1da356cdd"
 GRIMP = """
 import grimp, json
 graph = grimp.build_graph("django", cache_dir=None)
@@ -68,7 +67,6 @@ def django(folder: Path) -> None:
     def module(path: str) -> str:
         return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
-    SOURCES[DJANGO] = DJANGO_HASH
     checkout(DJANGO, folder)
     mine = {(module(a), module(b)) for a, b in ours(folder, "django/") if a.endswith(".py")}
     theirs = json.loads(output(folder, sys.executable, "-c", GRIMP))

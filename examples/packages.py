@@ -15,6 +15,7 @@ SOURCES = {
     "boltons==23.1.1": "d2cb2fa83cf2ebe791be1e284183e8a43a1031355156a968f8e0a333ad2448fc",
     "cachetools==2.0.1": "ede01f2d3cbd6ddc9e35e16c2b0ce011d8bb70ce0dbaf282f5b4df24b213bc5d",
     "cachetools==5.3.3": "ba29e2dfa0b8b556606f097407ed1aa62080ee108ab0dc5ec9d6a723a007d105",
+    "django==5.2.7": "e0f6f12e2551b1716a95a63a1366ca91bbcd7be059862c1b18f989b1da356cdd",
     "mistune==3.0.2": "fc7f93ded930c92394ef2cb6f04a8aabab4117a91449e72dcc8dfa646a508be8",
     "pycparser==2.21": "e644fdec12f7872f86c58ff790da456218b10f863970249516d60a5eaca77206",
     "python-dateutil==2.6.0": "3acbef017340600e9ff8f2994d8f7afd6eacb295383f286466a6df3961e486f0",

@@ -1,5 +1,6 @@
 """Campaigns and verifications as text."""
 
+import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -66,7 +67,10 @@ def closing(summary: Summary) -> Iterator[str]:
     retry = summary.outcome == "partial" and summary.tasks
     if advice := _RETRY if retry else _ADVICE.get(summary.outcome):
         yield f"  {advice.format(name=summary.name)}"
-    yield f"  re-check it:  haltwright verify {shlex.quote(summary.certificate or '')}"
+    if summary.certificate:
+        yield f"  review it:  haltwright report --name {summary.name}"
+        shortest = min(summary.certificate, os.path.relpath(summary.certificate), key=len)
+        yield f"  re-check it:  haltwright verify {shlex.quote(shortest)}"
 
 
 def verification(result: "Verification") -> Iterator[str]:
