@@ -1,4 +1,4 @@
-"""A stand-in for GitHub and GitLab on loopback, written from their REST APIs' documentation."""
+"""A model-written stand-in for the REST APIs of GitHub and GitLab, on loopback."""
 
 import json
 import threading

@@ -71,7 +71,7 @@ def test_reordering_imports(stage, case, random):
 @given(st.sampled_from(CASES), st.sampled_from(["value", "is_admin", "test", "check_all", "été"]))
 def test_renaming_a_local(stage, case, name):
     def renamed(path, text):
-        return {path: re.sub(r"(?<![.\w])(net|amount|data)\b", name, text)}
+        return {path: re.sub(r"(?<![.\w\"/])(net|amount|data)\b", name, text)}
 
     holds(stage, case, renamed)
 

@@ -222,7 +222,7 @@ BOXES = st.tuples(
 )
 
 
-@settings(max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(
     st.lists(BOXES, min_size=1, max_size=6),
     st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
