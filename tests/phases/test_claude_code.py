@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from tests.agents.rig import SERVER, Isolated
 
+from tests.agents.rig import SERVER, Isolated
 from tests.support.project import HALTWRIGHT
 
 

@@ -34,8 +34,9 @@ class Reading:
     routine: str  # why it can be skipped: `mechanical fix`, `pure move`, or nothing
 
     @property
-    def rank(self) -> tuple[int, int]:
-        return -sum(concern.weight for concern in self.concerns), -len(self.patch.text)
+    def rank(self) -> tuple[int, bool, int]:
+        is_prose = self.patch.path.endswith((".md", ".rst"))
+        return -sum(concern.weight for concern in self.concerns), is_prose, -len(self.patch.text)
 
 
 def reading_order(

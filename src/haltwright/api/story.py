@@ -1,6 +1,6 @@
 """Everything that a report says about one campaign, read from its ledger."""
 
-from collections import defaultdict
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from haltwright.ledger.state import State
 from haltwright.ledger.summary import summarise
 from haltwright.model.certificate import Certificate
 from haltwright.model.criterion import Metrics
-from haltwright.model.events.calls import CallFinished
+from haltwright.model.events.calls import CallFinished, CallStarted
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.phases import Partitioned
 from haltwright.model.events.spec import Audited
@@ -23,7 +23,16 @@ from haltwright.model.events.tasks import PlanRead
 from haltwright.model.summary import Summary
 from haltwright.system import files
 
-_PANEL = ("architect", "pentester", "systems", "refuter", "integrator")
+_PANELS = {
+    **dict.fromkeys(("architect", "pentester", "systems"), "Scope"),
+    "refuter": "Work",
+    "integrator": "Merge",
+}
+
+
+class Sitting(NamedTuple):
+    subject: str
+    votes: list[CallFinished]
 
 
 class Point(NamedTuple):
@@ -43,7 +52,7 @@ class Story:
     exhibits: dict[str, list[Exhibit]]
     needs: dict[str, tuple[str, ...]]  # the tasks that each task waits for
     tracks: dict[str, tuple[str, ...]]
-    votes: dict[str, list[CallFinished]]  # by sitting
+    votes: list[Sitting]
     audits: list[Audited]
     lessons: list[Lesson]
     certificate: Certificate | None
@@ -97,9 +106,12 @@ def _points(state: State) -> list[Point]:
     return [*points, points[-1]._replace(seconds=state.elapsed)]
 
 
-def _votes(state: State) -> dict[str, list[CallFinished]]:
-    sittings = defaultdict(list)
+def _votes(state: State) -> list[Sitting]:
+    tasks = {call.key: call.task for call in state.all(CallStarted)}
+    sittings: dict[str, Sitting] = {}
     for call in state.all(CallFinished):
-        if call.role in _PANEL and not call.void:
-            sittings[call.key.partition(f"/{call.role}")[0]].append(call)
-    return dict(sittings)
+        if call.role in _PANELS and not call.void:
+            key = call.key.partition(f"/{call.role}")[0]
+            subject = f"{_PANELS[call.role]} of {tasks.get(call.key) or re.split('[#/]', key)[0]}"
+            sittings.setdefault(key, Sitting(subject, [])).votes.append(call)
+    return list(sittings.values())

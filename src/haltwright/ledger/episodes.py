@@ -21,7 +21,12 @@ class Episode:
 
     @property
     def title(self) -> str:
-        named = [e.title for e in self.events if isinstance(e, StepOpened | Landed)]
+        # A landing says best what was done, unless it is a merge of several steps.
+        named = [
+            e.title
+            for e in self.events
+            if isinstance(e, StepOpened) or (isinstance(e, Landed) and not e.steps[1:])
+        ]
         roles = dict.fromkeys(e.role for e in self.events if isinstance(e, CallStarted))
         asked = f"Asked the {', the '.join(roles)}" if roles else ""
         return named[-1] if named else asked or self.events[0].headline() or "Judged a merge"

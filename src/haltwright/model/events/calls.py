@@ -40,6 +40,8 @@ class CallFinished(Event):
 
     def headline(self) -> str:
         said = self.failure or self.reply.blocked or self.reply.summary or self.reply.verdict
+        if said == self.reply.verdict and self.reply.findings:
+            said = f"{said}: {self.reply.findings[0]}"
         note = " (its edits were discarded)" if self.discarded_edits else ""
         note += " (this costs no attempt)" if self.void else ""
         return f"{self.role}: {said or 'finished'}{note}"

@@ -24,6 +24,13 @@ class Graph(NamedTuple):
     height: int
 
 
+def worth_plotting(points: Sequence[Point]) -> list[str]:
+    """The metrics that moved. If none did, the first still carries the line of the cost."""
+    first = points[0].metrics
+    moved = [name for name in first if any(p.metrics.get(name) != first[name] for p in points)]
+    return moved or (list(first)[:1] if points[-1].usd else [])
+
+
 def metric_line(points: Sequence[Point], name: str) -> Line:
     return _stairs([(p.seconds, p.metrics[name]) for p in points if name in p.metrics])
 
