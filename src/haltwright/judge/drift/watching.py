@@ -15,6 +15,8 @@ from haltwright.system.tree import Tree
 from haltwright.system.worktree import Worktree
 
 _SAMPLE_SECONDS = 600
+# Nobody reads this run's tracebacks, and on a very red base they take minutes to render.
+_PYTEST_OPTIONS = "--continue-on-collection-errors --tb=no"
 
 
 @dataclass
@@ -66,7 +68,7 @@ def watched(
         ):
             plan = _plan(worktree, functions, lines)
             timeout = meter.timeout(name) if name else _SAMPLE_SECONDS
-            options = f"{os.environ.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors"
+            options = f"{os.environ.get('PYTEST_ADDOPTS', '')} {_PYTEST_OPTIONS}"
             env = {"HALTWRIGHT_WATCH": str(plan), "PYTEST_ADDOPTS": options}
             meter.workspace.shell(worktree, command or "", timeout=timeout, env=env)
             for file in sorted(plan.parent.glob("*.jsonl")):

@@ -62,7 +62,7 @@ def success(campaign: Campaign) -> str:
         return f"{done}Two passes of the scout over one tree found nothing to improve.{holds}"
     if held_from_the_start(campaign):
         return f"NOTHING WAS DONE: {criterion} already held at the base."
-    return f"The criterion {criterion} holds, measured again in a fresh checkout."
+    return f"Measured again in a fresh checkout: {criterion}."
 
 
 def _stalled(campaign: Campaign, stalled: list[GaveUp]) -> Ending:
