@@ -123,3 +123,14 @@ def test_a_project_in_a_subfolder(project):
         "g()",
         "f()",
     )
+
+
+def test_fixes_that_no_test_vouches_for_come_with_a_warning(project):
+    files = {
+        "haltwright.toml": lint("F401"),
+        "lib/a.py": "import os",
+        "test_it.py": "import absent",
+    }
+    result = project.create(files).run()
+    assert "test_it.py cannot be loaded: ModuleNotFoundError" in result.err
+    assert "not one test passes" in result.json["reason"]

@@ -103,3 +103,9 @@ def test_dropping_a_campaign_keeps_its_unmerged_work(project):
     assert project.git("rev-parse", kept) == head
     assert project.haltwright("status", "--json").json == {"campaigns": []}
     assert project.run().json["outcome"] == "partial"
+
+
+def test_among_several_campaigns_the_configs_own_is_meant(project):
+    project.create(TODOS).run("--name", "other")
+    project.run()
+    assert project.haltwright("answer", "--note", "hello", "--json").json == {"name": "campaign"}

@@ -3,6 +3,7 @@
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.places import Places, campaign_names
 from haltwright.ledger.state import State
+from haltwright.model.config import FILE_NAME
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.system.repository import Repository
 
@@ -19,6 +20,11 @@ def one_campaign(repository: Repository, name: str | None) -> tuple[Ledger, Stat
     found = campaigns(repository, name)
     if not found:
         raise HaltwrightError("there is no campaign here yet. `haltwright run` starts one.")
+    if found[1:] and (repository.project / FILE_NAME).is_file():
+        from haltwright.api.request import Request  # `status` should not wait for this import
+
+        meant = Request.read(repository, None, None, {}).name  # as `run` would choose
+        found = [places for places in found if places.name == meant] or found
     if found[1:]:
         names = ", ".join(places.name for places in found)
         raise HaltwrightError(f"there are several campaigns; choose with `--name`: {names}")

@@ -1,5 +1,7 @@
 """Ends a campaign with a certificate of what holds and what does not."""
 
+from dataclasses import replace
+
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.caveats import caveats, declared_flaky
 from haltwright.campaign.ending import Ending
@@ -10,6 +12,8 @@ from haltwright.model.certificate import Certificate, Digest, Evidence, Predicat
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import FixSetAside, Landed
 from haltwright.model.measurement import Measurement
+
+_UNTESTED = "WARNING: not one test passes, so no test vouches for these commits."
 
 
 def examine(campaign: Campaign, head: str | None = None, *, replay: bool = True) -> Evidence:
@@ -28,6 +32,8 @@ def conclude(campaign: Campaign, ending: Ending) -> None:
         raise AssertionError("a protocol claimed convergence without the evidence")
     head = state.head if evidence else state.best
     evidence = evidence or examine(campaign, head, replay=ending.outcome == "partial")
+    if head != state.started.base and evidence.constraint_met.passing_count_after == 0:
+        ending = replace(ending, reason=f"{ending.reason} {_UNTESTED}")
     digest = Digest(gitCommit=head, gitTree=campaign.repository.tree_id(head))
     certificate = Certificate(
         subject=(Subject(name=campaign.places.branch, digest=digest),),

@@ -29,6 +29,8 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
     baseline = meter.require_all(base, again=True)
     for name, measurement in baseline.items():
         observer.line(f"base {name}: {measurement}")
+        for case in [c for c in measurement.cases if c.outcome == "uncollected"][:1]:
+            observer.line(f"note: {case.id} cannot be loaded: {case.message}")
     observer.doing("checking that the tests notice broken code")
     event = Started(
         at=round(time.time(), 3),

@@ -29,7 +29,6 @@ _SETTINGS = (
 _OPTIONS = ["--no-replace-objects", *(word for item in _SETTINGS for word in ("-c", item))]
 # These say who the user is and how to reach a remote; the other GIT_ variables redirect git.
 _KEPT = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_EXEC_PATH")
-_KEPT_CONFIG = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 
 
 class GitError(HaltwrightError):
@@ -41,7 +40,7 @@ def scrubbed_environment() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith(_KEPT + _KEPT_CONFIG)
+        if not name.startswith("GIT_") or name.startswith((*_KEPT, "GIT_CONFIG_"))
     }
 
 
