@@ -82,3 +82,9 @@ def test_a_config_as_windows_saves_it(project, encoding):
     saved = TODOS["haltwright.toml"].strip().replace("\n", "\r\n").encode(encoding)
     result = project.create(TODOS | {"haltwright.toml": saved}).run()
     assert result.json["before"] == {"todos": 3}
+
+
+def test_a_command_that_the_locale_cannot_hold(project):
+    project.create({"haltwright.toml": UNTIL + '[checks.a]\nrun = "echo é"'})
+    project.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    refused(project, saying="LC_ALL=C.UTF-8")

@@ -40,7 +40,7 @@ class Cache:
             return  # a file name that is not UTF-8; such a result is simply not kept
 
     def _path(self, key: str) -> Path:
-        name = hashlib.sha256(os.fsencode(self._surroundings + key)).hexdigest()
+        name = hashlib.sha256(ascii(self._surroundings + key).encode()).hexdigest()
         return self._folder / f"{name}.json"
 
 

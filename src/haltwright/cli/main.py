@@ -56,6 +56,9 @@ def main() -> NoReturn:
             Exit.FAILED, "failed", f"{error}. Nothing recorded is lost; repair that and run again."
         )
     except Exception as error:
+        if isinstance(error, UnicodeEncodeError) and error.encoding != "utf-8":
+            advice = "Set LC_ALL=C.UTF-8, and run again."
+            _leave(Exit.FAILED, "failed", f"this locale cannot hold {error.object!r:.80}. {advice}")
         _leave(Exit.BUG, "failed", f"a bug in Haltwright: {error!r}. Details: {_saved_traceback()}")
 
 
