@@ -36,14 +36,14 @@ def limit(seconds):
 """
 
 
-def with_claude(project, script, files=ONE_TODO):
+def as_builder(project, script, files=ONE_TODO, tool="claude"):
     """The arguments that make this script the builder."""
-    program = project.base / "claude"
+    program = project.base / tool
     program.write_text(f"#!{sys.executable} -S\n{PRELUDE.read_text()}{EVENTS}{dedent(script)}")
     program.chmod(0o755)
     project.env["PATH"] = f"{project.base}:{project.env['PATH']}"
     project.create(files)
-    return ["--agent", "claude", "--set", f"agents.reviewer.run={project.agent('')}"]
+    return ["--agent", tool, "--set", f"agents.reviewer.run={project.agent('')}"]
 
 
 def status(project):
@@ -59,7 +59,7 @@ def test_a_limit_is_slept_through_and_what_it_interrupted_is_paid_for(project):
             {DO_ONE}
             result()
     """
-    result = project.run(*with_claude(project, script), *ONE_CHANCE)
+    result = project.run(*as_builder(project, script), *ONE_CHANCE)
     assert (result.json["outcome"], result.json["usd"]) == ("converged", 1)
     [paused] = events(project, "paused")
     starts = [call["at"] for call in events(project, "call-started") if call["role"] == "solver"]
@@ -69,7 +69,7 @@ def test_a_limit_is_slept_through_and_what_it_interrupted_is_paid_for(project):
 
 def test_a_long_wait_shows_in_status_is_announced_and_survives_a_restart(project):
     told = project.base / "told"
-    arguments = [*with_claude(project, "limit(7200)"), "--set", f"notify=cat > {told}"]
+    arguments = [*as_builder(project, "limit(7200)"), "--set", f"notify=cat > {told}"]
     process = project.spawn("run", *arguments)
     wait_for(lambda: told.exists() and "waiting for claude sonnet until" in told.read_text())
     assert status(project)["outcome"] == "running"
@@ -86,7 +86,7 @@ def test_a_long_wait_shows_in_status_is_announced_and_survives_a_restart(project
 
 def test_the_fallback_works_while_the_builder_rests(project):
     spare = f"agents.fallback.run={project.agent(SOLVER, 'spare')}"
-    result = project.run(*with_claude(project, "limit(7200)", TODOS), "--set", spare, *ONE_CHANCE)
+    result = project.run(*as_builder(project, "limit(7200)", TODOS), "--set", spare, *ONE_CHANCE)
     assert result.json["outcome"] == "converged"
     assert [call["model"] for call in project.calls("solver")] == ["sonnet", "", "", ""]
 
@@ -111,7 +111,7 @@ def test_a_command_asks_for_a_pause_with_75_and_prose_never_does(project):
 def test_budgets_count_cached_tokens_and_never_take_unknown_for_free(
     project, usd, limit, calls, said
 ):
-    arguments = with_claude(project, f"{DO_ONE}; result({usd})", TODOS)
+    arguments = as_builder(project, f"{DO_ONE}; result({usd})", TODOS)
     result = project.run(*arguments, "--set", limit)
     assert (result.json["outcome"], result.json["usd"]) == ("exhausted", usd * calls or None)
     assert said in result.json["reason"]
@@ -126,19 +126,19 @@ def test_budgets_count_cached_tokens_and_never_take_unknown_for_free(
     ],
 )
 def test_exit_0_with_nothing_done_is_a_failure_that_says_why(project, script, said):
-    result = project.run(*with_claude(project, script), *ONE_CHANCE)
+    result = project.run(*as_builder(project, script), *ONE_CHANCE)
     assert result.json["outcome"] == "diverged"
     assert said in result.json["reason"]
 
 
 def test_a_tool_that_refuses_its_arguments_stops_the_run(project):
-    result = project.run(*with_claude(project, "os.write(2, b'unknown option'); os._exit(1)"))
+    result = project.run(*as_builder(project, "os.write(2, b'unknown option'); os._exit(1)"))
     assert (result.code, len(project.calls("solver"))) == (2, 1)
     assert "unknown option" in result.json["reason"]
 
 
 def test_a_tool_that_finishes_and_never_exits_is_ended_and_not_blamed(project):
-    result = project.run(*with_claude(project, f"{DO_ONE}; result(); time.sleep(999)"))
+    result = project.run(*as_builder(project, f"{DO_ONE}; result(); time.sleep(999)"))
     assert result.code == 0
     assert not any(call.get("failure") for call in events(project, "call-finished"))
     assert not is_alive(project.calls("solver")[0]["pid"])
@@ -205,3 +205,20 @@ def test_the_strict_schema_closes_every_object_and_requires_every_key():
     assert len(found) == 4
     for each in found:
         assert (each["required"], each["additionalProperties"]) == (list(each["properties"]), False)
+
+
+def test_an_overflow_is_heard_even_if_opencode_has_begun_to_compact(project):
+    """Both events come in one write, as they can from the real tool on a busy machine."""
+    overflow = {"type": "error", "error": {"name": "ContextOverflowError"}}
+    step = {"reason": "stop", "cost": 1, "tokens": {"input": 1, "output": 1, "reasoning": 0}}
+    step["tokens"]["cache"] = {"read": 0, "write": 0}
+    script = f"""
+        if turn == 1:
+            print(json.dumps({overflow}), json.dumps({{"type": "step_start"}}), sep="\\n")
+        else:
+            {DO_ONE}
+            emit(type="step_finish", part={step})
+    """
+    result = project.run(*as_builder(project, script, tool="opencode"), *ONE_CHANCE)
+    assert result.json["outcome"] == "converged"
+    assert [call.get("void") for call in events(project, "call-finished")].count(True) == 1

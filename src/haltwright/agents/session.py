@@ -16,6 +16,7 @@ Probe = Callable[[Sequence[str]], Finished]  # runs the tool with these argument
 _IDLE_SECONDS = 900  # a model may think for minutes and print nothing
 _START_SECONDS = 180
 _LINGER_SECONDS = 10
+_LAST_WORDS_SECONDS = 3  # in which it may still say what the call cost
 _LONGEST_EVENT = 64 * 2**20
 
 
@@ -86,7 +87,7 @@ class Session(ABC):
 
     def patience(self) -> float | None:
         if self.fault and (self.fault.kind == "login" or self.fault.reset):
-            return 0  # the tool's own retries cannot help
+            return _LAST_WORDS_SECONDS  # the tool's own retries cannot help
         if self.finished:
             return _LINGER_SECONDS
         idle = self.request.idle or _IDLE_SECONDS

@@ -154,6 +154,6 @@ def _overdue(command: Command, running: float, silent: float) -> str:
     if command.timeout and running > command.timeout:
         return f"timed out after {duration(command.timeout)}"
     patience = command.listener.patience() if command.listener else command.idle
-    if patience is not None and silent > patience:
+    if patience is not None and silent >= patience:
         return f"was silent for {duration(patience)}"
     return ""

@@ -49,6 +49,8 @@ class OpenCode(Session):
         return f"offers {config.model or 'models'}" if usable else None
 
     def take(self, event: Event) -> None:
+        if self._brief_overflowed():
+            return  # the compaction that it starts before we have ended it is no recovery
         match event:
             case {"type": "step_start"}:
                 # It reports a tool call only when that is over, so a whole step counts as one.
@@ -63,9 +65,11 @@ class OpenCode(Session):
                 self._take_error(name, error.get("data", {}))
 
     def patience(self) -> float | None:
-        # It would compact and overflow again, without end.
-        overflowed = self.fault and self.fault.kind == "overflow" and not self.cost.tokens
-        return 0 if overflowed else super().patience()
+        return 0 if self._brief_overflowed() else super().patience()
+
+    def _brief_overflowed(self) -> bool:
+        """With nothing else in its context, it would compact and overflow again, without end."""
+        return bool(self.fault and self.fault.kind == "overflow" and not self.cost.tokens)
 
     def close(self, finished: Finished) -> None:
         # It waits out a long Retry-After in silence, which only its log tells from a hang.
