@@ -5,8 +5,9 @@ import pytest
 import yaml
 
 from haltwright.source.openapi.comparing import differences
-from haltwright.source.openapi.documents import BadSpec, Documents
+from haltwright.source.openapi.documents import Documents
 from haltwright.source.openapi.meaning import Meaning
+from haltwright.system.reading import Unreadable
 from tests.support import samples
 
 SPEC = dedent("""\
@@ -147,7 +148,7 @@ def test_swagger():
 
 @pytest.mark.parametrize("text", ["", "a: [", b"\xff\x00", SPEC.replace("#/Card", "#/Cart")])
 def test_a_bad_spec_is_an_error_that_names_it(text):
-    with pytest.raises(BadSpec, match=r"api/spec\.yaml"):
+    with pytest.raises(Unreadable, match=r"api/spec\.yaml"):
         meaning(text)
 
 

@@ -216,7 +216,7 @@ def test_overlap(one, other, meet):
     assert overlap([one], [other]) == overlap([other], [one]) == meet
 
 
-TITLES = st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=20)
+TITLES = st.text(st.characters(codec="utf-8", exclude_characters="\r\n\0"), max_size=20)
 BOXES = st.tuples(
     st.sampled_from(["- ", "  * ", "\t+ ", "7. ", "> - "]), st.sampled_from(" xX~"), TITLES
 )

@@ -123,7 +123,7 @@ def test_a_loop_config_is_imported_key_by_key(project):
 @pytest.mark.parametrize(
     ("files", "flags", "said"),
     [
-        ({"CLAUDE.md": "phuc_loop_config:\n  a: [\n"}, [], "CLAUDE.md, line 1"),
+        ({"CLAUDE.md": "phuc_loop_config:\n  a: [\n"}, [], "CLAUDE.md is not valid YAML: line 3"),
         ({"CLAUDE.md": "phuc_loop_config:\n  max_iterations: many\n"}, [], "limits.iterations"),
         ({}, ["--set", "checks.tests.run=no-such-runner"], "cannot measure `tests`"),
         ({}, ["--until", "tsets == 0"], "[checks.tsets]"),

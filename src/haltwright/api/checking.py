@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from haltwright.api.settings import overlaid, parse_toml, with_settings
+from haltwright.api.settings import overlaid, with_settings
 from haltwright.checks.cache import Cache
 from haltwright.checks.canary import canary
 from haltwright.checks.detection import detect
@@ -17,7 +17,8 @@ from haltwright.judge.judge import judge
 from haltwright.judge.policy import validate_rules
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.verdict import Verdict
-from haltwright.system.files import decode, read_document
+from haltwright.source.documents import parse_toml
+from haltwright.system.reading import decode, read_document
 from haltwright.system.repository import Repository
 
 

@@ -9,13 +9,14 @@ from typing import Any
 
 from haltwright import plans
 from haltwright.api.request import Request
-from haltwright.api.settings import flattened, parse_toml
+from haltwright.api.settings import flattened
 from haltwright.model.config import FILE_NAME
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Plan
 from haltwright.plans import handoff
 from haltwright.plans.schedule import waves
-from haltwright.system.files import read_document
+from haltwright.source.documents import parse_toml
+from haltwright.system.reading import read_bytes, read_document
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Overview:
 
 
 def overview(path: str, *, phases: bool = False) -> Overview:
-    plan = plans.read(plans.load(Path(path)), path, phases=phases)
+    plan = plans.read(read_bytes(Path(path)), path, phases=phases)
     tasks = [task for task in plan.tasks if not task.done] or plan.tasks
     return Overview(plan, [[unit.id for unit in wave] for wave in waves(tasks)])
 

@@ -6,14 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from haltwright.api.recipes import recipe as load_recipe
-from haltwright.api.settings import (
-    Table,
-    differences,
-    edited,
-    overlaid,
-    parse_toml,
-    with_settings,
-)
+from haltwright.api.settings import differences, edited, overlaid, with_settings
 from haltwright.checks.detection import detect
 from haltwright.ledger.places import campaign_names
 from haltwright.ledger.state import State
@@ -23,7 +16,8 @@ from haltwright.model.config.phases import without_skipped
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Amended
 from haltwright.model.text import slug, some
-from haltwright.system.files import read_document
+from haltwright.source.documents import Table, parse_toml
+from haltwright.system.reading import read_document
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import withhold
 

@@ -1,22 +1,14 @@
-"""Config as nested tables: reading, layering and comparing them before they are validated."""
+"""Config as nested tables: layering and comparing them before they are validated."""
 
 import copy
-import tomllib
 from collections.abc import Mapping
 from typing import Any
 
 from haltwright.model.errors import HaltwrightError
+from haltwright.source.documents import Table
 
-Table = dict[str, Any]
 Key = tuple[str, ...]  # not dotted text, since a key may be a path
 _KINDS = {"run", "pattern", "measure", "use"}
-
-
-def parse_toml(text: str, origin: str) -> Table:
-    try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise HaltwrightError(f"{origin} is not valid TOML: {error}") from None
 
 
 def overlaid(lower: Table, upper: Table) -> Table:

@@ -1,6 +1,5 @@
 """`verify`: measure a certificate's claims again."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -9,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from haltwright.api.recipes import recipe, recipe_names
-from haltwright.api.settings import flattened, parse_toml
+from haltwright.api.settings import flattened
 from haltwright.campaign.verification import identity_problems, measured_problems, unchecked
 from haltwright.checks.detection import detect
 from haltwright.checks.meter import Meter
@@ -20,8 +19,9 @@ from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.config.campaign import explain
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line
+from haltwright.source.documents import parse_json, parse_toml
 from haltwright.system import signing
-from haltwright.system.files import read_document
+from haltwright.system.reading import decode, read_document
 from haltwright.system.repository import Repository
 
 # Given the commands that are not the repository's own, says whether they may run.
@@ -63,17 +63,17 @@ def _other_criterion(repository: Repository, config: Config) -> Iterator[str]:
 def _read(path: Path) -> tuple[Certificate, str | None, list[str]]:
     signer, problems = None, []
     try:
-        document: Any = json.loads(read_document(path))
+        document: Any = parse_json(read_document(path), str(path))
         if "payloadType" in document:
             payload, signer = signing.unwrap(document)
-            document = json.loads(payload)
+            document = parse_json(decode(payload, str(path)), f"the payload of {path}")
             problems += [] if signer else ["its signature does not fit its content"]
         if document["predicate"].get("format", FORMAT) > FORMAT:
             raise HaltwrightError(f"a newer Haltwright wrote {path}. Upgrade to verify it.")
         return Certificate.model_validate(document), signer, problems
     except ValidationError as error:
         raise HaltwrightError(f"{path} is not a valid certificate:\n{explain(error)}") from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise HaltwrightError(f"{path} is not a certificate ({error})") from None
 
 

@@ -11,6 +11,7 @@ from haltwright.model.measurement import Measurement
 from haltwright.model.reply import Learning
 from haltwright.model.verdict import Verdict
 from haltwright.system import files
+from haltwright.system.reading import read_document
 
 SCRIBE = "haltwright"  # who the commit of the learnings is by
 _BEGIN, _END = "<!-- haltwright:learnings -->", "<!-- /haltwright:learnings -->"
@@ -34,7 +35,7 @@ def read_seed(campaign: Campaign) -> None:
     name = campaign.config.learnings
     path = campaign.repository.project / name if name else None
     if path and path.is_file() and not campaign.state.last(Seeded):
-        campaign.record(_parsed(files.read_document(path)))
+        campaign.record(_parsed(read_document(path)))
 
 
 def commit_learnings(campaign: Campaign) -> None:

@@ -12,6 +12,7 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.tasks import PlanRead
 from haltwright.model.plan import Plan
 from haltwright.plans.openspec import change_of
+from haltwright.system.reading import read_bytes
 from haltwright.system.repository import Repository
 
 
@@ -54,7 +55,7 @@ class PlanFile:
 
 def plan_at_start(config: Config, repository: Repository, *, phases: bool = False) -> Plan:
     """The plan as the user has it, committed or not."""
-    return plans.read(plans.load(_source(config, repository)), config.plan or "", phases=phases)
+    return plans.read(read_bytes(_source(config, repository)), config.plan or "", phases=phases)
 
 
 def _source(config: Config, repository: Repository) -> Path:
@@ -92,4 +93,4 @@ def _files(config: Config, repository: Repository) -> dict[str, bytes]:
         "status", "--porcelain", "--", f":(literal){repository.from_top(home)}"
     ):
         del found[home]
-    return {path: plans.load(file) for path, file in found.items() if file.is_file()}
+    return {path: read_bytes(file) for path, file in found.items() if file.is_file()}

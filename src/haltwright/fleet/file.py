@@ -13,7 +13,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError
 
 from haltwright.api.recipes import recipe_names
-from haltwright.api.settings import Table, overlaid, parse_toml, with_settings
+from haltwright.api.settings import overlaid, with_settings
 from haltwright.fleet.addresses import is_url, short_name
 from haltwright.model.config import Config
 from haltwright.model.config.campaign import checked_name, explain
@@ -23,8 +23,9 @@ from haltwright.model.criterion import Comparison
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.model.fleet import Job, Task
 from haltwright.model.text import tail
+from haltwright.source.documents import Table, parse_toml
 from haltwright.system import process
-from haltwright.system.files import read_document
+from haltwright.system.reading import read_document
 from haltwright.system.secrets import withhold
 
 _PASSWORD = re.compile(r"\w+://[^/@]*:[^/@]*@")

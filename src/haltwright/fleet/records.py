@@ -9,6 +9,7 @@ from haltwright.fleet.addresses import key_of, short_name
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Delivery, Result
 from haltwright.system import files
+from haltwright.system.reading import read_document
 
 _LOCK_PATIENCE = 1  # `fleet status` looks at the lock for an instant
 
@@ -73,7 +74,7 @@ class Records:
     def _enrolled(self) -> dict[str, str]:
         if not self._roster.exists():
             raise HaltwrightError("this fleet has not run yet. `haltwright fleet run` starts it.")
-        return dict(json.loads(files.read_document(self._roster)))
+        return dict(json.loads(read_document(self._roster)))
 
     def results(self) -> list[Result]:
         live, results = self.live, []

@@ -1,9 +1,7 @@
 """Plan files: reading one as tasks, and marking a task in it without changing anything else."""
 
-import codecs
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Plan
@@ -12,16 +10,10 @@ from haltwright.plans import markdown, stories
 from haltwright.plans.entry import Flaw, Reading, Span
 from haltwright.plans.linking import link, name_all
 from haltwright.plans.schedule import units
-from haltwright.system.files import decode, read_document
+from haltwright.system.reading import decode, encoding_of, require_size
 
 _NOTES = {"reverted": "✗ REVERTED", "blocked": "⚠ BLOCKED"}
-_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-
-
-def load(path: Path) -> bytes:
-    """A file's exact bytes, once it is known to be text of a sane size."""
-    read_document(path)
-    return path.read_bytes()
+_LARGEST_PLAN = 4 * 2**20
 
 
 def read(data: bytes, name: str, *, phases: bool = False) -> Plan:
@@ -58,7 +50,7 @@ def marked(
             edits |= dict.fromkeys(notes[-1:], f" \u2014 {_NOTES[status]}: {_inert(reason)}")
     for (start, end), new in sorted(edits.items(), reverse=True):
         text = text[:start] + new + text[end:]
-    return text.encode(_encoding(data))
+    return text.encode(encoding_of(data))
 
 
 def _inert(reason: str) -> str:
@@ -66,14 +58,11 @@ def _inert(reason: str) -> str:
     return one_line(reason, 300).replace("<", "&lt;").replace("](", "] (") or "no reason given"
 
 
-def _encoding(data: bytes) -> str:
-    return _ENCODINGS.get(data[:2], "utf-8")
-
-
 def _text(data: bytes, name: str) -> str:
     """The text with its byte order mark, so that encoding it gives the same bytes."""
+    require_size(data, name, _LARGEST_PLAN)
     decode(data, name)
-    return data.decode(_encoding(data))
+    return data.decode(encoding_of(data))
 
 
 def _reading(text: str, name: str, phases: bool) -> Reading:

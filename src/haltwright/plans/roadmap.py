@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from haltwright import plans
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Task
-from haltwright.system.files import decode
+from haltwright.system.reading import decode, legible
 from haltwright.system.tree import Tree
 
 _HANDOFF = re.compile(r"(?:TRACK-(?P<track>[A-Z])/)?PHASE-(?P<number>[0-9]{1,9})\.md")
@@ -46,7 +46,7 @@ class Roadmap:
         self.folder = next((each for each in folders if _handoffs_in(tree, each)), folders[0])
         found = _handoffs_in(tree, self.folder)
         self.handoffs = [
-            Handoff(path, found[path]["track"] or "", int(found[path]["number"]), _decoded(content))
+            Handoff(path, found[path]["track"] or "", int(found[path]["number"]), legible(content))
             for path, content in tree.read_all(found)
         ]
 
@@ -150,10 +150,6 @@ def _handoffs_in(tree: Tree, folder: str) -> dict[str, re.Match[str]]:
     prefix = posixpath.join(folder, "")
     inside = (path for path in tree.files if path.startswith(prefix))
     return {path: match for path in inside if (match := _HANDOFF.fullmatch(path, len(prefix)))}
-
-
-def _decoded(content: bytes) -> str:
-    return content.decode("utf-8-sig", errors="replace")
 
 
 def _words(text: str) -> list[str]:

@@ -1,24 +1,79 @@
-"""Tools' config files as tables. Each reader gives None for text that it cannot make one of."""
+"""TOML, JSON, YAML and INI as plain data, within the limits that `docs/limits.md` states."""
 
 import configparser
 import json
 import re
 import tomllib
+from collections.abc import Callable
 from typing import Any
 
-import yaml
+from haltwright.model.text import one_line
+from haltwright.system.reading import Unreadable
 
 Table = dict[str, Any]
 
-_JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.S)
-_TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
+DEEPEST = 100  # so that any code may recurse over what is read
+TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+# The time that tomllib needs grows with the square of a key's length.
+_LONG_KEY = re.compile(rf"(?:^|[\[{{,])[ \t]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{DEEPEST}}}", re.M)
+_STRING = r'("(?:\\.|[^"\\])*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[}}\]])", re.S)
+
+
+def parse_toml(text: str, name: str) -> Table:
+    if _LONG_KEY.search(text):
+        raise Unreadable(f"{name} is not valid TOML: {TOO_DEEP}")
+    return dict(_parsed(tomllib.loads, text, f"{name} is not valid TOML"))
+
+
+def parse_json(text: str, name: str) -> Any:
+    return _parsed(json.loads, text, f"{name} is not valid JSON")
+
+
+def parse_yaml(text: str, name: str) -> Any:
+    from haltwright.source.yaml_loader import load  # PyYAML is slow to import, and seldom needed
+
+    return _parsed(lambda text: load(text, DEEPEST), text, f"{name} is not valid YAML")
+
+
+def _parsed(parse: Callable[[str], Any], text: str, failure: str) -> Any:
+    try:
+        data = parse(text)
+    except RecursionError:
+        raise Unreadable(f"{failure}: {TOO_DEEP}") from None
+    except ValueError as error:
+        raise Unreadable(f"{failure}: {one_line(str(error))}") from None
+    if _is_too_deep(data):
+        raise Unreadable(f"{failure}: {TOO_DEEP}")
+    return data
+
+
+def _is_too_deep(data: object) -> bool:
+    level: list[Any] = [[data]]
+    for _ in range(DEEPEST + 1):
+        inside = (it for each in level for it in (each.values() if type(each) is dict else each))
+        level = [it for it in inside if isinstance(it, dict | list | tuple)]
+    return bool(level)
+
+
+# Other tools' config files. Each of these gives None for text that it cannot make a table of.
 
 
 def toml(text: str) -> Table | None:
-    try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError):
-        return None
+    return _table(parse_toml, text)
+
+
+def yml(text: str) -> Table | None:
+    return _table(parse_yaml, text)
+
+
+def jsonc(text: str) -> Table | None:
+    """JSON with comments and trailing commas, as in `tsconfig.json`."""
+    for extras in (_COMMENT, _TRAILING_COMMA):
+        text = extras.sub(lambda found: found[1] or "", text)
+    return _table(parse_json, text)
 
 
 def ini(text: str) -> Table | None:
@@ -30,22 +85,9 @@ def ini(text: str) -> Table | None:
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
-def jsonc(text: str) -> Table | None:
-    """JSON with comments and trailing commas, as in `tsconfig.json`."""
-    for extras in (_JSON_EXTRAS, _TRAILING_COMMA):
-        text = extras.sub(lambda found: found[1] or "", text)
+def _table(parse: Callable[[str, str], Any], text: str) -> Table | None:
     try:
-        return _table(json.loads(text))
-    except (ValueError, RecursionError):
+        data = parse(text, "")
+    except Unreadable:
         return None
-
-
-def yml(text: str) -> Table | None:
-    try:
-        return _table(yaml.safe_load(text))
-    except (yaml.YAMLError, ValueError, RecursionError):
-        return None
-
-
-def _table(value: object) -> Table | None:
-    return value if isinstance(value, dict) else None
+    return data if isinstance(data, dict) else None

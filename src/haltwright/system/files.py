@@ -1,6 +1,5 @@
-"""Reading, writing and locking files safely."""
+"""Writing, removing and locking files safely."""
 
-import codecs
 import fcntl
 import os
 import shutil
@@ -11,31 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
-
-from haltwright.model.errors import HaltwrightError
-
-_LARGEST_DOCUMENT = 64 * 2**20
-
-
-def decode(data: bytes, name: str) -> str:
-    """A document's text as editors save it: UTF-8 or, after its mark, UTF-16."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise HaltwrightError(f"{name}, line {line}, is not UTF-8. Save it as UTF-8.") from None
-
-
-def read_document(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_DOCUMENT + 1)
-    except OSError as error:
-        raise HaltwrightError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > _LARGEST_DOCUMENT:
-        raise HaltwrightError(f"{path} is larger than {_LARGEST_DOCUMENT // 2**20} MB")
-    return decode(data, str(path))
 
 
 def publish(path: Path, text: str) -> None:

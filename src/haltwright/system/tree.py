@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from haltwright.system.reading import legible
+
 if TYPE_CHECKING:
     from haltwright.system.repository import Repository
 
@@ -61,7 +63,7 @@ class Tree:
 
     def text(self, path: str) -> str:
         """A file's text, or nothing if there is no such file."""
-        return (self.read(path) or b"").decode("utf-8-sig", errors="replace")
+        return legible(self.read(path) or b"")
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """Many files, with one git process per batch."""

@@ -7,12 +7,9 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
-import yaml
-
-from haltwright.api.settings import Table, with_settings
-from haltwright.model.errors import HaltwrightError
-from haltwright.model.text import one_line
-from haltwright.system.files import read_document
+from haltwright.api.settings import with_settings
+from haltwright.source.documents import Table, parse_yaml
+from haltwright.system.reading import read_document
 
 FILE = "CLAUDE.md"
 _BLOCK = re.compile(
@@ -97,13 +94,6 @@ def imported(folder: Path) -> Imported:
 def _blocks(text: str) -> Iterator[tuple[str, Any]]:
     text = "\n".join([*text.splitlines(), ""])
     for block in _BLOCK.finditer(text):
-        try:
-            # An alias could refer to itself.
-            if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(block[0])):
-                raise yaml.YAMLError("aliases are not supported")
-            yield from yaml.safe_load(dedent(block[0])).items()
-        except (yaml.YAMLError, ValueError, AttributeError) as error:
-            line = text.count("\n", 0, block.start()) + 1
-            raise HaltwrightError(
-                f"{FILE}, line {line}: its loop config is not valid YAML: {one_line(str(error))}"
-            ) from None
+        above = "\n" * text.count("\n", 0, block.start())  # so that an error has the file's line
+        keys = parse_yaml(above + dedent(block[0]), f"the loop config in {FILE}")
+        yield from keys.items() if isinstance(keys, dict) else ()

@@ -6,7 +6,7 @@ from typing import Any
 
 from haltwright.api.init.loop_config import Imported, imported
 from haltwright.api.recipes import public_api, upkeep
-from haltwright.api.settings import Table, overlaid, with_settings
+from haltwright.api.settings import overlaid, with_settings
 from haltwright.checks import measures
 from haltwright.checks.detection import named_tools, toolchains
 from haltwright.checks.meter import Meter
@@ -21,6 +21,7 @@ from haltwright.model.measurement import Measurement
 from haltwright.model.observer import Observer
 from haltwright.model.text import one_line, tail
 from haltwright.source.definitions import definitions
+from haltwright.source.documents import Table
 from haltwright.source.syntax import sources
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree

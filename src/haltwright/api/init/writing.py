@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from haltwright.api.init.survey import Proposal
-from haltwright.api.settings import Table
 from haltwright.model.config import Config
+from haltwright.source.documents import Table
 from haltwright.system.files import publish
 
 _AGENTS = ("claude", "codex", "gemini", "opencode")

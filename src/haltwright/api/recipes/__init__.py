@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from haltwright.api.settings import Table, overlaid
+from haltwright.api.settings import overlaid
 from haltwright.checks.detection import named_tools, toolchains
 from haltwright.checks.python_project import PythonProject
 from haltwright.checks.toolchains import Toolchain, python
 from haltwright.model.errors import HaltwrightError, did_you_mean
+from haltwright.source.documents import Table
 from haltwright.system.repository import Repository
 
 _MYPY_FILES = "mypy.ini .mypy.ini pyproject.toml setup.cfg"

@@ -13,8 +13,8 @@ from wcmatch import glob
 from haltwright.model.config.checks import Check
 from haltwright.model.measurement import Case, Finding, Measurement
 from haltwright.model.text import one_line, printable
-from haltwright.system.files import read_document
 from haltwright.system.process import Finished
+from haltwright.system.reading import read_document
 from haltwright.system.secrets import redact
 from haltwright.system.tree import Tree
 from haltwright.system.worktree import Worktree

@@ -13,10 +13,11 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import tail
 from haltwright.source.languages import is_test_path
 from haltwright.source.openapi.comparing import differences
-from haltwright.source.openapi.documents import BadSpec, Documents
+from haltwright.source.openapi.documents import Documents
 from haltwright.source.openapi.meaning import Meaning
 from haltwright.system.globs import matches
 from haltwright.system.process import Finished
+from haltwright.system.reading import Unreadable
 from haltwright.system.tree import Tree
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -44,15 +45,14 @@ def usual_specs(tree: Tree) -> list[str]:
     """The specs that are known by their names. Nobody asked for them, so a bad one is no error."""
     found = []
     for path in filter(_USUAL_NAME.search, tree.files):
-        with suppress(BadSpec):
+        with suppress(Unreadable):
             _stored(tree, path)
             found += [] if is_test_path(path) else [path]
     return found
 
 
 def _is_spec(tree: Tree, path: str) -> bool:
-    text = tree.text(path).replace("\0", "")  # it may be UTF-16
-    return bool(re.search(r"""(openapi|swagger)["']?\s*:\s*["']?\d""", text))
+    return bool(re.search(r"""(openapi|swagger)["']?\s*:\s*["']?\d""", tree.text(path)))
 
 
 def file_breaches(change: Change, paths: Iterable[str]) -> Iterator[Breach]:
@@ -66,7 +66,7 @@ def generated_breaches(meter: Meter, change: Change) -> Iterator[Breach]:
     for command in change.config.drift.openapi_run:
         try:
             old = _printed(remembered_output(meter, change.base, command), change.base)
-        except BadSpec as error:
+        except Unreadable as error:
             raise HaltwrightError(f"drift.openapi_run: `{command}`: {error}") from None
         finished = remembered_output(meter, change.head, command)
         for breach in _breaches(old, partial(_printed, finished, change.head), ""):
@@ -80,7 +80,7 @@ def _stored(tree: Tree, path: str) -> Meaning:
 def _printed(finished: Finished, tree: Tree) -> Meaning:
     if finished.code or finished.cut_short:
         how = finished.cut_short or f"exited with {finished.code}"
-        raise BadSpec(f"it {how}:\n{tail(finished.log)}")
+        raise Unreadable(f"it {how}:\n{tail(finished.log)}")
     printed = {_PRINTED: finished.stdout.encode()}
     documents = Documents(_PRINTED, lambda path: printed.get(path, tree.read(path)))
     # A generator makes these ids from the names of functions, which a refactoring may change.
@@ -90,5 +90,5 @@ def _printed(finished: Finished, tree: Tree) -> Meaning:
 def _breaches(old: Meaning, new: Callable[[], Meaning], path: str) -> list[Breach]:
     try:
         return [Breach(each.what, each.path, each.line) for each in differences(old, new())]
-    except BadSpec as error:
+    except Unreadable as error:
         return [Breach(f"The spec can no longer be read: {error}", path, subject="unreadable")]

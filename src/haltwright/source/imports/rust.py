@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
+from haltwright.source.documents import toml
 from haltwright.source.imports.base import Kind, Reader, Reference, folders_above, joined
 from haltwright.source.languages import RUST
 from haltwright.source.syntax import Source, field_text, line_of
@@ -74,9 +74,9 @@ class Rust(Reader):
 
 def _crate_name(manifest: str) -> str:
     try:
-        table = tomllib.loads(manifest)
+        table = toml(manifest) or {}
         return str((table["package"] | table.get("lib", {}))["name"]).replace("-", "_")
-    except (tomllib.TOMLDecodeError, KeyError, TypeError):
+    except (KeyError, TypeError):
         return ""
 
 

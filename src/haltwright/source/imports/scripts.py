@@ -1,7 +1,6 @@
 """The imports of JavaScript and TypeScript, with tsconfig paths and workspace packages."""
 
 import functools
-import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import Any
 
 from ast_grep_py import SgNode
 
+from haltwright.source.documents import jsonc
 from haltwright.source.imports.base import Kind, Reader, Reference, folders_above, joined
 from haltwright.source.languages import JAVASCRIPT, language_of
 from haltwright.source.syntax import Source, field_text, line_of
@@ -20,7 +20,6 @@ _LOADERS = r"^(import|require|require\.resolve|(jest|vi)\.(mock|doMock|\w+Actual
 _MAY_IMPORT = re.compile(
     rb"""(import|from|require|resolve|mock|doMock|Actual|path=)\s*+\(?\s*+(/[*/]|["'`])"""
 )
-_STRING = r'("(?:[^"\\]|\\.)*")'
 _ONLY_TYPES = re.compile(r"(import|export)\s+(type\s+(?!from\b)|\{(\s*type\s[^,}]+,?)+\s*\})")
 _TRIPLE_SLASH = re.compile(r"""^///\s*<reference\s+path=["'](.+?)["']""", re.MULTILINE)
 _BUILT = re.compile(r"^(\./)?(dist|build|lib|out)/")
@@ -112,13 +111,7 @@ class Scripts(Reader):
         return options
 
     def _read_json(self, path: str) -> dict[str, Any]:
-        """A tsconfig may have comments and trailing commas. A broken file says nothing."""
-        text = re.sub(rf"{_STRING}|//[^\n]*|/\*.*?\*/", r"\1", self._tree.text(path), flags=re.S)
-        try:
-            table = json.loads(re.sub(rf"{_STRING}|,(?=\s*[}}\]])", r"\1", text))
-        except ValueError:
-            return {}
-        return table if isinstance(table, dict) else {}
+        return jsonc(self._tree.text(path)) or {}
 
 
 def _arguments(call: SgNode) -> str:

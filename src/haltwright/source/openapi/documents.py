@@ -1,29 +1,14 @@
 """The files of a spec, and the references between them."""
 
 import functools
-import json
 import posixpath
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from haltwright.model.errors import HaltwrightError
-from haltwright.model.text import one_line
-from haltwright.system.files import decode
-
-# YAML 1.2, which OpenAPI asks for: `no` and `2024-01-01` are strings, and `1e3` is a number.
-_SCALARS = {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?(0|[1-9]\d*)",
-    "float": r"[-+]?(\.\d+|(0|[1-9]\d*)(\.\d*)?)([eE][-+]?\d+)?",
-    "merge": r"<<",
-}
-
-
-class BadSpec(HaltwrightError):
-    """A spec cannot be read."""
+from haltwright.source.documents import parse_json, parse_yaml
+from haltwright.system.reading import Unreadable, decode
 
 
 class Spot(NamedTuple):
@@ -48,10 +33,11 @@ class Spot(NamedTuple):
 class Documents:
     def __init__(self, path: str, read: Callable[[str], bytes | None]) -> None:
         self._read = read
+        self._texts = functools.cache(self._text)
         self._load = functools.cache(self._parsed)
         self.root = Spot(self._load(path), path)
         if not self.root.fields().keys() & {"openapi", "swagger"}:
-            raise BadSpec(f"{path} is not an OpenAPI spec: it has no `openapi` or `swagger` key")
+            raise Unreadable(f"{path} is not an OpenAPI spec: it has no `openapi` or `swagger` key")
 
     def follow(self, reference: str, origin: str) -> Spot | None:
         """What a `$ref` points at. One to another host is never fetched."""
@@ -68,37 +54,27 @@ class Documents:
                 by_number = isinstance(value, list) or key not in value
                 value = value[int(key) if by_number else key]
         except (LookupError, TypeError, ValueError):
-            raise BadSpec(f"{origin} refers to `{reference}`, which does not exist") from None
+            raise Unreadable(f"{origin} refers to `{reference}`, which does not exist") from None
         return Spot(value, path, tuple(keys))
 
     def line(self, spot: Spot) -> int:
         """The line of the last of its keys that can be found, each after the one before."""
-        text, place = decode(self._read(spot.path) or b"", spot.path), 0
+        text, place = self._texts(spot.path), 0
         for key in spot.keys:
             found = re.compile(rf"""(?<![\w/]){re.escape(key)}["']?\s*:""").search(text, place)
             place = found.end() if found else place
         return text.count("\n", 0, place) + 1
 
-    def _parsed(self, path: str) -> Any:
+    def _text(self, path: str) -> str:
         if (content := self._read(path)) is None:
-            raise BadSpec(f"{path} does not exist")
+            raise Unreadable(f"{path} does not exist")
+        return re.sub(r"\r\n?", "\n", decode(content, path))
+
+    def _parsed(self, path: str) -> Any:
+        text = self._texts(path)
         try:
-            return _parse(decode(content, path))
-        except (HaltwrightError, ValueError, RecursionError) as error:
-            raise BadSpec(f"{path} is neither YAML nor JSON: {one_line(str(error))}") from None
-
-
-def _parse(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        import yaml  # slow to import, and most campaigns have no spec
-
-    base = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    loader: Any = type("Loader", (base,), {"yaml_implicit_resolvers": {}})
-    for tag, pattern in _SCALARS.items():
-        loader.add_implicit_resolver(f"tag:yaml.org,2002:{tag}", re.compile(f"({pattern})$"), None)
-    try:
-        return yaml.load(text, loader)
-    except yaml.YAMLError as error:
-        raise ValueError(error) from None
+            return parse_json(text, path)
+        except Unreadable:
+            if path.lower().endswith(".json"):
+                raise
+        return parse_yaml(text, path)
