@@ -1,19 +1,11 @@
-"""Finds the campaigns in a repository."""
+"""Finds the campaign that a command is about."""
 
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.places import Places, campaign_names
+from haltwright.ledger.places import campaigns
 from haltwright.ledger.state import State
 from haltwright.model.config import FILE_NAME
-from haltwright.model.errors import HaltwrightError, did_you_mean
+from haltwright.model.errors import HaltwrightError
 from haltwright.system.repository import Repository
-
-
-def campaigns(repository: Repository, name: str | None) -> list[Places]:
-    """The campaign of that name, or all of them."""
-    names = campaign_names(repository)
-    if name is not None and name not in names:
-        raise HaltwrightError(f"there is no campaign `{name}`. {did_you_mean(name, names)}")
-    return [Places(repository, each) for each in names if name in (None, each)]
 
 
 def one_campaign(repository: Repository, name: str | None) -> tuple[Ledger, State]:
@@ -21,7 +13,7 @@ def one_campaign(repository: Repository, name: str | None) -> tuple[Ledger, Stat
     if not found:
         raise HaltwrightError("there is no campaign here yet. `haltwright run` starts one.")
     if found[1:] and (repository.project / FILE_NAME).is_file():
-        from haltwright.api.request import Request  # `status` should not wait for this import
+        from haltwright.api.request import Request  # slow to import, and seldom needed
 
         meant = Request.read(repository, None, None, {}).name  # as `run` would choose
         found = [places for places in found if places.name == meant] or found

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from haltwright.api.campaigns import campaigns, one_campaign
+from haltwright.api.campaigns import one_campaign
 from haltwright.api.checking import Subject
 from haltwright.api.settings import with_settings
 from haltwright.checks.cache import Cache
@@ -21,6 +21,7 @@ from haltwright.judge.drift.vanished import vanished, vanished_between
 from haltwright.judge.guards.surface import api_changed
 from haltwright.judge.policy import ruled
 from haltwright.judge.rules import Breach, Rule
+from haltwright.ledger.places import campaigns
 from haltwright.model.config import Config
 from haltwright.model.drift import DriftFinding, DriftReport, Kind
 from haltwright.model.verdict import Verdict

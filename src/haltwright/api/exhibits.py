@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from haltwright.ledger.episodes import Episode, attempt_of
+from haltwright.api.campaigns import one_campaign
+from haltwright.ledger.episodes import Episode, attempt_of, episodes
 from haltwright.ledger.ledger import Ledger
+from haltwright.model.errors import HaltwrightError
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished, CallStarted
 from haltwright.model.events.steps import GaveUp, Judged, Landed
 from haltwright.model.reply import Reply
+from haltwright.model.text import some
 from haltwright.system.patches import patches
+from haltwright.system.repository import Repository
 
 
 class Exhibit(NamedTuple):
@@ -71,3 +75,13 @@ def _of(event: Event, files: Mapping[str, str], diff: str) -> Iterator[Exhibit]:
 def _handoff(reply: Reply) -> str:
     lines = [reply.verdict or "", reply.summary, reply.blocked, *map(str, reply.findings)]
     return "\n".join(filter(None, [*lines, *(f"waives {name}" for name in reply.waives)]))
+
+
+def step_on_record(repository: Repository, name: str | None, step: str) -> list[Exhibit]:
+    ledger, state = one_campaign(repository, name)
+    known = {each.id: each for each in episodes(state) if each.status != "note"}
+    if step not in known:
+        raise HaltwrightError(
+            f"there is no step `{step}`. The latest: {some(reversed(known), 10)}."
+        )
+    return exhibits(ledger, [known[step]])[step]

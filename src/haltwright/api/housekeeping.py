@@ -1,45 +1,16 @@
-"""`status`, `stop` and `clean`."""
+"""`stop` and `clean`."""
 
-from haltwright.api.campaigns import campaigns, one_campaign
-from haltwright.api.exhibits import Exhibit, exhibits
-from haltwright.ledger.episodes import episodes
-from haltwright.ledger.ledger import Ledger
+from haltwright.api.campaigns import one_campaign
+from haltwright.campaign.stopping import request_stop
 from haltwright.ledger.places import Places
-from haltwright.ledger.state import State
-from haltwright.ledger.summary import summarise
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.summary import Summary
-from haltwright.model.text import one_line, some
 from haltwright.system import files
 from haltwright.system.pool import sweep
 from haltwright.system.repository import Repository
 
 
-def status(repository: Repository, name: str | None) -> list[tuple[Summary, list[str]]]:
-    """Each campaign, with what each of its jobs is doing now."""
-    found = []
-    for places in campaigns(repository, name):
-        state, live = State(Ledger(places).read()), files.is_locked(places.lock)
-        busy = [each for each in episodes(state) if each.doing] if live else []
-        jobs = [one_line(f"step {each.id}, {each.doing}: {each.title}") for each in busy]
-        found.append((summarise(places, state, live=live), jobs))
-    return found
-
-
-def step_on_record(repository: Repository, name: str | None, step: str) -> list[Exhibit]:
-    ledger, state = one_campaign(repository, name)
-    known = {each.id: each for each in episodes(state) if each.status != "note"}
-    if step not in known:
-        raise HaltwrightError(
-            f"there is no step `{step}`. The latest: {some(reversed(known), 10)}."
-        )
-    return exhibits(ledger, [known[step]])[step]
-
-
 def stop(repository: Repository, name: str | None, *, wait: bool) -> list[str]:
     """Ends the live runs, and returns their names. One may still be measuring its base."""
-    from haltwright.campaign.stopping import request_stop
-
     locks = sorted(Places(repository, "any").lock.parent.glob("*.lock"))
     live = [lock.stem for lock in locks if name in (None, lock.stem) and files.is_locked(lock)]
     for each in live:

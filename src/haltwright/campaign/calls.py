@@ -139,9 +139,11 @@ def _watched(
         name for each in config.agents.values() for name in agents.build(each, home).settings
     ]
 
-    def snapshot() -> str:
+    def snapshot(*, last: bool = False) -> str:
         watch.inspect()
-        left = worktree.snapshot(wanted.commit, without=(*campaign.state.started.leftovers, LOGS))
+        left = worktree.snapshot(
+            wanted.commit, (*campaign.state.started.leftovers, LOGS), last=last
+        )
         return watch.without_settings(wanted.commit, left, settings) if wanted.edits else left
 
     with ExitStack() as stack:
@@ -155,7 +157,7 @@ def _watched(
         except BaseException:
             watch.inspect()  # an interrupted agent may have trespassed too
             raise
-    return response, snapshot()
+    return response, snapshot(last=True)
 
 
 def _request(campaign: Campaign, wanted: Call, agent: AgentConfig, worktree: Worktree) -> Request:

@@ -15,6 +15,7 @@ from haltwright.model.events.steps import Landed
 from haltwright.model.observer import Observer
 from haltwright.system import clock
 from haltwright.system.process import Cancelled
+from haltwright.system.surroundings import Checkout
 
 E = TypeVar("E", bound=Event)
 
@@ -28,6 +29,7 @@ class Campaign:
         self.places = ledger.places
         self.repository = meter.repository
         self.workspace = meter.workspace
+        self.users_checkout = Checkout(meter.repository)
         self.stopping = threading.Event()
         self.mutex = threading.RLock()  # hold it to decide on the state and record as one act
         self._epoch = clock.awake() - state.elapsed

@@ -151,7 +151,7 @@ def _setup_inputs(worktree: Worktree) -> dict[str, str]:
 def _keep_cargo_files(worktree: Worktree) -> None:
     """Spare cargo a build from nothing each time, and keep what it writes out of any change."""
     repository = worktree.repository
-    tracked = repository.tree(worktree.commit).files
+    tracked = repository.tree(worktree.commit).entries
     if "Cargo.toml" not in tracked:
         return
     for name in ("target", "Cargo.lock"):

@@ -1,5 +1,6 @@
 """The command line's entry point, and its one error boundary."""
 
+import gc
 import importlib
 import os
 import signal
@@ -37,6 +38,7 @@ def haltwright() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(50_000)  # imports and ledgers make many objects, and few are garbage
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
             signal.signal(number, signal.default_int_handler)

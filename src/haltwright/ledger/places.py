@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.system.pool import POOL_PREFIX
 from haltwright.system.repository import Repository
 
@@ -65,3 +66,11 @@ class Places:
 
 def campaign_names(repository: Repository) -> list[str]:
     return [ref.split("/")[2] for ref in repository.refs(f"{_ROOT}/*/ledger")]
+
+
+def campaigns(repository: Repository, name: str | None) -> list[Places]:
+    """The campaign of that name, or all of them."""
+    names = campaign_names(repository)
+    if name is not None and name not in names:
+        raise HaltwrightError(f"there is no campaign `{name}`. {did_you_mean(name, names)}")
+    return [Places(repository, each) for each in names if name in (None, each)]

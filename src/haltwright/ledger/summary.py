@@ -1,6 +1,7 @@
 """The state, boiled down to what `run` and `status` report."""
 
 from haltwright.ledger.board import board
+from haltwright.ledger.episodes import episodes
 from haltwright.ledger.places import Places
 from haltwright.ledger.state import State
 from haltwright.model.events.calls import CallFinished
@@ -37,3 +38,9 @@ def summarise(places: Places, state: State, *, live: bool) -> Summary:
         set_aside=tuple(event.fix for event in state.all(FixSetAside)),
         tasks=tuple(board(state).values()),
     )
+
+
+def jobs(state: State) -> tuple[str, ...]:
+    """What a live run is doing."""
+    busy = (each for each in episodes(state) if each.doing)
+    return tuple(one_line(f"step {each.id}, {each.doing}: {each.title}") for each in busy)

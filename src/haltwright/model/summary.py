@@ -41,3 +41,7 @@ class Summary(Record):
     certificate: str | None
     set_aside: tuple[SetAside, ...] = ()
     tasks: tuple[TaskStatus, ...] = ()
+
+
+class Status(Summary):
+    jobs: tuple[str, ...] = ()  # what each of a live run's jobs is doing

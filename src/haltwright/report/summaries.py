@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from haltwright.model.criterion import Metrics
-from haltwright.model.summary import Summary, TaskStatus
+from haltwright.model.summary import Status, Summary, TaskStatus
 from haltwright.model.text import duration, one_line
 
 if TYPE_CHECKING:
@@ -48,6 +48,16 @@ def standing(summary: Summary) -> Iterator[str]:
     cost = "cost unknown" if summary.usd is None else f"${summary.usd:.2f}"
     cost += " (notional: a subscription paid)" if summary.notional and summary.usd else ""
     yield f"  {summary.branch} at {summary.head[:7]}, {duration(summary.seconds)}, {cost}"
+
+
+def statuses(found: Sequence[Status]) -> Iterator[str]:
+    if not found:
+        yield "No campaign here yet. `haltwright run` starts one."
+    for number, status in enumerate(found):
+        if number:
+            yield ""
+        yield from standing(status)
+        yield from (f"  now: {job}" for job in status.jobs)
 
 
 def closing(summary: Summary) -> Iterator[str]:

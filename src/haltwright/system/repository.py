@@ -34,6 +34,7 @@ class Repository:
         self.git = Git(top)
         # Commits never change, so what is known of one can be kept.
         self.tree = functools.lru_cache(maxsize=8)(self._tree)
+        self.entries = functools.lru_cache(maxsize=8)(self._entries)
         self._tree_ids: dict[str, str] = {}
         self.blob = functools.lru_cache(maxsize=256)(self._blob)
 
@@ -105,6 +106,14 @@ class Repository:
 
     def _tree(self, commit: str) -> Tree:
         return Tree(self, commit)
+
+    def _entries(self, tree_id: str) -> dict[str, Entry]:
+        entries = {}
+        for record in self.git.fields("ls-tree", "-r", "-z", tree_id):
+            mode, _, blob_and_path = record.split(" ", 2)
+            blob, _, path = blob_and_path.partition("\t")
+            entries[self.relative(path)] = Entry(mode, blob)
+        return entries
 
     def tree_id(self, commit: str) -> str:
         if commit not in self._tree_ids:
@@ -192,17 +201,17 @@ class Repository:
         with self._spare_index() as git:
             if os.path.exists(index):
                 shutil.copy2(index, git.env["GIT_INDEX_FILE"])
-            return self.commit(self.stage_all(git, without), [parent], "The working tree")
+            git("add", "--update")
+            self.stage_new(git, ["."], without)
+            return self.commit(git("write-tree"), [parent], "The working tree")
 
-    def stage_all(self, git: Git, without: Iterable[str]) -> str:
-        """Bring `git`'s index up to its work tree, leaving out these new files; return the tree."""
+    def stage_new(self, git: Git, pathspecs: Sequence[str], without: Iterable[str]) -> None:
+        """Add to `git`'s index the new files that are not ignored, nor litter, nor in `without`."""
         skipped = [f":(exclude,glob){pattern}" for pattern in _LITTER]
         skipped += [f":(exclude,literal){self.from_top(path)}" for path in without]
-        git("add", "--update")
-        new = git.raw("ls-files", "-z", "--others", "--exclude-standard", "--", ".", *skipped)
-        if new:
+        listing = ("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs, *skipped)
+        if pathspecs and (new := git.raw(*listing)):
             git("update-index", "--add", "--replace", "-z", "--stdin", stdin=new)
-        return git("write-tree")
 
     @contextmanager
     def _spare_index(self) -> Iterator[Git]:

@@ -5,6 +5,7 @@ Each maps a name to a value that changes when the thing does.
 
 import os
 import re
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from haltwright.system.repository import Repository
 Snapshot = dict[str, str]
 Settings = dict[tuple[str, str], list[str]]  # by file and key
 
+_COARSEST_FILE_TIME = 2
 # Settings that name a program: those that our own git commands would run, and the rest.
 RUN_BY_US = re.compile(
     r"filter\..*\.(clean|smudge|process)|merge\..*\.driver|diff\..*\.(textconv|command)"
@@ -47,17 +49,43 @@ def hooks(repository: Repository) -> Snapshot:
     return _stamps(_entries(repository.git_dir / "hooks"))
 
 
-def checkout(repository: Repository) -> Snapshot:
-    """The user's uncommitted files."""
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
-    listing = repository.git.fields("status", *options)
-    return _stamps(repository.top / line[3:] for line in listing)
-
-
 def packages(folders: Iterable[Path]) -> Snapshot:
     """What is installed in these folders. Running a package adds caches, which do not count."""
     entries = (entry for folder in folders for entry in _entries(folder))
     return _stamps(entry for entry in entries if not entry.name.startswith((".", "__pycache__")))
+
+
+class Checkout:
+    """The user's uncommitted files. A look walks the whole checkout, so it serves the next too."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._seen: Snapshot | None = None
+        self._mutex = threading.Lock()
+
+    def open(self) -> None:
+        """Take the first look, unless that is done."""
+        with self._mutex:
+            if self._seen is None:
+                self._seen = self._look()
+
+    def changed_since(self, moment: float) -> list[str]:
+        """What differs from the last look, but for files that were last written before `moment`."""
+        with self._mutex:
+            before, self._seen = self._seen or {}, self._look()
+            return [path for path in changed(before, self._seen) if not _is_older(path, moment)]
+
+    def _look(self) -> Snapshot:
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        listing = self._repository.git.fields("status", *options, "--ignore-submodules")
+        return _stamps(self._repository.top / line[3:] for line in listing)
+
+
+def _is_older(path: str, moment: float) -> bool:
+    try:
+        return os.lstat(path).st_ctime < moment - _COARSEST_FILE_TIME
+    except OSError:
+        return False
 
 
 def _entries(folder: Path) -> list[Path]:

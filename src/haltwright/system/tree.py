@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from haltwright.system.reading import legible
 
@@ -14,8 +14,7 @@ FILE_MODES = ("100644", "100755")
 _BATCH = 500
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     mode: str
     blob: str
 
@@ -39,12 +38,7 @@ class Tree:
     @functools.cached_property
     def entries(self) -> dict[str, Entry]:
         """Everything in the repository, symlinks and submodules included."""
-        entries = {}
-        for record in self._repository.git.fields("ls-tree", "-r", "-z", self.commit):
-            details, _, path = record.partition("\t")
-            mode, _, blob = details.split()
-            entries[self._repository.relative(path)] = Entry(mode, blob)
-        return entries
+        return self._repository.entries(self._repository.tree_id(self.commit))
 
     @functools.cached_property
     def files(self) -> dict[str, str]:

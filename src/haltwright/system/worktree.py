@@ -3,11 +3,21 @@
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from haltwright.system import files
 from haltwright.system.git import Git, GitError
 from haltwright.system.repository import Repository
 from haltwright.system.submodules import fill_submodules
+
+_MOST_NAMED = 100
+
+
+class _Left(NamedTuple):
+    """How a worktree was left, which spares its next reset two walks over every file."""
+
+    tree: str
+    untracked: list[str]  # pathspecs that cover everything else in it
 
 
 class Worktree:
@@ -23,6 +33,7 @@ class Worktree:
         self.kept: set[str] = set()  # untracked paths that survive a reset, from the top
         self.prepared_for: object = None  # what `setup` last saw here
         self._admin: Path | None = None
+        self._left: _Left | None = None
 
     def reset(self, commit: str) -> None:
         """Make the files exactly those of `commit`, whatever was done here before."""
@@ -36,12 +47,20 @@ class Worktree:
         files.remove(self.scratch)
         self.scratch.mkdir()
 
-    def snapshot(self, parent: str, without: Iterable[str] = ()) -> str:
-        """The files as they are now, as a child of `parent`; the same commit if none changed."""
+    def snapshot(self, parent: str, without: Iterable[str] = (), *, last: bool = True) -> str:
+        """The files as they are now, as a child of `parent`; the same commit if none changed.
+
+        `last` says that nothing more will run here before the next reset.
+        """
         if not (self.top.is_dir() and (self.home / "index").exists()):
             return self.commit  # someone deleted the worktree, which is no change to keep
         ours = [self.repository.relative(path.rstrip("/")) for path in self.kept]
-        tree = self.repository.stage_all(self._git, [*without, *ours])
+        self._git("add", "--update")
+        strays = [f":(literal){path}" for path in self.untracked() - self.kept]
+        strays = strays if len(strays) <= _MOST_NAMED else ["."]
+        self.repository.stage_new(self._git, strays, [*without, *ours])
+        tree = self._git("write-tree")
+        self._left = _Left(tree, strays) if last else None
         if tree == self.repository.tree_id(self.commit):
             return self.commit
         return self.repository.commit(tree, [parent], "A candidate")
@@ -70,16 +89,27 @@ class Worktree:
         return Git(self.top, {name: str(path) for name, path in places.items()})
 
     def _checkout(self, commit: str) -> None:
+        left, self._left = self._left, None
         admin = self._admin or self._add(commit)
         for leftover in ("index.lock", "MERGE_HEAD", "rebase-merge", "rebase-apply", "sequencer"):
             files.remove(admin / leftover)
         (admin / "HEAD").write_text(f"{commit}\n")
         (self.top / ".git").write_text(f"gitdir: {admin}\n")
-        self._git("read-tree", "--reset", "-u", commit)
-        self._git("clean", "-ffdxq", *(f"--exclude=/{_escaped(path)}" for path in self.kept))
+        if left:
+            self._clean(left.untracked)
+            if left.tree != self.repository.tree_id(commit):
+                self._git("read-tree", "-m", "-u", left.tree, commit)
+        else:
+            self._git("read-tree", "--reset", "-u", commit)
+            self._clean(["."])
         shutil.copy2(self.home / "index", admin / "index")
         fill_submodules(self._git, self.repository.top, self.home)
         self.project.mkdir(parents=True, exist_ok=True)
+
+    def _clean(self, pathspecs: list[str]) -> None:
+        if pathspecs:
+            spared = (f"--exclude=/{_escaped(path)}" for path in self.kept)
+            self._git("clean", "-ffdxq", *spared, "--", *pathspecs)
 
     def _add(self, commit: str) -> Path:
         self.top.parent.mkdir(parents=True, exist_ok=True)

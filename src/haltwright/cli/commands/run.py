@@ -36,7 +36,6 @@ def command(
     **keys: Any,
 ) -> Exit:
     """Start a campaign, or resume it. PLAN is a plan, or a Phase Handoff that names one."""
-    from haltwright.api.planning import following
     from haltwright.api.project import locate
     from haltwright.api.request import Request
     from haltwright.api.running import run_campaign
@@ -49,6 +48,8 @@ def command(
         flags["agents.builder"] = agent_table(agent)
     request = Request.read(locate("."), config, recipe, flags | settings)
     if plan:
+        from haltwright.api.planning import following
+
         request = following(request, plan)
     with progress() as observer:
         summary = run_campaign(request, observer)

@@ -1,0 +1,49 @@
+"""A reused worktree loses nothing that was written in it, and passes nothing on."""
+
+import subprocess
+
+import pytest
+
+from haltwright.system.repository import Repository
+from haltwright.system.worktree import Worktree
+
+FILES = {"tool": "a", "pkg/a.txt": "a", "pkg/deep/b.txt": "b", ".gitignore": "*.log\nbuild/\n"}
+EDITS = [
+    "rm tool; mkdir tool; echo x > tool/main",
+    "rm -r pkg; echo x > pkg",
+    "rm pkg/deep/b.txt; echo x > pkg/deep/c.txt; echo x > pkg/deep/c.log",
+    "mv pkg moved; ln -s moved pkg; chmod +x tool",
+    "mkdir -p new/build empty; echo x > new/build/x; echo x > new/kept; echo x > 'a [*].txt'",
+    "echo x > ':(top)x'; echo x > ./-f; echo x > ü.log",
+    "echo '*.txt' > .gitignore; echo x > now.txt; echo x > now.log",
+    "echo x >> tool; git add tool; git rm -q --cached pkg/a.txt; git stash -q",
+    "for n in $(seq 120); do echo x > $n.txt; echo x > $n.log; done",
+    "echo x > only.log",
+]
+
+
+def listing(folder):
+    paths = (path for path in folder.rglob("*") if ".git" not in path.relative_to(folder).parts)
+    return {str(p.relative_to(folder)): p.is_file() and p.read_bytes() for p in paths}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_snapshot_is_what_git_would_add_and_a_reset_leaves_only_the_commit(project, edit):
+    base = project.create(FILES).git("rev-parse", "HEAD")
+    repository, clean = Repository.around(project.path), listing(project.path)
+    reused, fresh = (Worktree(repository, project.base / str(n), n) for n in (0, 1))
+    env = project.env | {"EMAIL": "tests@localhost"}
+
+    def edited():
+        reused.reset(base)
+        assert listing(reused.top) == clean
+        subprocess.run(edit, shell=True, cwd=reused.top, env=env, check=True)
+        return reused.snapshot(base)
+
+    edited()
+    candidate = edited()
+    subprocess.run(edit, shell=True, cwd=project.path, env=env, check=True)
+    assert project.git("diff", candidate, project.commit()) == ""
+    reused.reset(candidate)
+    fresh.reset(candidate)
+    assert listing(reused.top) == listing(fresh.top)
