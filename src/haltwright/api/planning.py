@@ -16,7 +16,7 @@ from haltwright.model.plan import Plan
 from haltwright.plans import handoff
 from haltwright.plans.schedule import waves
 from haltwright.source.documents import parse_toml
-from haltwright.system.reading import read_bytes, read_document
+from haltwright.system.reading import read_bytes, read_document, read_stream
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ def is_roadmap(config: str | None, settings: Mapping[str, Any]) -> bool:
 
 def following(request: Request, argument: str) -> Request:
     """The request, for this plan. A Phase Handoff may be a file, `-` or the argument itself."""
-    given = handoff.read(sys.stdin.read() if argument == "-" else argument)
+    given = handoff.read(
+        read_stream(sys.stdin.buffer, "standard input") if argument == "-" else argument
+    )
     if not given and os.path.isfile(argument):
         text = read_document(Path(argument))
         given = None if "[ ]" in text else handoff.read(text)  # a plan may quote one

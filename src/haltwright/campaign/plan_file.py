@@ -26,7 +26,7 @@ class PlanFile:
         if not read:
             commit_own(campaign, _files(campaign.config, repository), "Add the plan")
         self.plan = plans.read(self._at(state.head), self.path, phases=phases)
-        outlines = tuple(task.but(text="", after=()) for task in self.plan.tasks)
+        outlines = tuple(task.but(text="") for task in self.plan.tasks)
         campaign.record(PlanRead(path=self.path, tasks=outlines))
         for warning in () if read else self.plan.warnings:
             campaign.observer.line(f"warning: {self.path}, {warning}")

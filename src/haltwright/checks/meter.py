@@ -185,7 +185,7 @@ class Meter:
             )
             log = clip(invocation.portable(finished.log), _LOG_SIZE)
             _refuse_unfinished(finished)
-            measurement = reader.read(invocation, finished)
+            measurement = reader.measure(invocation, finished)
         except (NoMeasurement, HaltwrightError) as problem:
             return Unmeasured(reason=f"`{check.run}` {problem}", log=log)
         changed, created = worktree.disturbed()

@@ -25,10 +25,10 @@ from haltwright.model.fleet import Job, Task
 from haltwright.model.text import tail
 from haltwright.source.documents import Table, parse_toml
 from haltwright.system import process
-from haltwright.system.reading import read_document
+from haltwright.system.reading import plain, read_document
 from haltwright.system.secrets import withhold
 
-_PASSWORD = re.compile(r"\w+://[^/@]*:[^/@]*@")
+_PASSWORD = re.compile(r"\w+://[^/@:]*+:[^/@]*+@")
 _SHARED_FILES = ("plan", "spec", "learnings")
 _DISCOVERY_SECONDS = 1800
 
@@ -184,5 +184,7 @@ def _discovered(text: str, home: Path) -> list[str]:
     if finished.code or finished.cut_short:
         how = finished.cut_short or f"exited with {finished.code}"
         raise HaltwrightError(f"`discover` {how}:\n{tail(finished.log)}")
-    lines = (line.strip() for line in finished.stdout.replace("\0", "\n").splitlines())
+    if "\ufffd" in finished.stdout or "\0\n\0" in finished.stdout:
+        raise HaltwrightError("what `discover` printed is not UTF-8. Save the list as UTF-8.")
+    lines = (line.strip() for line in re.split("[\0\n]", plain(finished.stdout)))
     return [line for line in lines if line and not line.startswith("#")]

@@ -26,9 +26,11 @@ class Watch:
     def __init__(self, folder: str, files: dict[str, list[Any]], lines: bool) -> None:
         path = os.path.join(folder, f"{uuid.uuid4().hex}.jsonl")
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        self._files = {os.path.realpath(name): spans for name, spans in files.items()}
+        self._files = {os.path.realpath(name): _by_line(spans) for name, spans in files.items()}
         self._wants_lines = lines
-        self._spans: dict[str, list[Any]] = {}  # by the name under which a file was loaded
+        self._spans: dict[
+            str, dict[int, tuple[str, str]]
+        ] = {}  # by the name under which a file was loaded
         self._said: set[tuple[object, ...]] = set()
         self._inputs: dict[str, set[bytes]] = {}
         self._tries: dict[str, int] = {}
@@ -43,18 +45,18 @@ class Watch:
             if code.co_name == "run" and code.co_filename.endswith(_UNITTEST):
                 self._test = getattr(frame.f_locals.get("self"), "_testMethodName", "")
             return None
-        for key, name, first, last in spans:
-            if first <= code.co_firstlineno <= last:
-                if code.co_name == name and _is_starting(frame):
-                    self._called(key, frame)
-                return self._line_tracer(key) if self._wants_lines else None
-        return None
+        if code.co_firstlineno not in spans:
+            return None
+        key, name = spans[code.co_firstlineno]
+        if code.co_name == name and _is_starting(frame):
+            self._called(key, frame)
+        return self._line_tracer(key) if self._wants_lines else None
 
-    def _spans_of(self, name: str) -> list[Any]:
+    def _spans_of(self, name: str) -> dict[int, tuple[str, str]]:
         try:
-            return self._files.get(os.path.realpath(name), []) if name.endswith(".py") else []
+            return self._files.get(os.path.realpath(name), {}) if name.endswith(".py") else {}
         except Exception:  # the file system may be a test's fake one
-            return []
+            return {}
 
     def _line_tracer(self, key: str) -> Any:
         def on_line(frame: FrameType, event: str, _: object) -> Any:
@@ -80,15 +82,22 @@ class Watch:
             try:
                 data = _pickled(_arguments(frame.f_code, frame.f_locals), 4)
             except Exception:
-                return
-            if len(data) <= _LARGEST_INPUT:
+                data = b""
+            if 0 < len(data) <= _LARGEST_INPUT:
                 inputs.add(data)
                 self._say("input", key, base64.b64encode(data).decode())
+            else:  # these take longest to find out about, and the next is seldom any better
+                self._tries[key] += _MOST_TRIES // _MOST_INPUTS
 
     def _say(self, *record: object) -> None:
         if record not in self._said:
             self._said.add(record)
             _write(self._file, _dumps(record).encode() + b"\n")
+
+
+def _by_line(spans: list[Any]) -> dict[int, tuple[str, str]]:
+    lines = ((range(first, last + 1), (key, name)) for key, name, first, last in reversed(spans))
+    return {line: function for numbers, function in lines for line in numbers}
 
 
 def _is_starting(frame: FrameType) -> bool:

@@ -16,7 +16,7 @@ _OPERATORS: dict[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
     ">": operator.gt,
 }
-_FORM = re.compile(r"\s*([\w-]+)\s*(==|<=|>=|<|>)\s*(-?\d+(?:\.\d+)?)\s*")
+_FORM = re.compile(r"\s*([\w-]+)\s*(==|<=|>=|<|>)\s*(-?\d{1,15}(?:\.\d+)?)\s*")
 
 
 def as_metric(value: float) -> Metric:

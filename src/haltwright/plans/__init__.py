@@ -14,6 +14,7 @@ from haltwright.system.reading import decode, encoding_of, require_size
 
 _NOTES = {"reverted": "✗ REVERTED", "blocked": "⚠ BLOCKED"}
 _LARGEST_PLAN = 4 * 2**20
+_MOST_TASKS = 5000
 
 
 def read(data: bytes, name: str, *, phases: bool = False) -> Plan:
@@ -21,9 +22,9 @@ def read(data: bytes, name: str, *, phases: bool = False) -> Plan:
     with _located(name):
         reading = _reading(_text(data, name), name, phases)
         if not reading.entries:
-            raise HaltwrightError(
-                f"{name} has no tasks. Write each as a checkbox: `- [ ] 1.1 Extract the parser`."
-            )
+            raise HaltwrightError(f"{name} has no tasks. {_how_to_write(name)}")
+        if len(reading.entries) > _MOST_TASKS:
+            raise HaltwrightError(f"{name} has more than {_MOST_TASKS} tasks. Split it up.")
         plan = link(reading)
         units(plan.tasks)  # groups can make a cycle of their own
         return plan
@@ -66,10 +67,19 @@ def _text(data: bytes, name: str) -> str:
 
 
 def _reading(text: str, name: str, phases: bool) -> Reading:
-    is_json = name.lower().endswith(".json")
-    reading = stories.read(text) if is_json else markdown.read(text, phases=phases)
+    reading = stories.read(text, name) if _is_json(name) else markdown.read(text, phases=phases)
     name_all(reading.entries)
     return reading
+
+
+def _is_json(name: str) -> bool:
+    return name.lower().endswith(".json")
+
+
+def _how_to_write(name: str) -> str:
+    if _is_json(name):
+        return "List them under `userStories`, each with a `title`."
+    return "Write each as a checkbox: `- [ ] 1.1 Extract the parser`."
 
 
 @contextmanager

@@ -29,6 +29,7 @@ _FORBIDDING = re.compile(
     r"| (?:folder|directory)\W*$",
     re.I,
 )
+_PART = re.compile(r"(?:\{[^{}]*+\}|[^,;])++")  # a comma in `{a,b}` parts nothing
 _CODE = re.compile(r"`([^`\n]+)`")
 _SENTENCE = re.compile(r"[A-Z][a-z]*\s|(?:that|the|all|no|manually|by)\s")
 _SUCCEEDS = re.compile(r"(?:[\s,;.&*-]|and|run|pass(?:es)?|succeeds?|is green|exits 0)*", re.I)
@@ -73,7 +74,7 @@ def paths(value: str) -> list[str]:
     found = []
     for line in _items(value):
         listed = re.sub(r"^\w+:\s+", "", line)  # as in `Modify: a.py`
-        for part in re.split(r"[,;](?![^{]*})", listed):
+        for part in _PART.findall(listed):
             words = _CODE.findall(part) or _bare_paths(part)
             found += [re.sub(r"(?::\d+(?:-\d+)?|::.*)$", "", word) for word in words]
     return list(dict.fromkeys(path.removeprefix("./") for path in found))
@@ -96,7 +97,7 @@ def references(value: str) -> list[str]:
     found = []
     for line in _items(value):
         line = _REASON.split(re.sub(r"[`*\[\]\"'#]", "", line))[0]
-        line = re.sub(r"\s*(?:\u2013|\.\.+)\s*|\s+(?:through|to|-)\s+", "..", line)
+        line = re.sub(r" ?(?:\u2013|\.\.+) ?| (?:through|to|-) ", "..", line)
         for part in re.split(r"[,;&+]|\band\b", line):
             words = [word.strip(".:") for word in part.split()]
             numbered = [word for word in words if re.search(r"\d", word)]
@@ -117,4 +118,4 @@ def command(value: str) -> str:
 
 def _items(value: str) -> list[str]:
     lines = [_ASIDE.sub("", re.sub(rf"^{_BULLET}", "", line)) for line in value.splitlines()]
-    return [line.strip() for line in lines if not _NOTHING.match(line.strip(" *_`"))]
+    return [" ".join(line.split()) for line in lines if not _NOTHING.match(line.strip(" *_`"))]

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from haltwright.plans.fields import boundaries
 from haltwright.plans.openspec import tasks_of
 
-_BLOCK = re.compile(r"=== PHASE HANDOFF ===(.*?)(?:=== END HANDOFF ===|\Z)", re.S)
+_BLOCK = re.compile(r"=== PHASE HANDOFF ===(.*?)(?:=== END HANDOFF ===|\Z)", re.S | re.I)
 _LABELS = (
     "phase|status|scope|boundaries|branch|openspec(?:_id)?|artifacts|decisions|for[ _]next|open"
     "|resume_from|worktree|tasks_path"
 )
 _FIELD = re.compile(rf"^[ \t]*[*_]*({_LABELS})[*_]*:[*_]*(?:[ \t]+|(?=\s))", re.I | re.M)
-_RESUME = re.compile(r"RESUME_FROM:\s*`?([^\s`]+)")
+_RESUME = re.compile(r"RESUME_FROM:\s*`?([^\s`]+)", re.I)
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Handoff:
 
 
 def read(text: str) -> Handoff | None:
+    text = "\n".join(map(str.rstrip, text.splitlines()))
     if not (block := _BLOCK.search(text)):
         return None
     _, *parts = _FIELD.split(block[1])

@@ -1,6 +1,7 @@
 """Turns what a format read into tasks whose ids are unique and whose order can be kept."""
 
 import graphlib
+import heapq
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,6 +10,8 @@ from haltwright.model.plan import Plan, Task, resolve
 from haltwright.model.text import one_line
 from haltwright.plans import fields
 from haltwright.plans.entry import Entry, Flaw, Reading
+
+_LONGEST_ID = 200
 
 
 def name_all(entries: list[Entry]) -> None:
@@ -26,30 +29,25 @@ def link(reading: Reading) -> Plan:
     entries = {entry.id: entry for entry in reading.entries}
     ids = list(entries)
     tasks = {name: _task(entry, ids, reading.boundaries) for name, entry in entries.items()}
-    earlier: list[Task] = []
-    for task in _ordered(tasks):
-        entry = entries[task.id]
-        # With nothing declared, only parallel tasks under one heading may overtake each other.
-        after = [
-            other.id
-            for other in (() if "depends" in entry.fields else earlier)
-            if not (task.parallel and other.parallel and entries[other.id].section == entry.section)
-        ]
-        tasks[task.id] = task.but(after=tuple(after))
-        earlier.append(task)
+    turns = {name: turn for turn, name in enumerate(_ordered(tasks))}
     return Plan(
-        tasks=tuple(tasks.values()),
+        tasks=tuple(task.but(turn=turns[name]) for name, task in tasks.items()),
         boundaries=tuple(reading.boundaries),
         warnings=(*reading.warnings, *_warnings(entries, tasks)),
     )
 
 
-def refuse_cycle(graph: Mapping[str, Sequence[str]], lines: Mapping[str, int]) -> None:
+def sorter(
+    graph: Mapping[str, Sequence[str]], lines: Mapping[str, int]
+) -> graphlib.TopologicalSorter[str]:
+    """One that is ready to use. A cycle is refused."""
+    order = graphlib.TopologicalSorter(graph)
     try:
-        graphlib.TopologicalSorter(graph).prepare()
+        order.prepare()
     except graphlib.CycleError as error:
         cycle = error.args[1][::-1]
         raise Flaw(lines[cycle[0]], f"a dependency cycle: {' -> '.join(cycle)}") from None
+    return order
 
 
 def _task(entry: Entry, ids: list[str], boundaries: list[str]) -> Task:
@@ -65,6 +63,8 @@ def _task(entry: Entry, ids: list[str], boundaries: list[str]) -> Task:
         done=entry.done,
         boxed=bool(entry.marks),
         depends=tuple(dict.fromkeys(each for name in names for each in _named(name, entry, ids))),
+        queues="depends" not in said,
+        section=entry.section,
         files=tuple(fields.paths(said.get("files", ""))),
         boundaries=(*boundaries, *fields.boundaries(said.get("boundaries", ""))),
         parallel=(
@@ -87,23 +87,25 @@ def _named(name: str, entry: Entry, ids: list[str]) -> list[str]:
         r"all(?: (?:of )?(?:the )?(?:above|previous|prior|earlier|tasks))*", name, re.I
     ):
         return ids[: ids.index(entry.id)]
-    for dash in re.finditer(r"\.\.|-", name):
+    for dash in re.finditer(r"\.\.|-", name[:_LONGEST_ID]):
         first, last = resolve(name[: dash.start()], ids), resolve(name[dash.end() :], ids)
         if first and last and (between := ids[ids.index(first) : ids.index(last) + 1]):
             return between
     hint = did_you_mean(name, ids)
-    raise Flaw(entry.line, f"`{entry.id}` depends on the unknown task `{name}`. {hint}")
+    raise Flaw(entry.line, f"`{entry.id}` depends on the unknown task `{one_line(name)}`. {hint}")
 
 
-def _ordered(tasks: Mapping[str, Task]) -> Iterator[Task]:
+def _ordered(tasks: Mapping[str, Task]) -> Iterator[str]:
     """The plan's order, except that a task waits for one that it depends on further down."""
-    refuse_cycle(
-        {name: task.depends for name, task in tasks.items()},
-        {name: task.line for name, task in tasks.items()},
-    )
-    left = dict(tasks)
-    while left:
-        yield left.pop(next(n for n, task in left.items() if left.keys().isdisjoint(task.depends)))
+    graph = {name: task.depends for name, task in tasks.items()}
+    order = sorter(graph, {name: task.line for name, task in tasks.items()})
+    places = {name: place for place, name in enumerate(tasks)}
+    ready: list[tuple[int, str]] = []
+    while order.is_active():
+        for name in order.get_ready():
+            heapq.heappush(ready, (places[name], name))
+        order.done(name := heapq.heappop(ready)[1])
+        yield name
 
 
 def _warnings(entries: Mapping[str, Entry], tasks: Mapping[str, Task]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from haltwright.plans.fields import boundaries, fields
 from haltwright.plans.mermaid import add_edges
 from haltwright.plans.outline import Item, Label, Section, outline
 
-_COMPLETE = re.compile(r"\W*(?:completed?|done)\W*", re.I)
+_COMPLETE = re.compile(r"\W*+(?:completed?|done)\W*+", re.I)
 _CRITERIA = re.compile(r"\W*((success|acceptance|exit) criteria|definition of done)\W*", re.I)
 _BY_HAND = re.compile(r"\W*(post-completion|manual (steps|tasks|testing|checks|verif\w+))\b", re.I)
 _MANUAL = re.compile(
@@ -19,8 +19,8 @@ _MANUAL = re.compile(
 _FINISHED = re.compile(r"✅|^~~|[(\[](?:done|completed?|shipped)[)\]]", re.I)
 _PHASE_FILE = re.compile(r"\[(?:phase|stage|step)[-_ ](\d+)[-_: ]*(.*?)(?:\.md)?\]\(.*\)", re.I)
 _TAGS = re.compile(r"(?:\[(?:P|US\d+)\]\s*)*")
-_DEPENDS = re.compile(r"\((?:depends(?: on)?|blocked by):? ([^()]*\d[^()]*)\)", re.I)
-_IN_FILE = re.compile(r"\b(?:in|to|at) `?([\w.-]+/[\w./-]*[\w/])")
+_DEPENDS = re.compile(r"\((?:depends(?: on)?|blocked by):? ([^()\d]*+\d[^()]*+)\)", re.I)
+_IN_FILE = re.compile(r"\b(?:in|to|at) `?([\w.-]++/[\w./-]*[\w/])")
 
 
 def read(text: str, *, phases: bool) -> Reading:
@@ -125,8 +125,8 @@ def _of_section(section: Section, boxes: list[Item]) -> Entry:
         title=label.title or section.heading,
         line=section.line,
         text="\n".join([section.heading, *lines]).strip(),
-        marks=[box.mark for box in (*(b for b in boxes if b not in closing), *closing) if box.mark],
-        fields=fields(line for line in labelled if not re.match(r"\s*\S+\s+\[.?\]", line)),
+        marks=[box.mark for box in sorted(boxes, key=lambda box: _closes(box, label)) if box.mark],
+        fields=fields(line for line in labelled if not re.match(r"\s*+\S++\s++\[.?\]", line)),
         finished=bool(_FINISHED.search(section.heading)),
     )
     if closing and closing[0].mark and closing[0].mark.done:
@@ -178,7 +178,8 @@ def _unboxed(root: Section, reading: Reading, phases: bool) -> list[Entry]:
     sections = root.walk()
     titled = [each for each in sections if each.label.kind or each.label.is_task]
     entries: dict[str, Entry] = {}
-    for section in (each for each in titled if each.level == min(s.level for s in titled)):
+    top = min((each.level for each in titled), default=0)
+    for section in (each for each in titled if each.level == top):
         if first := entries.get(section.label.id):
             again = f"line {section.line}: `{first.id}` was already described on line {first.line}"
             reading.warnings.append(again)

@@ -6,9 +6,9 @@ import re
 from haltwright.plans.entry import Entry
 from haltwright.plans.outline import Label
 
-_GRAPH = re.compile(r"^\s*```mermaid\s+(?:graph|flowchart)\b(.*?)```", re.S | re.M)
-_CAPTION = re.compile(r"([\w.]+)[\[({]+\"?(.*?)\"?[\])}]+")
-_ARROW = re.compile(r"\s*[-=.]{2,}>(?:\|[^|]*\|)?\s*")
+_GRAPH = re.compile(r"^[ \t]*+```mermaid\s+(?:graph|flowchart)\b(.*?)```", re.S | re.M)
+_CAPTION = re.compile(r"(?<![\w.])([\w.]++)[\[({]++\"?(.{0,500}?)\"?[\])}]+")
+_ARROW = re.compile(r"(?<![-=.])[-=.]{2,}+>(?:\|[^|]*+\|)?")
 
 
 def add_edges(text: str, entries: list[Entry]) -> None:
@@ -18,8 +18,8 @@ def add_edges(text: str, entries: list[Entry]) -> None:
         ids = {node: Label.of(caption).id or node for node, caption in _CAPTION.findall(graph)}
         for chain in re.split(r"[\r\n;]", _CAPTION.sub(r"\1", graph)):
             ranks = [
-                [ids.get(node, node) for node in re.split(r"\s*&\s*", rank)]
-                for rank in _ARROW.split(chain.strip())
+                [ids.get(node, node) for node in map(str.strip, rank.split("&"))]
+                for rank in _ARROW.split(chain)
             ]
             for tails, heads in itertools.pairwise(ranks):
                 for tail, head in itertools.product(tails, heads):

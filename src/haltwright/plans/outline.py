@@ -10,8 +10,8 @@ from markdown_it import MarkdownIt
 from haltwright.plans.entry import Flaw, Mark
 
 _ITEM = re.compile(r"(?P<indent>[\s>]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:\s+|(?=\[.?\]))")
-_BOX = re.compile(r"\[(?P<mark>\s*[^\s\]]?\s*)\](?![(:])\s*")
-_NOTE = re.compile(r"(?: \u2014 (?:✗ REVERTED|⚠ BLOCKED): .*?)?(?=\s*$)")
+_BOX = re.compile(r"\[(?P<mark>\s*+[^\s\]]?\s*+)\](?![(:])\s*")
+_NOTE = re.compile(r" \u2014 (?:✗ REVERTED|⚠ BLOCKED): ")
 _ODD_SPACE = re.compile(r"\A\ufeff|[\xa0\u2007\u202f\u3000]")
 _INFORMAL = 7  # the level of a title that is no Markdown heading
 _COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.S | re.M)
@@ -20,7 +20,7 @@ _STAGES = r"phase|stage|step|milestone|fase|étape|schritt|этап|阶段"
 _LABEL = re.compile(
     rf"[^\w\[]*\[?(?:(?:(?P<task>{_WORDS})|(?P<stage>{_STAGES}))[\s#]*)?"
     r"(?P<id>(?-i:(?:[A-Z][A-Za-z]*[-_])*[A-Z]{0,5})\d+(?:[.-]\d+)*[a-z]?)"
-    r"(?P<close>[*`\]]*(?:\s*[:\uff1a]|[.)](?!\w)|\s+[-\u2013\u2014](?=\s))?[*`]*)(?:\s+|$|(?<=\uff1a))",
+    r"(?P<close>[*`\]]*+(?:\s*[:\uff1a]|[.)](?!\w)|\s+[-\u2013\u2014](?=\s))?[*`]*)(?:\s+|$|(?<=\uff1a))",
     re.I,
 )
 
@@ -61,6 +61,7 @@ class Item:
     mark: Mark | None
     symbol: str  # what is in its box
     body: list[str] = field(default_factory=list)
+    has_gap: bool = False  # a line of its body is blank
 
     @functools.cached_property
     def label(self) -> Label:
@@ -112,6 +113,7 @@ def outline(text: str) -> Section:
             last = item
         elif last and _continues(last, line, item):
             last.body.append(line)
+            last.has_gap |= not line.strip()
         else:
             last = None
         path[-1].lines.append(line)
@@ -130,7 +132,7 @@ def _is_title(line: str, path: list[Section]) -> bool:
 def _continues(box: Item, line: str, item: Item | None) -> bool:
     if not line.strip() or _indent(line) > box.indent:
         return True
-    return not item and all(each.strip() for each in box.body)
+    return not item and not box.has_gap
 
 
 def _structure(lines: list[str]) -> tuple[dict[int, Section], set[int]]:
@@ -138,8 +140,9 @@ def _structure(lines: list[str]) -> tuple[dict[int, Section], set[int]]:
     parser = MarkdownIt("commonmark").disable(["code", "html_block", "lheading", "inline"])
     source = "\n".join(line.rstrip("\r\n") for line in lines) + "\n"
     hidden: set[int] = set()
-    for comment in _COMMENT.finditer(source):
-        first = source.count("\n", 0, comment.start()) + 1
+    first, counted = 1, 0
+    for comment in _COMMENT.finditer(source, 0, source.rfind("-->") + len("-->")):
+        first, counted = first + source.count("\n", counted, comment.start()), comment.start()
         hidden.update(range(first, first + comment[0].count("\n") + 1))
     tokens, headings = parser.parse(source), {}
     for index, token in enumerate(tokens):
@@ -163,14 +166,15 @@ def _item(line: str, number: int, offset: int) -> Item | None:
     # `[P] means parallel` is a note, where `[o] 1.2 Rename` is a task with an unknown mark.
     if not box or (symbol.isalnum() and symbol not in "xX" and not Label.of(line[box.end() :]).id):
         return Item(number, line[start.end() :].strip(), indent, ordered, None, "")
-    note = _NOTE.search(line, box.end("mark") + 1)
-    assert note
+    end = len(line.rstrip())
+    noted = _NOTE.search(line, box.end("mark") + 1)
+    note = noted.start() if noted else end
     mark = Mark(
         (offset + box.start("mark"), offset + box.end("mark")),
         done=symbol in ("x", "X"),
-        note=(offset + note.start(), offset + note.end()),
+        note=(offset + note, offset + max(note, end)),
     )
-    return Item(number, line[box.end() : note.start()], indent, ordered, mark, symbol)
+    return Item(number, line[box.end() : note], indent, ordered, mark, symbol)
 
 
 def _indent(line: str) -> int:

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from haltwright import plans
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Task
-from haltwright.system.reading import decode, legible
+from haltwright.system.reading import decode, legible, plain
 from haltwright.system.tree import Tree
 
 _HANDOFF = re.compile(r"(?:TRACK-(?P<track>[A-Z])/)?PHASE-(?P<number>[0-9]{1,9})\.md")
 _USUAL_FOLDERS = ("", ".phaseloop", "docs", "phases", "docs/phases")
-_STAMP = re.compile(r"^<!-- haltwright (\{.*\}) -->\r?$", re.M)
+_STAMP = re.compile(r"^<!-- haltwright (\{.*\}) -->$", re.M)
 _UNFINISHED = re.compile(
     r"^\W*status\W+(blocked|in.progress|wip|todo|open|pending|not )", re.I | re.M
 )
@@ -46,7 +46,12 @@ class Roadmap:
         self.folder = next((each for each in folders if _handoffs_in(tree, each)), folders[0])
         found = _handoffs_in(tree, self.folder)
         self.handoffs = [
-            Handoff(path, found[path]["track"] or "", int(found[path]["number"]), legible(content))
+            Handoff(
+                path,
+                found[path]["track"] or "",
+                int(found[path]["number"]),
+                plain(legible(content)),
+            )
             for path, content in tree.read_all(found)
         ]
 
@@ -111,7 +116,7 @@ class Roadmap:
         """For each item, the lines that ticking it would change."""
         ordered = sorted(self.plan.tasks, key=lambda item: item.line)
         ticked = decode(self._marked(self.items), self.name)
-        pairs = zip(*(re.split(r"\r\n?|\n", text) for text in (self.text, ticked)), strict=False)
+        pairs = zip(self.text.split("\n"), ticked.split("\n"), strict=False)
         lines: dict[str, set[int]] = {name: set() for name in self.items}
         for number in (number for number, (old, new) in enumerate(pairs, 1) if old != new):
             above = bisect.bisect(ordered, number, key=lambda item: item.line)

@@ -1,5 +1,6 @@
 """Which tasks may start, and beside which others."""
 
+import functools
 import graphlib
 import itertools
 import re
@@ -8,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from haltwright.model.plan import Task
-from haltwright.plans.linking import refuse_cycle
+from haltwright.plans.linking import sorter
 from haltwright.system.globs import matches
 
 
@@ -20,7 +21,7 @@ class Unit:
     waits_for: frozenset[str]  # the ids of other units
     chain: int  # the most units that must run in turn once it starts, itself included
 
-    @property
+    @functools.cached_property
     def id(self) -> str:
         return _name(self.tasks)
 
@@ -32,7 +33,7 @@ class Unit:
     def title(self) -> str:
         return "; ".join(task.title for task in self.tasks)
 
-    @property
+    @functools.cached_property
     def files(self) -> list[str]:
         return [path for task in self.tasks for path in task.files]
 
@@ -49,25 +50,48 @@ def units(tasks: Sequence[Task]) -> list[Unit]:
     members = {_name(group): group for group in groups.values()}
     home = {task.id: name for name, group in members.items() for task in group}
 
-    def others(name: str, ids: Iterable[str]) -> set[str]:
-        return {home[each] for each in ids if each in home} - {name}
-
-    graph = {n: others(n, (d for task in g for d in task.depends)) for n, g in members.items()}
-    refuse_cycle(
+    graph = {
+        name: {home[each] for task in group for each in task.depends if each in home} - {name}
+        for name, group in members.items()
+    }
+    sorter(
         {name: sorted(edges) for name, edges in graph.items()},
         {name: group[0].line for name, group in members.items()},
     )
-    grouped = len(members) < len(tasks)
-    for name, group in members.items():
-        # A group brings its later members forward, so mere order gives way where it would deadlock.
-        for other in sorted(others(name, group[0].after)):
-            if not (grouped and _reaches(graph, other, name)):
-                graph[name].add(other)
+    _add_queueing(graph, members, home)
     chains = dict.fromkeys(members, 1)
     for name in reversed(list(graphlib.TopologicalSorter(graph).static_order())):
         for other in graph[name]:
             chains[other] = max(chains[other], chains[name] + 1)
     return [Unit(tuple(g), frozenset(graph[name]), chains[name]) for name, g in members.items()]
+
+
+def _add_queueing(
+    graph: dict[str, set[str]], members: dict[str, list[Task]], home: dict[str, str]
+) -> None:
+    """With nothing declared, only parallel tasks under one heading may overtake each other."""
+    tasks = sorted(itertools.chain(*members.values()), key=lambda task: task.turn)
+    is_grouped = len(members) < len(tasks)
+    awaited_by = defaultdict(set)
+    for name, others in graph.items():
+        for other in others:
+            awaited_by[other].add(name)
+    ahead: list[Task] = []
+    for task in tasks:
+        name = home[task.id]
+        if task.queues and task is members[name][0]:
+            others = {home[each.id] for each in ahead if not _may_overtake(task, each)}
+            # A group brings its later members forward, so order gives way where it would deadlock.
+            for other in others - _reached(awaited_by, name):
+                graph[name].add(other)
+                awaited_by[other].add(name)
+            if not (task.parallel or is_grouped):
+                ahead = []  # to wait for this one is to wait for them all
+        ahead.append(task)
+
+
+def _may_overtake(task: Task, other: Task) -> bool:
+    return task.parallel and other.parallel and task.section == other.section
 
 
 def startable(left: Sequence[Unit], under_way: Collection[str]) -> Iterator[Unit]:
@@ -83,11 +107,17 @@ def startable(left: Sequence[Unit], under_way: Collection[str]) -> Iterator[Unit
 
 def waves(tasks: Sequence[Task]) -> list[list[Unit]]:
     """The order of work if every unit took as long as any other, and jobs were unlimited."""
-    left, found = units(tasks), []
-    while wave := list(startable(left, ())):
-        found.append(wave)
-        started = {unit.id for unit in wave}
-        left = [unit for unit in left if unit.id not in started]
+    by_id = {unit.id: unit for unit in units(tasks)}
+    places = {name: place for place, name in enumerate(by_id)}
+    order = graphlib.TopologicalSorter({name: unit.waits_for for name, unit in by_id.items()})
+    order.prepare()
+    ready: set[str] = set()
+    found = []
+    while ready := ready | set(order.get_ready()):
+        found.append(list(startable([by_id[n] for n in sorted(ready, key=places.__getitem__)], ())))
+        started = [unit.id for unit in found[-1]]
+        order.done(*started)
+        ready.difference_update(started)
     return found
 
 
@@ -105,12 +135,12 @@ def _may_meet(one: str, other: str) -> bool:
     return bool(wild_a or wild_b) and all(open_ended) and (a.startswith(b) or b.startswith(a))
 
 
-def _reaches(graph: dict[str, set[str]], start: str, goal: str) -> bool:
+def _reached(graph: dict[str, set[str]], start: str) -> set[str]:
     seen, frontier = {start}, {start}
     while frontier:
         frontier = {each for name in frontier for each in graph[name]} - seen
         seen |= frontier
-    return goal in seen
+    return seen
 
 
 def _name(tasks: Iterable[Task]) -> str:

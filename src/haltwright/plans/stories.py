@@ -1,60 +1,80 @@
 """A `prd.json`: user stories, each of which `passes` or does not."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from haltwright.plans.entry import Entry, Flaw, Mark, Reading
+from haltwright.plans.entry import Entry, Flaw, Mark, Reading, Span
+from haltwright.source.documents import parse_json
 
-_LIST = re.compile(r'(?<!\\)"(?:userStories|stories|tasks)"\s*:\s*\[|\A\ufeff?\s*\[')
-_PASSES = re.compile(r'(?<!\\)"passes"\s*:\s*(true|false|null)')
-_GAP = re.compile(r"[\s,]*")
+_LISTS = ("userstories", "stories", "tasks")
+_FIELDS = {"dependson": "depends", "files": "files", "acceptancecriteria": "criterion"}
+_GAP = re.compile(r"[\ufeff\s,:]*")
 
 
-def read(text: str) -> Reading:
-    try:
-        json.loads(text.removeprefix("\ufeff"))
-    except json.JSONDecodeError as error:
-        raise Flaw(error.lineno, f"this is not valid JSON: {error.msg}") from None
-    except RecursionError:
-        raise Flaw(1, "this JSON is nested too deeply") from None
-    ranked = []
-    for story, start, end in _stories(text):
-        line = text.count("\n", 0, start) + 1
-        if not isinstance(story, dict) or not (story.get("title") or story.get("description")):
-            raise Flaw(line, "a story must be an object with a `title`")
-        passes = _PASSES.search(text, start, end)
-        marks = [Mark(passes.span(1), story.get("passes") is True, "true")] if passes else []
-        priority = story.get("priority")
-        rank = priority if isinstance(priority, int | float) else float("inf")
-        ranked.append((rank, _entry(story, line, marks)))
+class _Value(NamedTuple):
+    """A value with its place, so that a tick can leave the rest of the file as it is."""
+
+    data: Any
+    span: Span
+
+
+def read(text: str, name: str) -> Reading:
+    parse_json(text.removeprefix("\ufeff"), name)
+    ranked, line, counted = [], 1, 0
+    for story in _stories(text):
+        line += len(re.findall(r"\r\n?|\n", text[counted : story.span[0]]))
+        counted = story.span[0]
+        members = _members(text, story)
+        said = {key: _lines(value.data) for key, value in members.items()}
+        ranked.append((_rank(said), _entry(said, line, members.get("passes"))))
     return Reading([entry for _, entry in sorted(ranked, key=lambda pair: pair[0])])
 
 
-def _stories(text: str) -> Iterator[tuple[Any, int, int]]:
-    """Each element of the list, with its place, so that a tick can leave the rest as it is."""
-    opening = _LIST.search(text)
-    end = opening.end() if opening else 0
-    while opening and (gap := _GAP.match(text, end)) and text[gap.end()] != "]":
-        story, end = json.JSONDecoder().raw_decode(text, gap.end())
-        yield story, gap.end(), end
+def _stories(text: str) -> Iterator[_Value]:
+    root = next(_values(text, 0))
+    members = _members(text, root)
+    choices = [root, *(members[key] for key in _LISTS if key in members)]
+    if listed := next((each for each in choices if isinstance(each.data, list)), None):
+        yield from _values(text, listed.span[0] + 1)
 
 
-def _entry(story: dict[str, Any], line: int, marks: list[Mark]) -> Entry:
-    keys = {"dependsOn": "depends", "files": "files", "acceptanceCriteria": "criterion"}
-    said = [_lines(story.get(key)) for key in ("title", "description", "notes")]
+def _members(text: str, value: _Value) -> dict[str, _Value]:
+    """An object's values, by keys in which `dependsOn` and `depends_on` are the same."""
+    parts = _values(text, value.span[0] + 1) if isinstance(value.data, dict) else iter(())
+    return {re.sub(r"[\W_]", "", key.data).lower(): next(parts) for key in parts}
+
+
+def _values(text: str, end: int) -> Iterator[_Value]:
+    """The keys and values of valid JSON, from here to the closing bracket."""
+    while (gap := _GAP.match(text, end)) and text[gap.end()] not in "]}":
+        data, end = json.JSONDecoder().raw_decode(text, gap.end())
+        yield _Value(data, (gap.end(), end))
+
+
+def _entry(said: dict[str, str], line: int, passes: _Value | None) -> Entry:
+    title, description, notes = (said.get(key, "") for key in ("title", "description", "notes"))
+    if not (title or description):
+        raise Flaw(line, "a story must be an object with a `title`")
+    if passes and not isinstance(passes.data, bool | None):
+        raise Flaw(line, "`passes` must be true or false, without quotes")
     return Entry(
-        id=_lines(story.get("id")),
-        title=said[0] or said[1],
+        id=said.get("id", "").strip(),
+        title=title or description,
         line=line,
-        text="\n\n".join(filter(None, said)),
-        marks=marks,
-        fields={name: _lines(story[key]) for key, name in keys.items() if key in story},
+        text="\n\n".join(filter(None, [title, description, notes])),
+        marks=[Mark(passes.span, bool(passes.data), "true")] if passes else [],
+        fields={name: said[key] for key, name in _FIELDS.items() if key in said},
     )
 
 
+def _rank(said: dict[str, str]) -> float:
+    number = re.fullmatch(r"\s*[Pp]?(-?\d+(?:\.\d+)?)\s*", said.get("priority", ""))
+    return float(number[1]) if number else math.inf
+
+
 def _lines(value: object) -> str:
-    if isinstance(value, list):
-        return "\n".join(map(str, value))
-    return "" if value is None else str(value)
+    text = "\n".join(map(str, value)) if isinstance(value, list) else str(value)
+    return "" if value is None else text.encode(errors="replace").decode()  # no lone surrogate

@@ -2,6 +2,7 @@
 
 import codecs
 from pathlib import Path
+from typing import BinaryIO
 
 from haltwright.model.errors import HaltwrightError
 
@@ -16,6 +17,10 @@ class Unreadable(HaltwrightError):
 
 def read_document(path: Path) -> str:
     return decode(read_bytes(path), str(path))
+
+
+def read_stream(stream: BinaryIO, name: str) -> str:
+    return decode(stream.read(LARGEST_FILE + 1), name)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -48,7 +53,12 @@ def decode(data: bytes, name: str) -> str:
         raise Unreadable(f"{name}, line {line}, is not UTF-8. Save it as UTF-8.") from None
     if "\0" in text:
         raise Unreadable(f"{name} holds NUL bytes, so it is not UTF-8 text. Save it as UTF-8.")
-    return text.removeprefix(_MARK)
+    return plain(text)
+
+
+def plain(text: str) -> str:
+    """Without a byte order mark, and with one kind of line end."""
+    return text.removeprefix(_MARK).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def legible(data: bytes) -> str:

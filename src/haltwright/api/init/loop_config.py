@@ -71,9 +71,12 @@ class Imported:
         self.mapped[f"{name}.metric"] = f"checks.{check}"
         if command and is_tests:
             # We read the runner's own results, so what trimmed its output is not needed.
-            alone = re.split(
-                r"\s*(?:2>&1\s*)?\|\s*(?:tail|head|e?grep|awk|wc|tee)\b", str(keys[command])
-            )[0]
+            alone = (
+                re.split(r"\|\s*+(?:tail|head|e?grep|awk|wc|tee)\b", str(keys[command]))[0]
+                .rstrip()
+                .removesuffix("2>&1")
+                .rstrip()
+            )
             self._take(f"{name}.{command}", "checks.tests", {"run": alone})
         elif command:
             self._take(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, final
 from urllib.parse import unquote, urlparse
 
 from wcmatch import glob
@@ -14,7 +14,7 @@ from haltwright.model.config.checks import Check
 from haltwright.model.measurement import Case, Finding, Measurement
 from haltwright.model.text import one_line, printable
 from haltwright.system.process import Finished
-from haltwright.system.reading import read_document
+from haltwright.system.reading import Unreadable, legible, plain, read_bytes
 from haltwright.system.secrets import redact
 from haltwright.system.tree import Tree
 from haltwright.system.worktree import Worktree
@@ -58,6 +58,7 @@ class Invocation:
     def portable(self, text: str) -> str:
         """Text without what differs from run to run: the worktree's place, and addresses."""
         text = text.replace(f"{self.worktree.project}/", "").replace(str(self.worktree.home), "")
+        text = text.encode(errors="replace").decode()  # JSON can hold half of a character
         return re.sub(r"(?<= at )0x[0-9a-f]{6,}", "0x0", text)
 
     def reports(self, finished: Finished) -> list[str]:
@@ -65,11 +66,11 @@ class Invocation:
         if not self.check.report:
             if finished.truncated:
                 raise NoMeasurement("printed too much to read; name a file with `report`")
-            return [finished.stdout]
+            return [plain(finished.stdout)]
         fresh = [path for path, _ in sorted(self._report_files() - self._old_reports)]
         if not fresh:
             raise NoMeasurement(f"did not write its report, {self.check.report}")
-        return [read_document(path) for path in fresh]
+        return [plain(legible(read_bytes(path))) for path in fresh]
 
     def _report_files(self) -> set[tuple[Path, int]]:
         project = self.worktree.project
@@ -92,7 +93,18 @@ class Format:
         """Have the tool report in a form that `read` understands."""
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
+        """It may take a report's shape for granted, since `measure` answers for any other."""
         raise NotImplementedError
+
+    @final
+    def measure(self, invocation: Invocation, finished: Finished) -> Measurement:
+        try:
+            return self.read(invocation, finished)
+        except Unreadable as error:
+            raise NoMeasurement(f"left no usable report: {error}") from None
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else one_line(str(error))
+            raise NoMeasurement(f"left no valid {self.name} report: {cause}") from None
 
     def fix_only(self, command: str, rule: str) -> str | None:
         """A fix command narrowed to one rule, or None if this tool cannot be narrowed."""

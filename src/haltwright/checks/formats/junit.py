@@ -18,6 +18,15 @@ from haltwright.checks.formats.base import (
 from haltwright.model.measurement import Case, Measurement, Outcome
 from haltwright.system.process import Finished
 
+_SUITE_TAG = re.compile(r"""</?testsuites?\b(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+>""")
+_OPENING = re.compile(r"<test(?:suite|case)")
+# What joined reports hold, and the control characters that tools copy from a test's output.
+_NOT_XML = re.compile(
+    r"<\?xml [^<>]*+>|(?:\x1b|&#27;|&#x1b;)\[[\d;]*+m|[\0-\x08\x0b-\x1f\ufeff\ufffe\uffff]"
+    r"|&#0*+(?:[1-8]?|1[124-9]|2\d|3[01]);|&#x0*+(?:[1-8bcef]?|1[\da-f]);",
+    re.I,
+)
+
 
 class JUnit(Format):
     name = "junit"
@@ -83,25 +92,29 @@ def _placed(found: list[Case], invocation: Invocation) -> Iterator[Case]:
 
 
 def cases(text: str, invocation: Invocation) -> Iterator[Case]:
-    start = re.search(r"<testsuites?\b", text)
-    end = [*re.finditer(r"</testsuites?>|<testsuites?\b[^>]*/>", text)]
-    if not start or not end:
+    """Only the suites are parsed, so other output may surround them, and no entity is declared."""
+    tags = list(_SUITE_TAG.finditer(text))
+    if not tags or _OPENING.search(text, tags[-1].end()):
         raise NoMeasurement("left no complete JUnit report")
+    above = "\n" * text.count("\n", 0, tags[0].start())  # so that an error has the file's line
+    suites = _NOT_XML.sub("", text[tags[0].start() : tags[-1].end()])
     try:
-        root = ElementTree.fromstring(text[start.start() : end[-1].end()])
+        root = ElementTree.fromstring(f"<all>{above}{suites}</all>")
     except ElementTree.ParseError as error:
         raise NoMeasurement(f"left a JUnit report that is not valid XML ({error})") from None
     return (_case(element, invocation) for element in root.iterfind(".//{*}testcase"))
 
 
 def _case(element: ElementTree.Element, invocation: Invocation) -> Case:
-    details = {child.tag.rpartition("}")[2]: child for child in element}
+    details = {child.tag.rpartition("}")[2].lower(): child for child in element}
     failure = details.get("failure", details.get("error"))
     outcome: Outcome = "passed"
     message = ""
     if failure is not None:
         message = failure.get("message") or failure.text or ""
         outcome = "uncollected" if message == "collection failure" else "failed"
+    elif element.get("status") in ("notrun", "disabled"):  # as GoogleTest and CTest write it
+        outcome = "skipped"
     elif "skipped" in details:
         outcome = "xfailed" if "xfail" in details["skipped"].get("type", "") else "skipped"
     line = element.get("line", "")
@@ -110,6 +123,6 @@ def _case(element: ElementTree.Element, invocation: Invocation) -> Case:
         id=invocation.portable(name),
         outcome=outcome,
         path=invocation.path(element.get("file", "")),
-        line=int(line) if line.isdigit() else 0,
+        line=int(line) if line.isdecimal() else 0,
         message=summary(invocation, message),
     )

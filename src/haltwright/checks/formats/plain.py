@@ -1,15 +1,16 @@
 """The formats that need no particular tool: an exit code, a number, or lines."""
 
+import math
 import re
 
 from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, of_findings
 from haltwright.model.criterion import as_metric
 from haltwright.model.measurement import Finding, Measurement
-from haltwright.model.text import printable
+from haltwright.model.text import one_line, printable
 from haltwright.system.process import Finished
 
-_NUMBER = re.compile(r"(?<![\w.,])-?\d+(?:\.\d+)?(?:[eE][-+]?\d{1,2})?(?![.,]?\d)")
-_PLACED = re.compile(r"(?P<path>[^:]+):(?P<line>\d+)(?::\d+)?:\s*(?P<message>.*)")
+_NUMBER = re.compile(r"(?<![\w.,])[-\u2212]?\d++(?:\.\d++)?+(?:[eE][-+]?\d++)?+(?![.,]\d)")
+_PLACED = re.compile(r"(?P<path>[^:]+):(?P<line>\d{1,9})(?::\d+)?:\s*(?P<message>.*)")
 _RULE = re.compile(r"[A-Z]+\d+\b")
 
 
@@ -26,12 +27,17 @@ class Number(Format):
     name = "number"
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
-        lines = printable(invocation.reports(finished)[-1]).strip().splitlines() or [""]
-        numbers = _NUMBER.findall(lines[-1])
-        if len(numbers) != 1:
-            raise NoMeasurement(f"must end with a line that holds one number, not {lines[-1]!r}")
+        report, *others = invocation.reports(finished)
+        if others:
+            raise NoMeasurement("wrote several reports, and a number must come from one")
+        last = printable(report).strip().rpartition("\n")[2]
+        numbers = [float(each.replace("\u2212", "-")) for each in _NUMBER.findall(last)]
+        if len(numbers) != 1 or math.isinf(numbers[0]) or re.search(r"\d[,_]\d", last):
+            raise NoMeasurement(
+                f"must end with a line that holds one number, not {one_line(last)!r}"
+            )
         _refuse_crash(finished)
-        return Measurement(kind="number", number=as_metric(float(numbers[0])))
+        return Measurement(kind="number", number=as_metric(numbers[0]))
 
 
 class Lines(Format):
@@ -41,7 +47,7 @@ class Lines(Format):
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         text = invocation.portable(printable("\n".join(invocation.reports(finished))))
-        findings = [_finding(line, invocation) for line in text.splitlines() if line.strip()]
+        findings = [_finding(line, invocation) for line in text.split("\n") if line.strip()]
         if not findings:
             _refuse_crash(finished)
         return of_findings(findings, finished).but(exit_code=0)

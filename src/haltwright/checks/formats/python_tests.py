@@ -5,14 +5,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, of_cases
+from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, of_cases, summary
 from haltwright.checks.formats.junit import JUnit
 from haltwright.checks.formats.plain import Exit
 from haltwright.checks.formats.sarif import Sarif
 from haltwright.model.measurement import Case, Measurement
-from haltwright.model.text import one_line
 from haltwright.system.process import Finished
-from haltwright.system.secrets import redact
 
 _NO_RUNNER = re.compile(
     r"No module named '?(pytest|tox|django)\b|: (command )?not found$|No rule to make target"
@@ -37,7 +35,7 @@ class Unknown(Format):
             return _measurement(sessions, invocation, finished)
         if invocation.check.report:
             is_json = invocation.reports(finished)[0].lstrip().startswith("{")
-            return (Sarif() if is_json else JUnit()).read(invocation, finished)
+            return (Sarif() if is_json else JUnit()).measure(invocation, finished)
         if _NO_RUNNER.search(finished.stderr) and (finished.code or self.runs_tests):
             raise NoMeasurement("could not start")
         if self.runs_tests and "|" in invocation.command.replace("||", ""):
@@ -81,8 +79,7 @@ def _measurement(
             outcome=record["outcome"],
             path=invocation.path(record["path"]),
             line=record["line"],
-            message=record["message"]
-            and one_line(redact(invocation.portable(record["message"])), 500),
+            message=record["message"] and summary(invocation, record["message"]),
         )
         for session in sessions
         for record in session

@@ -1,44 +1,64 @@
 """SARIF 2.1, which most linters can write."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
 from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, of_findings
 from haltwright.model.measurement import Finding, Measurement
+from haltwright.model.text import one_line, printable
 from haltwright.system.process import Finished
+
+_OBJECT = re.compile(r'\{\s*+"')
 
 
 class Sarif(Format):
     name = "sarif"
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
-        try:
-            runs = [run for text in invocation.reports(finished) for run in _runs(text)]
-            findings = [finding for run in runs for finding in _findings(run, invocation)]
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise NoMeasurement(f"left no valid SARIF report ({error!r})") from None
+        runs = [run for text in invocation.reports(finished) for run in _runs(text)]
+        findings = (finding for run in runs for finding in _findings(run, invocation))
         return of_findings(findings, finished)
 
 
 def _runs(text: str) -> list[Any]:
-    document, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
-    return list(document["runs"])
+    """Those of each log in the text, which may have other output around it."""
+    logs, end = [], 0
+    while start := _OBJECT.search(text, end):
+        found, end = json.JSONDecoder().raw_decode(text, start.start())
+        logs += [found] if "runs" in found else []
+    if not logs:
+        raise NoMeasurement("left no SARIF report")
+    return [run for log in logs for run in log["runs"]]
 
 
 def _findings(run: Any, invocation: Invocation) -> Iterator[Finding]:
-    if any(call.get("executionSuccessful") is False for call in run.get("invocations", [])):
+    if any(call.get("executionSuccessful") is False for call in run.get("invocations") or ()):
         raise NoMeasurement("reports that the tool did not run to its end")
-    for result in run["results"]:
-        if result.get("kind", "fail") != "fail" or result.get("suppressions"):
-            continue
-        place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
-        uri = place.get("artifactLocation", {}).get("uri", "")
+    for result in filter(_counts, run["results"]):
+        place = (result.get("locations") or [{}])[0].get("physicalLocation") or {}
+        uri = _uri(place.get("artifactLocation") or {}, run)
+        message = result["message"]
+        said = message.get("text") or " ".join(message.get("arguments", ()))
         yield Finding(
-            rule=result.get("ruleId") or result.get("rule", {}).get("id") or "result",
+            rule=one_line(result.get("ruleId") or result.get("rule", {}).get("id") or "result"),
             path=invocation.path(uri if uri.startswith("file:") else unquote(uri)),
-            line=place.get("region", {}).get("startLine", 0),
-            message=invocation.portable(result["message"].get("text", "")),
+            line=(place.get("region") or {}).get("startLine") or 0,
+            message=invocation.portable(said),
             fixable=bool(result.get("fixes")),
         )
+
+
+def _counts(result: Any) -> bool:
+    """A suppression that was only asked for, or was turned down, hides nothing."""
+    states = {each.get("status") or "accepted" for each in result.get("suppressions") or ()}
+    is_problem = (result.get("kind") or "fail").lower() == "fail"
+    return is_problem and states != {"accepted"} and result.get("baselineState") != "absent"
+
+
+def _uri(artifact: Any, run: Any) -> str:
+    if "uri" not in artifact and "index" in artifact:
+        artifact = run["artifacts"][artifact["index"]]["location"]
+    return printable(artifact.get("uri") or "").replace("\\", "/")

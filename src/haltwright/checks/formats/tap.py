@@ -8,11 +8,8 @@ from haltwright.model.measurement import Case, Measurement, Outcome
 from haltwright.model.text import one_line, printable
 from haltwright.system.process import Finished
 
-_POINT = re.compile(
-    r"(?P<indent> *)(?P<not>not )?ok\b *\d* *(?:- )?(?P<name>.*?)"
-    r"(?: *(?<!\\)# *(?P<directive>(?i:skip|todo))\b.*)?"
-)
-_DETAILS = re.compile(r"(?ms)^( +)---$.*?^\1\.\.\.$")
+_POINT = re.compile(r" *+(?P<not>not )?ok\b *+\d*+ *+(?:- )?(?P<name>.*)")
+_DIRECTIVE = re.compile(r"(?<!\\)# *+(skip|todo)(?:ped)?\b", re.I)
 
 
 class Tap(Format):
@@ -25,27 +22,45 @@ class Tap(Format):
 
 
 def is_tap(text: str) -> bool:
-    return bool(re.search(r"^TAP version \d+$", text, re.M))
+    return bool(re.search(r"^TAP version \d+\r?$", text, re.M))
 
 
 def cases(text: str) -> Iterator[Case]:
     """Tape numbers assertions, not tests, and gives each test's name in the comment above them."""
-    text = _DETAILS.sub("", printable(text))
-    plans = re.findall(r"^1\.\.(\d+)", text, re.M)
-    points = re.findall(r"^(?:not )?ok\b", text, re.M)
-    if not plans or sum(map(int, plans)) != len(points) or "\nBail out!" in text:
+    lines = list(_without_details(printable(text)))
+    plans = [int(plan[1]) for line in lines if (plan := re.match(r"1\.\.(\d+)", line))]
+    points = sum(bool(re.match(r"(?:not )?ok\b", line)) for line in lines)
+    has_bailed = any(line.lstrip().lower().startswith("bail out!") for line in lines)
+    if not plans or sum(plans) != points or has_bailed:
         raise NoMeasurement("ended before its tests had finished")
     heading = ""
-    for line in text.split("\n"):
+    for line in lines:
         if line.startswith("# "):
             heading = line[2:].removeprefix("Subtest: ")
-        elif point := _POINT.fullmatch(line):
-            name = " > ".join(dict.fromkeys(filter(None, [heading, point["name"]])))
-            message = one_line(point["name"]) if point["not"] else ""
-            yield Case(id=name or "unnamed", outcome=_outcome(point), message=message)
+        elif point := _POINT.match(line):
+            yield _case(point, heading)
 
 
-def _outcome(point: re.Match[str]) -> Outcome:
-    if point["directive"]:
-        return "skipped" if point["directive"].lower() == "skip" else "xfailed"
-    return "failed" if point["not"] else "passed"
+def _without_details(text: str) -> Iterator[str]:
+    """The lines outside the indented YAML blocks, which may quote a test's own output."""
+    indent = ""
+    for line in map(str.rstrip, text.split("\n")):
+        if indent and (not line or line.startswith(indent)):
+            indent = "" if line == f"{indent}..." else indent
+        elif line.lstrip() == "---":
+            indent = line.removesuffix("---")
+        else:
+            indent = ""
+            yield line
+
+
+def _case(point: re.Match[str], heading: str) -> Case:
+    name, *directive = map(str.rstrip, _DIRECTIVE.split(point["name"], maxsplit=1))
+    outcome: Outcome = "failed" if point["not"] else "passed"
+    if directive:
+        outcome = "skipped" if directive[0].lower() == "skip" else "xfailed"
+    return Case(
+        id=" > ".join(dict.fromkeys(filter(None, [heading, name]))) or "unnamed",
+        outcome=outcome,
+        message=one_line(name) if point["not"] else "",
+    )

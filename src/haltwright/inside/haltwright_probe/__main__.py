@@ -14,6 +14,7 @@ from contextlib import suppress
 
 from .calls import time_limit
 from .confinement import Confinement
+from .loading import module_at
 from .trials import Trial
 from .values import Codec
 
@@ -32,6 +33,13 @@ def _report(trial: Trial, key: str, output: int) -> None:
             return
 
 
+def _loads(path: str) -> bool:
+    """A module that fails or hangs is tried once, and not again for each of its functions."""
+    with suppress(BaseException), time_limit(_IMPORT_SECONDS):
+        return bool(module_at(path))
+    return False
+
+
 def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as file:
         job = json.load(file)
@@ -46,7 +54,9 @@ def main() -> None:
     if os.environ.get("DJANGO_SETTINGS_MODULE"):
         with suppress(BaseException), time_limit(_IMPORT_SECONDS):
             importlib.import_module("django").setup()
-    for task in job["functions"]:
+    paths = dict.fromkeys(task["path"] for task in job["functions"])
+    loaded = set(filter(_loads, paths))
+    for task in (each for each in job["functions"] if each["path"] in loaded):
         with suppress(BaseException):  # whatever the code does, the next function gets its turn
             with time_limit(_IMPORT_SECONDS):
                 trial = Trial(task, codec, guard)

@@ -7,6 +7,7 @@ import inspect
 import io
 import random
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any, Callable
@@ -25,6 +26,22 @@ class Stalled(BaseException):
     """The call is waiting for something."""
 
 
+def _with_waiting(seconds: float) -> float:
+    """The time by the clock in which some processor time is had, even on a loaded machine."""
+    return _WAITING_SECONDS + 20 * seconds
+
+
+class Allowance:
+    """Processor time for many calls. Code that only waits uses it up too, more slowly."""
+
+    def __init__(self, seconds: float) -> None:
+        self._used_by = time.process_time() + seconds
+        self._ends_at = time.monotonic() + _with_waiting(seconds)
+
+    def lasts(self) -> bool:
+        return time.process_time() < self._used_by and time.monotonic() < self._ends_at
+
+
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
     def interrupt(number: int, _: object) -> None:
@@ -34,7 +51,7 @@ def time_limit(seconds: float) -> Iterator[None]:
     signal.signal(signal.SIGALRM, interrupt)
     # Both repeat, since the code may swallow the first interruption.
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.5)
-    signal.setitimer(signal.ITIMER_REAL, _WAITING_SECONDS + 20 * seconds, 0.5)
+    signal.setitimer(signal.ITIMER_REAL, _with_waiting(seconds), 0.5)
     try:
         yield
     finally:

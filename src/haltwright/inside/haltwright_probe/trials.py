@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import base64
+import functools
 import inspect
 import itertools
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from .calls import Caller
+from .calls import Allowance, Caller
 from .confinement import Confinement
 from .loading import located
 from .neighbours import Neighbours
@@ -29,6 +29,7 @@ class Trial:
         self._task, self._codec = task, codec
         self._owner, self._raw, self._function = located(task["path"], task["name"])
         self._caller = Caller(self._function, codec, guard)
+        self._maker = Caller(lambda _: None, codec, guard)  # it only loads its input
 
     def records(self) -> Iterator[dict[str, Any]]:
         if "inputs" not in self._task:
@@ -40,10 +41,10 @@ class Trial:
                 return
 
     def _searched(self) -> Iterator[dict[str, Any]]:
-        deadline = time.process_time() + self._task.get("seconds", 1)
+        allowance = Allowance(self._task["seconds"])
         seen: set[bytes] = set()
-        for call in itertools.islice(self._candidates(), 5 * _MOST_INPUTS):
-            if time.process_time() > deadline or len(seen) >= _MOST_INPUTS:
+        for call in itertools.islice(self._candidates(allowance), 5 * _MOST_INPUTS):
+            if not allowance.lasts() or len(seen) >= _MOST_INPUTS:
                 return
             data = self._stored(call)
             if data and data not in seen:
@@ -57,11 +58,12 @@ class Trial:
                         "outcome": outcome,
                     }
 
-    def _candidates(self) -> Iterator[Input]:
+    def _candidates(self, allowance: Allowance) -> Iterator[Input]:
         known = list(filter(self._stored, self._recorded()))
         yield from known
         if not known or getattr(self._function, "__annotations__", None):
-            guessed = next(filter(self._suits, seeds(self._function, self._receivers(known))), [])
+            groups = seeds(self._function, self._receivers(known))
+            guessed = next((each for each in groups if self._suits(each, allowance)), [])
             yield from guessed
             known += guessed
         shorter = [each for call in known for each in self._with_defaults(call)]
@@ -69,29 +71,33 @@ class Trial:
         yield from Neighbours(known + shorter, self._task["constants"])
 
     def _recorded(self) -> Iterator[Input]:
-        built = itertools.cycle(self._built() or [None])
-        for args, kwargs in self._loaded(self._task["recorded"]):
+        for turn, (args, kwargs) in enumerate(self._loaded(self._task["recorded"])):
             if args and type(args[0]) is self._owner and self._codec.is_reshaped(args[0]):
-                args[0] = next(built) or args[0]
+                args[0] = self._built[turn % len(self._built)] if self._built else args[0]
             yield args, kwargs
 
+    @functools.cached_property
     def _built(self) -> list[Any]:
         """Instances of the function's class, from recorded calls of its constructor or made up."""
         if not self._owner:
             return []
         calls = self._loaded(self._task["constructed"])
-        return [Built(self._owner, call) for call in calls] or examples(self._owner)
+        built = [Built(self._owner, call) for call in calls] or examples(self._owner)
+        # Where making one takes all of a call's time, no method can be tried on it.
+        stored = filter(None, (self._stored(([each], {})) for each in built[:2]))
+        kinds = (self._maker.outcome(data, _FIRST_SECONDS)["kind"] for data in stored)
+        return built if any(kind != "endless" for kind in kinds) else []
 
     def _receivers(self, known: list[Input]) -> list[Any] | None:
         if not self._owner or self._function is self._owner or isinstance(self._raw, staticmethod):
             return None
         if isinstance(self._raw, classmethod):
             return [self._owner]
-        return [args[0] for args, _ in known if args] or self._built()
+        return [args[0] for args, _ in known if args] or self._built
 
-    def _suits(self, calls: list[Input]) -> bool:
+    def _suits(self, calls: list[Input], allowance: Allowance) -> bool:
         """Whether the types were guessed well, which shows in the code accepting most values."""
-        stored = filter(None, map(self._stored, calls[:4]))
+        stored = filter(None, (self._stored(call) for call in calls[:4] if allowance.lasts()))
         outcomes = [self._caller.outcome(data, _FIRST_SECONDS) for data in stored]
         kinds = [each["kind"] for each in outcomes if _is_meaningful(each)]
         return len(kinds) > 2 and "returned" in kinds

@@ -28,6 +28,7 @@ class Cycle:
         return " -> ".join([*self.paths, self.cut.path])
 
 
+@functools.lru_cache(maxsize=8)
 def cycles(graph: Graph) -> list[Cycle]:
     """Cutting the first edge of each leaves no cycle. Only imports that run on loading count."""
     links = load_links(graph)

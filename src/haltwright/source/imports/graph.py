@@ -69,6 +69,7 @@ class _Layout:
 
 _scans: dict[tuple[str, str], tuple[Reference, ...]] = {}  # by suffix and blob id
 _layouts: dict[type[Reader], _Layout] = {}
+_latest: list[Graph] = []  # none or one
 _mutex = threading.Lock()
 
 
@@ -86,7 +87,10 @@ def import_graph(tree: Tree) -> Graph:
                 layout.edges[path, tree.files[path]] = _edges(layout.reader, path, references)
             imports |= {path: layout.edges[path, tree.files[path]] for path in paths}
             units |= {path: layout.reader.unit(path) for path in paths}
-    return Graph(imports, units)
+        # An equal graph keeps its identity, and so all that was worked out from it.
+        if not _latest or (_latest[0].imports, _latest[0].units) != (imports, units):
+            _latest[:] = [Graph(imports, units)]
+        return _latest[0]
 
 
 def imports_differ(base: Tree, head: Tree, changed: Iterable[str]) -> bool:

@@ -1,6 +1,6 @@
 """Where two specs differ in meaning."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -30,8 +30,8 @@ def differences(old: Meaning, new: Meaning) -> Iterator[Difference]:
             gone = added = []
         shared = [key for key in before.fields if key in after.fields]
         waiting += [(before.fields[key], after.fields[key], (*trail, key)) for key in shared]
-        where = " > ".join(key for key in trail if key != "paths") or "The spec"
         for node, what in _statements(before, after, gone, added):
+            where = " > ".join(key for key in trail if key != "paths") or "The spec"
             yield Difference(node.spot.path, new.documents.line(node.spot), f"{where} {what}.")
 
 
@@ -58,20 +58,28 @@ def _unmatched(node: Node, other: Node, colours: dict[Node, int]) -> list[Node]:
 
 def _colours(nodes: list[Node]) -> dict[Node, int]:
     """Numbers that are equal for nodes that unfold alike, found by splitting until none splits."""
-    colours, count = dict.fromkeys(nodes, 0), 1
-    while True:
-        palette: dict[object, int] = {}
-        colours = {
-            node: palette.setdefault(
-                (
-                    node.text,
-                    frozenset((key, colours[each]) for key, each in node.fields.items()),
-                    frozenset(colours[each] for each in node.members),
-                ),
-                len(palette),
-            )
-            for node in nodes
-        }
-        if len(palette) == count:
-            return colours
-        count = len(palette)
+    holders = defaultdict(list)
+    for node in nodes:
+        for each in (*node.fields.values(), *node.members):
+            holders[each].append(node)
+    colours, sizes = dict.fromkeys(nodes, 0), [len(nodes)]
+    doubted = set(nodes)
+    while doubted:
+        groups, doubted = _by_looks(doubted, colours), set()
+        for group in sorted(groups, key=len):
+            colour = colours[group[0]]
+            if len(group) < sizes[colour]:  # the last of a colour, and so the largest, keep it
+                sizes[colour] -= len(group)
+                colours |= dict.fromkeys(group, len(sizes))
+                sizes.append(len(group))
+                doubted.update(holder for node in group for holder in holders[node])
+    return colours
+
+
+def _by_looks(nodes: set[Node], colours: dict[Node, int]) -> list[list[Node]]:
+    groups = defaultdict(list)
+    for node in nodes:
+        fields = frozenset((key, colours[each]) for key, each in node.fields.items())
+        members = frozenset(colours[each] for each in node.members)
+        groups[colours[node], node.text, fields, members].append(node)
+    return list(groups.values())

@@ -68,7 +68,7 @@ class Documents:
     def _text(self, path: str) -> str:
         if (content := self._read(path)) is None:
             raise Unreadable(f"{path} does not exist")
-        return re.sub(r"\r\n?", "\n", decode(content, path))
+        return decode(content, path)
 
     def _parsed(self, path: str) -> Any:
         text = self._texts(path)
