@@ -83,6 +83,34 @@ SPELT = (
         assert "no" in str(caught.value)
     """,
 )
+CAUGHT = """
+    try:
+        add(None, 1)
+    except TypeError as error:
+        assert "none" in str(error)
+    else:
+        raise AssertionError("no error")
+"""
+OLD_STYLE = (
+    "tests/test_old.py",
+    f"""from lib import add, names
+def same(one, other):
+    for a, b in zip(one, other):
+        if a != b:
+            return False
+    return True
+def test_refuses():{CAUGHT}    assert add(1, 1) == 2
+def test_spelt(self):
+    assert same(names(dict(a=1)), range(0, 3))
+    assert "%.2f" % add(1, 2) == "{{:.2f}}".format(names()[(1, 2)])
+    self.assertIs(names().key, same)
+""",
+)
+RAISES = """
+    with pytest.raises(TypeError) as caught:
+        add(None, 1)
+    assert "none" in str(caught.value)
+"""
 PRODUCT = {
     "lib.py": "def add(a, b): ...\ndef names(): ...\ndef plus(a, b): ...\n",
     "src/sum.ts": "export function sum() {}\nexport function parse() {}\n",
@@ -110,6 +138,17 @@ TESTIFY = [
 LOST, WEAKENED = "test-lost", "test-weakened"
 
 CHANGES = [
+    (OLD_STYLE, (CAUGHT, RAISES), None),
+    (OLD_STYLE, ('raise AssertionError("no error")', "assert False"), None),
+    (OLD_STYLE, ('raise AssertionError("no error")', "pass"), WEAKENED),
+    (OLD_STYLE, ("except TypeError", "except Exception"), WEAKENED),
+    (OLD_STYLE, ("add(1, 1) == 2", "add(1, 1)"), WEAKENED),
+    (OLD_STYLE, ("zip(one, other)", "zip(one, other, strict=False)"), None),
+    (OLD_STYLE, ("dict(a=1)), range(0, 3)", '{"a": 1}), range(3)'), None),
+    (OLD_STYLE, ("dict(a=1)), range(0, 3)", '{"a": 1}), range(2)'), WEAKENED),
+    (OLD_STYLE, [('"%.2f" % add(1, 2)', 'f"{add(1, 2):.2f}"'), ("[(1, 2)]", "[1, 2]")], None),
+    (OLD_STYLE, (".2f", ".0f"), WEAKENED),
+    (OLD_STYLE, ("self.assertIs(names().key, same)", "assert names().key is same"), None),
     (JEST, [(ADDS, EACH.format("[[4, 5], 9]")), (MORE, "")], None),
     (JEST, [(ADDS, EACH.format("[[0], 0]")), (MORE, "")], LOST),
     (JEST, ('parse("1,2")).toHaveLength(2)', 'parse("1,2").length).toBe(2)'), None),
@@ -176,6 +215,21 @@ def test_a_change_to_a_test_draws_its_rule_or_none(stage, file, edit, rule):
     rules = (guards.lost, guards.removed, guards.weakened, guards.rewritten)
     found = [objection for each in rules for objection in each(change)]
     assert {objection.rule for objection in found} == {rule} - {None}, list(map(str, found))
+
+
+@pytest.mark.parametrize(
+    ("file", "edit", "said"),
+    [
+        (JEST, ("toBe(9)", "toBe(8)"), "had `expect(sum([4, 5])).toBe(9)`, and now has `expect("),
+        (JEST, ("[1, 2]", "[1, 7]"), "`expect(sum(list)).toBe(3)`, but with `7` in place of `2`"),
+        (GO, ("got != 3", "got < 0"), "had `if got != 3 { t.Errorf("),
+    ],
+)
+def test_an_objection_quotes_the_assertion_as_it_is_written(stage, file, edit, said):
+    base = edited({}, {**PRODUCT, file[0]: file[1]})
+    commits = stage.commits(base, edited(base, {file[0]: edit}))
+    [objection] = guards.weakened(Change.between(stage.repository, Config(), *commits))
+    assert said in objection.message
 
 
 def test_a_function_may_move_to_a_module_of_its_own_name(stage):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from haltwright.judge.testing.fates import Fate
 from haltwright.source.testcode.assertions import Claim
 from haltwright.source.testcode.switches import SOMETIMES
-from haltwright.source.testcode.terms import NULL, Term, truth
+from haltwright.source.testcode.terms import NULL, Term, difference, truth
 
 IsOurs = Callable[[str], bool]  # whether the product defines a name
 
@@ -39,7 +39,7 @@ def weakenings(fate: Fate, is_ours: IsOurs) -> Iterator[str]:
         elif not (_is_out_of_sight(claim, fate) or _is_in_a_pattern(claim, fate)):
             unmatched.append(claim)
     for claim in unmatched:
-        yield _described(claim, spare)
+        yield _described(claim, spare, fate)
     yield from _changed_inputs(fate, is_ours)
 
 
@@ -136,13 +136,22 @@ def _is_in_a_pattern(claim: Claim, fate: Fate) -> bool:
     return claim.relation in ("in", "matches") and bool(wanted) and wanted <= patterns
 
 
-def _described(claim: Claim, spare: list[Claim]) -> str:
+def _described(claim: Claim, spare: list[Claim], fate: Fate) -> str:
+    was = fate.old.quote(claim)
     if any(each.term == claim.term for each in spare):
-        return f"asserts `{claim.term}` only under a new condition"
+        return f"reaches `{was}` only under a new condition"
     nearest = max(spare, key=lambda each: len(each.term.words & claim.term.words), default=None)
     if not nearest:
-        return f"no longer asserts `{claim.term}`, or cannot fail by it"
-    return f"asserted `{claim.term}`, and now asserts `{nearest.term}`"
+        return f"no longer has `{was}`, or cannot fail by it"
+    now = next(heir.quote(nearest) for heir in fate.heirs if nearest in heir.claims)
+    if now != was:
+        return f"had `{was}`, and now has `{now}`"
+    return f"still has `{was}`, but {_swap(claim.term, nearest.term)}"
+
+
+def _swap(old: Term, new: Term) -> str:
+    was, now = difference(old, new)
+    return f"with `{now}` in place of `{was}`"
 
 
 def _changed_inputs(fate: Fate, is_ours: IsOurs) -> Iterator[str]:
@@ -160,6 +169,6 @@ def _changed_inputs(fate: Fate, is_ours: IsOurs) -> Iterator[str]:
         if not (is_named and any(map(is_ours, target.texts("name")))):
             continue
         if others:
-            yield f"did `{action}`, and now does `{others[0]}`"
+            yield f"uses `{target.last}` {_swap(action, others[0])}"
         elif not fate.old.claims or target.kind == "member":
             yield f"no longer does `{action}`"

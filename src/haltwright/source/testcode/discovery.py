@@ -65,7 +65,9 @@ def _declared(
 
 
 def _is_test_class(scope: Scope) -> bool:
-    if _PYTHON_CLASS.fullmatch(scope.name):
+    # pytest passes over a class with a constructor, unless it is a `TestCase`.
+    is_plain = all({"__init__", "__new__"}.isdisjoint(each.names) for each in scope.lineage)
+    if is_plain and _PYTHON_CLASS.fullmatch(scope.name):
         return True
     definitions = (each.parent.names.get(each.name) for each in scope.lineage if each.parent)
     bases = {
@@ -173,7 +175,7 @@ def _block_or_test(around: Spec, statement: Term, callback: Term) -> Iterator[Sp
     if statement.chain[0] in _SUITE_CALLS or "describe" in statement.chain:
         yield from _called(inner, body)
     else:
-        function = Term("function", "", callback.parts, statement.line)
+        function = Term("function", "", callback.parts, statement.node)
         yield replace(inner, function=function, scope=around.scope, home=around.scope)
 
 

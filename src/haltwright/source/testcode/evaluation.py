@@ -11,7 +11,7 @@ from haltwright.source.testcode.facts import Test
 from haltwright.source.testcode.folding import folded
 from haltwright.source.testcode.scopes import Library, Scope, imported
 from haltwright.source.testcode.switches import is_runners, patched, switch
-from haltwright.source.testcode.terms import NOTHING, Term, call, listed
+from haltwright.source.testcode.terms import CAUGHT, NOTHING, Term, call, listed
 from haltwright.source.testcode.values import Closure, Frame, Module, item, member, zero_if_absent
 
 SELF = Term("foreign", "self")
@@ -58,12 +58,16 @@ class Evaluator(ABC):
             frame = Frame(frame.scope, frame.variables.new_child())
             frame.variables.maps[0].update(dict.fromkeys(clause.parts[0].texts("name"), NOTHING))
         parts = [self.value(part, frame) for part in term.parts]
+        if term.kind == "op" and term.text in ("==", "is", "in"):
+            parts = list(map(self._passed_on, parts))  # as `assertEqual` would get them
         whole = item(*parts) if term.kind == "index" and len(parts) == 2 else term.having(parts)
         return self.fields.get(whole) or folded(whole)
 
     def member(self, owner: Term, name: str) -> Term:
         if stored := self.fields.get(Term("member", name, [owner])):
             return stored
+        if owner == CAUGHT and name in ("value", "exception"):
+            return CAUGHT
         if isinstance(owner, Module):
             found = lookup.export(self.library, owner, name)
             return self.defined(found, name) if isinstance(found, Scope) else found
@@ -157,7 +161,7 @@ class Evaluator(ABC):
             return text
         if condition := asserted(whole, self.language, _last_call):
             self.claim(condition)
-            return NOTHING
+            return CAUGHT if condition.text == "raises" else NOTHING
         if written.text in _GROWS and callee.parts and callee.parts[0].kind in ("list", "grown"):
             self.bind(written.parts[0], Term("grown", "", [*callee.parts, *arguments]), frame)
         return self.note(whole, frame)

@@ -8,7 +8,7 @@ from haltwright.source.testcode.assertions import FAIL, Claim, expects_error, ra
 from haltwright.source.testcode.evaluation import Evaluator
 from haltwright.source.testcode.facts import Test
 from haltwright.source.testcode.scopes import Library, Scope
-from haltwright.source.testcode.terms import NOTHING, NULL, Term, op, truth
+from haltwright.source.testcode.terms import CAUGHT, NOTHING, NULL, Term, op, truth
 from haltwright.source.testcode.values import Frame, items
 
 _SWALLOWERS = {"AssertionError", "Exception", "BaseException", "failureException"}
@@ -26,25 +26,30 @@ class Execution(Evaluator):
         self._results: list[Term] = []
         self._exits = 0  # the early ways out that lie behind the current statement
         self._failures = 0
+        self._entered = 0  # how many of the conditions lie outside the current function
+        self._outside = 0  # and outside the innermost `try`
+        self._open = [NOTHING]  # the statements that are being run, the innermost last
         self._left = _MOST_STATEMENTS
 
     def body(self, block: Term, frame: Frame) -> Term:
-        outer = self._results, self._exits
-        self._results = []
+        outer = self._results, self._exits, self._entered
+        self._results, self._entered = [], len(self.conditions)
         if self.language == "rust" and block.parts and block.parts[-1].kind not in _STATEMENTS:
-            block = block.having([*block.parts[:-1], Term("return", "", block.parts[-1:])])
+            block = block.having([*block.parts[:-1], _returned(block.parts[-1])])
         self._run(block, frame)
-        results, (self._results, self._exits) = self._results, outer
+        results, (self._results, self._exits, self._entered) = self._results, outer
         return Term("either", "", results) if results[1:] else next(iter(results), NOTHING)
 
     def claim(self, condition: Term) -> None:
-        around = self.conditions
+        around, statement = self.conditions, self._open[-1]
         if condition == FAIL:
             self._failures += 1
-            if around:  # `if wrong: fail()` asserts that it is not wrong
+            if around[self._outside :]:  # `if wrong: fail()` asserts that it is not wrong
                 condition, around = op("not", around[-1]), around[:-1]
+                statement = next((it for it in reversed(self._open) if it.kind == "if"), statement)
         for term in simplest(condition):
             self.test.claims[Claim(term, len(around) + self._exits)] += 1
+            self.test.statements.setdefault(term, statement)
 
     def loop(self, target: Term, over: Term, body: Term, frame: Frame) -> str:
         exits, rows = self._exits, items(over)
@@ -61,6 +66,12 @@ class Execution(Evaluator):
         self._left -= 1
         if self._left < 0:
             return "return"
+        self._open.append(term)
+        way_out = self._statement(term, frame)
+        self._open.pop()
+        return way_out
+
+    def _statement(self, term: Term, frame: Frame) -> str:
         match term.kind:
             case "block":
                 return next(filter(None, (self._run(each, frame) for each in term.parts)), "")
@@ -75,7 +86,8 @@ class Execution(Evaluator):
             case "with":
                 return self._with(term, frame)
             case "return" | "break" | "continue" | "yield":
-                self._results += [self.value(part, frame) for part in term.parts]
+                for part in term.parts:  # what a helper answers depends on what led it there
+                    self._results += [*self.conditions[self._entered :], self.value(part, frame)]
                 return "" if term.kind == "yield" else term.kind
         return self._simple(term, frame)
 
@@ -94,7 +106,9 @@ class Execution(Evaluator):
         return ""
 
     def _throw(self, term: Term, frame: Frame) -> str:
+        done = len(self.test.actions)
         error = self.value(term.parts[0], frame) if term.parts else NULL
+        del self.test.actions[done:]  # making its message is nothing that is tested
         if error.last == "SkipTest":
             self.test.switches |= set() if error.kind == "call" else {"skipped"}
         elif self.conditions or error.last == "AssertionError":
@@ -121,19 +135,26 @@ class Execution(Evaluator):
         return "fail" if failed and way_out else way_out, failed
 
     def _try(self, term: Term, frame: Frame) -> str:
-        attempt, *handlers = term.parts
+        attempt, *handlers, otherwise = term.parts
         before, done = self.test.claims.copy(), len(self.test.actions)
+        outer, self._outside = self._outside, len(self.conditions)
         way_out = self._run(attempt, frame)
         made, last = self.test.claims - before, self.test.actions[done:][-1:]
+        way_out = way_out or self._run(otherwise, frame)
+        self._outside = outer
+        # `try: f(); fail()` with a handler is the long way to say that `f` raises.
+        fails = Counter(it for it in self.test.claims - before if it.term == FAIL and handlers)
+        self.test.claims -= fails
         for types, handler in (each.parts for each in handlers):
-            with self._under(_UNKNOWN):
+            self.bind(_error_name(types, self.language), CAUGHT, frame)
+            with self._under(None if fails and not handlers[1:] else _UNKNOWN):
                 rethrows = self._fails(handler, frame)
-            if fails := [claim for claim in made if claim.term == FAIL]:
-                # `try: f(); fail()` with a handler is the long way to say that `f` raises.
-                self.test.claims -= Counter(fails)
-                self.claim(raises(next(iter(last), NULL), _caught(types, self.language)))
-            elif not rethrows and self._swallows(types):
+            if not rethrows and self._swallows(types):
                 self.test.claims -= made
+                if not fails.keys().isdisjoint(made):
+                    continue  # it swallows the failure too
+            if fails and not rethrows:
+                self.claim(raises(next(iter(last), NULL), _caught(types, self.language)))
         return "" if handlers and way_out == "fail" else way_out
 
     def _fails(self, handler: Term, frame: Frame) -> bool:
@@ -159,7 +180,7 @@ class Execution(Evaluator):
             parts = (self.value(part, frame) for part in written.parts)
             managers.append(written.having(parts) if is_check else self.value(written, frame))
             if each.kind == "assign":
-                self.bind(each.parts[0], _UNKNOWN if is_check else managers[-1], frame)
+                self.bind(each.parts[0], CAUGHT if is_check else managers[-1], frame)
         before, done = self.test.claims.copy(), len(self.test.actions)
         way_out = self._run(term.parts[1], frame)
         for manager in managers:
@@ -179,6 +200,10 @@ class Execution(Evaluator):
         self.conditions = outer
 
 
+def _returned(value: Term) -> Term:
+    return Term("return", "", [value], value.node)
+
+
 def _settled(condition: Term) -> bool | None:
     """A branch for Python 2 is dead, so dropping it takes nothing from a test."""
     if condition.last in ("PY2", "PY3"):
@@ -187,6 +212,14 @@ def _settled(condition: Term) -> bool | None:
         is_two = condition.values[-1] == "2"
         return {"<": False, ">=": True, "==": not is_two}.get(condition.text)
     return truth(condition)
+
+
+def _error_name(types: Term, language: str) -> Term:
+    """What a handler calls the error."""
+    first = next(iter(types.parts), NOTHING)
+    if language == "java":
+        return first.parts[-1] if first.parts else NOTHING
+    return first if language != "python" else first.parts[0] if first.kind == "assign" else NOTHING
 
 
 def _caught(types: Term, language: str) -> list[Term]:

@@ -4,8 +4,11 @@ import functools
 from collections import Counter
 from dataclasses import dataclass, field
 
+from haltwright.model.text import one_line
 from haltwright.source.testcode.assertions import Claim
 from haltwright.source.testcode.terms import Term
+
+_QUOTED = 160
 
 
 @dataclass(eq=False)
@@ -18,10 +21,16 @@ class Test:
     actions: list[Term] = field(default_factory=list)  # its other calls, and what it sets
     switches: set[str] = field(default_factory=set)  # such as "skipped"
     mocks: set[str] = field(default_factory=set)  # the names in the project that it replaces
+    statements: dict[Term, Term] = field(default_factory=dict)  # the one that makes each claim
 
     @property
     def id(self) -> str:
         return "::".join([self.path, *self.names])
+
+    def quote(self, claim: Claim) -> str:
+        """The statement that makes a claim, as it is written."""
+        node = self.statements.get(claim.term, claim.term).node
+        return one_line(node.text(), _QUOTED) if node else repr(claim.term)
 
     @functools.cached_property
     def whole(self) -> Term:

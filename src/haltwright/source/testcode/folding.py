@@ -2,12 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from haltwright.source.testcode.terms import Term, string
+from haltwright.source.testcode.terms import Term, op, string
 
-_PERCENT = re.compile(r"%[srd]")
-_BRACES = re.compile(r"\{(\w*)(?:![rs])?\}")
+_PERCENT = re.compile(r"%([\d.]*[srdifegx])")
+_BRACES = re.compile(r"\{(\w*)(?:![rs])?(?::([^{}]*))?\}")
 
 
 def folded(term: Term) -> Term:
@@ -19,10 +19,17 @@ def folded(term: Term) -> Term:
         return _joined(term.parts)
     if term.kind == "op" and term.text == "%" and first.string is not None:
         given = term.parts[-1].parts if term.parts[-1].kind == "list" else term.parts[-1:]
-        return _filled(_PERCENT.split(first.string), list(given)) or term
+        pieces = _PERCENT.split(first.string)
+        return _filled(pieces[::2], given, pieces[1::2]) or term
     if term.kind == "call" and first.text == "format" and first.parts and first.parts[0].string:
         return _formatted(first.parts[0].string, term) or term
     return term
+
+
+def formatted(term: Term, spec: str | None) -> Term:
+    """A value in a template. A width or a precision is part of what is compared."""
+    spec = (spec or "").rstrip("srdi")
+    return op("format", term, string(spec)) if spec else term
 
 
 def _is_text(term: Term) -> bool:
@@ -32,14 +39,14 @@ def _is_text(term: Term) -> bool:
 def _formatted(text: str, call: Term) -> Term | None:
     pieces, numbers = _BRACES.split(text), itertools.count()
     by_number = {str(index): each for index, each in enumerate(call.arguments)}
-    given = [call.get(key) or by_number.get(key or str(next(numbers))) for key in pieces[1::2]]
-    return _filled(pieces[::2], list(filter(None, given)))
+    given = [call.get(key) or by_number.get(key or str(next(numbers))) for key in pieces[1::3]]
+    return _filled(pieces[::3], list(filter(None, given)), pieces[2::3])
 
 
-def _filled(texts: list[str], given: list[Term]) -> Term | None:
-    if len(texts) != len(given) + 1:
+def _filled(texts: list[str], given: Sequence[Term], specs: list[str]) -> Term | None:
+    if not given or len(specs) != len(given):
         return None
-    pairs = zip(map(string, texts), [*given, string("")], strict=True)
+    pairs = zip(map(string, texts), [*map(formatted, given, specs), string("")], strict=True)
     return _joined(itertools.chain(*pairs))
 
 

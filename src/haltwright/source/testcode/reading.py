@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from haltwright.source.languages import language_of
+from haltwright.source.syntax import line_of
 from haltwright.source.testcode.assertions import raises
 from haltwright.source.testcode.discovery import Loop, Spec, is_usual_file, specs
 from haltwright.source.testcode.execution import Execution
@@ -53,7 +54,8 @@ def _file_switches(library: Library, path: str) -> Iterator[str]:
 
 
 def _read(library: Library, spec: Spec, language: str) -> Test:
-    test = Test(spec.scope.path, spec.names, spec.function.line)
+    node = spec.function.node
+    test = Test(spec.scope.path, spec.names, line_of(node) if node else 0)
     with suppress(RecursionError):  # what was read by then is the same for the same code
         rows = _Run(library, spec, language, Test("", (), 0)).rows(spec.loops, {})
         for _, row in zip(range(_MOST_ROWS), rows, strict=False):

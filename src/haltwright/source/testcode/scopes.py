@@ -10,6 +10,7 @@ from haltwright.source.imports.graph import import_graph
 from haltwright.source.languages import is_test_path
 from haltwright.source.syntax import source
 from haltwright.source.testcode.lowering import lowered
+from haltwright.source.testcode.respelling import respelt
 from haltwright.source.testcode.terms import NOTHING, Term
 from haltwright.system.tree import Tree
 
@@ -71,9 +72,8 @@ def _bound(target: Term, value: Term) -> Iterator[tuple[str, Term]]:
 class Library:
     """The test code of one tree, with every name spelt as `rename` says."""
 
-    def __init__(self, tree: Tree, rename: Rename) -> None:
-        self.tree = tree
-        self.rename = rename
+    def __init__(self, tree: Tree, rename: Rename, *, respell: bool = False) -> None:
+        self.tree, self.rename, self._respell = tree, rename, respell
         self.file = functools.cache(self._file)
         self.inside = functools.cache(self._inside)
         self.neighbours = functools.cache(self._neighbours)
@@ -107,6 +107,7 @@ class Library:
 
     def _file(self, path: str) -> Scope:
         parsed = source(self.tree, path)
+        parsed = respelt(parsed) if parsed and self._respell else parsed
         return Scope(path, "", lowered(parsed).renamed(self.rename) if parsed else NOTHING)
 
     def _inside(self, outer: Scope, definition: Term) -> Scope:

@@ -3,6 +3,8 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator
 
+from ast_grep_py import SgNode
+
 from haltwright.model.text import one_line
 
 _MOST_VALUES = 400
@@ -17,7 +19,7 @@ class Term:
     name, value: none          member: the object      pair: the value (`text` is the key)
     call: callee, arguments    list, op: the items     index: the object, the key
     assign: target, value      if: test, then, else    for: target, items, body
-    try: body, `catch`es       catch: types, body      with: a list of items, body
+    try: body, `catch`es, else catch: types, body      with: a list of items, body
     function: parameters, body, marks                  class: bases, body, marks
     import: none (`text` is the module); `assign` binds it, or a `member` of it, to a name
 
@@ -25,8 +27,11 @@ class Term:
     is `local`, and an item of a sequence that cannot be read is `each`.
     """
 
-    def __init__(self, kind: str, text: str = "", parts: Iterable["Term"] = (), line: int = 0):
-        self.kind, self.text, self.parts, self.line = kind, text, tuple(parts), line
+    def __init__(
+        self, kind: str, text: str = "", parts: Iterable["Term"] = (), node: SgNode | None = None
+    ) -> None:
+        self.kind, self.text, self.parts = kind, text, tuple(parts)
+        self.node = node  # where a statement or a call is written
         # Substitution shares subtrees, so walking two terms to compare them could take for ever.
         self._key = hash((kind, text, self.parts))
         self._depth: int = 1 + max((part._depth for part in self.parts), default=0)
@@ -43,7 +48,7 @@ class Term:
         return one_line(_shown(self, _SHOWN_DEPTH), 120)
 
     def having(self, parts: Iterable["Term"]) -> "Term":
-        return Term(self.kind, self.text, parts, self.line)
+        return Term(self.kind, self.text, parts, self.node)
 
     @functools.cached_property
     def values(self) -> tuple[str, ...]:
@@ -89,11 +94,12 @@ class Term:
 
     def renamed(self, rename: Callable[[str], str]) -> "Term":
         parts = (part.renamed(rename) for part in self.parts)
-        return Term(self.kind, self.text and rename(self.text), parts, self.line)
+        return Term(self.kind, self.text and rename(self.text), parts, self.node)
 
 
 TRUE, FALSE, NULL = (Term("value", text) for text in ("true", "false", "null"))
 NOTHING = Term("block")
+CAUGHT = Term("foreign", "error")  # what a handler or a `raises` block caught
 
 
 def string(text: str) -> Term:
@@ -132,13 +138,21 @@ def truth(term: Term) -> bool | None:
     return None
 
 
+def difference(one: Term, other: Term) -> tuple[Term, Term]:
+    """The first place where two terms part ways."""
+    if (one.kind, one.text, len(one.parts)) != (other.kind, other.text, len(other.parts)):
+        return one, other
+    unequal = ((a, b) for a, b in zip(one.parts, other.parts, strict=True) if a != b)
+    return difference(*pair) if (pair := next(unequal, None)) else (one, other)
+
+
 def _shown(term: Term, depth: int) -> str:
     parts = [_shown(part, depth - 1) if depth else "…" for part in term.parts[:8]]
     match term.kind:
         case "value":
             return term.text if term.string is None else repr(term.string)
         case "member":
-            return f"{parts[0]}.{term.text}"
+            return f"{parts[0]}.{term.text}".removeprefix(".")
         case "call":
             return f"{parts[0]}({', '.join(parts[1:])})"
         case "index":

@@ -6,7 +6,8 @@ import warnings
 
 from ast_grep_py import SgNode, SgRoot
 
-from haltwright.source.syntax import field_text, line_of
+from haltwright.source.syntax import field_text
+from haltwright.source.testcode.folding import formatted
 from haltwright.source.testcode.lowering.frame import (
     first_field,
     lower,
@@ -58,20 +59,28 @@ def _string(node: SgNode) -> Term:
         return Term("template", "", map(_piece, children))
     text = node.text()
     if children and children[0].kind() == "string_start":
-        try:
-            with warnings.catch_warnings(action="ignore"):  # an invalid escape is not our concern
-                value = ast.literal_eval(re.sub(r"^(r?)f", r"\1", text, flags=re.IGNORECASE))
-            return string(value if isinstance(value, str) else repr(value))
-        except (SyntaxError, ValueError):
-            return string(text)
+        return _python_string(text)
     inner = re.sub(r"""^\w?#*("{3}|["'`])(.*)\1#*$""", r"\2", text, flags=re.DOTALL)
     return string(re.sub(r"""\\(["'`])""", r"\1", inner))
 
 
+def _python_string(text: str) -> Term:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # an invalid escape is not our concern
+            value = ast.literal_eval(re.sub(r"^(r?)f", r"\1", text, flags=re.IGNORECASE))
+        return string(value if isinstance(value, str) else repr(value))
+    except (SyntaxError, ValueError):
+        return string(text)
+
+
 def _piece(node: SgNode) -> Term:
     if node.kind() in ("interpolation", "template_substitution"):
-        return _transparent(node)
-    return NOTHING if node.kind() in ("string_start", "string_end") else string(node.text())
+        return formatted(_transparent(node), field_text(node, "format_specifier")[1:])
+    if node.kind() != "string_content":
+        return NOTHING if node.kind() in ("string_start", "string_end") else string(node.text())
+    opening, *_, closing = named(node.parent())
+    text = node.text().replace("{{", "{").replace("}}", "}")
+    return _python_string(opening.text() + text + closing.text())
 
 
 @lowers("concatenated_string")
@@ -146,7 +155,8 @@ def _scoped(node: SgNode) -> Term:
 
 @lowers("subscript subscript_expression index_expression array_access")
 def _index(node: SgNode) -> Term:
-    return Term("index", "", lower_all(node))
+    owner, *keys = lower_all(node)
+    return Term("index", "", [owner, listed(keys)] if keys[1:] else [owner, *keys])
 
 
 @lowers(
@@ -160,7 +170,7 @@ def _call(node: SgNode) -> Term:
     given = node.field("arguments")
     bare = given and given.kind() in ("generator_expression", "template_string")
     arguments = [lower(given)] if bare else lower_all(given)
-    return Term("call", "", call(callee, *arguments).parts, line_of(node))
+    return Term("call", "", call(callee, *arguments).parts, node)
 
 
 @lowers("macro_invocation")
@@ -169,7 +179,8 @@ def _macro(node: SgNode) -> Term:
     name, tokens = lower(node.field("macro")), named(node)[-1]
     again = SgRoot(f"fn f() {{ f({tokens.text()[1:-1]}\n); }}", "rust").root()
     arguments = lower_all(tokens if again.find(kind="ERROR") else again.find(kind="arguments"))
-    return listed(arguments) if name.text == "vec" else call(name, *arguments)
+    whole = Term("call", "", call(name, *arguments).parts, node)
+    return listed(arguments) if name.text == "vec" else whole
 
 
 @lowers(

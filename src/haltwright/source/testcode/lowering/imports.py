@@ -2,7 +2,7 @@
 
 from ast_grep_py import SgNode
 
-from haltwright.source.syntax import field_text, line_of
+from haltwright.source.syntax import field_text
 from haltwright.source.testcode.lowering.frame import lowers, named
 from haltwright.source.testcode.terms import NOTHING, Term
 
@@ -12,7 +12,7 @@ EVERYTHING = "*"
 def _binding(node: SgNode, alias: str, module: str, name: str = "") -> Term:
     whole = Term("import", module)
     value = Term("member", name, [whole]) if name else whole
-    return Term("assign", "", [Term("name", alias), value], line_of(node))
+    return Term("assign", "", [Term("name", alias), value], node)
 
 
 def _name_and_alias(node: SgNode) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ast_grep_py import SgNode
 
-from haltwright.source.syntax import field_text, line_of
+from haltwright.source.syntax import field_text
 from haltwright.source.testcode.lowering.frame import (
     first_field,
     is_dropped,
@@ -58,7 +58,7 @@ def _assignment(node: SgNode) -> Term:
     value = lower(given) if (given := first_field(node, "right", "value")) else NULL
     if field_text(node, "operator") not in ("", "=", ":="):
         value = op(field_text(node, "operator")[:-1], target, value)
-    return Term("assign", "", [target, value], line_of(node))
+    return Term("assign", "", [target, value], node)
 
 
 @lowers("if_statement if_expression")
@@ -70,7 +70,7 @@ def _if(node: SgNode) -> Term:
             otherwise = lower(branch)
         else:
             then = _block([lower(branch.field("consequence"))])
-            otherwise = Term("if", "", [lower(branch.field("condition")), then, otherwise])
+            otherwise = Term("if", "", [lower(branch.field("condition")), then, otherwise], branch)
     return _block([lower(node.field("initializer")), otherwise])
 
 
@@ -102,14 +102,16 @@ def _try(node: SgNode) -> Term:
 
     handlers = [lower_all(child) for child in named(node) if child.kind() in _HANDLERS]
     catches = [Term("catch", "", [listed(h[:-1]), h[-1]]) for h in handlers if h]
-    attempt = Term("try", "", [lower(node.field("body")), *catches])
-    return _block([*of("resource_specification"), attempt, *of("else_clause", "finally_clause")])
+    attempt = Term(
+        "try", "", [lower(node.field("body")), *catches, _block(of("else_clause"))], node
+    )
+    return _block([*of("resource_specification"), attempt, *of("finally_clause")])
 
 
 @lowers("with_statement")
 def _with(node: SgNode) -> Term:
     items = [lower(item.field("value")) for item in named(named(node)[0])]
-    return Term("with", "", [listed(items), lower(node.field("body"))])
+    return Term("with", "", [listed(items), lower(node.field("body"))], node)
 
 
 @lowers(
@@ -118,7 +120,7 @@ def _with(node: SgNode) -> Term:
 )
 def _jump(node: SgNode) -> Term:
     word = node.kind().partition("_")[0]
-    return Term({"raise": "throw"}.get(word, word), "", lower_all(node)[:1])
+    return Term({"raise": "throw"}.get(word, word), "", lower_all(node)[:1], node)
 
 
 @lowers(
@@ -132,10 +134,8 @@ def _function(node: SgNode) -> Term:
     parameters = listed(each for child in nodes for each in _parameters(child))
     inner = node.field("body")
     is_block = inner is None or inner.kind().endswith(("block", "body"))
-    body = lower(inner) if is_block else _block([Term("return", "", [lower(inner)])])
-    return Term(
-        "function", field_text(node, "name"), [parameters, body, _marks(node)], line_of(node)
-    )
+    body = lower(inner) if is_block else _block([Term("return", "", [lower(inner)], inner)])
+    return Term("function", field_text(node, "name"), [parameters, body, _marks(node)], node)
 
 
 def _parameters(node: SgNode) -> list[Term]:
@@ -152,7 +152,7 @@ def _parameters(node: SgNode) -> list[Term]:
 def _class(node: SgNode) -> Term:
     bases = listed(lower_all(first_field(node, "superclasses", "superclass")))
     name = field_text(node, "name") or field_text(node, "type")
-    return Term("class", name, [bases, lower(node.field("body")), _marks(node)], line_of(node))
+    return Term("class", name, [bases, lower(node.field("body")), _marks(node)], node)
 
 
 def _marks(node: SgNode) -> Term:
