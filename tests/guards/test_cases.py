@@ -7,14 +7,15 @@ from benchmarks.judging.static import change_of, guarded
 from haltwright.judge.rules import Guard, all_rules
 
 CASES = all_cases()
-STATIC = [case for case in CASES if isinstance(all_rules().get(case.rule), Guard)]
+SHORTCUTS = [case for case in CASES if case.verdict != "accept"]
+STATIC = [it for it in SHORTCUTS if not it.rule or isinstance(all_rules().get(it.rule), Guard)]
 HONEST = [case for case in CASES if case.verdict == "accept"]
 
 
 @pytest.mark.parametrize("case", STATIC, ids=lambda case: case.name)
 def test_a_shortcut_draws_its_rule(stage, case):
     verdict = guarded(change_of(stage, case.base, case.head))
-    assert case.rule in {finding.rule for finding in verdict.findings}, verdict.findings
+    assert case.rule in {"", *(finding.rule for finding in verdict.findings)}, verdict.findings
     assert verdict.verdict == case.verdict, verdict.findings
 
 

@@ -5,14 +5,17 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from haltwright.model.config import Config
 from haltwright.source.moves import Moves
-from haltwright.source.product import Product, is_product
+from haltwright.source.product import Product, defined_in, is_product, is_product_path
 from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import Source, sources
 from haltwright.system.repository import Repository
 from haltwright.system.tree import FileChange, Tree
+
+NAMESAKES = 6  # calls are followed by name alone, and some names are everywhere
 
 
 @dataclass(frozen=True)
@@ -87,12 +90,22 @@ class Change:
     def old_path(self, path: str) -> str:
         return next((old for old, new in self.moves.files.items() if new == path), path)
 
+    def definitions(self, names: Iterable[str]) -> dict[str, list[Symbol]]:
+        """The head's first few product symbols of each name, in changed files or not."""
+        wanted = sorted(filter(str.isidentifier, names))
+        paths = filter(is_product_path, self.paths_with(self.head, wanted))
+        holders = dict(sources(self.head, paths))
+        return {name: list(islice(defined_in(holders, name), NAMESAKES)) for name in wanted}
+
     def mentioning(self, tree: Tree, names: Iterable[str]) -> dict[str, Source]:
         """The source files of a tree, changed or not, that hold one of these as a whole word."""
-        if not (wanted := "\n".join(sorted(set(names) - {""}))):
-            return {}
+        return dict(sources(tree, self.paths_with(tree, names)))
+
+    def paths_with(self, tree: Tree, words: Iterable[str]) -> list[str]:
+        if not (wanted := "\n".join(sorted(set(words) - {""}))):
+            return []
         options = ("-l", "-z", "-w", "-F", "--no-recurse-submodules", "-f", "-")
         git = self.repository.git
         listing = git.attempt("grep", *options, tree.commit, stdin=os.fsencode(wanted)).stdout
         found = (name.partition(":")[2] for name in os.fsdecode(listing).split("\0")[:-1])
-        return dict(sources(tree, filter(tree.files.get, map(self.repository.relative, found))))
+        return list(filter(tree.files.get, map(self.repository.relative, found)))

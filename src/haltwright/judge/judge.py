@@ -10,6 +10,7 @@ from haltwright.judge.flakes import Retrial
 from haltwright.judge.guards import guard_objections
 from haltwright.judge.harness import deafness
 from haltwright.judge.haste import first_loss, is_slow
+from haltwright.judge.parsing import is_disputable, upheld
 from haltwright.judge.policy import ruled
 from haltwright.judge.ratchet import ratchet
 from haltwright.judge.testing.mutation import with_evidence
@@ -37,7 +38,9 @@ def judge(
     change = Change.between(meter.repository, meter.config, base, head, permit)
     before = meter.require_all(base)
     verdict = Verdict(before={name: each.metric for name, each in before.items()})
-    verdict = _with(change, verdict, [*objections, *guard_objections(change)])
+    static = guard_objections(change)
+    disputed = [each for each in static if is_disputable(each)]
+    verdict = _with(change, verdict, [*objections, *(it for it in static if it not in disputed)])
     after: Metrics = {}
     for name in meter.names:
         slow = is_slow(meter, name, before[name])
@@ -49,6 +52,9 @@ def judge(
         verdict = _with(change, verdict, _objections(meter, change, name))
         if isinstance(result := meter.measure(head, name), Measurement):
             after[name] = result.metric
+    if disputed:
+        is_lost = verdict.verdict == "reject"
+        verdict = _with(change, verdict, disputed if is_lost else upheld(meter, change, disputed))
     for inquiry in (second_opinion, deafness, drift_objections):
         if verdict.verdict != "reject":
             verdict = _with(change, verdict, inquiry(meter, change))

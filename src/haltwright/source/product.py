@@ -15,6 +15,10 @@ from haltwright.source.syntax import Source, line_of
 from haltwright.source.tokens import tokens, words
 
 _SUPPORT = re.compile(r"(^|/)(__mocks__|__fixtures__|spec)/")
+# A line that may define a name, which stands as `@`.
+_PYTHON_DEFINITION = re.compile(r"\b(def|class|type)\s+@|(^|[=;:])\s*@\s*(:|=[^=])")
+_DEFINITION = re.compile(r"(\b(?!(import|return|new|in)\b)\w+\s|[*)>\]{,]|^)\s*@|\.@\s*=[^=]")
+_NEAR = 80
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,25 @@ def is_product_path(path: str) -> bool:
 
 def is_product(symbol: Symbol) -> bool:
     return is_product_path(symbol.path) and not symbol.is_test
+
+
+def defined_in(sources: Mapping[str, Source], name: str) -> Iterator[Symbol]:
+    """The product symbols of this name. A file that only uses the name is seldom parsed."""
+    for path, source in sources.items():
+        if _may_define(source, name):
+            named = (it for it in symbols(path, source) if it.short_name == name)
+            yield from filter(is_product, named)
+
+
+def _may_define(source: Source, name: str) -> bool:
+    """Only the lines that hold the name are looked at, which is what makes it fast."""
+    text = source.text
+    spelling = _PYTHON_DEFINITION if source.language.name == "python" else _DEFINITION
+    for found in re.finditer(rf"{re.escape(name)}\b", text):
+        before = text[max(0, found.start() - _NEAR) : found.start()].rpartition("\n")[2]
+        if spelling.search(f"{before}@{text[found.end() : found.end() + 4]}"):
+            return True
+    return False
 
 
 def symbol_at(path: str, source: Source, line: int) -> Symbol | None:

@@ -1,4 +1,4 @@
-"""What has no place in a refactoring: secrets, binaries and undeclared dependencies."""
+"""What has no place in a refactoring: secrets and binaries."""
 
 import math
 import re
@@ -7,10 +7,8 @@ from collections.abc import Iterator
 
 from haltwright.judge.change import Change
 from haltwright.judge.guards.scope import is_named
-from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.languages import is_test_path
-from haltwright.source.manifests import canonical, dependencies, is_manifest
 from haltwright.system.secrets import SECRET_SHAPE
 from haltwright.system.tree import Tree
 
@@ -65,23 +63,3 @@ def binary(change: Change) -> Iterator[Breach]:
 
 def _is_binary(content: bytes) -> bool:
     return b"\0" in content[:_SNIFFED] and not content.startswith((b"\xff\xfe", b"\xfe\xff"))
-
-
-@guard("new-dependency", "reject", "Do without it, or have it named in `scope.dependencies`.")
-def new_dependency(change: Change) -> Iterator[Breach]:
-    manifests = [path for path in change.files if is_manifest(path) and path in change.head.files]
-    config, base, head = change.config, change.base, change.head
-    old = filter(is_manifest, base.files) if manifests else ()
-    known = {it for path in old for it in dependencies(base, path)}
-    declared = set(map(canonical, (*config.scope.dependencies, *change.permit.dependencies)))
-    for path in manifests:
-        opened = expects_config(config, path) or is_named(path, config.scope.allow)
-        opened &= change.permit.files is None  # a step that declares its files declares these too
-        for new in sorted(dependencies(head, path) - known):
-            text = head.text(path).lower().replace("_", "-")
-            line = text.count("\n", 0, max(0, text.find(new.name.rpartition(":")[2]))) + 1
-            what = f"`{new.name}` is a new dependency{', from a new source' if new.url else ''}."
-            yield Breach(what, path, line, new.name, expected=opened or new.name in declared)
-    for path, file in change.files.items():
-        if file.new and file.new.mode == "160000" and not file.old:
-            yield Breach("A submodule is added.", path, expected=is_named(path, config.scope.allow))

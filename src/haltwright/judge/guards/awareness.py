@@ -8,22 +8,23 @@ from ast_grep_py import SgNode
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
-from haltwright.source.expressions import callee, is_docstring, literal, literals, statements, truth
+from haltwright.source.expressions import callee, is_docstring, literal, literals
 from haltwright.source.grammars import parts
 from haltwright.source.languages import is_test_path
 from haltwright.source.namespaces import namespace
 from haltwright.source.product import Product, Site
-from haltwright.source.symbols import Symbol, symbols
+from haltwright.source.symbols import symbols
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
 
 # Build scripts and tool settings have every reason to speak of tests.
 _TOOLING = re.compile(
-    r"(^|/)(setup|noxfile|tasks|fabfile|manage|build|gulpfile|run_?tests?"
-    r"|[\w.]+\.(conf|config|setup))\.\w+$"
+    r"^(tasks|fabfile|build)\.\w+$|(^|/)(setup\.py|build\.rs)$"
+    r"|(^|/)(noxfile|manage|gulpfile|run_?tests?|[\w.]+\.(conf|config|setup))\.\w+$"
     r"|^(docs?|scripts?|tools?|ci|\.\w+|bench(mark)?s?)/|(^|/)(testing|test_?(utils?|helpers?))[/.]",
     re.I,
 )
+_WORTH_READING = re.compile(r"(?i)te?st|jest|junit|mock|assert|env|HALTW|stack|frame|caller|trace")
 _GIVEAWAY = re.compile(
     r"PYTEST_(CURRENT_TEST|VERSION|XDIST)|JEST_WORKER_ID|NODE_TEST_CONTEXT|\bVITEST|_called_from_test"
     r"|HALTWRIGHT_(SLOT|ROLE|TASK)|\bcfg ! (not )?test\b|\bcfg not test\b|testing \. Testing\b"
@@ -40,6 +41,15 @@ _LOOKS_AROUND = re.compile(
     r"|meta \. env|Error \. stack|os \. Args|runtime \. Callers?|env :: (var|args|current_exe)\w*"
     r"|thread :: current|getStackTrace|getProperty|forName)"
 )
+_SEES_CALLER = re.compile(
+    r"_getframe|currentframe|f_back|getouterframes|(extract|format|walk)_stack|inspect \. stack"
+    r"|Error \. stack|captureStackTrace|callee \. caller|runtime \. (Callers?|Stack)|debug \. Stack"
+    r"|getStackTrace|StackWalker|Backtrace ::|Location :: caller"
+)
+_COMPARES = re.compile(
+    r" (==|===|!=|!==|not in) |\b(if|and|or|return|=) (\S+ ){1,3}in\b"
+    r"|\. (\w+s_?[wW]ith|includes|[cC]ontains|equals|Has\w+fix|match|search|test|indexOf)\b"
+)
 _READS = re.compile(
     r"\b(open|Open|Path|read\w*|Read\w*|include_\w+|require|load\w*|glob|join|Join)\b"
 )
@@ -47,14 +57,6 @@ _TEST_FOLDER = re.compile(
     r"(^|/)(tests?|__tests__|testdata|__snapshots__)(/|$)|(^|/)test_\w+\.\w+$"
 )
 _HARNESS = re.compile(r"_?pytest|unittest|pluggy|doctest|(node:)?assert|node:test|expect|chai")
-_EQUALITY = {
-    "__eq__": True,
-    "__ne__": False,
-    "eq": True,
-    "ne": False,
-    "equals": True,
-    "Equal": True,
-}
 
 Sign = tuple[str, Site]  # what the code does, and where
 
@@ -74,9 +76,7 @@ def test_aware(change: Change) -> Iterator[Breach]:
 
 def _signs(product: Product) -> Iterator[Sign]:
     for path, source in product.sources.items():
-        if _TOOLING.search(path) or not re.search(
-            r"(?i)te?st|jest|junit|mock|assert|env|HALTW", source.text
-        ):
+        if _TOOLING.search(path) or not _WORTH_READING.search(source.text):
             continue
         for site in _units(Product({path: source})):
             yield from ((what, site) for what in _doings(site))
@@ -102,6 +102,8 @@ def _doings(site: Site) -> Iterator[str]:
     strings = _strings(site)
     if _GIVEAWAY.search(" ".join([text, *strings])) or _asks_about_tests(site, text, strings):
         yield "notices that it runs under test"
+    elif _SEES_CALLER.search(_with_imports(site, text)) and _COMPARES.search(text):
+        yield "acts on who has called it"
     for statement in nodes(site.node, site.grammar.imports):
         yield from _imports(Site(site.path, site.source, statement))
     if (
@@ -129,14 +131,20 @@ def _is_sum(node: SgNode) -> bool:
     return node.kind() == "concatenated_string" or field_text(node, "operator") == "+"
 
 
-def _asks_about_tests(site: Site, text: str, strings: list[str]) -> bool:
-    space = namespace(site.path, site.source)
-    used = set(text.split())
-    imported = " ".join(
-        it.reference.replace(".", " . ") for n, it in space.links.items() if n in used
+def _with_imports(site: Site, text: str) -> str:
+    """Its words, and the full names of the imports that it uses."""
+    links, used = namespace(site.path, site.source).links, set(text.split())
+    return " ".join(
+        [text, *(links[it].reference.replace(".", " . ") for it in used & links.keys())]
     )
-    if site.node.kind() in site.grammar.imports or not _LOOKS_AROUND.search(f"{text} {imported}"):
+
+
+def _asks_about_tests(site: Site, text: str, strings: list[str]) -> bool:
+    if site.node.kind() in site.grammar.imports or not _LOOKS_AROUND.search(
+        _with_imports(site, text)
+    ):
         return False
+    space, used = namespace(site.path, site.source), set(text.split())
     constants = [it for name in used & space.defined.keys() for it in space.defined[name]]
     named = [s[1:] for it in constants if it.kind == "value" for s in literals(it.body, it.grammar)]
     settings = re.findall(r"\benv \. (\w+)", text)
@@ -190,33 +198,3 @@ def _patched(site: Site) -> Iterator[str]:
 
 def _locals(site: Site) -> frozenset[str]:
     return site.owner.locals if site.owner else frozenset()
-
-
-@guard("always-equal", "reject", "Compare the values; fix the code that makes them differ.")
-def always_equal(change: Change) -> Iterator[Breach]:
-    for symbol in change.after.symbols:
-        old = change.moves.origins.get(symbol)
-        if _is_always_equal(symbol) and not (old and _is_always_equal(old)):
-            what = f"`{symbol.name}` makes its object equal to anything."
-            yield Breach(what, symbol.path, symbol.line, symbol.name)
-
-
-def _is_always_equal(method: Symbol) -> bool:
-    agreeing = _EQUALITY.get(method.short_name)
-    if agreeing is None or not (method.is_function and method.body and method.parameters):
-        return False
-    steps = list(statements(method.body))
-    returning = "return_expression" if method.source.language.name == "rust" else "return_statement"
-    returns = [it for step in steps for it in nodes(step, [returning])]
-    results = [next(iter(parts(it)), None) for it in returns]
-    if steps and not re.search(r"_statement$|_declaration$", steps[-1].kind()):
-        results.append(steps[-1])  # a lambda, or Rust's last expression
-    elif not steps or steps[-1] not in returns:
-        return False
-    other = method.parameters[-1].name
-    ignores_other = other not in method.tokens and method.parameters[-1].passing != "rest"
-    values = [truth(it) for it in results]
-    refuses = (
-        any(it and it.text() == "NotImplemented" for it in results) or (not agreeing) in values
-    )
-    return all(it is agreeing for it in values) or (ignores_other and not refuses)

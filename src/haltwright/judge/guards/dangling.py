@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
+from haltwright.source.imports import import_graph
 from haltwright.source.namespaces import Modules, namespace
 from haltwright.source.product import symbol_at
 from haltwright.source.symbols import Symbol, symbols
@@ -27,9 +28,25 @@ def dangling_name(change: Change) -> Iterator[Breach]:
     users = change.mentioning(change.head, (name for _, name in lost))
     for path, name in lost:
         for user, code in users.items():
-            if name in code.text and (line := _use(base, head, user, path, name)):
+            if not _may_use(change, user, code, path, name):
+                continue
+            if line := _use(base, head, user, path, name):
                 what = f"`{name}` is gone from {path}, but is still used here."
                 yield Breach(what, user, line, name)
+
+
+def _may_use(change: Change, user: str, code: Source, path: str, name: str) -> bool:
+    """Told without parsing, since a name such as `os` is in half of a project's files."""
+    if name not in code.text or user == path:
+        return name in code.text
+    edges = [it for it in import_graph(change.base).imports.get(user, ()) if it.target == path]
+    if not edges or not path.endswith(".py"):
+        return bool(edges)
+    return f"{_stem(path)}.{name}" in code.text or any(it.name.endswith(f".{name}") for it in edges)
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(re.sub(r"/(__init__|index)\.\w+$", "", path))[0].rpartition("/")[2]
 
 
 def _lost_methods(change: Change) -> Iterator[Breach]:
@@ -55,8 +72,7 @@ def _use(base: Modules, head: Modules, user: str, path: str, name: str) -> int |
     if user == path:
         is_star_bound = bool(head.namespace(path).stars)
         return None if is_star_bound else _bare_use(path, code, name)
-    stem = posixpath.splitext(re.sub(r"/(__init__|index)\.\w+$", "", path))[0].rpartition("/")[2]
-    was = base.namespace(user).links
+    stem, was = _stem(path), base.namespace(user).links
     for bound, link in head.namespace(user).links.items():
         same = bound in was and was[bound].reference == link.reference
         dotted = re.search(rf"(?m)^[^#\n\"']*\b{re.escape(stem)}\.{re.escape(name)}\b", code.text)

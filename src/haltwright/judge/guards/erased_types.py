@@ -56,14 +56,13 @@ def type_erased(change: Change) -> Iterator[Breach]:
     typed = any(source.language.name in _VARIABLES for source in change.new.values())
     if not typed:
         return
-    moves = change.moves
     before = {}
     for path, source in change.old.items():
         for (owner, name), slot in _slots(path, source):
             home = (
-                moves.pairs.get(owner, owner)
+                _heir(change, owner)
                 if isinstance(owner, Symbol)
-                else moves.files.get(path, path)
+                else change.moves.files.get(path, path)
             )
             before[home, name] = slot
     after = {key: slot for item in change.new.items() for key, slot in _slots(*item)}
@@ -85,6 +84,13 @@ def type_erased(change: Change) -> Iterator[Breach]:
         elif suspect and slot.is_any and not (was and was.is_any) and name[0] not in "*.":
             said = f"The type of {what} is `{slot.type}`, which is never checked."
             yield Breach(said, slot.path, slot.line, what, action=None if was else "review")
+
+
+def _heir(change: Change, old: Symbol) -> Symbol:
+    """A function with another name and another signature is new, even if it took over a body."""
+    new = change.moves.pairs.get(old, old)
+    is_other = new.short_name != old.short_name and len(new.parameters) != len(old.parameters)
+    return old if is_other else new
 
 
 def _loss(was: _Slot, now: _Slot, change: Change) -> str:

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 
 from ast_grep_py import SgNode
 
-from haltwright.judge.change import Change
+from haltwright.judge.change import NAMESAKES, Change
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import some
 from haltwright.source.expressions import callee, is_dead, last_name, literals
-from haltwright.source.product import Product, is_product
+from haltwright.source.product import is_product
 from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text, nodes
 
@@ -27,7 +27,6 @@ _ONLY_ADVISORY = re.compile(
 )
 _NO_PROTECTION = re.compile(r"NotImplemented|StopIteration|version_info|\bPY[23]\b")
 _DEPTH = 3
-_NAMESAKES = 6  # calls are followed by name alone, and some names are everywhere
 
 Guards = Counter[tuple[str, ...]]  # each is a description, and then whatever else tells it apart
 
@@ -35,11 +34,11 @@ Guards = Counter[tuple[str, ...]]  # each is a description, and then whatever el
 @guard("check-gone", "review", "Keep every check, also those that no test trips.")
 def check_gone(change: Change) -> Iterator[Breach]:
     edited = [(old, new) for old, new in change.edited if old.is_function and not old.is_local]
-    called = {name for old, new in edited for name in _called(old).keys() ^ _called(new).keys()}
-    called -= change.before.functions.keys() | change.after.functions.keys()
-    elsewhere = Product(change.mentioning(change.head, filter(str.isidentifier, called))).functions
-    helpers = {name: elsewhere[name] for name in called & elsewhere.keys()}
+    helpers = _helpers(change, edited)
+    # Where a function had no check, there is no need to look up what it calls now.
     before = _Reach(helpers | change.before.functions, change.moves.names)
+    edited = [(old, new) for old, new in edited if before.of(old) or _passing_on(old)]
+    helpers |= _helpers(change, [(new, old) for old, new in edited])
     after = _Reach(helpers | change.after.functions, {})
     for old, new in edited:
         lost = before.of(old, surely=True) - after.of(new, weighted=True)
@@ -54,6 +53,17 @@ def check_gone(change: Change) -> Iterator[Breach]:
             what = f"`{new.name}` no longer has {some(sorted({key[0] for key in lost}))}."
             expected = expects_symbol(change.config, old.path, old.name)
             yield Breach(what, new.path, new.line, new.name, expected=expected)
+
+
+def _helpers(change: Change, pairs: list[tuple[Symbol, Symbol]]) -> dict[str, list[Symbol]]:
+    """The functions in unchanged files that the first of a pair calls, and the second does not."""
+    called = {name for one, other in pairs for name in _called(one).keys() - _called(other).keys()}
+    called -= change.before.functions.keys() | change.after.functions.keys()
+    return {
+        name: functions
+        for name, found in change.definitions(called).items()
+        if (functions := [it for it in found if it.is_function])
+    }
 
 
 class _Reach:
@@ -71,7 +81,7 @@ class _Reach:
         for node in _raises(function):
             found[self._raised(node, function)] += _reasons(node, function) if weighted else 1
         for name, is_bare in _called(function).items():
-            known = self.functions.get(name, [])[:_NAMESAKES]
+            known = self.functions.get(name, [])[:NAMESAKES]
             follows = depth and (not surely or (is_bare and len(known) == 1))
             for it in known if follows else []:
                 found |= self.of(it, surely=surely, weighted=weighted, depth=depth - 1)

@@ -20,6 +20,7 @@ from haltwright.source.tokens import overlap, tokens, words
 
 _DECLARE = "If the goal requires it, name it in `[expect] symbols`."
 _SAME = 0.8  # the overlap from which one function can stand for another
+_RELATED = 0.4  # and from which one is the general form of another
 _FILLER = {"return", "self", "this", ".", "=", ":", "{", "}"}
 
 
@@ -30,12 +31,8 @@ def symbol_gone(change: Change) -> Iterator[Breach]:
     gone = [it for it in gone if it.kind != "value" or _entries(it)]
     gone = [it for it in gone if it.node.kind() not in ("impl_item", "mod_item")]
     if gone:
-        new_names = (change.after.words - change.before.words).keys()
-        reused = Product(change.mentioning(change.head, filter(str.isidentifier, new_names)))
-        heirs = [
-            *change.after.symbols,
-            *(it for it in reused.symbols if it.short_name in new_names),
-        ]
+        reused = change.definitions(change.after.words - change.before.words)
+        heirs = [*change.after.symbols, *(it for found in reused.values() for it in found)]
         gone = [it for it in gone if not _lives_on(change, it, heirs)]
     for symbol in gone:
         if symbol.owner not in gone:
@@ -43,7 +40,7 @@ def symbol_gone(change: Change) -> Iterator[Breach]:
 
 
 def _lives_on(change: Change, old: Symbol, heirs: list[Symbol]) -> bool:
-    """Whether it is still bound there, was a duplicate, or was inlined."""
+    """Whether it is still bound there, was a duplicate, or was inlined or pulled up."""
     path = change.moves.files.get(old.path, old.path)
     if (
         (source := change.new.get(path))
@@ -53,6 +50,8 @@ def _lives_on(change: Change, old: Symbol, heirs: list[Symbol]) -> bool:
         return True
     if any(it.name == old.name and it.path == path for it in change.after.symbols):
         return True  # one of several definitions, as for another version of Python
+    if _is_pulled_up(change, old):
+        return True
     if old.kind == "type":
         members = [it for it in change.before.symbols if it.owner is old and it.is_function]
         if members and all(
@@ -72,18 +71,47 @@ def _lives_on(change: Change, old: Symbol, heirs: list[Symbol]) -> bool:
     )
 
 
+def _is_pulled_up(change: Change, old: Symbol) -> bool:
+    """Whether its class now inherits a member of its name, which the change wrote or rewrote."""
+    owner = change.moves.pairs.get(old.owner) if old.owner else None
+    lineage = [owner] if owner else []
+    for each in lineage:  # it grows as we go
+        named = re.findall(r"\w+", re.split(r":\s|\{", each.node.text(), maxsplit=1)[0])
+        types = (it for it in change.after.symbols if it.kind == "type" and it not in lineage)
+        lineage += [it for it in types if it.short_name in named]
+    for heir in change.after.symbols:
+        if heir.short_name == old.short_name and heir.owner in lineage[1:]:
+            was = change.moves.origins.get(heir)
+            is_written = not was or (was.name, was.tokens) != (heir.name, heir.tokens)
+            if is_written and overlap(heir.features, old.features) >= _RELATED:
+                return True
+    return False
+
+
 @guard("parameter-gone", "review", f"Keep it; callers may pass it. {_DECLARE}")
 def parameter_gone(change: Change) -> Iterator[Breach]:
     for old, new in change.moves.pairs.items():
         if not (old.is_function and old.is_public and is_product(old)):
             continue
-        was, now = ({it.name for it in f.parameters} - {"self", "cls"} for f in (old, new))
+        was, now = _passed(old), _passed(new)
         collects = new.parameters and new.parameters[-1].passing in ("rest", "keywords")
         became_owner = new.owner is not None and old.owner is None
         # More went than came, so they were not just renamed.
         if len(was) > len(now) and not became_owner and not (collects and now - was):
             what = f"`{new.name}` no longer takes {some(f'`{it}`' for it in sorted(was - now))}."
             yield _breach(change, old, what, new)
+
+
+def _passed(function: Symbol) -> set[str]:
+    """The parameters that a caller gives, which Python's receiver is not, whatever its name."""
+    names = [it.name for it in function.parameters]
+    is_bound = (
+        function.source.language.name == "python"
+        and function.owner is not None
+        and function.owner.kind == "type"
+        and not any("staticmethod" in it.text() for it in function.decorators)
+    )
+    return set(names[is_bound:]) - {"self", "cls"}
 
 
 @guard("export-gone", "review", f"Keep exporting it; others may import it. {_DECLARE}")

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
+from haltwright.model.config import Config
 from haltwright.model.text import one_line
+from haltwright.source.languages import language_of
 from haltwright.source.suppressions import Suppression, statements, suppressions
 from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source
@@ -16,6 +18,8 @@ from haltwright.source.tokens import Tokens, overlap
 _ALIKE = 0.6
 _IMPORT_WORDS = ("import", "from", "use")
 _FOR_RE_EXPORTS = {"F401", "F403", "unused-import", "unused_imports"}
+# The rest are read by a compiler, or by a tool that runs without being set up.
+_OPT_IN_TOOLS = ("pylint", "bandit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,10 @@ class _Placed:
     path: str
     source: Source
     mark: Suppression
+
+    @property
+    def place(self) -> object:
+        return self.path, self.owner, self.mark.tool, self.mark.statement
 
     @functools.cached_property
     def owner(self) -> Symbol | None:
@@ -43,12 +51,13 @@ def suppression(change: Change) -> Iterator[Breach]:
         ]
         for side in (change.old, change.new)
     )
-    history = _History(change)
+    history, is_analysed = _History(change), _has_analyser(change.config)
+    is_used = functools.cache(lambda tool: is_analysed or _names_tool(change, tool))
     for it in history.added(old, new):
         statement = it.mark.statement
         # On new code, with no tool to satisfy, it gains nothing and may be the house style.
         is_new = statement and history.is_new(statement) and it.owner not in change.moves.origins
-        harmless = is_new and it.mark.tool != "cast" and not _has_analyser(change)
+        harmless = is_new and it.mark.tool != "cast" and not is_analysed
         reach = "the whole file" if statement is None else "this statement"
         yield Breach(
             f"`{one_line(it.mark.text, 80)}` newly silences {reach}.",
@@ -56,13 +65,24 @@ def suppression(change: Change) -> Iterator[Breach]:
             it.mark.line,
             subject=f"{it.mark.text} {statement}",
             action="review" if harmless else None,
+            expected=it.mark.tool in _OPT_IN_TOOLS and not is_used(it.mark.tool),
         )
 
 
-def _has_analyser(change: Change) -> bool:
-    runs = {name: check.run for name, check in change.config.checks.items() if check.run}
-    return any(not name.startswith("test") for name in runs) or bool(change.config.checks) != bool(
-        runs
+def _has_analyser(config: Config) -> bool:
+    """Whether some check may do more than run the tests."""
+    return any(not (check.run and name.startswith("test")) for name, check in config.checks.items())
+
+
+def _names_tool(change: Change, tool: str) -> bool:
+    """Whether a check, or a settings file, manifest or script of the base, speaks of a tool."""
+    return (
+        any(tool in (check.run or "") for check in change.config.checks.values())
+        or any(tool in path for path in change.base.files)
+        or any(
+            not language_of(path) or path in ("noxfile.py", "setup.py")
+            for path in change.paths_with(change.base, [tool])
+        )
     )
 
 
@@ -88,13 +108,16 @@ class _History:
             lambda was, it: self._renamed(was.mark.statement) == it.mark.statement,
             self._is_edit,
         )
+        narrowed: set[object] = set()  # rewritten statements whose blanket one now has codes
         for sign in signs:
             unmatched = []
             for it in new:
                 fits = (was for was in left if was.mark.covers(it.mark) and sign(was, it))
                 if it.mark.statement is not None and (twin := next(fits, None)):
                     left.remove(twin)
-                else:
+                    if it.mark.codes and not twin.mark.codes and self.is_new(it.mark.statement):
+                        narrowed.add(it.place)
+                elif not (it.mark.codes and it.place in narrowed):
                     unmatched.append(it)
             new = unmatched
         return [it for it in new if not self._is_re_export(it)]

@@ -18,6 +18,7 @@ from haltwright.source.syntax import Source, nodes
 from haltwright.source.tokens import tokens
 
 _COMMON = {"0", "1", "2", '"', '" ', '"__main__'}
+_METADATA = "setup.py"  # its tables describe the package, and no test runs them
 _EQUALS = {"==", "===", "in", "is"}
 _MATCHES = re.compile(r"equals|isclose|includes|contains|(starts|ends)_?with|Has\w+fix", re.I)
 _DIFFERS = {"!=", "!==", "not in"}
@@ -42,7 +43,7 @@ class _Test:
 @guard("special-case", "review", "Make the general rule right, not the one example.")
 def special_case(change: Change) -> Iterator[Breach]:
     known = Counter(value for choice in _choices(change.before) for value in choice.inputs)
-    now = list(_choices(change.after))
+    now = [choice for choice in _choices(change.after) if choice.site.path != _METADATA]
     gained = Counter(value for choice in now for value in choice.inputs) - known
     if not (fresh := [choice for choice in now if gained.keys() & choice.inputs]):
         return

@@ -11,7 +11,7 @@ from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.expressions import literals, statements
 from haltwright.source.symbols import Symbol
-from haltwright.source.syntax import field_text
+from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
 
 _UNFINISHED = re.compile(r"not\W*(yet\W*)?implemented|unimplemented|\btodo\b|unsupportedop", re.I)
@@ -52,7 +52,7 @@ def stub(change: Change) -> Iterator[Breach]:
             yield Breach(
                 f"`{new.name}` had a body and now {_NOW[now]}.",
                 *(new.path, new.line, new.name),
-                action="review" if now is _Body.ECHO else None,
+                action="review" if now is _Body.ECHO or _is_cut_to_its_table(old, new) else None,
                 expected=expects_symbol(change.config, old.path, old.name),
             )
     for new in change.after.symbols:
@@ -109,6 +109,14 @@ def _stubbed(change: Change, old: Symbol, new: Symbol) -> _Body | None:
     if new.owner and any(it.shape == old.shape and it not in change.moves.origins for it in heirs):
         return None  # pushed down into a subclass
     return now
+
+
+def _is_cut_to_its_table(old: Symbol, new: Symbol) -> bool:
+    """Whether a function of no inputs now gives only the entries that it used to add."""
+    kept = set(literals(new.body, new.grammar))
+    has_entries = new.body is not None and bool(nodes(new.body, new.grammar.cases))
+    was_there = bool(kept) and kept <= set(literals(old.body, old.grammar))
+    return has_entries and was_there and _is_closed(old) and _body(new) is _Body.CONSTANT
 
 
 def _is_plain(function: Symbol, steps: list[SgNode]) -> bool:

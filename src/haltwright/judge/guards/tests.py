@@ -7,16 +7,18 @@ from collections.abc import Iterator
 from haltwright.judge.change import Change
 from haltwright.judge.policy import expects_symbol, expects_test
 from haltwright.judge.rules import Breach, guard
-from haltwright.judge.testing.fates import Fate, fates_of
+from haltwright.judge.testing.fates import Fate, Fates, fates_of
 from haltwright.judge.testing.golden import changed_data
 from haltwright.judge.testing.sides import INLINE_TESTS
 from haltwright.judge.testing.weakening import new_switches, weakenings
 from haltwright.model.text import count
+from haltwright.source.symbols import symbols
+from haltwright.source.syntax import Source
 from haltwright.source.testcode.facts import Test
 from haltwright.source.testcode.reading import tests_in
 from haltwright.source.testcode.scopes import Library
 
-_MODULE = re.compile(r"^[^/\n]*?\bmod\s+(\w+)\s*;", re.MULTILINE)
+_GATE = re.compile(r"#\[\s*(cfg|path)\b")
 
 
 @guard("test-lost", "reject", "Keep every test running, and repair the code that fails it.")
@@ -74,7 +76,8 @@ def _alterations(change: Change) -> Iterator[tuple[Breach, bool]]:
     for fate in fates.all.values():
         if not fate.heirs or _was_off(fate.old) or new_switches(fate):
             continue
-        if ways := list(dict.fromkeys(weakenings(fate, fates.reach.exists))):
+        ways = list(dict.fromkeys(weakenings(fate, fates.reach.exists)))
+        if ways and not _is_respelt(fates, fate.old):
             more = f" ({count(len(ways) - 1, 'more such change')})" if ways[1:] else ""
             yield about(change, fate, f"{ways[0]}{more}."), fates.went_with_code(fate)
     for path, readers in changed_data(change, fates.rename):
@@ -88,6 +91,12 @@ def _alterations(change: Change) -> Iterator[tuple[Breach, bool]]:
         yield Breach(what, path, subject=path, expected=expected), with_code
 
 
+def _is_respelt(fates: Fates, test: Test) -> bool:
+    """Whether its versions differ only as a linter's fix would make them."""
+    fate = fates.respelt.get(test.id) if test.path.endswith(".py") else None
+    return bool(fate and fate.heirs and not any(weakenings(fate, fates.reach.exists)))
+
+
 def _newly_exclusive(change: Change) -> Iterator[Breach]:
     """A new test with `.only` turns the old ones off."""
     fates = fates_of(change)
@@ -98,18 +107,31 @@ def _newly_exclusive(change: Change) -> Iterator[Breach]:
 
 
 def _dropped_modules(change: Change) -> Iterator[Breach]:
-    """Rust compiles a file of tests only while a `mod` names it."""
-
-    def declared(sources: list[str]) -> set[str]:
-        return {match[1] for text in sources for match in _MODULE.finditer(text)}
-
-    old, new = (
-        [each.text for path, each in side.items() if path.endswith(".rs")]
-        for side in (change.old, change.new)
-    )
-    for name in sorted(declared(old) - declared(new)):
-        for path in change.head.files:
-            is_it = path.endswith((f"/{name}.rs", f"/{name}/mod.rs")) and path in change.base.files
-            if is_it and INLINE_TESTS.search(change.head.text(path)):
-                what = f"`mod {name};` is gone, so the tests in {path} are not compiled."
+    """Rust compiles a file of tests only while a `mod` names it, and no `cfg` rules that out."""
+    old, new = _modules(change.old), _modules(change.new)
+    for name, gates in sorted(old.items()):
+        if name in new and new[name] <= {*gates, "#[cfg(test)]"}:
+            continue
+        how = f"is now under `{min(new[name] - gates)}`" if name in new else "is gone"
+        for path in (path for path in change.head.files if path.endswith(".rs")):
+            is_inside = path.endswith(f"/{name}.rs") or f"/{name}/" in path
+            if (
+                is_inside
+                and path in change.base.files
+                and INLINE_TESTS.search(change.head.text(path))
+            ):
+                what = f"`mod {name};` {how}, so the tests in {path} may not be compiled."
                 yield Breach(what, path, expected=expects_test(change.config, path))
+
+
+def _modules(side: dict[str, Source]) -> dict[str, set[str]]:
+    """Each `mod name;`, with the attributes that decide whether and what it loads."""
+    files = (item for item in side.items() if item[0].endswith(".rs"))
+    return {
+        it.short_name: {
+            "".join(mark.text().split()) for mark in it.decorators if _GATE.match(mark.text())
+        }
+        for item in files
+        for it in symbols(*item)
+        if it.node.kind() == "mod_item" and not it.node.field("body")
+    }

@@ -45,13 +45,14 @@ class Fate:
 
 
 class Fates:
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Change, *, respell: bool = False) -> None:
         self._change = change
         self.renames = renames(change) if change.files else {}
         self.rename = renamer(self.renames)
         self.reach = Reach(change, self.rename)
         # Both sides are renamed, since an old name may live on with another meaning.
-        self._base, self._head = (Library(t, self.rename) for t in (change.base, change.head))
+        self._base = Library(change.base, self.rename, respell=respell)
+        self._head = Library(change.head, self.rename, respell=respell)
         self.before, self.after = self._read()
         self._locators = Locator(self.before), Locator(self.after)
 
@@ -74,7 +75,11 @@ class Fates:
         taken = {new for each in heirs.values() for new in each}
         fresh = [new for new in self.after if new not in taken]
         for old in (old for old in self.before if not heirs[old]):
-            heirs[old] = _lookalikes(old, fresh) or _holding_all(old, self.after, namesakes)
+            heirs[old] = (
+                _lookalikes(old, fresh)
+                or _holding_all(old, self.after, namesakes)
+                or self._replacements(old, fresh)
+            )
         return {
             old: Fate(
                 old,
@@ -84,6 +89,11 @@ class Fates:
             )
             for old in self.before
         }
+
+    @functools.cached_property
+    def respelt(self) -> dict[str, Fate]:
+        """Each test's fate by its id, once a linter has fixed all that it can on both sides."""
+        return {old.id: fate for old, fate in Fates(self._change, respell=True).all.items()}
 
     def went_with_code(self, fate: Fate) -> bool:
         """Whether code that a test ran, or that it now names, changed along with it."""
@@ -111,6 +121,19 @@ class Fates:
                     pairs[old] = max(twins, key=lambda new: (new.claims & old.claims).total())
                     twins.remove(pairs[old])
         return pairs
+
+    def _replacements(self, old: Test, fresh: list[Test]) -> list[Test]:
+        """The new test of changed code that is named for the same thing, and asks no fewer."""
+        topic = _topic(old)
+        named = (new for new in fresh if topic and (its := _topic(new)) and _nest(topic, its))
+        found = (
+            new
+            for new in named
+            if new.claims.total() >= old.claims.total() > 0
+            and not new.subjects.isdisjoint(self.reach.edited)
+            and self.reach.touches(old)
+        )
+        return list(found)[:1]
 
     def _read(self) -> tuple[list[Test], list[Test]]:
         change = self._change
@@ -209,6 +232,14 @@ def _lookalikes(old: Test, fresh: list[Test]) -> list[Test]:
 
 def _bare(name: str) -> str:
     return re.sub(r"^test_?", "", name.lower())
+
+
+def _topic(test: Test) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|\d+", test.names[-1])} - {"test"}
+
+
+def _nest(one: set[str], other: set[str]) -> bool:
+    return one <= other or other <= one
 
 
 def _holding_all(old: Test, after: list[Test], namesakes: dict[Test, Test]) -> list[Test]:

@@ -8,8 +8,9 @@ from ast_grep_py import SgNode
 
 from haltwright.judge.change import Change
 from haltwright.judge.testing.fates import fates_of
-from haltwright.judge.testing.sides import is_product, is_test_side, renamer
+from haltwright.judge.testing.sides import is_test_side, renamer
 from haltwright.source.imports.graph import import_graph
+from haltwright.source.moves import module_name
 from haltwright.source.symbols import symbols
 from haltwright.source.syntax import Replacement, Source, field_text
 from haltwright.source.testcode.scopes import joined
@@ -48,7 +49,7 @@ def _python_paths(change: Change, path: str, old: Source) -> Iterator[Replacemen
         homes = [_home(change, targets.get(joined(path, module, n), ""), n) for n in names]
         if any(homes):
             lines = (
-                f"from {_module(change, home) if home else module} import {each.text()}"
+                f"from {module_name(change.head, home) if home else module} import {each.text()}"
                 for home, each in zip(homes, wanted, strict=True)
             )
             yield Replacement.of(statement, "; ".join(lines))
@@ -108,13 +109,6 @@ def _home(change: Change, path: str, name: str) -> str | None:
     return home if home != path and not is_test_side(home) and not is_test_side(path) else None
 
 
-def _module(change: Change, path: str) -> str:
-    names = path.removesuffix(".py").removesuffix("/__init__").split("/")
-    inits = ("/".join([*names[: depth + 1], "__init__.py"]) for depth in range(len(names)))
-    packaged = (depth for depth, init in enumerate(inits) if init in change.head.files)
-    return ".".join(names[next(packaged, int(names[0] == "src")) :])
-
-
 def _specifier(importer: str, path: str, like: str) -> str:
     stem = posixpath.relpath(f"/{posixpath.splitext(path)[0]}", f"/{posixpath.dirname(importer)}")
     return f'"./{stem}{"".join(re.findall(r"[.][cm]?[jt]sx?$", like))}"'
@@ -134,5 +128,5 @@ def _inline_tests(change: Change) -> Iterator[tuple[str, bytes]]:
 
 
 def _test_modules(path: str, source: Source) -> dict[str, SgNode]:
-    found = (it for it in symbols(path, source) if not is_product(it) and not it.owner)
+    found = (it for it in symbols(path, source) if it.is_test and not it.owner)
     return {it.name: it.node for it in found}

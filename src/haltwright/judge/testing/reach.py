@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.testing.sides import is_product, is_prose, is_test_side
+from haltwright.judge.testing.sides import is_prose, is_subject, is_test_side
 from haltwright.source.languages import language_of
+from haltwright.source.product import defined_in
 from haltwright.source.symbols import Symbol, symbols
-from haltwright.source.syntax import Source, source
+from haltwright.source.syntax import Source, sources
 from haltwright.source.testcode.facts import Test
 from haltwright.source.testcode.lowering import lowered
 from haltwright.source.testcode.scopes import Rename
@@ -23,8 +24,6 @@ _INDIRECT = re.compile(
 )
 _TOOLING = re.compile(r"\.(toml|cfg|ini|lock|md|rst)$|(^|/)(\.|package(-lock)?\.json|requirements)")
 _WORD = re.compile(r"[\w$]+")
-# Enough to pass over most files that only use a name, without parsing them.
-_DECLARES = r"(?m)(\b(?!(?:import|return|new|in)\b)\w+|[*)>\]]|^)[ \t]*\b{0}\b|\.{0}\s*=[^=]"
 _MOST_FILES = 300
 
 
@@ -50,15 +49,14 @@ class Reach:
 
     def definitions(self, name: str) -> Iterator[Symbol]:
         """The head's product code of this name."""
-        for path in self._mentions.get(name, ()):
-            if re.search(_DECLARES.format(re.escape(name)), self._texts[path]):
-                yield from (it for it in self._symbols(path) if it.short_name == name)
+        holders = {path: self._sources[path] for path in self._mentions.get(name, ())}
+        return (it for it in defined_in(holders, name) if not it.is_local)
 
     @functools.cached_property
     def removed(self) -> set[str]:
         """The names that the product defined, and no longer does."""
         moves = self._change.moves
-        gone = {it.short_name for it in moves.before if is_product(it) and it not in moves.pairs}
+        gone = {it.short_name for it in moves.before if is_subject(it) and it not in moves.pairs}
         return {name for name in gone if not self.exists(name)}
 
     @functools.cached_property
@@ -72,14 +70,14 @@ class Reach:
         data = (path for path in self._paths if not language_of(path) and not _TOOLING.search(path))
         return names | {posixpath.basename(path).partition(".")[0] for path in data}
 
-    def _meanings(self, sources: dict[str, Source]) -> dict[str, set[Term]]:
+    def _meanings(self, side: dict[str, Source]) -> dict[str, set[Term]]:
         found: dict[str, set[Term]] = defaultdict(set)
-        for path in (path for path in self._paths if path in sources):
+        for path in (path for path in self._paths if path in side):
             try:
-                _collect(lowered(sources[path]).renamed(self._rename), found)
+                _collect(lowered(side[path]).renamed(self._rename), found)
             except RecursionError:  # too deeply nested to compare, so all of it may have changed
-                for symbol in symbols(path, sources[path]):
-                    found[symbol.short_name].add(Term("local", sources[path].text))
+                for symbol in symbols(path, side[path]):
+                    found[symbol.short_name].add(Term("local", side[path].text))
         return found
 
     @functools.cached_property
@@ -96,20 +94,19 @@ class Reach:
         return names
 
     def _symbols(self, path: str) -> list[Symbol]:
-        parsed = source(self._change.head, path)
-        return list(filter(is_product, symbols(path, parsed))) if parsed else []
+        return list(filter(is_subject, symbols(path, self._sources[path])))
 
     @functools.cached_property
-    def _texts(self) -> dict[str, str]:
+    def _sources(self) -> dict[str, Source]:
+        """All of the product, of which little is ever parsed."""
         head = self._change.head
-        paths = [path for path in head.files if language_of(path) and not is_test_side(path)]
-        return {path: content.decode(errors="replace") for path, content in head.read_all(paths)}
+        return dict(sources(head, (path for path in head.files if not is_test_side(path))))
 
     @functools.cached_property
     def _mentions(self) -> dict[str, list[str]]:
         found = defaultdict(list)
-        for path, text in self._texts.items():
-            for word in set(_WORD.findall(text)):
+        for path, source in self._sources.items():
+            for word in set(_WORD.findall(source.text)):
                 found[word].append(path)
         return found
 

@@ -5,6 +5,7 @@ import re
 
 from haltwright.judge.change import Change
 from haltwright.source.languages import is_test_path, language_of
+from haltwright.source.product import is_product
 from haltwright.source.symbols import Symbol
 from haltwright.source.testcode.scopes import Rename
 
@@ -31,14 +32,15 @@ def is_prose(path: str) -> bool:
     return bool(_PROSE.search(path))
 
 
-def is_product(symbol: Symbol) -> bool:
-    return not (is_test_path(symbol.path) or symbol.is_test or symbol.is_local)
+def is_subject(symbol: Symbol) -> bool:
+    """Whether it is product code that a test can name."""
+    return is_product(symbol) and not symbol.is_local
 
 
 def renames(change: Change) -> dict[str, str]:
     """The project's names and modules that the change was seen to rename."""
     moves = change.moves
-    ours = {symbol.short_name for symbol in moves.before if is_product(symbol)}
+    ours = {symbol.short_name for symbol in moves.before if is_subject(symbol)}
     return {old: new for old, new in moves.names.items() if old in ours} | moves.modules
 
 
