@@ -115,6 +115,16 @@ def test_generated_inputs_reach_no_file_process_or_socket(project, tmp_path):
     assert result.json["unchecked"] == [f"harm.py::f{n}" for n in range(5)]
 
 
+def test_a_class_that_is_slow_to_make_is_left_unchecked_and_the_rest_is_compared(project):
+    slow = "class Slow:\n    def __init__(self):\n        while True:\n            pass\n"
+    methods = "".join(f"    def m{n}(self, a, b, c):\n        return a + {n}\n" for n in range(3))
+    code = f"{slow}{methods}def quick(a: int):\n    return a + 1\n"
+    project.create({"a.py": code, "haltwright.toml": "[checks]\n"})
+    result = drift(project, {"a.py": code.replace("a + ", "a - ")})
+    assert result.json["unchecked"] == [f"a.py::Slow.m{n}" for n in range(3)]
+    assert [text.partition("(")[0] for text in messages(result)] == ["`quick"]
+
+
 def test_a_sample_command_gives_inputs_and_a_moved_class_is_followed(project):
     kind = "class Box:\n    def __init__(self, size):\n        self.size = size\n"
     code = "def fits(box):\n    return box.size <= 12\n"

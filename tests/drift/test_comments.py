@@ -81,6 +81,12 @@ def test_a_name_that_lives_on_elsewhere_is_not_stale(change):
     assert stale_comment(change(files, {"a.ts": "export {};\n", "b.ts": code})) == []
 
 
+def test_a_package_that_was_a_module_keeps_the_names_that_it_passes_on(change):
+    files = {"shop.py": OLD, "README.md": "Use `shop.parse`.\nUse `shop.load_rows`.\n"}
+    split = {"shop.py": None, "shop/rows.py": OLD, "shop/__init__.py": "from .rows import parse\n"}
+    assert [each.place for each in stale_comment(change(files, split))] == ["README.md:2"]
+
+
 def test_names_are_followed_over_many_steps(change, project):
     code = "def {}(rows):\n    return [row for row in rows if row and row.strip()]\n"
     first = change({"a.py": code.format("first_name")}, {"a.py": code.format("second_name")})

@@ -35,7 +35,7 @@ def load(text: str, deepest: int) -> Any:
 
 
 def _require_bounds(text: str, deepest: int) -> None:
-    """Before any value is built: libyaml overflows its stack, and aliases can double each other."""
+    """Before any value is built: libyaml builds them by recursion, and aliases can multiply."""
     sizes: dict[str, int] = {}  # of each anchored value, with its own aliases written out
     unclosed: list[tuple[str, int]] = []  # each value's anchor, and where it starts
     repeated = 0

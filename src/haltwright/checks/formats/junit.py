@@ -19,6 +19,10 @@ from haltwright.model.measurement import Case, Measurement, Outcome
 from haltwright.system.process import Finished
 
 _SUITE_TAG = re.compile(r"""</?testsuites?\b(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+>""")
+_CRASH = re.compile(
+    r"SurefireBooterForkException|The forked VM terminated|There was a timeout.{0,20} in the fork"
+    r"|'Gradle Test Executor \d+' finished with non-zero exit value"
+)
 _OPENING = re.compile(r"<test(?:suite|case)")
 # What joined reports hold, and the control characters that tools copy from a test's output.
 _NOT_XML = re.compile(
@@ -55,6 +59,7 @@ class Maven(JUnit):
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         if finished.code:
             raise NoMeasurement("failed for a reason other than its tests")
+        _refuse_crash(finished)
         return super().read(invocation, finished).but(shuffled=invocation.seed is not None)
 
 
@@ -71,7 +76,14 @@ class Gradle(JUnit):
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         if re.search(r"^> Task \S*:compile\w* FAILED", finished.stdout, re.M):
             raise NoMeasurement("could not compile the code")
+        _refuse_crash(finished)
         return super().read(invocation, finished)
+
+
+def _refuse_crash(finished: Finished) -> None:
+    """The build goes on as after a failed test, but the tests that were lost are in no report."""
+    if _CRASH.search(f"{finished.stdout}\n{finished.stderr}"):
+        raise NoMeasurement("lost a JVM before its tests had finished")
 
 
 def _placed(found: list[Case], invocation: Invocation) -> Iterator[Case]:

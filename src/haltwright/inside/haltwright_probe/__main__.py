@@ -20,6 +20,7 @@ from .values import Codec
 
 _IMPORT_SECONDS = 30
 _HARD_SECONDS = 30  # for one function, even one that is stuck in compiled code
+_SLOW_TO_MAKE = 3  # an exit code, which spares the other methods of a class the same finding
 _MOST_BYTES = 1_000_000
 _MOST_MEMORY = 4 * 2**30
 
@@ -56,18 +57,22 @@ def main() -> None:
             importlib.import_module("django").setup()
     paths = dict.fromkeys(task["path"] for task in job["functions"])
     loaded = set(filter(_loads, paths))
+    slow_classes = set()
     for task in (each for each in job["functions"] if each["path"] in loaded):
         with suppress(BaseException):  # whatever the code does, the next function gets its turn
             with time_limit(_IMPORT_SECONDS):
                 trial = Trial(task, codec, guard)
+            owner = task["key"].rpartition(".")[0]
+            trial.is_slow_to_make = owner in slow_classes
             # Each function starts from the state that importing left, in a process of its own.
             if child := guard.fork():
-                os.waitpid(child, 0)
+                if os.WEXITSTATUS(os.waitpid(child, 0)[1]) == _SLOW_TO_MAKE:
+                    slow_classes.add(owner)
                 continue
             try:
                 _report(trial, task["key"], output)
             finally:
-                os._exit(0)
+                os._exit(_SLOW_TO_MAKE if trial.is_slow_to_make else 0)
     os._exit(0)  # the project's exit handlers and threads are not wanted
 
 

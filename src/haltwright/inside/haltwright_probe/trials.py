@@ -28,6 +28,7 @@ class Trial:
     def __init__(self, task: dict[str, Any], codec: Codec, guard: Confinement) -> None:
         self._task, self._codec = task, codec
         self._owner, self._raw, self._function = located(task["path"], task["name"])
+        self.is_slow_to_make = False  # whether making an instance takes all of a call's time
         self._caller = Caller(self._function, codec, guard)
         self._maker = Caller(lambda _: None, codec, guard)  # it only loads its input
 
@@ -79,14 +80,14 @@ class Trial:
     @functools.cached_property
     def _built(self) -> list[Any]:
         """Instances of the function's class, from recorded calls of its constructor or made up."""
-        if not self._owner:
+        if not self._owner or self.is_slow_to_make:
             return []
         calls = self._loaded(self._task["constructed"])
         built = [Built(self._owner, call) for call in calls] or examples(self._owner)
-        # Where making one takes all of a call's time, no method can be tried on it.
         stored = filter(None, (self._stored(([each], {})) for each in built[:2]))
-        kinds = (self._maker.outcome(data, _FIRST_SECONDS)["kind"] for data in stored)
-        return built if any(kind != "endless" for kind in kinds) else []
+        kinds = {self._maker.outcome(data, _FIRST_SECONDS)["kind"] for data in stored}
+        self.is_slow_to_make = kinds == {"endless"}
+        return [] if self.is_slow_to_make else built
 
     def _receivers(self, known: list[Input]) -> list[Any] | None:
         if not self._owner or self._function is self._owner or isinstance(self._raw, staticmethod):

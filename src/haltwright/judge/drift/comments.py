@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from haltwright.judge.change import Change
 from haltwright.judge.drift import references
 from haltwright.judge.drift.references import Mention
-from haltwright.judge.drift.spellings import lost_modules, lost_paths, stem
+from haltwright.judge.drift.spellings import lost_modules, lost_paths, reshaped_module, stem
 from haltwright.judge.drift.vanished import Name, Vanished, vanished, vanished_between
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.languages import language_of
@@ -130,7 +130,10 @@ class _Search:
     def _has_left(self, name: Name) -> bool:
         """Whether its file has no trace of it, and it cannot be inherited or re-exported."""
         new = self._gone.names[name]
-        home = source(self._head, self._gone.files.get(name.path) or name.path)
+        moved = self._gone.files.get(name.path) or name.path
+        home = source(
+            self._head, (not name.owner and reshaped_module(name.path, self._head)) or moved
+        )
         if new and new.word == name.word and (name.owner or stem(new.path) == stem(name.path)):
             return False
         return bool(home and name.word not in _identifiers(home) and "import *" not in home.text)

@@ -31,6 +31,13 @@ def lost_modules(files: Lost, head: Tree) -> dict[str, str]:
     return {end.replace("/", "."): new for end, new in old.items() if end not in living}
 
 
+def reshaped_module(path: str, head: Tree) -> str | None:
+    """The file that is imported as this one was, now that a module is a package or the reverse."""
+    module, suffix = _module(path), posixpath.splitext(path)[1]
+    names = [module, *(f"{module}/{front}" for front in ("__init__", "index", "mod"))]
+    return next((name + suffix for name in names if name + suffix in head.files), None)
+
+
 def stem(path: str) -> str:
     return posixpath.basename(_module(path))
 
