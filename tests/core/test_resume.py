@@ -109,3 +109,18 @@ def test_among_several_campaigns_the_configs_own_is_meant(project):
     project.create(TODOS).run("--name", "other")
     project.run()
     assert project.haltwright("answer", "--note", "hello", "--json").json == {"name": "campaign"}
+
+
+def test_status_follows_the_ledger_whatever_its_cache_holds(project):
+    def status():
+        [campaign] = project.haltwright("status", "--json").json["campaigns"]
+        return campaign["outcome"], campaign["after"]
+
+    agent = project.create(TODOS).agent(f"if role == 'solver': {DO_ONE}")
+    project.run("--agent", agent, "--set", "limits.iterations=1")
+    assert status() == status() == ("exhausted", {"todos": 2})
+    [kept] = project.path.glob(".git/haltwright/cache/*.status")
+    kept.write_bytes(kept.read_bytes()[:-9])
+    assert status() == ("exhausted", {"todos": 2})
+    project.run("--set", "limits.iterations=9")
+    assert status() == ("converged", {"todos": 0})

@@ -1,7 +1,10 @@
 """Repositories as they are."""
 
+from textwrap import dedent
+
 import pytest
 
+from tests.support import tools
 from tests.support.project import Project
 from tests.support.samples import DO_ONE, TODOS
 
@@ -46,6 +49,14 @@ def cache_behind_a_symlink(project):
     project.env |= dict.fromkeys(["XDG_CACHE_HOME", "TMPDIR"], str(project.base / "link"))
 
 
+def not_root(project):
+    """In a user namespace, where file modes bind even if the tests run as root."""
+    project.wrapper = ["unshare", "--map-user=1000", "--map-group=1000"]
+    lock = "mkdir -p out/deep && touch out/deep/file && chmod -R a-w out && test ! -w out"
+    config = f'{dedent(ONE["haltwright.toml"])}[checks.locks]\nrun = "{lock}"\n'
+    project.commit({"haltwright.toml": config, ".gitignore": "out"})
+
+
 def odd_settings(project):
     for setting in ("diff.noprefix", "log.decorate", "log.follow", "color.diff", "diff.relative"):
         project.git("config", setting, "true")
@@ -61,13 +72,15 @@ def odd_settings(project):
         autocrlf,
         signing_and_hooks,
         cache_behind_a_symlink,
+        not_root,
         odd_settings,
     ],
 )
 def test_a_campaign_changes_only_what_it_should(project, arrange):
     arrange(project.create(ONE))
     result = project.run("--agent", project.agent(SOLVER))
-    assert result.code == 0
+    assert (result.code, set(result.json["after"].values())) == (0, {0})
+    assert list(project.base.rglob("haltwright-pool-*")) == []
     assert project.git("diff", "--numstat", "HEAD", BRANCH) == "1\t1\tnotes.txt"
     assert project.haltwright("verify", result.json["certificate"]).code == 0
     assert project.check().json["verdict"] == "accept"
@@ -86,13 +99,30 @@ def test_a_submodules_files_are_there_for_the_checks(project):
     assert project.git("diff", "--name-only", "HEAD", BRANCH) == "notes.txt"
 
 
-def test_filters_such_as_lfs_apply_in_both_directions(project):
+def test_filters_apply_in_both_directions(project):
     project.create({".gitattributes": "notes.txt filter=rot"})
     for direction in ("clean", "smudge"):
         project.git("config", f"filter.rot.{direction}", "tr a-zA-Z n-za-mN-ZA-M")
     project.commit(ONE)
     assert project.run("--agent", project.agent(SOLVER)).json["before"] == {"todos": 1}
     assert project.show(BRANCH, "notes.txt") == "qbar"
+
+
+@pytest.mark.slow
+def test_files_in_lfs_are_whole_for_checks_and_agents_and_pointers_on_the_branch(project):
+    (project.base / "bin").mkdir()
+    (project.base / "bin/git-lfs").symlink_to(tools.conda("lfs", "git-lfs") / "git-lfs")
+    project.env["PATH"] = f"{project.base}/bin:{project.env['PATH']}"
+    project.create({".gitattributes": "*.txt filter=lfs diff=lfs merge=lfs -text\n"})
+    project.git("lfs", "install", "--local")
+    project.commit(TODOS)
+    result = project.run("--agent", project.agent(SOLVER))
+    assert (result.json["before"], result.json["after"]) == ({"todos": 3}, {"todos": 0})
+    assert "warning" not in result.err
+    assert "oid sha256:" in project.show(BRANCH, "notes.txt")
+    assert project.haltwright("verify", result.json["certificate"]).code == 0
+    project.git("merge", "--quiet", BRANCH)
+    assert (project.path / "notes.txt").read_text() == "done one\ndone two\ndone three\n"
 
 
 def test_syntax_newer_than_our_python(project):

@@ -173,7 +173,7 @@ def test_the_plans_own_demands_hold(project):
     ("setting", "said"),
     [
         ("phases.skip=falts", "Did you mean `faults`?"),
-        ("phases.models.7=opus", "no item `7`"),
+        ("phases.models.7=opus", "no task `7`"),
         ("phases.refuters=0", "phases.refuters"),
         ("plan=missing.md", "missing.md"),
     ],
@@ -182,3 +182,10 @@ def test_a_bad_setting_is_refused_before_anything_is_spent(project, setting, sai
     result = start(project, settings=[setting])
     assert (result.code, project.calls()) == (2, [])
     assert said in result.json["reason"]
+
+
+def test_a_run_can_start_from_a_later_item(project):
+    result = start(project, items=2, settings=['from="2"'])
+    assert (result.json["outcome"], statuses(result)) == ("partial", ["skipped", "merged"])
+    assert "no task `9`" in project.run("--from", "9").json["reason"]
+    assert statuses(project.run("--from", "1")) == ["merged", "merged"]

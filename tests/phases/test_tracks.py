@@ -148,3 +148,10 @@ def test_a_killed_run_goes_on_and_pays_for_nothing_twice(project):
     assert project.run().code == 0
     assert sorted(call["task"] for call in project.calls("implementer")) == ["1", "2", "3", "3"]
     assert len(project.calls("explorer")) == len(project.calls("architect")) == 3
+
+
+def test_forgetting_a_campaign_drops_the_branches_of_its_merged_tracks(project):
+    assert start(project, mode="tracks", items=2).code == 0
+    kept = project.haltwright("clean", "--campaign", "--json").json["kept"]
+    assert project.git("branch", "--format=%(refname:short)").split() == [kept, "main"]
+    assert {"src/1.txt", "src/2.txt"} <= files_on(project, kept)

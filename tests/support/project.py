@@ -36,6 +36,7 @@ class Project:
         self.base = base
         self.path = base / name
         (base / "home").mkdir(parents=True, exist_ok=True)
+        self.wrapper = []  # a command that starts `haltwright`
         self.env = {
             "PATH": f"{BIN}:/usr/bin:/bin",
             "HOME": str(base / "home"),
@@ -85,7 +86,7 @@ class Project:
 
     def spawn(self, *args, cwd=""):
         return subprocess.Popen(
-            [HALTWRIGHT, *map(str, args)],
+            [*self.wrapper, HALTWRIGHT, *map(str, args)],
             cwd=self.path / cwd,
             env=self.env,
             stdin=subprocess.DEVNULL,

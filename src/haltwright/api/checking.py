@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from haltwright.api.request import config_file
 from haltwright.api.settings import overlaid, with_settings
 from haltwright.checks.cache import Cache
 from haltwright.checks.canary import canary
@@ -17,8 +18,8 @@ from haltwright.judge.judge import judge
 from haltwright.judge.policy import validate_rules
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.verdict import Verdict
-from haltwright.source.documents import parse_toml
-from haltwright.system.reading import decode, read_document
+from haltwright.source.documents import Table, parse_toml
+from haltwright.system.reading import decode
 from haltwright.system.repository import Repository
 
 
@@ -41,15 +42,7 @@ def subject_of(
 ) -> Subject:
     """With no `head` it is the working tree, and with no `base` the commit `HEAD`."""
     old = repository.require(base or "HEAD")
-    own = repository.project / FILE_NAME
-    untracked = own.exists() and not repository.git("ls-files", "--", str(own))
-    if config:
-        table = parse_toml(read_document(Path(config)), str(config))
-    elif (committed := repository.tree(old).read(FILE_NAME)) is not None:
-        table = parse_toml(decode(committed, FILE_NAME), FILE_NAME)
-    else:
-        table = parse_toml(read_document(own), FILE_NAME) if untracked else {}
-    table = with_settings(table, settings)
+    table = with_settings(_trusted_config(repository, old, config), settings)
     if "checks" not in table:
         table = overlaid(detect(repository, repository.tree(old)), table)
     rules = Config.parse(table, str(config or FILE_NAME))
@@ -57,17 +50,20 @@ def subject_of(
     validate_checks(rules, repository.tree(old))
     if head:
         return Subject(repository, rules, old, repository.require(head))
-    given = Path(config).resolve() if config else own
-    ours = [
-        FILE_NAME,
-        *(
-            [str(given.relative_to(repository.project))]
-            if given.is_relative_to(repository.project)
-            else []
-        ),
-    ]
-    snapshot = repository.snapshot(repository.require("HEAD"), without=ours)
-    return Subject(repository, rules, old, snapshot)
+    ours = [FILE_NAME]
+    if config and Path(config).resolve().is_relative_to(repository.project):
+        ours.append(str(Path(config).resolve().relative_to(repository.project)))
+    return Subject(repository, rules, old, repository.snapshot(repository.require("HEAD"), ours))
+
+
+def _trusted_config(repository: Repository, base: str, given: str | Path | None) -> Table:
+    """The file that was named, else the base's, else one that git does not track."""
+    if not given:
+        if (committed := repository.tree(base).read(FILE_NAME)) is not None:
+            return parse_toml(decode(committed, FILE_NAME), FILE_NAME)
+        if repository.git("ls-files", "--", str(repository.project / FILE_NAME)):
+            return {}
+    return config_file(repository.project, given) or {}
 
 
 def staged_commit(repository: Repository, base: str | None) -> tuple[str, str]:

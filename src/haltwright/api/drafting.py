@@ -12,6 +12,7 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.drafting import draft
 from haltwright.campaign.ending import Halt
 from haltwright.campaign.starting import start
+from haltwright.campaign.validation import require_agents
 from haltwright.checks.meter import Meter
 from haltwright.checks.workspace import Workspace
 from haltwright.ledger.ledger import Ledger
@@ -56,8 +57,5 @@ def _validate(request: Request, config: Config, target: Path) -> None:
         raise HaltwrightError(f"a draft belongs inside the project, {repository.project}")
     if not config.goal:
         raise HaltwrightError("a draft needs a goal. Pass `--goal`, or set `goal`.")
-    if not config.agent("planner"):
-        raise HaltwrightError(
-            "no agent plays the planner. Pass `--agent`, or add [agents.builder]."
-        )
+    require_agents(config, ["planner"])
     validate_agents(config, repository)

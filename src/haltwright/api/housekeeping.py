@@ -1,9 +1,13 @@
 """`stop` and `clean`."""
 
+from collections.abc import Iterator
+
 from haltwright.api.campaigns import one_campaign
 from haltwright.campaign.stopping import request_stop
 from haltwright.ledger.places import Places
+from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.phases import PhaseKept
 from haltwright.system import files
 from haltwright.system.pool import sweep
 from haltwright.system.repository import Repository
@@ -37,14 +41,22 @@ def drop(repository: Repository, name: str | None) -> tuple[str, str | None]:
                 f"{places.branch} is checked out. Switch to another branch first."
             )
         updates = [f"delete {ref}" for ref in repository.refs(f"{places.prefix}/")]
+        updates += [f"delete {ref} {tip}" for ref, tip in _merged_tracks(places, state)]
         kept = None
         if tip := repository.resolve(places.branch_ref):
             updates.append(f"delete {places.branch_ref} {tip}")
-            if not repository.is_ancestor(tip, state.started.base) and not repository.is_ancestor(
-                tip, "HEAD"
-            ):
+            if not any(repository.is_ancestor(tip, each) for each in (state.started.base, "HEAD")):
                 kept = f"dropped/{places.name}-{tip[:7]}"
                 updates.append(f"update refs/heads/{kept} {tip}")
         repository.update_refs(updates)
         files.remove(places.folder)
     return places.name, kept
+
+
+def _merged_tracks(places: Places, state: State) -> Iterator[tuple[str, str]]:
+    """The refs and tips of the tracks' branches whose work is all on the campaign's."""
+    repository = places.repository
+    for track in map(places.of_track, {each.track for each in state.all(PhaseKept)}):
+        tip = repository.resolve(track.branch_ref)
+        if tip and repository.is_ancestor(tip, places.branch_ref) and not track.is_checked_out():
+            yield track.branch_ref, tip

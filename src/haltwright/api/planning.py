@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from haltwright import plans
-from haltwright.api.request import Request
+from haltwright.api.request import Request, config_file
 from haltwright.api.settings import flattened
-from haltwright.model.config import FILE_NAME
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Plan
 from haltwright.plans import handoff
 from haltwright.plans.schedule import waves
-from haltwright.source.documents import parse_toml
 from haltwright.system.reading import read_bytes, read_document, read_stream
 
 
@@ -37,9 +35,7 @@ def overview(path: str, *, phases: bool = False) -> Overview:
 
 def is_roadmap(config: str | None, settings: Mapping[str, Any]) -> bool:
     """Whether the config asks for phases. A plan can be shown outside any repository."""
-    path = Path(config or FILE_NAME)
-    file = parse_toml(read_document(path), str(path)) if config or path.exists() else {}
-    keys = {**file, **settings}
+    keys = {**(config_file(Path(), config) or {}), **settings}
     return bool(keys.get("protocol", "phases" if "mode" in keys else "") == "phases")
 
 

@@ -40,10 +40,8 @@ class Request:
         recipe: str | None,
         settings: Mapping[str, Any],
     ) -> Self:
-        path = Path(config) if config else repository.project / FILE_NAME
-        origin = str(config or FILE_NAME)
-        file = parse_toml(read_document(path), origin) if config or path.exists() else None
-        return cls(repository, origin, recipe, withhold(file), withhold(settings))
+        file = withhold(config_file(repository.project, config))
+        return cls(repository, str(config or FILE_NAME), recipe, file, withhold(settings))
 
     @property
     def name(self) -> str:
@@ -92,6 +90,14 @@ class Request:
             return None
         written = state.written if self.file is None else self.file
         return Amended(config=config.as_written(), written=written, keys=tuple(changed))
+
+
+def config_file(folder: Path, given: str | Path | None = None) -> Table | None:
+    """The file that `--config` names, or else the folder's own if it has one."""
+    path = Path(given) if given else folder / FILE_NAME
+    if not (given or path.exists()):
+        return None
+    return parse_toml(read_document(path), str(given or FILE_NAME))
 
 
 def _in_full(config: Config) -> Table:

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from haltwright.api.recipes import recipe, recipe_names
+from haltwright.api.request import config_file
 from haltwright.api.settings import flattened
 from haltwright.campaign.verification import identity_problems, measured_problems, unchecked
 from haltwright.checks.detection import detect
@@ -19,7 +20,7 @@ from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.config.campaign import explain
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line
-from haltwright.source.documents import parse_json, parse_toml
+from haltwright.source.documents import parse_json
 from haltwright.system import signing
 from haltwright.system.reading import decode, read_document
 from haltwright.system.repository import Repository
@@ -55,7 +56,7 @@ def verify_certificate(repository: Repository, path: Path, consent: Consent) -> 
 def _other_criterion(repository: Repository, config: Config) -> Iterator[str]:
     """A certificate that sets itself an easier criterion can be true, and still mislead."""
     with suppress(HaltwrightError):
-        own = parse_toml(read_document(repository.project / FILE_NAME), FILE_NAME)
+        own = config_file(repository.project) or {}
         if (until := own.get("until")) and until != list(config.until):
             yield f"{FILE_NAME} asks for {until}, but this is about {list(config.until)}."
 
@@ -98,7 +99,7 @@ def _own_configs(repository: Repository, base: str) -> Iterator[dict[str, Any]]:
     for full in (False, True):
         yield detect(repository, repository.tree(base), full=full)
     with suppress(HaltwrightError):
-        yield parse_toml(read_document(repository.project / FILE_NAME), FILE_NAME)
+        yield config_file(repository.project) or {}
     for name in recipe_names():
         with suppress(HaltwrightError):
             yield recipe(name, repository, base)

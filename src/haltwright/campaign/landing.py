@@ -1,15 +1,23 @@
 """Puts a judged candidate on the branch, and says whether that is progress."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypedDict
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.model.criterion import Metrics
 from haltwright.model.events.steps import Landed
 from haltwright.model.measurement import Measurement
 from haltwright.model.text import one_line, printable
-from haltwright.model.verdict import Verdict, Waiver
+from haltwright.model.verdict import Objection, Verdict, Waiver
 
-_SUBJECT_WIDTH = 72
+SUBJECT_WIDTH = 72
+
+
+class Measured(TypedDict):
+    metrics: Metrics
+    uncollected: dict[str, int]
+    allowed: tuple[Objection, ...]
+    flaky: tuple[str, ...]
 
 
 def uncollected(campaign: Campaign, commit: str) -> dict[str, int]:
@@ -40,7 +48,7 @@ def is_progress(campaign: Campaign, candidate: str, metrics: Metrics) -> bool:
 
 
 def message(title: str, body: str, before: Metrics, after: Mapping[str, float]) -> str:
-    subject = one_line(title, _SUBJECT_WIDTH)
+    subject = one_line(title, SUBJECT_WIDTH)
     moved = [f"{n}: {before[n]} -> {value}" for n, value in after.items() if value != before.get(n)]
     cut = title if subject != title else ""
     return printable("\n\n".join(filter(None, [subject, cut, body, "\n".join(moved)]))) + "\n"
@@ -59,19 +67,25 @@ def land(
     waivers: Sequence[Waiver] = (),
 ) -> Landed:
     """Commit a candidate's tree on the branch. The verdict must be against the branch's head."""
-    repository, state = campaign.repository, campaign.state
     text = message(title, body, verdict.before, verdict.after)
-    return campaign.record(
-        Landed(
-            steps=tuple(steps),
-            commit=repository.commit(repository.tree_id(candidate), [state.head], text),
-            title=one_line(title, _SUBJECT_WIDTH),
-            by=by,
-            progress=progress,
-            metrics=verdict.after,
-            uncollected=uncollected(campaign, candidate),
-            waivers=tuple(waivers),
-            allowed=verdict.allowed,
-            flaky=verdict.flaky,
-        )
+    commit = campaign.repository.recommit(candidate, [campaign.state.head], text)
+    landed = Landed(
+        steps=tuple(steps),
+        commit=commit,
+        title=one_line(title, SUBJECT_WIDTH),
+        by=by,
+        progress=progress,
+        waivers=tuple(waivers),
+        **measured(campaign, candidate, verdict),
+    )
+    return campaign.record(landed)
+
+
+def measured(campaign: Campaign, candidate: str, verdict: Verdict) -> Measured:
+    """What a landing records of the judged candidate, which may lack files of our own."""
+    return Measured(
+        metrics=verdict.after,
+        uncollected=uncollected(campaign, candidate),
+        allowed=verdict.allowed,
+        flaky=verdict.flaky,
     )

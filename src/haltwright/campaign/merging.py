@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.judging import Gate, judged
-from haltwright.campaign.landing import uncollected
+from haltwright.campaign.landing import SUBJECT_WIDTH, measured
 from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
 from haltwright.model.events.steps import Landed
 from haltwright.model.text import one_line, printable
@@ -45,9 +45,8 @@ Outcome = tuple[Merge, Landed | GivenUp | Blocked]
 def packed(campaign: Campaign, base: str, good: Good, title: str) -> str:
     """A candidate as one commit on its base. Its failed attempts stay behind in the attic."""
     said = [f"{each.role}: {each.reply.summary}" for each in good.handoffs if each.reply.summary]
-    text = printable("\n".join([one_line(title, 72), "", *said])).strip()
-    repository = campaign.repository
-    return repository.commit(repository.tree_id(good.candidate), [base], f"{text}\n")
+    text = printable("\n".join([one_line(title, SUBJECT_WIDTH), "", *said])).strip()
+    return campaign.repository.recommit(good.candidate, [base], f"{text}\n")
 
 
 def merge(campaign: Campaign, waiting: Sequence[Merge]) -> Iterator[Outcome]:
@@ -72,8 +71,9 @@ def commit_own(
     tree = repository.tree(state.head)
     changed = {path: content for path, content in files.items() if tree.read(path) != content}
     if changed or waivers:
-        written = repository.tree_id(repository.write(state.head, changed))
-        commit = repository.commit(written, [state.head], f"{title}\n")
+        commit = repository.recommit(
+            repository.write(state.head, changed), [state.head], f"{title}\n"
+        )
         last = state.last(Landed) or state.started
         kept = Landed(
             commit=commit, title=title, by="haltwright", progress=True, metrics=last.metrics
@@ -152,8 +152,8 @@ def _land(
     ours: dict[str, bytes] = {}
     for each, trial in zip(batch, trials, strict=True):
         ours |= each.bookkeeping(head)
-        tree = repository.tree_id(repository.write(trial, ours))
-        head = repository.commit(tree, [head, each.tip], f"{one_line(each.subject)}\n")
+        written = repository.write(trial, ours)
+        head = repository.recommit(written, [head, each.tip], f"{one_line(each.subject)}\n")
     return campaign.record(
         Landed(
             steps=tuple(name for each in batch for name in (each.work.step.step, *each.closes)),
@@ -161,10 +161,7 @@ def _land(
             title=one_line("; ".join(each.subject for each in batch)),
             by="queue",
             progress=True,
-            metrics=verdict.after,
-            uncollected=uncollected(campaign, trials[-1]),
             waivers=tuple(waivers),
-            allowed=verdict.allowed,
-            flaky=verdict.flaky,
+            **measured(campaign, trials[-1], verdict),
         )
     )

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.judging import logs_of, one_log
-from haltwright.campaign.landing import message, uncollected
+from haltwright.campaign.landing import SUBJECT_WIDTH, measured, message
 from haltwright.campaign.step import Good
-from haltwright.ledger.places import Places
 from haltwright.model.config.agents import EDITING_ROLES
 from haltwright.model.events.phases import PhaseKept, ScopeApproved
 from haltwright.model.events.steps import Judged, Landed
@@ -47,8 +46,7 @@ def keep_phase(
     repository, verdict = campaign.repository, made.verdict
     title = f"Phase {approved.number}{f' of track {track}' * bool(track)}: {approved.scope.title}"
     text = message(title, redact(approved.scope.summary), verdict.before, verdict.after)
-    tree = repository.tree_id(repository.write(made.commit, ours))
-    commit = repository.commit(tree, [approved.parent], text)
+    commit = repository.recommit(repository.write(made.commit, ours), [approved.parent], text)
     if track:
         kept = PhaseKept(item=approved.item, track=track, commit=commit, waivers=made.waivers)
         campaign.record(kept, keep=commit)
@@ -58,31 +56,23 @@ def keep_phase(
         Landed(
             steps=(approved.step,),
             commit=commit,
-            title=one_line(title, 72),
+            title=one_line(title, SUBJECT_WIDTH),
             by="implementer",
             progress=True,
-            metrics=verdict.after,
-            uncollected=uncollected(campaign, made.commit),
             waivers=made.waivers,
-            allowed=verdict.allowed,
-            flaky=verdict.flaky,
+            **measured(campaign, made.commit, verdict),
         )
     )
 
 
 def as_merge(campaign: Campaign, commit: str, parents: list[str], subject: str) -> str:
     """A repaired merge's tree as one commit. Its failed attempts stay behind in the attic."""
-    repository = campaign.repository
-    return repository.commit(repository.tree_id(commit), parents, f"{subject}\n")
-
-
-def track_places(campaign: Campaign, track: str) -> Places:
-    return Places(campaign.repository, f"{campaign.places.name}-track-{track.lower()}")
+    return campaign.repository.recommit(commit, parents, f"{subject}\n")
 
 
 def show_track(campaign: Campaign, track: str) -> None:
     """Point the track's branch at its last phase. It is a view, so a person's use of it wins."""
-    repository, places = campaign.repository, track_places(campaign, track)
+    repository, places = campaign.repository, campaign.places.of_track(track)
     ours = [each.commit for each in campaign.state.all(PhaseKept) if each.track == track]
     actual = repository.resolve(places.branch_ref)
     if not ours or actual == ours[-1]:

@@ -1,18 +1,33 @@
-"""The commands that a plan brings with it: a task's `Verify:`, and OpenSpec's validation."""
+"""What a plan demands of a candidate: its boundaries, `Verify:`, and OpenSpec's validation."""
 
 import shlex
+from collections.abc import Iterator, Sequence
 
 from haltwright.campaign.campaign import Campaign
+from haltwright.judge.policy import ruled
+from haltwright.model.plan import Task
 from haltwright.model.text import tail
-from haltwright.model.verdict import Objection
+from haltwright.model.verdict import Objection, Verdict
 from haltwright.plans.openspec import Change
+from haltwright.system.globs import matches
 from haltwright.system.process import NOT_RUNNABLE, Finished
 
+_OFF_LIMITS = "The plan's boundaries put this file off limits."
 _SECONDS = 1800
 
 
-def failure_of(campaign: Campaign, commit: str, command: str) -> list[Objection]:
-    return _objections("verify", command, _run(campaign, commit, command))
+def plan_objections(
+    campaign: Campaign, base: str, candidate: str, tasks: Sequence[Task], boundaries: Sequence[str]
+) -> Iterator[Objection]:
+    changes = campaign.repository.changes(base, candidate) if boundaries else []
+    crossed = [
+        Objection.of("forbidden-path", "reject", _OFF_LIMITS, path=change.path)
+        for change in changes
+        if matches(change.path, boundaries)
+    ]
+    yield from ruled(campaign.config, Verdict(), crossed).findings
+    for command in dict.fromkeys(task.verify for task in tasks if task.verify):
+        yield from _objections("verify", command, _run(campaign, candidate, command))
 
 
 def openspec_objections(campaign: Campaign, commit: str, change: Change) -> list[Objection] | None:

@@ -2,7 +2,7 @@
 
 from haltwright.checks.formats import FORMATS
 from haltwright.checks.measures import MEASURES, covered, language_name, validate_layers
-from haltwright.model.config import FILE_NAME, Config
+from haltwright.model.config import Config
 from haltwright.model.config.checks import Check
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.source import patterns
@@ -15,7 +15,7 @@ def validate_checks(config: Config, base: Tree) -> None:
         try:
             _validate(check, base)
         except HaltwrightError as error:
-            raise HaltwrightError(f"{FILE_NAME}: checks.{name}: {error}") from None
+            raise HaltwrightError(f"checks.{name}: {error}") from None
     validate_layers(config, base)
 
 

@@ -53,6 +53,10 @@ class Places:
     def stop_request(self) -> Path:
         return self.lock.with_suffix(".stop")
 
+    def of_track(self, track: str) -> "Places":
+        """A track of a roadmap has a branch of its own, and nothing else."""
+        return Places(self.repository, f"{self.name}-track-{track.lower()}")
+
     def is_checked_out(self) -> bool:
         """Whether the user has the branch in a checkout, under which we must not move it."""
         git_dir = self.repository.git_dir

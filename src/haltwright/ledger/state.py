@@ -9,9 +9,18 @@ from haltwright.model.config import Config
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished
-from haltwright.model.events.campaign import Amended, Ended, Rebased, Resumed, Started
+from haltwright.model.events.campaign import (
+    Amended,
+    Answered,
+    Ended,
+    Rebased,
+    Reopened,
+    Resumed,
+    Started,
+)
 from haltwright.model.events.spec import Implemented
 from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
+from haltwright.model.verdict import Objection
 
 E = TypeVar("E", bound=Event)
 
@@ -89,6 +98,17 @@ class State:
     @property
     def elapsed(self) -> float:
         return self.entries[-1].event.elapsed
+
+    @property
+    def stalled(self) -> list[GaveUp]:
+        """The steps in a row that came to nothing. A person's resuming starts the count again."""
+        return [e for e in self.since(Landed, Resumed) if isinstance(e, GaveUp) and not e.blocked]
+
+    @property
+    def reopened(self) -> tuple[Objection, ...]:
+        """What a closing test found on the branch as it is now. An answer has it tested again."""
+        events = [e for e in self.since(Landed, Answered) if isinstance(e, Reopened)]
+        return events[-1].objections if events else ()
 
     def all(self, kind: type[E]) -> list[E]:
         return [cast(E, self.entries[index].event) for index in self._positions.get(kind, ())]

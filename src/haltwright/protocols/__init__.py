@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Ending
-from haltwright.model.config import FILE_NAME, Config
+from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.system.repository import Repository
 
@@ -23,6 +23,6 @@ def protocol_of(config: Config) -> Protocol:
     known = [module.name for module in pkgutil.iter_modules(__path__)]
     if config.protocol not in known:
         hint = did_you_mean(config.protocol, known)
-        raise HaltwrightError(f"{FILE_NAME}: unknown protocol `{config.protocol}`. {hint}")
+        raise HaltwrightError(f"unknown protocol `{config.protocol}`. {hint}")
     found: Protocol = importlib.import_module(f"{__name__}.{config.protocol}").PROTOCOL
     return found

@@ -63,14 +63,17 @@ def _reap(statuses: dict[int, int]) -> bool:
 
 
 def _end_all(group: int, statuses: dict[int, int]) -> None:
+    unadopted: set[int] = set()
     if _reap(statuses):
-        _signal({-group, *_descendants()}, signal.SIGTERM)
+        descendants = _descendants()
+        unadopted = set() if sys.platform == "linux" else descendants  # lost once their parents end
+        _signal({-group, *descendants}, signal.SIGTERM)
         deadline = time.monotonic() + _GRACE_SECONDS
         while _reap(statuses):
             if time.monotonic() > deadline:
                 _signal(_descendants(), signal.SIGKILL)
             time.sleep(0.01)
-    _signal({-group}, signal.SIGKILL)
+    _signal({-group, *unadopted}, signal.SIGKILL)
 
 
 def main(lifeline: int, command: list[str]) -> int:

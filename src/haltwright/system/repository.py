@@ -172,6 +172,10 @@ class Repository:
         self._tree_ids[commit] = tree
         return commit
 
+    def recommit(self, commit: str, parents: Sequence[str], message: str) -> str:
+        """A commit with the same files, and with these parents instead of its own."""
+        return self.commit(self.tree_id(commit), parents, message)
+
     def edit(self, commit: str, entries: Mapping[str, Entry | None], message: str = "") -> str:
         """A child of `commit` with these paths replaced, or removed where the entry is None."""
         if not entries:

@@ -55,7 +55,7 @@ def _turn(campaign: Campaign) -> Ending | None:
     if not standing.held_from_the_start(campaign):
         _fix(campaign)
     improvement = None
-    if campaign.criterion_met and not standing.reopened(campaign):
+    if campaign.criterion_met and not campaign.state.reopened:
         improvement = opportunity(campaign) if campaign.config.open_goal else None
         if not improvement:
             return close(campaign)

@@ -4,7 +4,6 @@ from collections import Counter
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.model.events.steps import GaveUp, StepOpened
-from haltwright.protocols.loop import standing
 from haltwright.protocols.loop.clusters import Cluster, clusters
 from haltwright.protocols.loop.scouting import scouted
 
@@ -26,7 +25,7 @@ def open_step(campaign: Campaign, improvement: Cluster | None) -> StepOpened:
 
 
 def _reopened(campaign: Campaign) -> Cluster | None:
-    if not (objections := standing.reopened(campaign)):
+    if not (objections := campaign.state.reopened):
         return None
     paths = tuple(sorted({each.path for each in objections if each.path}))
     return Cluster(

@@ -6,10 +6,9 @@ import shlex
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Ending
 from haltwright.campaign.learnings_file import SCRIBE
-from haltwright.model.events.campaign import Answered, Reopened, Resumed
+from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.steps import GaveUp, Landed, StepOpened
 from haltwright.model.text import count
-from haltwright.model.verdict import Objection
 
 # No person can sensibly allow what these rules reject.
 _NOT_A_QUESTION = ("no-progress", "unmeasured", "test-failed", "check-failed", "criterion")
@@ -26,12 +25,6 @@ def last_work(campaign: Campaign) -> str:
     return next(work, state.head)
 
 
-def reopened(campaign: Campaign) -> list[Objection]:
-    """What a closing test found on the branch as it is now. An answer has it tested again."""
-    events = [e for e in campaign.state.since(Landed, Answered) if isinstance(e, Reopened)]
-    return list(events[-1].objections) if events else []
-
-
 def groundwork_left(campaign: Campaign) -> bool:
     landings = [e for e in campaign.state.since(Resumed) if isinstance(e, Landed)]
     recent = list(itertools.takewhile(lambda landed: not landed.progress, reversed(landings)))
@@ -44,9 +37,8 @@ def reason_to_stop(campaign: Campaign) -> Ending | None:
         return Ending(
             "partial", f"{_left(campaign)} No fixer can do more, and no agent is configured."
         )
-    stalled = [e for e in state.since(Landed, Resumed) if isinstance(e, GaveUp) and not e.blocked]
-    if len(stalled) >= limits.stall:
-        return _stalled(campaign, stalled)
+    if len(state.stalled) >= limits.stall:
+        return _stalled(campaign, state.stalled)
     most = limits.most_iterations
     if most is not None and len(state.all(StepOpened)) >= most:
         used = f"`limits.iterations` ({most}) is used up. Raise it and run again to go on."
@@ -84,6 +76,6 @@ def _left(campaign: Campaign) -> str:
     metrics = campaign.state.metrics
     if unmet := [aim for aim in campaign.config.criterion if not aim.holds(metrics)]:
         return " ".join(f"`{aim}` is not met: it is {metrics.get(aim.check)}." for aim in unmet)
-    if objections := reopened(campaign):
+    if objections := campaign.state.reopened:
         return f"The criterion is met, but: {objections[0]}"
     return "The scout still sees something to improve."

@@ -3,9 +3,8 @@
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Ending
 from haltwright.campaign.plan_file import PlanFile, plan_at_start
+from haltwright.campaign.validation import require_agents, require_task
 from haltwright.model.config import Config
-from haltwright.model.errors import HaltwrightError, did_you_mean
-from haltwright.model.plan import resolve
 from haltwright.protocols import Protocol
 from haltwright.protocols.phases import standing
 from haltwright.protocols.phases.developing import develop
@@ -14,22 +13,15 @@ from haltwright.system.repository import Repository
 
 
 def validate(config: Config, repository: Repository) -> None:
-    ids = [item.id for item in plan_at_start(config, repository, phases=True).tasks]
-    named = [("phases.models", name) for name in config.phases.models]
-    for key, name in [*named, *([("--from", config.start)] if config.start else [])]:
-        if not resolve(name, ids):
-            raise HaltwrightError(
-                f"`{key}`: the plan has no item `{name}`. {did_you_mean(name, ids)}"
-            )
-    for role in _roles(config):
-        if not config.agent(role):
-            raise HaltwrightError(
-                f"no agent plays the {role}. Pass `--agent`, or add [agents.builder]."
-            )
+    plan = plan_at_start(config, repository, phases=True)
+    require_task(plan, config.start, "--from")
+    for name in config.phases.models:
+        require_task(plan, name, "phases.models")
+    require_agents(config, _roles(config))
 
 
 def run(campaign: Campaign) -> Ending:
-    PlanFile(campaign, phases=True)
+    require_task(PlanFile(campaign, phases=True).plan, campaign.config.start, "--from")
     standing.tally(campaign)
     blocked = run_tracks(campaign) if campaign.config.mode == "tracks" else []
     if not blocked:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.judging import Gate
 from haltwright.campaign.phase_commits import candidate_of, keep_phase, publish, validation_log
-from haltwright.campaign.proofs import failure_of
+from haltwright.campaign.proofs import plan_objections
 from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
 from haltwright.judge.change import Permit
 from haltwright.model.events.phases import PhaseBlocked, ScopeApproved
@@ -18,7 +18,6 @@ from haltwright.plans.phase_documents import phase_document, scope_document
 from haltwright.plans.roadmap import Roadmap
 from haltwright.protocols.phases import standing
 from haltwright.protocols.phases.phase import Phase, sentence
-from haltwright.system.globs import matches
 
 _MOST_FILES, _MOST_LINES = 60, 3000  # unless `[scope]` has caps of its own
 
@@ -78,12 +77,7 @@ def guardrails(campaign: Campaign, roadmap: Roadmap, base: str, *items: Task) ->
         yield from (
             each.but(action="reject") for each in verdict.findings if each.rule == "too-large"
         )
-        for change in campaign.repository.changes(base, candidate):
-            if matches(change.path, roadmap.plan.boundaries):
-                message = "The plan's boundaries put this file off limits."
-                yield Objection.of("scope", "reject", message, path=change.path)
-        for command in dict.fromkeys(item.verify for item in items if item.verify):
-            yield from failure_of(campaign, candidate, command)
+        yield from plan_objections(campaign, base, candidate, items, roadmap.plan.boundaries)
 
     return gate
 

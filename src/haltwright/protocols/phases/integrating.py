@@ -8,7 +8,6 @@ from haltwright.campaign.phase_commits import (
     as_merge,
     candidate_of,
     publish,
-    track_places,
     validation_log,
 )
 from haltwright.campaign.step import Blocked, GivenUp, Work
@@ -112,7 +111,7 @@ def _block(
         candidate_of(result.pending) if isinstance(result, Blocked) and result.pending else None
     )
     tip = kept_on(campaign.state, track)[-1].commit[:12]
-    branch = f"{track_places(campaign, track).branch}, at {tip}"
+    branch = f"{campaign.places.of_track(track).branch}, at {tip}"
     approval = "; `--approve` takes the merge as it is" if pending else ""
     reason = (
         f"Track {track} could not be integrated: {sentence(result.reason)} See {log}. "

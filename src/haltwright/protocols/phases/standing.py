@@ -1,6 +1,5 @@
 """Where each item stands, which comes next, and what the campaign may claim in the end."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from haltwright.campaign.campaign import Campaign
@@ -14,9 +13,17 @@ from haltwright.model.events.phases import (
     ScopeApproved,
 )
 from haltwright.model.events.steps import Landed
-from haltwright.model.plan import Task, resolve
+from haltwright.model.outcomes import (
+    MERGED,
+    Outcome,
+    all_merged,
+    statuses,
+    tallied,
+    with_consequences,
+)
+from haltwright.model.plan import Task
 from haltwright.model.summary import TaskStatus
-from haltwright.model.text import count, one_line
+from haltwright.model.text import one_line
 from haltwright.plans.roadmap import Roadmap
 from haltwright.protocols.phases.phase import Phase, Turn, roadmap_of
 
@@ -43,12 +50,7 @@ def tally(campaign: Campaign) -> tuple[TaskStatus, ...]:
     """Each item's status, which is put on record whenever it changes."""
     with campaign.mutex:
         roadmap, last = roadmap_of(campaign), campaign.state.last(PhasesTallied)
-        results = _waiting(campaign) | _settled(campaign, roadmap)
-        tasks = tuple(
-            TaskStatus(id=item.id, title=item.title, status=status, reason=reason)
-            for item in roadmap.plan.tasks
-            for status, reason in [results.get(item.id, ("open", ""))]
-        )
+        tasks = statuses(roadmap.plan.tasks, _waiting(campaign) | _settled(campaign, roadmap))
         if not last or last.tasks != tasks:
             campaign.record(PhasesTallied(tasks=tasks))
     return tasks
@@ -62,39 +64,25 @@ def ending(campaign: Campaign, blocked: Sequence[PhaseBlocked]) -> Ending:
         reason = "\n".join(each.reason for each in blocked)
         return Ending("blocked", reason, unchecked=unchecked, details=details)
     evidence = examine(campaign)
-    done = all(each.status == "merged" for each in tasks) and not evidence.objections
+    done = all_merged(tasks) and not evidence.objections
     faults = [one_line(str(each), 400) for each in evidence.objections[:3]]
     reason = " ".join([_count(campaign, tasks), *faults])
     outcome = "converged" if done else "partial"
     return Ending(outcome, reason, evidence=evidence, unchecked=unchecked, details=details)
 
 
-def _settled(campaign: Campaign, roadmap: Roadmap) -> dict[str, tuple[str, str]]:
+def _settled(campaign: Campaign, roadmap: Roadmap) -> dict[str, Outcome]:
     """The items that need no work from us, each with its status and the reason."""
-    ids, built = list(roadmap.items), _built(campaign)
-    first = resolve(campaign.config.start or "", ids)
-    passed_over = ids[: ids.index(first)] if first else []
-    results, failed = {}, []
+    built, known = _built(campaign), {}
     for item in roadmap.plan.tasks:
         if (item.id, item.title) in built and item.id not in roadmap.handed_off:
-            results[item.id] = "reverted", "its commit was undone on the branch"
-            failed.append(item.id)
+            known[item.id] = "reverted", "its commit was undone on the branch"
         elif roadmap.is_done(item.id):
-            results[item.id] = "merged", ""
-        elif item.id in passed_over:
-            results[item.id] = "skipped", f"the run starts from {first}"
-        elif item.manual:
-            results[item.id] = "blocked", "it needs a person; do it, and tick it on the branch"
-            failed.append(item.id)
-    for cause in failed:  # it grows as we go
-        for item in roadmap.plan.tasks:
-            if cause in item.depends and item.id not in results:
-                results[item.id] = "skipped", f"it needs {cause}, which is not merged"
-                failed.append(item.id)
-    return results
+            known[item.id] = MERGED
+    return with_consequences(roadmap.plan.tasks, campaign.config.start, known)
 
 
-def _waiting(campaign: Campaign) -> dict[str, tuple[str, str]]:
+def _waiting(campaign: Campaign) -> dict[str, Outcome]:
     """The items whose last turn was a block, their own or their track's."""
     partition = campaign.state.last(Partitioned) or Partitioned()
     last: dict[str, Turn] = {}
@@ -112,17 +100,11 @@ def _built(campaign: Campaign) -> set[tuple[str, str]]:
 
 
 def _count(campaign: Campaign, tasks: Sequence[TaskStatus]) -> str:
-    totals = Counter(each.status for each in tasks)
-    if set(totals) == {"merged"} and not campaign.state.all(ScopeApproved):
+    if all_merged(tasks) and not campaign.state.all(ScopeApproved):
         return "NOTHING WAS DONE: every item was already ticked, or had its PHASE-N.md."
-    rest = [f", {number} {status}" for status, number in totals.items() if status != "merged"]
-    partition = campaign.state.last(Partitioned)
-    shape = (
-        f" The plan is a straight line: {partition.straight}."
-        if partition and partition.straight
-        else ""
-    )
-    return f"{totals['merged']} of {count(len(tasks), 'phase')} done{''.join(rest)}.{shape}"
+    straight = (campaign.state.last(Partitioned) or Partitioned()).straight
+    shape = f" The plan is a straight line: {straight}." if straight else ""
+    return tallied(tasks, "phase", "done") + shape
 
 
 def _unchecked(campaign: Campaign) -> Iterator[str]:

@@ -4,6 +4,7 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate import examine
 from haltwright.campaign.ending import Ending, Halt
 from haltwright.campaign.fixers import run_fixers
+from haltwright.campaign.validation import require_agents
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Reopened
@@ -19,12 +20,7 @@ _CLEAN_PASSES = 2
 
 
 def validate(config: Config, repository: Repository) -> None:
-    for role in ("author", "implementer", "auditor", "red_team"):
-        if not config.agent(role):
-            raise HaltwrightError(
-                f"the spec protocol needs an agent to be its {role}. Pass `--agent`, or add "
-                "[agents.builder]."
-            )
+    require_agents(config, ("author", "implementer", "auditor", "red_team"))
     if not config.goal and not (repository.project / config.spec_path).is_file():
         raise HaltwrightError(f"give a `goal` to draft a spec from, or write {config.spec_path}")
 

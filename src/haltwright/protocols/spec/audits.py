@@ -11,7 +11,6 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Halt
 from haltwright.campaign.shards import Shard, shards
 from haltwright.model.events.calls import CallFinished
-from haltwright.model.events.campaign import Answered, Reopened
 from haltwright.model.events.spec import Audited, FindingsWaived, SpecFrozen, Stage
 from haltwright.model.events.steps import Landed
 from haltwright.model.reply import Remark
@@ -42,10 +41,9 @@ def clean_passes(campaign: Campaign, stage: Stage) -> int:
 def unmet(campaign: Campaign) -> list[str]:
     """What the measurements still hold against the branch."""
     metrics = campaign.state.metrics
-    reopened = [e for e in campaign.state.since(Landed, Answered) if isinstance(e, Reopened)]
     return [
         *(f"`{aim}` does not hold." for aim in campaign.config.criterion if not aim.holds(metrics)),
-        *(str(objection) for event in reopened[-1:] for objection in event.objections),
+        *map(str, campaign.state.reopened),
     ]
 
 

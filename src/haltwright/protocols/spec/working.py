@@ -7,9 +7,8 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Halt
 from haltwright.campaign.landing import land
 from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
-from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.spec import Implemented
-from haltwright.model.events.steps import GaveUp, Landed, StepOpened
+from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.text import count
 from haltwright.model.verdict import Objection
 
@@ -46,8 +45,7 @@ def _opened(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str
         if opened.focus["stage"] == stage and list(opened.focus["findings"]) == list(findings):
             return opened
         campaign.record(GaveUp(step=opened.step, reason="an answer outdated it", blocked=True))
-    stalled = [e for e in state.since(Landed, Resumed) if isinstance(e, GaveUp) and not e.blocked]
-    if len(stalled) >= limits.stall:
+    if len(stalled := state.stalled) >= limits.stall:
         way_out = " If the findings are wrong, `haltwright answer --approve` waives them."
         raise Halt(
             "diverged",

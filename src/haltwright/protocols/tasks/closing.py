@@ -1,6 +1,5 @@
 """Final validation, and what the campaign may then claim."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,7 +13,8 @@ from haltwright.ledger.board import board
 from haltwright.ledger.task_history import histories
 from haltwright.model.events.campaign import Answered, Reopened
 from haltwright.model.events.steps import Landed
-from haltwright.model.text import count, one_line
+from haltwright.model.outcomes import all_merged, tallied
+from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Waiver
 from haltwright.plans.openspec import change_of
 
@@ -55,7 +55,7 @@ def _validated(campaign: Campaign, plan: str) -> Ending:
         _waive(campaign, accepted)
         reason = f"{ending.reason} A person accepted a red final validation."
         return replace(ending, reason=reason, evidence=None)
-    done = all(each.status == "merged" for each in board(campaign.state).values())
+    done = all_merged(board(campaign.state).values())
     return replace(ending, outcome="converged") if done and not unmet else ending
 
 
@@ -75,11 +75,10 @@ def _waive(campaign: Campaign, objections: tuple[Objection, ...]) -> None:
 
 
 def _tally(campaign: Campaign) -> str:
-    totals = Counter(each.status for each in board(campaign.state).values())
-    if set(totals) == {"merged"} and not histories(campaign.state):
+    tasks = board(campaign.state).values()
+    if all_merged(tasks) and not histories(campaign.state):
         return "NOTHING WAS DONE: every task was already ticked."
-    rest = [f", {number} {status}" for status, number in totals.items() if status != "merged"]
-    return f"{totals['merged']} of {count(totals.total(), 'task')} merged{''.join(rest)}."
+    return tallied(tasks, "task", "merged")
 
 
 def _details(campaign: Campaign) -> list[dict[str, object]]:

@@ -4,16 +4,13 @@ from collections.abc import Iterator
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.plan_file import PlanFile
-from haltwright.campaign.proofs import failure_of
+from haltwright.campaign.proofs import plan_objections
 from haltwright.campaign.step import Work
-from haltwright.judge.policy import ruled
 from haltwright.model.config.tasks import BUILDERS, REVIEWERS
 from haltwright.model.events.steps import StepOpened
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.plans.schedule import Unit
-from haltwright.system.globs import matches
 
-_OFF_LIMITS = "The plan's boundaries put this file off limits."
 _RESTARTS = {"SMELL": "engineer", "BEHAVIOR": "engineer", "LOGGING": "logger"}
 
 
@@ -23,15 +20,7 @@ def work_on(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepOpe
     reviewers = tuple(role for role in config.pipeline if role in REVIEWERS)
 
     def gate(candidate: str, verdict: Verdict) -> Iterator[Objection]:
-        changes = campaign.repository.changes(opened.base, candidate) if boundaries else []
-        crossed = [
-            Objection.of("forbidden-path", "reject", _OFF_LIMITS, path=change.path)
-            for change in changes
-            if matches(change.path, boundaries)
-        ]
-        yield from ruled(config, Verdict(), crossed).findings
-        for command in dict.fromkeys(task.verify for task in unit.tasks if task.verify):
-            yield from failure_of(campaign, candidate, command)
+        return plan_objections(campaign, opened.base, candidate, unit.tasks, boundaries)
 
     return Work(
         opened,
