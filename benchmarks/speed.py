@@ -1,34 +1,21 @@
 """`python -m benchmarks.speed`: our overhead, as ratios measured side by side."""
 
+import itertools
 import json
 import shutil
-import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.timing import compare, scratch_project, timed
+from tests.support import tools
 from tests.support.project import HALTWRIGHT, Project
 from tests.support.samples import DO_ONE, TODOS
 
 LEDGER = "refs/haltwright/campaign/ledger"
 STEPS = 2000
-PAIRS = 5
-
-
-def timed(project: Project, *command: str) -> float:
-    began = time.perf_counter()
-    subprocess.run(command, cwd=project.path, env=project.env, capture_output=True, check=True)
-    return time.perf_counter() - began
-
-
-def compare(what: str, ours: Callable[[], float], bare: Callable[[], float], pairs: int) -> None:
-    times = [(ours(), bare()) for _ in range(pairs)]
-    ratio = statistics.median(a / b for a, b in times)
-    seconds = statistics.median(a for a, _ in times)
-    print(f"{what}: {seconds:.2f} s, {ratio:.2f} times", flush=True)
+PAIRS = 9
 
 
 def long_campaign(project: Project) -> None:
@@ -77,12 +64,17 @@ def start_up(project: Project) -> None:
     for command in ("--help", "status", "report"):
         what = f"`{command}` with {STEPS} steps, against `python -c pass`"
         compare(what, lambda c=command: timed(project, HALTWRIGHT, c), python, PAIRS)
+
+    def first_status() -> float:
+        shutil.rmtree(project.path / ".git/haltwright/cache")
+        return timed(project, HALTWRIGHT, "status")
+
+    compare("the first `status` after the ledger has moved", first_status, python, PAIRS)
     page = project.path / ".git/haltwright/campaigns/campaign/report.html"
     print(f"the report: {page.stat().st_size / 1e6:.1f} MB, {_seconds_to_open(page):.1f} s to open")
 
 
 def _seconds_to_open(page: Path) -> float:
-
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -96,21 +88,34 @@ def _seconds_to_open(page: Path) -> float:
 
 def checking(project: Project) -> None:
     tests = "".join(f"def test_{n}():\n    time.sleep(0.1)\n    assert f()\n" for n in range(100))
-    project.create(
-        {"a.py": "def f():\n    return 1\n", "test_a.py": f"import time\nfrom a import f\n{tests}"}
-    )
-    edits = iter(range(100))
+    files = {"a.py": "def f():\n    return 1\n", ".gitignore": "__pycache__\n.pytest_cache\n"}
+    project.create(files | {"test_a.py": f"import time\nfrom a import f\n{tests}"})
+    pawl, edits = str(tools.pip("pawl", "pawl-gate==0.5.0") / "pawl"), itertools.count()
+    timed(project, pawl, "init")
+    project.commit()
+    project.git("switch", "--quiet", "--create", "change")
+
+    def change() -> None:
+        project.commit({"a.py": f"def f():\n    value{next(edits)} = 1\n    return 1\n"})
 
     def check() -> float:
-        project.write({"a.py": f"def f():\n    value{next(edits)} = 1\n    return 1\n"})
-        return timed(project, HALTWRIGHT, "check")
+        change()
+        return timed(project, HALTWRIGHT, "check", "--base", "main")
+
+    def peer() -> float:
+        change()
+        guard = timed(project, pawl, "guard", "--base", "main", "--replay")
+        return guard + timed(project, pawl, "check")
+
+    def bare() -> float:
+        return timed(project, sys.executable, "-m", "pytest")
 
     check()  # fills the cache with the base
-    bare = [sys.executable, "-m", "pytest"]
-    compare("`check` against the bare 10 s suite", check, lambda: timed(project, *bare), 2)
+    compare("`check` against the bare 10 s suite", check, bare, 3)
+    compare("pawl-gate against the same", peer, bare, 3)
 
 
 if __name__ == "__main__":
     for benchmark in (start_up, checking):
-        with tempfile.TemporaryDirectory() as folder:
-            benchmark(Project(Path(folder)))
+        with scratch_project() as each:
+            benchmark(each)

@@ -41,7 +41,17 @@ def commit_all(folder: Path, message: str) -> Path:
     for args in (
         ["init", "--quiet", "--initial-branch=main"],
         ["add", "--all"],
-        [*identity, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "-m", message],
+        [
+            "-c",
+            "gc.auto=0",
+            *identity,
+            "commit",
+            "--quiet",
+            "--no-gpg-sign",
+            "--no-verify",
+            "-m",
+            message,
+        ],
     ):
         subprocess.run(["git", *args], cwd=folder, check=True)
     return folder

@@ -1,6 +1,8 @@
 """A reused worktree loses nothing that was written in it, and passes nothing on."""
 
+import os
 import subprocess
+import sys
 
 import pytest
 
@@ -47,3 +49,18 @@ def test_a_snapshot_is_what_git_would_add_and_a_reset_leaves_only_the_commit(pro
     reused.reset(candidate)
     fresh.reset(candidate)
     assert listing(reused.top) == listing(fresh.top)
+
+
+def test_bytecode_outlives_a_reset_but_never_its_source(project):
+    project.create({"pkg/a.py": "VALUE = 0", "steady.py": "", "old/b.py": ""})
+    commits = [project.commit({"pkg/a.py": f"VALUE = {n}"}) for n in range(1, 10)]
+    worktree = Worktree(Repository.around(project.path), project.base / "0", 0)
+    show = [sys.executable, "-S", "-c", "import old.b, pkg.a, steady; print(pkg.a.VALUE)"]
+    for number, commit in enumerate(commits, 1):  # several edits of one size within a second
+        worktree.reset(commit)
+        assert int(subprocess.check_output(show, cwd=worktree.top, env=project.env)) == number
+    for compiled in worktree.top.rglob("*.pyc"):
+        os.utime(compiled, (0, 0))
+    worktree.reset(project.commit({"old/b.py": None}))
+    assert list(worktree.top.glob("__pycache__/steady.*.pyc"))
+    assert not (worktree.top / "old").exists()  # it could be imported as a namespace package

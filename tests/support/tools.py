@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from haltwright.system.files import locked
@@ -22,7 +23,7 @@ def _installed(name, pins, install):
     return folder
 
 
-def npm(name, packages):
+def npm(name, packages, *flags):
     """A folder whose `node_modules` has these packages, given as name to version."""
 
     def install(folder):
@@ -30,7 +31,8 @@ def npm(name, packages):
         (folder / "package.json").write_text(
             json.dumps({"private": True, "dependencies": packages})
         )
-        subprocess.run(["npm", "install", "--no-audit", "--no-fund"], cwd=folder, check=True)
+        command = ["npm", "install", "--no-audit", "--no-fund", *flags]
+        subprocess.run(command, cwd=folder, check=True)
 
     return _installed(name, packages, install)
 
@@ -41,5 +43,15 @@ def conda(name, *packages):
     def install(folder):
         command = ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *packages]
         subprocess.run(command, check=True)
+
+    return _installed(name, packages, install) / "bin"
+
+
+def pip(name, *packages, python=sys.executable):
+    """The `bin` folder of a virtual environment with these packages."""
+
+    def install(folder):
+        subprocess.run([python, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", *packages], check=True)
 
     return _installed(name, packages, install) / "bin"

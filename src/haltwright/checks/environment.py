@@ -62,7 +62,7 @@ def environment(worktree: Worktree, *, shared_venv: bool) -> dict[str, str]:
         # Cargo goes by file times, so a folder shared with another checkout would run its code.
         "CARGO_TARGET_DIR": str(cargo_target(worktree)),
         "PYTHONPATH": os.pathsep.join(filter(None, [INSIDE, env.get("PYTHONPATH")])),
-        # An edit of the same size within one second would otherwise run stale bytecode.
+        # An agent's edit of the same size within one second would otherwise run stale bytecode.
         "PYTHONDONTWRITEBYTECODE": "1",
         "NO_COLOR": "1",
         "TOX_OVERRIDE": ";".join(filter(None, [env.get("TOX_OVERRIDE"), _TOX_PASSES])),

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import re
 import threading
 import time
@@ -32,6 +33,7 @@ _SHORTEST_TIMEOUT = 60
 _TIMEOUT_FACTOR = 10
 _LOG_SIZE = 2 * 2**20
 _REMEMBERED = 32
+_NO_BYTECODE = "PYTHONDONTWRITEBYTECODE"
 _TEST_COMMAND = re.compile(r"(?<=[\s/_-])(tests?|specs?)\b(?![/\\])|run_?tests|pytest")
 
 
@@ -137,6 +139,8 @@ class Meter:
                 self.workspace.checkout(commit, self._purpose) as worktree,
             ):
                 invocation = Invocation(check, worktree, check.run, seed)
+                # Nothing edits a tree while it is measured, and a reset drops what may be stale.
+                invocation.env[_NO_BYTECODE] = os.environ.get(_NO_BYTECODE, "")
                 if focus:
                     invocation.env["HALTWRIGHT_FOCUS"] = _written(focus, worktree)
                 return self._invoke(invocation, name, reader, timeout or self.timeout(name))

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+COARSEST_TIME = 2  # the seconds to which some file systems round
+
 
 def publish(path: Path, text: str) -> None:
     """Write aside and rename, so that a reader never sees half a file."""

@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from haltwright.system import files
 from haltwright.system.repository import Repository
 
 Snapshot = dict[str, str]
 Settings = dict[tuple[str, str], list[str]]  # by file and key
 
-_COARSEST_FILE_TIME = 2
 # Settings that name a program: those that our own git commands would run, and the rest.
 RUN_BY_US = re.compile(
     r"filter\..*\.(clean|smudge|process)|merge\..*\.driver|diff\..*\.(textconv|command)"
@@ -83,7 +83,7 @@ class Checkout:
 
 def _is_older(path: str, moment: float) -> bool:
     try:
-        return os.lstat(path).st_ctime < moment - _COARSEST_FILE_TIME
+        return os.lstat(path).st_ctime < moment - files.COARSEST_TIME
     except OSError:
         return False
 

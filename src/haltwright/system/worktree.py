@@ -1,11 +1,12 @@
 """One reusable checkout, outside the user's."""
 
 import shutil
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from haltwright.system import files
+from haltwright.system import bytecode, files
 from haltwright.system.git import Git, GitError
 from haltwright.system.repository import Repository
 from haltwright.system.submodules import fill_submodules
@@ -36,7 +37,7 @@ class Worktree:
         self._left: _Left | None = None
 
     def reset(self, commit: str) -> None:
-        """Make the files exactly those of `commit`, whatever was done here before."""
+        """Make the files those of `commit`, whatever was done here before."""
         try:
             self._checkout(commit)
         except (GitError, OSError):
@@ -56,8 +57,7 @@ class Worktree:
             return self.commit  # someone deleted the worktree, which is no change to keep
         ours = [self.repository.relative(path.rstrip("/")) for path in self.kept]
         self._git("add", "--update")
-        strays = [f":(literal){path}" for path in self.untracked() - self.kept]
-        strays = strays if len(strays) <= _MOST_NAMED else ["."]
+        strays = self._pathspecs(self.untracked())
         self.repository.stage_new(self._git, strays, [*without, *ours])
         tree = self._git("write-tree")
         self._left = _Left(tree, strays) if last else None
@@ -71,7 +71,8 @@ class Worktree:
 
     def disturbed(self) -> tuple[list[str], list[str]]:
         """The tracked files that changed since the reset, and the new ones that git would add."""
-        listing = self._git.fields("ls-files", "-z", "-t", "-m", "-o", "--exclude-standard")
+        options = ("-z", "-t", "-m", "-o", "--exclude-standard", "--exclude=__pycache__")
+        listing = self._git.fields("ls-files", *options)
         paths = [(line[0] == "?", self.repository.relative(line[2:])) for line in listing]
         return [path for new, path in paths if not new], [path for new, path in paths if new]
 
@@ -100,11 +101,23 @@ class Worktree:
             if left.tree != self.repository.tree_id(commit):
                 self._git("read-tree", "-m", "-u", left.tree, commit)
         else:
+            began = time.time()
             self._git("read-tree", "--reset", "-u", commit)
-            self._clean(["."])
+            self._clean_all_but_bytecode(began)
         shutil.copy2(self.home / "index", admin / "index")
         fill_submodules(self._git, self.repository.top, self.home)
         self.project.mkdir(parents=True, exist_ok=True)
+
+    def _clean_all_but_bytecode(self, rewritten_at: float) -> None:
+        untracked = self.untracked()
+        caches = {path for path in untracked if f"/{path}".endswith(bytecode.FOLDER)}
+        for cache in caches:
+            bytecode.drop_doubtful(self.top / cache, rewritten_at)
+        self._clean(self._pathspecs(untracked - caches))
+
+    def _pathspecs(self, untracked: set[str]) -> list[str]:
+        named = [f":(literal){path}" for path in untracked - self.kept]
+        return named if len(named) <= _MOST_NAMED else ["."]
 
     def _clean(self, pathspecs: list[str]) -> None:
         if pathspecs:
