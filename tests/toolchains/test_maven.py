@@ -71,9 +71,7 @@ def shop(project):
     home = project.base / "home/.m2"
     shutil.copytree("/usr/share/maven-repo", home / "repository", ignore=dangling)
     (home / "settings.xml").write_text("<settings><offline>true</offline></settings>")
-    # With a hosts file, no JVM waits for a name server to tell it its own address.
-    options = f"-Duser.home={home.parent} -Djdk.net.hosts.file=/etc/hosts -XX:TieredStopAtLevel=1"
-    project.env["JAVA_TOOL_OPTIONS"] = options
+    project.env["MAVEN_OPTS"] = f"-Duser.home={home.parent} -XX:TieredStopAtLevel=1"
     return project.create(SHOP)
 
 
@@ -100,5 +98,6 @@ def test_a_build_that_breaks_or_a_fork_that_dies_is_no_measurement(shop, body, s
 
 
 def test_check_needs_no_config(shop):
+    shop.commit({".mvn/maven.config": "-DforkCount=0"})  # this Surefire idles for 10 s after a fork
     result = shop.check({CALC: SHOP[CALC].replace("a + b", "a - b")})
     assert (result.code, result.rules) == (1, {"test-failed"})

@@ -164,6 +164,8 @@ class Fleet:
 
     def _shared_files(self, table: Table) -> Iterator[tuple[str, str]]:
         home = (self.path.parent / self._origin).parent
+        if table.get("protocol") == "spec":
+            table = {"spec": Config().spec_path} | table
         for name in (table[key] for key in _SHARED_FILES if isinstance(table.get(key), str)):
             path = PurePosixPath(name)
             if not path.is_absolute() and ".." not in path.parts and (home / path).is_file():

@@ -66,6 +66,7 @@ def run(
             conductor.survey("measure") if dry_run else conductor.run(publisher, only_failed=failed)
         )
     _show(outcome, as_json, as_csv)
+    _say_where_to_answer(fleet, outcome)
     return _exit(outcome, "measured" if dry_run else "converged")
 
 
@@ -134,6 +135,16 @@ def _show(outcome: "Outcome", as_json: bool, as_csv: bool) -> None:
         emit(as_json, data | {"halted": outcome.halted or None}, report.overview(outcome.results))
     if outcome.halted:
         click.echo(f"haltwright: {printable(outcome.halted)}", err=True)
+
+
+def _say_where_to_answer(fleet: "Fleet", outcome: "Outcome") -> None:
+    from haltwright.fleet.records import Records
+    from haltwright.model.text import printable
+
+    if blocked := [each.repository for each in outcome.results if each.outcome == "blocked"]:
+        clones = Records(fleet.folder).clone_paths()
+        for path in (clones[name] for name in blocked if name in clones):
+            click.echo(printable(f"Answer in {path}, then run the fleet again."), err=True)
 
 
 def _exit(outcome: "Outcome", wanted: str) -> Exit:
