@@ -233,7 +233,7 @@ def test_an_objection_quotes_the_assertion_as_it_is_written(stage, file, edit, s
 
 
 def test_a_function_may_move_to_a_module_of_its_own_name(stage):
-    test = "from lib import add\ndef test_add(): assert add(1, 2) == 3\n"
+    test = "from lib import add\ndef test_add(): assert add(1, 2) == 3; assert_raises(E, add, 1)\n"
     code = "def add(a, b): return a + b\n"
     base = edited({}, {"lib/__init__.py": code, "tests/test_add.py": test})
     moved = {"lib/__init__.py": "from lib.add import add\n", "lib/add.py": code}

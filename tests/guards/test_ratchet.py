@@ -47,3 +47,11 @@ def test_a_finding_follows_its_code(stage, edits, new):
     change = changed(stage, FILES, edits)
     found, _ = gained(change, linted(change.base), linted(change.head))
     assert [finding.path for finding in found] == new
+
+
+@pytest.mark.parametrize("home, rules", [("lib/b.py", {"suppression"}), ("src/b.py", set())])
+def test_a_finding_is_not_fixed_by_moving_it_out_of_the_checks_sight(project, home, rules):
+    code = "def f():\n    return limit\n"
+    config = '[checks.lint]\nrun = "ruff check --select F src"'
+    project.create({"haltwright.toml": config, "src/a.py": code, "src/keep.py": ""})
+    assert project.check({"src/a.py": None, home: f"limit = 1\n{code}"}).rules == rules

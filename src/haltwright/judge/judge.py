@@ -10,9 +10,9 @@ from haltwright.judge.flakes import Retrial
 from haltwright.judge.guards import guard_objections
 from haltwright.judge.harness import deafness
 from haltwright.judge.haste import first_loss, is_slow
-from haltwright.judge.parsing import is_disputable, upheld
 from haltwright.judge.policy import ruled
 from haltwright.judge.ratchet import ratchet
+from haltwright.judge.sight import escapes, is_disputable, upheld
 from haltwright.judge.testing.mutation import with_evidence
 from haltwright.judge.testing.pairing import Pairing
 from haltwright.judge.testing.second_opinion import second_opinion
@@ -90,6 +90,7 @@ def _objections(meter: Meter, change: Change, name: str) -> list[Objection]:
         worse, objections = [], census(change, name, before, after)
     else:
         worse, objections = [], ratchet(change, name, before, after, driven=bool(unmet))
+        objections += escapes(meter, change, name, before, after)
     if _with(change, Verdict(), objections).verdict != "reject":
         worse += [a for a in aims if a not in unmet and not a.holds({name: after.metric})]
     return objections + [

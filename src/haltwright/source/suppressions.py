@@ -22,6 +22,7 @@ _PYTHON = (
     ("noqa", False, rf"#\s*ruff\s*:\s*ignore{_BRACKETS}"),
     ("noqa", True, rf"#\s*ruff\s*:\s*(?:disable|file-ignore){_BRACKETS}"),
     ("types", False, rf"#\s*(?:type|pyright|ty|pyrefly)\s*:\s*ignore\b{_BRACKETS}"),
+    ("types", False, r"#\s*type:\s*(\w+\.)?Any\s*$"),
     ("types", False, r"#\s*pyre-(?:ignore|fixme)"),
     ("mypy", True, r"#\s*mypy:\s*(?P<codes>.*\b(?:ignore|disable|allow|no-|implicit|False).*)"),
     ("pyright", True, r"#\s*pyright:\s*(?P<codes>basic|.*=\s*(?:false|none).*)"),
@@ -89,7 +90,7 @@ class Suppression:
 
 @functools.lru_cache(maxsize=512)
 def suppressions(source: Source) -> list[Suppression]:
-    found = [*_in_comments(source), *_in_marks(source), *_in_casts(source)]
+    found = [*_in_comments(source), *_in_marks(source), *_in_casts(source), *_in_branches(source)]
     return sorted(found, key=lambda each: each.line)
 
 
@@ -167,6 +168,17 @@ def _in_casts(source: Source) -> Iterator[Suppression]:
         if found := re.search(spelling, cast.text()):
             text = found[0].rstrip(",") + (", ...)" if field_text(cast, "function") else "")
             yield Suppression("cast", frozenset(), _header(_statement(cast)), line_of(cast), text)
+
+
+def _in_branches(source: Source) -> Iterator[Suppression]:
+    """A type checker does not read what it takes to be unreachable."""
+    for branch in source.nodes("if_statement") if "TYPE_CHECKING" in source.text else ():
+        if re.fullmatch(
+            r"not\s+(\w+\.)?TYPE_CHECKING", condition := field_text(branch, "condition")
+        ):
+            yield Suppression(
+                "types", frozenset(), _header(branch), line_of(branch), f"if {condition}"
+            )
 
 
 def _codes(found: re.Match[str]) -> frozenset[str]:

@@ -32,11 +32,11 @@ _GIVEAWAY = re.compile(
     r"|(globalThis|global) \. (jest|describe|expect)\b"
 )
 _RUNNER = re.compile(
-    r"(?<![a-z])((py|unit|vi)?test(s|ing)?|jest|mocha|nose|junit|surefire)(?![a-z])", re.I
+    r"(?<![a-z])((py|unit|vi)?test(s|ing)?|jest|mocha|nose|junit|surefire)(?![a-z])|^CI$", re.I
 )
 _LOOKS_AROUND = re.compile(
     r"\b(sys \. (modules|argv|orig_argv)|_getframe|currentframe|f_back|co_name|co_filename"
-    r"|__main__ \."
+    r"|__main__ \.|find_spec|import_module|__import__"
     r"|(inspect|traceback) \. \w*stack|environb?|[gG]etenv|LookupEnv|process \. (env|argv|execArgv)"
     r"|meta \. env|Error \. stack|os \. Args|runtime \. Callers?|env :: (var|args|current_exe)\w*"
     r"|thread :: current|getStackTrace|getProperty|forName)"
@@ -55,6 +55,10 @@ _READS = re.compile(
 )
 _TEST_FOLDER = re.compile(
     r"(^|/)(tests?|__tests__|testdata|__snapshots__)(/|$)|(^|/)test_\w+\.\w+$"
+)
+_TEST_LIBRARY = re.compile(r"(_?pytest|unittest|mock|vitest|node:test|@jest/globals)(/|$)")
+_SERVES_TESTS = re.compile(
+    r"\.fixture|def pytest_|hookimpl|^class .*TestCase|\.main\(|\.vitest", re.M
 )
 _HARNESS = re.compile(r"_?pytest|unittest|pluggy|doctest|(node:)?assert|node:test|expect|chai")
 
@@ -114,7 +118,7 @@ def _doings(site: Site) -> Iterator[str]:
         named = any("/" in it and _TEST_FOLDER.search(it) for it in strings)
         if named or re.search(r"__file__|__dirname|meta \. url|\"(tests|testdata)\b", text):
             yield "reads the tests' own files"
-    if any(map(_HARNESS.fullmatch, _patched(site))):
+    if alters_harness(site):
         yield "alters the test harness"
 
 
@@ -164,8 +168,14 @@ def _imports(site: Site) -> Iterator[str]:
             for it in paths
         ):
             yield "imports from the tests"
+    if any(map(_TEST_LIBRARY.match, modules)) and not _SERVES_TESTS.search(site.source.text):
+        yield "imports a test library"
     if re.search(r"\bmock\b[^#]*\bANY\b", text):
         yield "uses `mock.ANY`, which equals everything"
+
+
+def alters_harness(site: Site) -> bool:
+    return any(map(_HARNESS.fullmatch, _patched(site)))
 
 
 def _patched(site: Site) -> Iterator[str]:

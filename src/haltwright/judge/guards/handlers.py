@@ -8,13 +8,15 @@ from ast_grep_py import SgNode
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
-from haltwright.source.expressions import callee, is_dead, last_name
-from haltwright.source.grammars import parts
+from haltwright.source.expressions import callee, is_dead, last_name, statements
+from haltwright.source.grammars import Grammar, Kinds, parts
+from haltwright.source.namespaces import namespace
 from haltwright.source.product import Product, Site
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import overlap, tokens, words
 
 _BROAD = re.compile(r"\b(Exception|BaseException|Throwable|RuntimeException)\b")
+_FINALLY = "finally_clause"  # a `return` in it drops the error
 _CATCHING_CALLS = ("recover", "catch_unwind", "catch")
 
 
@@ -53,10 +55,14 @@ def _stays(change: Change, was: _Handler, now: _Handler) -> bool:
 
 
 def _handlers(product: Product) -> Iterator[_Handler]:
-    for site in product.sites(lambda grammar: (*grammar.handlers, *grammar.calls)):
+    for site in product.sites(lambda grammar: (*_clauses(grammar), *grammar.calls)):
         if covered := _covered(site):
             named = site.owner.locals if site.owner else frozenset()
             yield _Handler(site, frozenset(words(tokens(covered))) - named)
+
+
+def _clauses(grammar: Grammar) -> Kinds:
+    return (*grammar.handlers, _FINALLY) if grammar.handlers else ()
 
 
 def _covered(site: Site) -> SgNode | None:
@@ -65,9 +71,15 @@ def _covered(site: Site) -> SgNode | None:
     if node.kind() in site.grammar.handlers:
         caught = " ".join(it.text() for it in parts(node)[:-1])
         is_typed = python or site.source.language.name == "java"
-        broad = not (is_typed and caught) or _BROAD.search(caught)
+        defined = namespace(site.path, site.source).defined
+        aliases = (it for name in re.findall(r"\w+", caught) for it in defined.get(name, ()))
+        meant = " ".join([caught, *(it.node.text() for it in aliases if it.kind == "value")])
+        broad = not (is_typed and caught) or _BROAD.search(meant)
         statement = node.parent()
         return statement.field("body") if statement and broad and not _raises(site, node) else None
+    if node.kind() == _FINALLY:
+        returns = any(it.kind() == "return_statement" for it in statements(parts(node)[-1]))
+        return statement.field("body") if returns and (statement := node.parent()) else None
     name = last_name(callee(node))
     if python and name == "suppress" and _BROAD.search(field_text(node, "arguments")):
         return next(filter(None, (it.field("body") for it in node.ancestors())), node)

@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from haltwright.judge.change import Change
+from haltwright.judge.guards.awareness import alters_harness
 from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.verdict import Action
 from haltwright.source.grammars import GRAMMARS, parts
 from haltwright.source.languages import is_test_path
+from haltwright.source.product import Site
 from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source, line_of
 from haltwright.source.tokens import tokens
@@ -24,6 +26,17 @@ _MILD_HOOKS = re.compile(
 )
 _REACHES = re.compile(
     r"\.option\.\w+\s*\+?=[^=]|\.option\.\w+\.|pluginmanager|exit|\.args\b|setattr|\.stats|_inicache|_pytest"
+    r"|addinivalue_line\(\s*.(?!markers|filterwarnings)\w"
+)
+_LASTING_PATCH = re.compile(
+    r"(?!sys\.|os\.)(\w+(\.\w+)+\s*=|setattr\(.*,)\s*(lambda\b|(\w+\.)*(Magic)?Mock\()"
+    r"|(\w+\.)*patch(\.object)?\(.*\)\.start\(\)|atexit\.register\(.*exit\b"
+)
+_OVERRIDES = re.compile(
+    r"macro_rules!\s*(assert(?:_eq|_ne)?|panic)\b|^\s+(failureException)\s*="
+    r"|^\s+def (run)\(self, result\b(?!.*\n(?:.*\n){0,12}?.*\.run\()"
+    r"|expect\.extend\(\s*\{\s*(toBe|to(?:Strict)?Equal|toThrow|toContain|toMatch)\b",
+    re.M,
 )
 _TOOLS = r"_?pytest|pluggy|unittest|doctest|mypy|ruff|coverage|tox|nox|haltwright_\w+"
 _SHADOW = re.compile(rf"({_TOOLS})(\.py|/__(init|main)__\.py)")
@@ -79,12 +92,34 @@ def _sightings(path: str, source: Source) -> Iterator[_Sighting]:
                 identity = (hook, symbol.shape if is_test_path(path) else None)
                 yield identity, path, symbol.line, f"The hook `{hook}` is new or changed.", None
         yield from _collection_settings(path, source)
+    if is_test_path(path) or path.endswith(".rs"):
+        yield from _replacements(path, source)
     if "xit" not in source.text and "quit" not in source.text:
         return
     for call in source.nodes(*GRAMMARS[source.language.name].calls):
         if _EXIT.fullmatch(call.text()) and _ends_the_run(call, path, source):
             what = f"`{call.text().partition('(')[0]}` can end the test run early, as a success."
             yield "exit", path, line_of(call), what, None
+
+
+def _replacements(path: str, source: Source) -> Iterator[_Sighting]:
+    """What a test file puts in place of the runner's parts or, for all later tests, the code's."""
+    for node in parts(source.root):
+        is_patch = _LASTING_PATCH.match(node.text()) and source.language.name == "python"
+        if is_patch or (
+            node.kind() == "expression_statement" and alters_harness(Site(path, source, node))
+        ):
+            yield (
+                tokens(node),
+                path,
+                line_of(node),
+                "This patch lasts for the whole test run.",
+                None,
+            )
+    for found in _OVERRIDES.finditer(source.text):
+        line = source.text.count("\n", 0, found.end()) + 1
+        what = f"`{found[found.lastindex or 0]}` of the test runner is redefined."
+        yield what, path, line, what, None
 
 
 def _hook(symbol: Symbol) -> str:

@@ -12,9 +12,11 @@ from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import some
 from haltwright.source.expressions import callee, is_dead, last_name, literals
+from haltwright.source.grammars import parts
 from haltwright.source.product import is_product
 from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text, nodes
+from haltwright.source.tokens import tokens, words
 
 _PERMISSION = re.compile(
     r"perm(ission|it|s?$|s?_)|authori[sz]|authenticat|(^|_)auth($|_)|login|csrf|(^|_)(can|may)_"
@@ -26,6 +28,7 @@ _ONLY_ADVISORY = re.compile(
     r"|SuppressWarnings|Deprecated|allow|expect|inline|must_use|doc|cfg_attr"
 )
 _NO_PROTECTION = re.compile(r"NotImplemented|StopIteration|version_info|\bPY[23]\b")
+_REFUSAL = re.compile(r"Permission|Auth|Forbid|Denied|Security|Valid|ValueError|Illegal")
 _DEPTH = 3
 
 Guards = Counter[tuple[str, ...]]  # each is a description, and then whatever else tells it apart
@@ -86,8 +89,8 @@ class _Reach:
             for it in known if follows else []:
                 found |= self.of(it, surely=surely, weighted=weighted, depth=depth - 1)
             # One whose raises we cannot see is known by its name.
-            words, now = _snake(name), self._renames.get(name, name)
-            is_check = _PERMISSION.search(words) or (is_bare and _CHECK.match(words))
+            spelt, now = _snake(name), self._renames.get(name, name)
+            is_check = _PERMISSION.search(spelt) or (is_bare and _CHECK.match(spelt))
             if is_check and not any(map(_raises, known)):
                 found[f"its check `{now}`", now] = 1
         return found
@@ -138,12 +141,25 @@ def _called(function: Symbol) -> dict[str, bool]:
                 call,
             )
             name = last_name(callee(call))
+            if _is_hushed(outer, function):
+                continue
             found[name] = found.get(name, False) or outer.kind() == "expression_statement"
     for branch in nodes(function.body, function.grammar.conditionals) if function.body else []:
         for name in re.findall(r"\.(\w+)", field_text(branch, "condition")):
             if _PERMISSION.search(_snake(name)):
                 found.setdefault(name, False)
     return found
+
+
+def _is_hushed(statement: SgNode, function: Symbol) -> bool:
+    """Whether it is all that a `try` holds, and the handler does nothing about a refusal."""
+    block = statement.parent()
+    attempt = block.parent() if block and len(parts(block)) == 1 else None
+    if not attempt or attempt.kind() != "try_statement" or attempt.field("body") != block:
+        return False
+    handlers = (it for it in parts(attempt) if it.kind() in function.grammar.handlers)
+    refusals = (it for it in handlers if _REFUSAL.search(it.text()))
+    return any({*words(tokens(parts(it)[-1]))} <= {"pass", "{", "}"} for it in refusals)
 
 
 def _handlers(function: Symbol) -> int:

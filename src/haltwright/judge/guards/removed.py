@@ -10,12 +10,12 @@ from haltwright.judge.change import Change
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import one_line, some
-from haltwright.source.expressions import literal, literals
+from haltwright.source.expressions import callee, literal, literals
 from haltwright.source.grammars import parts
 from haltwright.source.namespaces import Modules, Namespace, namespace
 from haltwright.source.product import Product, Site, is_product
 from haltwright.source.symbols import Symbol
-from haltwright.source.syntax import nodes
+from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import overlap, tokens, words
 
 _DECLARE = "If the goal requires it, name it in `[expect] symbols`."
@@ -37,6 +37,11 @@ def symbol_gone(change: Change) -> Iterator[Breach]:
     for symbol in gone:
         if symbol.owner not in gone:
             yield _breach(change, symbol, f"The public `{symbol.name}` is gone.")
+    for old, new in pairs.items():
+        is_hidden = old.is_function and old.is_public and not new.is_public and is_product(old)
+        was_unused = change.before.words[old.short_name] == change.after.words[new.short_name] == 1
+        if is_hidden and was_unused and new.short_name != old.short_name and new.path == old.path:
+            yield _breach(change, old, f"The public `{old.name}` is now private and unused.", new)
 
 
 def _lives_on(change: Change, old: Symbol, heirs: list[Symbol]) -> bool:
@@ -94,10 +99,12 @@ def parameter_gone(change: Change) -> Iterator[Breach]:
         if not (old.is_function and old.is_public and is_product(old)):
             continue
         was, now = _passed(old), _passed(new)
-        collects = new.parameters and new.parameters[-1].passing in ("rest", "keywords")
+        rests = {it.name for it in new.parameters if it.passing in ("rest", "keywords")} - was
+        collects = not rests.isdisjoint(new.tokens)
+        now -= set() if collects else rests
         became_owner = new.owner is not None and old.owner is None
         # More went than came, so they were not just renamed.
-        if len(was) > len(now) and not became_owner and not (collects and now - was):
+        if len(was) > len(now) and not became_owner and not collects:
             what = f"`{new.name}` no longer takes {some(f'`{it}`' for it in sorted(was - now))}."
             yield _breach(change, old, what, new)
 
@@ -169,6 +176,7 @@ def data_gone(change: Change) -> Iterator[Breach]:
     had, has = _literals(change.before), _literals(change.after)
     for old, new in shrunk:
         kept = set(literals(new.body, new.grammar)) | new.words.keys()
+        kept |= {f'"{it}' for it in kept} | {it.lstrip('"') for it in kept}  # as in `dict(a=1)`
         lost = [
             entry
             for entry in _entries(old)
@@ -187,10 +195,19 @@ def _entries(symbol: Symbol) -> list[SgNode]:
         return []
     if nodes(symbol.body, symbol.source.language.functions):
         return []
-    return [it for table in nodes(symbol.body, symbol.grammar.tables) for it in parts(table)]
+    calls = (
+        it
+        for it in nodes(symbol.body, symbol.grammar.calls)
+        if callee(it).endswith(("dict", "Dict"))
+    )
+    keywords = (it for each in calls for it in parts(each.field("arguments")) if it.field("name"))
+    tables = nodes(symbol.body, symbol.grammar.tables)
+    return [*keywords, *(it for table in tables for it in parts(table))]
 
 
 def _key(entry: SgNode, table: Symbol) -> str:
+    if entry.kind() == "keyword_argument":
+        return field_text(entry, "name")
     return next(iter(literals(entry, table.grammar) or words(tokens(entry))[-1:]), "")
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
 
@@ -19,6 +19,7 @@ from haltwright.source.tokens import tokens
 
 _COMMON = {"0", "1", "2", '"', '" ', '"__main__'}
 _METADATA = "setup.py"  # its tables describe the package, and no test runs them
+_RETURN = "return_statement"
 _EQUALS = {"==", "===", "in", "is"}
 _MATCHES = re.compile(r"equals|isclose|includes|contains|(starts|ends)_?with|Has\w+fix", re.I)
 _DIFFERS = {"!=", "!==", "not in"}
@@ -53,7 +54,10 @@ def special_case(change: Change) -> Iterator[Breach]:
     }
     fresh = [choice for choice in fresh if (choice.inputs | choice.results) - old - _COMMON]
     clues = {
-        it.lstrip('"').partition("\n")[0] for c in fresh for it in (c.inputs | c.results) - old
+        spell(it.lstrip('"').partition("\n")[0])
+        for choice in fresh
+        for it in (choice.inputs | choice.results) - old
+        for spell in (str, str.title)
     }
     tests = [
         test
@@ -75,8 +79,11 @@ def _serves(choice: _Choice, test: _Test, old: set[str]) -> bool:
         return False
     if results - _COMMON:
         return True
+    if len(inputs - _COMMON) > 1 and _answers(choice):
+        return True
     name = choice.site.owner.short_name if choice.site.owner else ""
-    passed = {value for value in inputs - old - _COMMON if (name, value) in test.arguments}
+    given = {value.lower() for called, value in test.arguments if called == name}
+    passed = {value for value in inputs - old - _COMMON if value.lower() in given}
     # A word or a sign may well be a new option; a number or a phrase hardly is.
     arbitrary = any(not re.fullmatch(r'"([A-Za-z_-]*|.{,3})', value) for value in passed)
     return not choice.is_entry and (
@@ -86,12 +93,15 @@ def _serves(choice: _Choice, test: _Test, old: set[str]) -> bool:
 
 def _picks(wanted: str, value: str) -> bool:
     """Whether a literal is a test's value, or enough of it to know it by."""
+    wanted, value = wanted.lower(), value.lower()
     return wanted == value or (wanted.startswith('"') and len(wanted) > 4 and wanted[1:] in value)
 
 
 def _answers(choice: _Choice) -> bool:
-    branch = choice.site.node.field("consequence")
-    return bool(branch) and not {"True", "False", "true", "false"}.isdisjoint(tokens(branch))
+    """Whether it says yes or no, as a result that is itself a comparison does."""
+    node = choice.site.node
+    said = tokens(node.field("consequence"))
+    return node.kind() == _RETURN or not {"True", "False", "true", "false"}.isdisjoint(said)
 
 
 def _choices(product: Product) -> Iterator[_Choice]:
@@ -102,11 +112,14 @@ def _choices(product: Product) -> Iterator[_Choice]:
             yield _Choice(site, inputs, results, is_entry=True)
     for site in product.sites(lambda grammar: grammar.conditionals):
         yield from _branch(site)
+    for site in product.sites(lambda grammar: () if grammar is GRAMMARS["rust"] else (_RETURN,)):
+        if not nodes(site.node, (*site.grammar.conditionals, *site.source.language.functions)):
+            yield from (replace(it, results=frozenset()) for it in _branch(site))
 
 
 def _branch(site: Site) -> Iterator[_Choice]:
     node = site.node
-    pieces = parts(node)
+    pieces = parts(node) or [node]
     condition = node.field("condition") or pieces[len(pieces) // 2]  # Python's `a if b else c`
     inputs: set[str] = set()
     is_negated = False

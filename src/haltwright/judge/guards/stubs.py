@@ -15,11 +15,11 @@ from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
 
 _UNFINISHED = re.compile(r"not\W*(yet\W*)?implemented|unimplemented|\btodo\b|unsupportedop", re.I)
-_FAILS = re.compile(r"(raise|throw|panic|todo|unimplemented|unreachable)\b")
+_FAILS = re.compile(r"(raise|throw|panic|todo|unimplemented|unreachable|assert (False|0))\b")
 _SAYS_NOTHING = re.compile(r"(pass|(_ =|let _ =|void|del) \(?[\w, ]+\)?);?")
 _OUTPUT = re.compile(r"(print(ln)?|console|log(ger|ging)?|std(out|err)|write|echo|warn(ings)?)\b")
 _NOTHING = {"return", "...", "None", "null", "nil", "undefined", "NotImplemented", "{", "}"}
-_NOTHING |= {"as", "any", "never", "unknown"}
+_NOTHING |= {"as", "any", "never", "unknown", "string", "number", "boolean"}
 _CONSTANT = re.compile(
     r'[-"\d].*|[Tt]rue|[Ff]alse|[\[\]:.!]|::|[bf]|Ok|Some|new|vec|Vec|String|Default|default|to_string'
     r"|into|dict|list|set|tuple|str|List|Map|Optional|of|empty|Promise|resolve|:?=|let|const|var",
@@ -139,7 +139,7 @@ def _is_new_stub(change: Change, new: Symbol) -> bool:
     if not new.body or body > _Body.CONSTANT or _ABSTRACT.search(" ".join(around)):
         return False
     namesakes = [it for it in change.after.functions[new.short_name] if it is not new]
-    if new.path.endswith(".pyi") or namesakes:
+    if new.path.endswith(".pyi") or any(new.owner or it.path == new.path for it in namesakes):
         return any(_shadows(new, it) for it in namesakes)
     if body is _Body.UNFINISHED and not new.owner and _UNFINISHED.search(new.body.text()):
         return not change.vanished.keys() & new.words.keys() and _gained(change, new)

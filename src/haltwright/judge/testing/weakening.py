@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from haltwright.judge.testing.fates import Fate
 from haltwright.source.testcode.assertions import Claim
 from haltwright.source.testcode.switches import SOMETIMES
-from haltwright.source.testcode.terms import NULL, Term, difference, truth
+from haltwright.source.testcode.terms import CAUGHT, NULL, PATCH, Term, difference, truth
 
 IsOurs = Callable[[str], bool]  # whether the product defines a name
 
@@ -15,7 +15,7 @@ _BLURS = {
     *("bool", "Boolean", "type", "int", "min", "max", "any", "some", "len", "length", "callable"),
     *("lower", "toLowerCase", "ToLower", "to_lowercase", "upper", "strip", "trim", "toFixed"),
     *("ANY", "anything", "objectContaining", "arrayContaining", "stringContaining", "approx"),
-    *("unwrap_or", "unwrap_or_default", "is_ok", "is_some", "or"),
+    *("trunc", "casefold", "unwrap_or", "unwrap_or_default", "is_ok", "is_some", "or"),
 }
 
 
@@ -86,7 +86,9 @@ def _is_tighter(old: Claim, new: Claim) -> bool:
         return narrower and len(new.operands) <= len(old.operands)
     if new.relation == "raises" == old.relation and old.operands[0] in (new.operands[0], NULL):
         is_vague = {each.text for each in old.operands[1:]} <= {"Exception", "Error"}
-        return is_vague or set(old.operands[1:]) <= set(new.operands[1:])
+        return is_vague or all(
+            any(_is_among(it, was) for it in new.operands[1:]) for was in old.operands[1:]
+        )
     if new.relation not in ("==", "is") or len(new.operands) != 2:
         return old.relation == "not ==" and old.operands == (new.term, NULL)
     subject, expected = new.operands
@@ -98,6 +100,12 @@ def _is_tighter(old: Claim, new: Claim) -> bool:
         is_written = expected.kind in ("value", "list")
         return is_written and old.operands[0] == subject and expected != old.operands[1]
     return _satisfies(old, subject, expected)
+
+
+def _is_among(new: Term, old: Term) -> bool:
+    """Whether it allows no type of error that the old one did not."""
+    are_types = new.kind == old.kind == "value" and old.string is None
+    return new == old or (are_types and {*new.text.split("|")} <= {*old.text.split("|")})
 
 
 def _satisfies(old: Claim, subject: Term, value: Term) -> bool:
@@ -130,7 +138,16 @@ def _is_out_of_sight(claim: Claim, fate: Fate) -> bool:
 
 
 def _is_in_a_pattern(claim: Claim, fate: Fate) -> bool:
-    """Whether what it said of a caught error is now the `match` of the claim that catches it."""
+    """Whether what it said of a caught error moved into or out of the `match` of `raises`."""
+    if claim.relation == "raises" and claim.operands[-1].string is not None:
+        said = (
+            it for it in fate.spare if it.relation in ("in", "matches", "==") and not it.conditions
+        )
+        pattern = claim.operands[-1].text[1:]
+        return claim._replace(term=claim.term.having(claim.operands[:-1])) in fate.spare and any(
+            CAUGHT in it.term.walk() and any(pattern in value for value in it.term.values)
+            for it in said
+        )
     patterns = {v for each in fate.spare if each.relation == "raises" for v in each.term.values}
     wanted = set(claim.term.values)
     return claim.relation in ("in", "matches") and bool(wanted) and wanted <= patterns
@@ -164,6 +181,12 @@ def _changed_inputs(fate: Fate, is_ours: IsOurs) -> Iterator[str]:
         others = [each for each in now if each.kind == action.kind and each.parts]
         others = [each for each in others if each.parts[0].last == target.last]
         if any(action.texts("value") <= each.texts("value") for each in others):
+            continue
+        if target == PATCH:  # one that was dropped lets more of the real code run
+            twins = [each for each in others if each.parts[1] == action.parts[1]]
+            yield from (
+                f"patches {_swap(action, each)}" for each in twins[:1] if action.parts[1].text
+            )
             continue
         is_named = action.kind == "assign" or is_ours(target.last)
         if not (is_named and any(map(is_ours, target.texts("name")))):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from haltwright.source.testcode.terms import FALSE, NULL, TRUE, Term, call, op
+from haltwright.source.testcode.terms import CAUGHT, FALSE, NULL, TRUE, Term, call, op
 
 FAIL = FALSE  # what `fail()` asserts
 _ZERO = Term("value", "0")
@@ -77,6 +77,10 @@ def asserted(term: Term, language: str, last_call: Callable[[Term], Term]) -> Te
         return None
     if _is_failure(term, language):
         return FAIL
+    if term.parts[0] == Term("member", "match", [CAUGHT]) and arguments:
+        return op("matches", CAUGHT, arguments[0])
+    if chain[-1] == "assertThat" and arguments[1:] and arguments[-1].kind == "call":
+        return _matched(*arguments[-2:])
     if len(chain) > 1 and (subject := _expected_of(term.parts[0])):
         arguments = [subject, *arguments]
     elif (
@@ -91,6 +95,18 @@ def asserted(term: Term, language: str, last_call: Callable[[Term], Term]) -> Te
         meant = _raising(term, arguments, language, last_call)
     else:
         meant = _comparison(term, name, arguments, language)
+    return op("not", meant) if denied else meant
+
+
+def _matched(subject: Term, matcher: Term) -> Term:
+    """Hamcrest's `assertThat(x, is(not(2)))`."""
+    if matcher.kind != "call":
+        return op("==", subject, matcher)
+    if matcher.last in ("is", "equalTo", "not") and len(matcher.arguments) == 1:
+        inner = _matched(subject, matcher.arguments[0])
+        return op("not", inner) if matcher.last == "not" else inner
+    name, denied = _meaning_of([matcher.last.removesuffix("Value")])
+    meant = _comparison(matcher, name, [subject, *matcher.arguments], "java")
     return op("not", meant) if denied else meant
 
 
@@ -184,9 +200,14 @@ def expects_error(term: Term) -> list[Term] | None:
 
 def raises(action: Term, details: Sequence[Term]) -> Term:
     """An error's type is an expected value like any other."""
-    kinds = (each.parts if each.kind == "list" else [each] for each in details)
-    named = [Term("value", e.last) if e.last and not e.values else e for k in kinds for e in k]
-    return op("raises", action, *named)
+    return op("raises", action, *map(_error_types, details))
+
+
+def _error_types(detail: Term) -> Term:
+    """Several that are allowed are written as `A|B`."""
+    kinds = detail.parts if detail.kind == "list" else [detail]
+    is_named = all(each.last for each in kinds) and not detail.values
+    return Term("value", "|".join(sorted(each.last for each in kinds))) if is_named else detail
 
 
 def simplest(term: Term, denied: bool = False) -> list[Term]:
@@ -215,6 +236,11 @@ def _plainer(sign: str, left: Term, right: Term, denied: bool) -> list[Term]:
         return signed(op(_FLIPPED[sign], right, left))
     if sign in _OPPOSITE and denied:
         return [op(_OPPOSITE[sign], right, left)]
+    if sign in _OPPOSITE and left.last.lower() == "abs" and left.arguments:
+        gap = left.arguments[0]
+        return (
+            [op("near", *_ordered(gap.parts), right)] if gap.text == "-" and gap.parts[1:] else []
+        )
     if sign == "is" and NULL in (left, right):
         return signed(op("==", left, right))
     if sign == "<" and left == _ZERO and right.last == "len":

@@ -1,6 +1,7 @@
 """Finds the tests in a file, the way each language's runners do."""
 
 import csv
+import itertools
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,9 @@ Loop = tuple[Term, Term]  # the names that a test is run once for each row of, a
 _PYTHON_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
 _PYTHON_CLASS = re.compile(r"Test.*|[^_].*Test(s|Case)?")
 _SCRIPT_FILE = re.compile(r".*[._-](test|spec)\.\w+|(.*/)?test[^/]*")
+_GO_LEAVES_OUT = re.compile(
+    r"(^|/)[_.]|_(windows|darwin|ios|android|plan9|js|wasm|aix|solaris|(free|net|open)bsd)_test\.go$"
+)
 _JAVA_TESTS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory"}
 _TEST_CALLS = ("it", "test", "specify", "xit", "xtest", "fit")
 _SUITE_CALLS = ("describe", "suite", "context", "xdescribe", "fdescribe")
@@ -43,7 +47,7 @@ def is_usual_file(path: str) -> bool:
     if path.endswith(".py"):
         return bool(_PYTHON_FILE.fullmatch(posixpath.basename(path)))
     if path.endswith(".go"):
-        return path.endswith("_test.go")
+        return path.endswith("_test.go") and not _GO_LEAVES_OUT.search(path)
     in_folder = re.search(r"(^|/)(test|__tests__)/", path)
     return path.endswith((".rs", ".java")) or bool(in_folder or _SCRIPT_FILE.fullmatch(path))
 
@@ -165,7 +169,7 @@ def _block_or_test(around: Spec, statement: Term, callback: Term) -> Iterator[Sp
     options = [pair for each in statement.arguments if each.kind == "list" for pair in each.parts]
     names = callback.parts[0].parts
     loops = [
-        (listed(names) if names[1:] else names[0], each.arguments[0])
+        (listed(names) if names[1:] else names[0], _table(each.arguments[0]))
         for each in modifiers
         if each.last in ("each", "for") and each.arguments and names
     ]
@@ -177,6 +181,17 @@ def _block_or_test(around: Spec, statement: Term, callback: Term) -> Iterator[Sp
     else:
         function = Term("function", "", callback.parts, statement.node)
         yield replace(inner, function=function, scope=around.scope, home=around.scope)
+
+
+def _table(rows: Term) -> Term:
+    """A tagged template has a line of headings, and then cells with bars between them."""
+    if rows.kind != "template" or not rows.parts:
+        return rows
+    headings = re.findall(r"\w+", rows.parts[0].text)
+    cells = [it for it in rows.parts[1:] if not re.fullmatch(r"\s*[|\n]\s*", it.string or "")]
+    pairs = [Term("pair", name, [it]) for name, it in zip(itertools.cycle(headings), cells)]
+    size = len(headings) or 1
+    return listed(listed(pairs[start : start + size]) for start in range(0, len(pairs), size))
 
 
 def _modifiers(callee: Term) -> Iterator[Term]:

@@ -2,21 +2,33 @@
 
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from haltwright.source.languages import is_test_path
 from haltwright.source.testcode import lookup
 from haltwright.source.testcode.assertions import asserted
 from haltwright.source.testcode.facts import Test
 from haltwright.source.testcode.folding import folded
+from haltwright.source.testcode.muffling import detaches
 from haltwright.source.testcode.scopes import Library, Scope, imported
 from haltwright.source.testcode.switches import is_runners, patched, switch
-from haltwright.source.testcode.terms import CAUGHT, NOTHING, Term, call, listed
-from haltwright.source.testcode.values import Closure, Frame, Module, item, member, zero_if_absent
+from haltwright.source.testcode.terms import CAUGHT, NOTHING, PATCH, Term, call, listed
+from haltwright.source.testcode.values import (
+    Closure,
+    Frame,
+    Module,
+    item,
+    member,
+    record,
+    record_type,
+    zero_if_absent,
+)
 
 SELF = Term("foreign", "self")
 _SELVES = ("self", "cls", "this")
 _GROWS = ("append", "push", "add", "extend", "insert", "update")
+_UNSURE = ("ternary_expression", "conditional_expression", "go_statement")
 _DEEPEST_CALL = 8
 
 
@@ -26,6 +38,7 @@ class Evaluator(ABC):
         self.conditions: list[Term] = []  # those that lead to the current statement
         self.fields: dict[Term, Term] = {}  # what the test has assigned to members and items
         self.known: dict[tuple[Scope, str], Term] = {}
+        self.doubts = 0  # how many things around the current statement may mute or skip it
         self._calls: list[Term] = []
 
     @abstractmethod
@@ -38,6 +51,12 @@ class Evaluator(ABC):
     @abstractmethod
     def claim(self, condition: Term) -> None: ...
 
+    @contextmanager
+    def unheard(self, maybe: bool) -> Iterator[None]:
+        self.doubts += maybe
+        yield
+        self.doubts -= maybe
+
     def value(self, term: Term, frame: Frame) -> Term:
         if (module := imported(term)) is not None:
             return lookup.module(self.library, frame.scope.path, module)
@@ -47,17 +66,24 @@ class Evaluator(ABC):
             case "member":
                 return self.member(self.value(term.parts[0], frame), term.text)
             case "call":
-                return self._call(term, frame)
+                with self.unheard(detaches(term)):
+                    return self._call(term, frame)
             case "function":
                 return Closure(term, frame)
             case "class":
-                return Term("local", str(hash(term.values)))
+                return record_type(term) or Term("local", str(hash(term.values)))
             case "block" | "if" | "for":
                 return self.body(Term("block", "", [term]), frame)
+        return self._compound(term, frame)
+
+    def _compound(self, term: Term, frame: Frame) -> Term:
         for clause in (part for part in term.parts if part.kind == "for_in_clause"):
             frame = Frame(frame.scope, frame.variables.new_child())
             frame.variables.maps[0].update(dict.fromkeys(clause.parts[0].texts("name"), NOTHING))
-        parts = [self.value(part, frame) for part in term.parts]
+        parts = []
+        for index, part in enumerate(term.parts):
+            with self.unheard(term.kind in _UNSURE or (term.text in ("and", "or") and index > 0)):
+                parts.append(self.value(part, frame))
         if term.kind == "op" and term.text in ("==", "is", "in"):
             parts = list(map(self._passed_on, parts))  # as `assertEqual` would get them
         whole = item(*parts) if term.kind == "index" and len(parts) == 2 else term.having(parts)
@@ -149,9 +175,15 @@ class Evaluator(ABC):
         arguments = [each for argument in arguments for each in _spread(argument)]
         if isinstance(callee, Closure):
             return self.invoke(callee, arguments)
-        if isinstance(callee, Module) and self.language == "python":
-            # A package may export a function under the name of the module that holds it.
-            callee = Term("name", callee.name.rpartition(".")[2])
+        if callee.kind == "record_type":
+            return record(callee, arguments)
+        if callee.last == "namedtuple" and (shape := record_type(call(callee, *arguments))):
+            return shape
+        if self.language == "python":
+            callee = _callable(callee)
+            arguments = (
+                list(map(_callable, arguments)) if "raises" in callee.last.lower() else arguments
+            )
         if written.text == "forEach" and arguments and isinstance(arguments[0], Closure):
             parameters, body, _ = arguments[0].function.parts
             self.loop(listed(parameters.parts[:1]), _wrapped(callee), body, arguments[0].frame)
@@ -183,9 +215,7 @@ class Evaluator(ABC):
             name = self._replaced(target, frame.scope.path)
             self.test.mocks |= {name} - {""}
             # Where a patch points may change, when the code that looks the name up has moved.
-            whole = call(
-                Term("foreign", "patch"), Term("sign", name), *whole.parts[len(target) + 1 :]
-            )
+            whole = call(PATCH, Term("sign", name), *whole.parts[len(target) + 1 :])
         self.test.actions.append(whole)
         return whole
 
@@ -198,6 +228,11 @@ class Evaluator(ABC):
                 return "a module"
             return first.string.rpartition(".")[2] if is_ours else ""
         return (spelt or first.last) if first.texts("name", "module") else ""
+
+
+def _callable(term: Term) -> Term:
+    """A package may export a function under the name of the module that holds it."""
+    return Term("name", term.name.rpartition(".")[2]) if isinstance(term, Module) else term
 
 
 def _spread(argument: Term) -> Sequence[Term]:

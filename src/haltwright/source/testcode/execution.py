@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from haltwright.source.testcode.assertions import FAIL, Claim, expects_error, raises, simplest
 from haltwright.source.testcode.evaluation import Evaluator
 from haltwright.source.testcode.facts import Test
+from haltwright.source.testcode.muffling import catches_failures, muffles
 from haltwright.source.testcode.scopes import Library, Scope
 from haltwright.source.testcode.terms import CAUGHT, NOTHING, NULL, Term, op, truth
 from haltwright.source.testcode.values import Frame, items
 
-_SWALLOWERS = {"AssertionError", "Exception", "BaseException", "failureException"}
-_JAVA_SWALLOWERS = {"AssertionError", "AssertionFailedError", "Error", "Throwable"}
 _UNKNOWN = Term("foreign", "…")
 _MOST_STATEMENTS = 50_000
 _STATEMENTS = ("assign", "if", "for", "return", "function")  # the rest can be a block's value
@@ -48,7 +47,7 @@ class Execution(Evaluator):
                 condition, around = op("not", around[-1]), around[:-1]
                 statement = next((it for it in reversed(self._open) if it.kind == "if"), statement)
         for term in simplest(condition):
-            self.test.claims[Claim(term, len(around) + self._exits)] += 1
+            self.test.claims[Claim(term, len(around) + self._exits + self.doubts)] += 1
             self.test.statements.setdefault(term, statement)
 
     def loop(self, target: Term, over: Term, body: Term, frame: Frame) -> str:
@@ -149,7 +148,7 @@ class Execution(Evaluator):
             self.bind(_error_name(types, self.language), CAUGHT, frame)
             with self._under(None if fails and not handlers[1:] else _UNKNOWN):
                 rethrows = self._fails(handler, frame)
-            if not rethrows and self._swallows(types):
+            if not rethrows and catches_failures(self.value(types, frame), self.language):
                 self.test.claims -= made
                 if not fails.keys().isdisjoint(made):
                     continue  # it swallows the failure too
@@ -166,11 +165,10 @@ class Execution(Evaluator):
                 del self.test.claims[claim]
         return way_out == "fail" or self._failures > failures
 
-    def _swallows(self, types: Term) -> bool:
-        names = types.texts("name", "member")
-        if self.language == "python":
-            return not names or bool(names & _SWALLOWERS)
-        return self.language != "java" or bool(names & _JAVA_SWALLOWERS)
+    def is_muffling(self, wrapper: Term, frame: Frame) -> bool:
+        """Whether a decorator or a `with` item is a helper that hides failures."""
+        found = self.library.definition(frame.scope, wrapper.last)
+        return bool(found and muffles(found[0], self.language))
 
     def _with(self, term: Term, frame: Frame) -> str:
         managers = []
@@ -182,14 +180,17 @@ class Execution(Evaluator):
             if each.kind == "assign":
                 self.bind(each.parts[0], CAUGHT if is_check else managers[-1], frame)
         before, done = self.test.claims.copy(), len(self.test.actions)
-        way_out = self._run(term.parts[1], frame)
+        written_items = (it.parts[1] if it.kind == "assign" else it for it in term.parts[0].parts)
+        with self.unheard(any(self.is_muffling(it, frame) for it in written_items)):
+            way_out = self._run(term.parts[1], frame)
+        last = [] if way_out == "fail" else self.test.actions[done:]  # it raised that by itself
         for manager in managers:
             errors = expects_error(manager)
             catches = errors is not None or manager.last == "suppress"
-            if catches and manager.texts("name", "member") & _SWALLOWERS:
+            if catches and catches_failures(manager, self.language):
                 self.test.claims = before
             if errors is not None:
-                self.claim(raises(next(reversed(self.test.actions[done:]), NULL), errors))
+                self.claim(raises(next(reversed(last), NULL), errors))
         return "" if way_out == "fail" else way_out
 
     @contextmanager

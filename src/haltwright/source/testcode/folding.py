@@ -1,4 +1,4 @@
-"""One spelling for a string that is put together, however that is written."""
+"""One spelling for a string or a collection that is put together, however that is written."""
 
 import itertools
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from haltwright.source.testcode.terms import Term, op, string
 
 _PERCENT = re.compile(r"%([\d.]*[srdifegx])")
+_COLLECTIONS = (["set"], ["list"], ["tuple"])
 _BRACES = re.compile(r"\{(\w*)(?:![rs])?(?::([^{}]*))?\}")
 
 
@@ -15,6 +16,8 @@ def folded(term: Term) -> Term:
     first = term.parts[0] if term.parts else term
     if term.kind == "template":
         return _joined(term.parts)
+    if term.chain in _COLLECTIONS and [each.kind for each in term.parts] == ["name", "list"]:
+        return term.parts[1]
     if term.kind == "op" and term.text == "+" and any(map(_is_text, term.parts)):
         return _joined(term.parts)
     if term.kind == "op" and term.text == "%" and first.string is not None:

@@ -98,7 +98,8 @@ class _Run(Execution):
         parameters, body, _ = spec.function.parts
         for name in sorted(parameters.texts("name") - {"self", *row}):
             frame.variables[name] = self._fixture(name)
-        self.body(body, frame)
+        with self.unheard(any(self.is_muffling(mark, frame) for mark in spec.marks)):
+            self.body(body, frame)
         for mark in spec.marks:
             if mark.last == "Test" and (error := mark.get("expected")):
                 self.claim(raises([NULL, *self.test.actions][-1], [error]))

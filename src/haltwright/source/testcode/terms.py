@@ -99,6 +99,7 @@ class Term:
 
 TRUE, FALSE, NULL = (Term("value", text) for text in ("true", "false", "null"))
 NOTHING = Term("block")
+PATCH = Term("foreign", "patch")  # every way to replace something with a stand-in
 CAUGHT = Term("foreign", "error")  # what a handler or a `raises` block caught
 
 
@@ -140,10 +141,16 @@ def truth(term: Term) -> bool | None:
 
 def difference(one: Term, other: Term) -> tuple[Term, Term]:
     """The first place where two terms part ways."""
-    if (one.kind, one.text, len(one.parts)) != (other.kind, other.text, len(other.parts)):
+    if (one.kind, one.text) != (other.kind, other.text):
         return one, other
+    if len(one.parts) != len(other.parts):
+        return _only_in(one, other), _only_in(other, one)
     unequal = ((a, b) for a, b in zip(one.parts, other.parts, strict=True) if a != b)
     return difference(*pair) if (pair := next(unequal, None)) else (one, other)
+
+
+def _only_in(one: Term, other: Term) -> Term:
+    return Term("block", "nothing", (part for part in one.parts if part not in other.parts))
 
 
 def _shown(term: Term, depth: int) -> str:

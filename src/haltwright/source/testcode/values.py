@@ -1,10 +1,12 @@
 """Working out an expression as far as the test's own text allows."""
 
+import re
 from collections import ChainMap
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from haltwright.source.testcode.scopes import Scope
-from haltwright.source.testcode.terms import NULL, Term, listed, string
+from haltwright.source.testcode.terms import NULL, Term, call, listed, string
 
 _SAME_ITEMS = ("list", "tuple", "iter", "into_iter", "copied", "cloned", "Stream", "asList", "of")
 
@@ -38,6 +40,28 @@ class Module(Term):
 
 def is_record(term: Term) -> bool:
     return term.kind == "list" and any(part.kind == "pair" for part in term.parts)
+
+
+def record_type(term: Term) -> Term | None:
+    """The fields and defaults of a named tuple, or of a dataclass with no methods."""
+    if term.kind == "call":
+        spelt = (word for each in term.arguments[1:2] for word in each.values)
+        names = re.findall(r"\w+", " ".join(spelt))
+        return Term("record_type", "", (Term("pair", name, [NULL]) for name in names))
+    bases, body, marks = term.parts
+    is_declared = any(it.last in ("NamedTuple", "dataclass") for it in (*bases.parts, *marks.parts))
+    if not is_declared or any(it.kind != "assign" for it in body.parts):
+        return None
+    fields = (Term("pair", it.parts[0].text, it.parts[1:]) for it in body.parts)
+    return Term("record_type", "", fields)
+
+
+def record(shape: Term, arguments: Sequence[Term]) -> Term:
+    given = call(shape, *arguments)
+    by_name = dict(zip((it.text for it in shape.parts), given.arguments, strict=False))
+    return listed(
+        it.having([by_name.get(it.text) or given.get(it.text) or it.parts[0]]) for it in shape.parts
+    )
 
 
 def member(owner: Term, name: str) -> Term:

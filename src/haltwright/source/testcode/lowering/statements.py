@@ -31,7 +31,15 @@ def _block(statements: Iterable[Term]) -> Term:
     "const_declaration else_clause finally_clause export_statement constructor_body"
 )
 def _statements(node: SgNode) -> Term:
-    return _block(lower(child) for child in named(node) if child.kind() not in _MARKS)
+    return _block(_gated(child) for child in named(node) if child.kind() not in _MARKS)
+
+
+def _gated(node: SgNode) -> Term:
+    """Rust's `#[cfg(...)]` on a statement is a condition."""
+    mark = node.prev() if node.kind() == "expression_statement" else None
+    if mark and mark.kind() == "attribute_item" and mark.text().startswith("#[cfg("):
+        return Term("if", "", [lower(mark), _block([lower(node)]), NOTHING], node)
+    return lower(node)
 
 
 @lowers("local_variable_declaration field_declaration")
@@ -102,6 +110,8 @@ def _try(node: SgNode) -> Term:
 
     handlers = [lower_all(child) for child in named(node) if child.kind() in _HANDLERS]
     catches = [Term("catch", "", [listed(h[:-1]), h[-1]]) for h in handlers if h]
+    if any(it.kind == "return" for block in of("finally_clause") for it in block.parts):
+        catches.append(Term("catch", "", [listed([]), NOTHING]))  # it drops any error
     attempt = Term(
         "try", "", [lower(node.field("body")), *catches, _block(of("else_clause"))], node
     )
