@@ -5,9 +5,11 @@ import json
 import pytest
 
 from benchmarks.judging.case import Stage, edited
+from haltwright.api.recipes import recipe
 from haltwright.checks.detection import detect
 from haltwright.checks.formats import format_of
 from haltwright.model.config.checks import Check
+from haltwright.system.repository import Repository
 
 PYTHON = {"shop/__init__.py": "", "tests/test_shop.py": "", "pytest.ini": ""}
 PYTEST = {"tests": "python -m pytest"}
@@ -104,3 +106,13 @@ def test_the_full_set_of_a_typescript_project_holds_only_installed_tools(tmp_pat
 )
 def test_the_format_of_a_command(command, name):
     assert format_of(Check(run=command)).name == name
+
+
+@pytest.mark.parametrize(
+    "pyproject", ["tool = 1\nproject = 2", "[tool]\nruff = {lint = 1, ignore = 2}\npoetry = 3"]
+)
+def test_settings_of_the_wrong_type_are_passed_over(project, pyproject):
+    project.create({"pyproject.toml": pyproject, "shop/__init__.py": ""})
+    repository = Repository.around(project.path)
+    table = recipe("modernize", repository, repository.require("HEAD"))
+    assert table["checks"]["lint"]["run"].endswith("C901 shop")

@@ -34,10 +34,8 @@ class NodeProject:
         return documents.jsonc(self.tree.text(posixpath.join(folder, "package.json"))) or {}
 
     def scripts(self, folder: str = "") -> dict[str, str]:
-        scripts = self.manifest(folder).get("scripts")
-        return (
-            {name: str(text) for name, text in scripts.items()} if isinstance(scripts, dict) else {}
-        )
+        scripts = documents.table_at(self.manifest(folder), "scripts")
+        return {name: str(text) for name, text in scripts.items()}
 
     @property
     def manager(self) -> str:

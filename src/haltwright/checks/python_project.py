@@ -6,15 +6,15 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from haltwright.checks.environment import search_path, user_venv
+from haltwright.checks.toolchains import is_product
 from haltwright.source import documents
+from haltwright.source.documents import Table
 from haltwright.source.languages import is_test_path
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
-_NOT_PRODUCT = {"docs", "doc", "examples", "example", "scripts", "benchmarks", "bench", "tools"}
 _NOT_MODULES = {"setup.py", "manage.py", "noxfile.py", "tasks.py", "versioneer.py"}
 _OLDEST_TARGET = 7  # ruff knows no older Python 3
 
@@ -31,13 +31,7 @@ class PythonProject:
     @property
     def sources(self) -> list[str]:
         """The packages, or failing that the modules, that make up the product."""
-        product = [
-            path
-            for path in self.modules
-            if not is_test_path(path)
-            and path.split("/")[0] not in _NOT_PRODUCT | _NOT_MODULES
-            and not path.startswith(".")
-        ]
+        product = [path for path in self.modules if is_product(path) and path not in _NOT_MODULES]
         packages = {posixpath.dirname(p) for p in product if p.endswith("/__init__.py")}
         outermost = {p for p in packages if not any(p.startswith(f"{o}/") for o in packages)}
         return sorted(outermost or {path.split("/")[0] for path in product})
@@ -72,11 +66,9 @@ class PythonProject:
     @property
     def target_version(self) -> str | None:
         """The oldest Python that the project supports, where ruff would not find it alone."""
-        if "target-version" in self._ruff or "requires-python" in self._pyproject.get(
-            "project", {}
-        ):
+        if "target-version" in self._ruff or "requires-python" in self._pyproject("project"):
             return None
-        poetry = self._pyproject.get("tool", {}).get("poetry", {}).get("dependencies", {})
+        poetry = self._pyproject("tool", "poetry", "dependencies")
         in_setup = re.search(r"python_requires\s*=\s*(.+)", self.tree.text("setup.py"))
         in_cfg = self._ini("setup.cfg").get("options", {}).get("python_requires")
         stated = in_setup[1] if in_setup else in_cfg
@@ -90,16 +82,16 @@ class PythonProject:
     @property
     def ignored_rules(self) -> list[str]:
         """The rules that the project has switched off, which a `--select` would switch on."""
-        tables = (self._ruff, self._ruff.get("lint", {}))
-        keys = ("ignore", "extend-ignore")
-        return [rule for table in tables for key in keys for rule in table.get(key, [])]
+        tables = (self._ruff, documents.table_at(self._ruff, "lint"))
+        lists = (table.get(key) for table in tables for key in ("ignore", "extend-ignore"))
+        return [str(rule) for rules in lists if isinstance(rules, list) for rule in rules]
 
     @property
     def formatter(self) -> str | None:
         hooks = self.tree.text(".pre-commit-config.yaml")
         if "format" in self._ruff or "ruff-format" in hooks:
             return "ruff format"
-        if "black" in self._pyproject.get("tool", {}) or re.search(r"id:\s*black\b", hooks):
+        if "black" in self._pyproject("tool") or re.search(r"id:\s*black\b", hooks):
             return "python -m black ." if self.can_import("black") else None
         return None
 
@@ -108,11 +100,11 @@ class PythonProject:
         return bool(self._ruff)
 
     @property
-    def mypy_settings(self) -> dict[str, Any] | None:
+    def mypy_settings(self) -> Table | None:
         """The global section of the config file that mypy would read, if there is one."""
         found = (
             *(self._ini(path).get("mypy") for path in ("mypy.ini", ".mypy.ini")),
-            self._pyproject.get("tool", {}).get("mypy"),
+            self._pyproject("tool", "mypy") if "mypy" in self._pyproject("tool") else None,
             self._ini("setup.cfg").get("mypy"),
         )
         return next((settings for settings in found if settings is not None), None)
@@ -121,7 +113,7 @@ class PythonProject:
     def is_library(self) -> bool:
         """Whether it is packaged, so that code which we cannot see may import it."""
         packaged = "setup.py" in self.tree.files or "metadata" in self._ini("setup.cfg")
-        packaged |= "project" in self._pyproject or "poetry" in self._pyproject.get("tool", {})
+        packaged |= "project" in self._pyproject() or "poetry" in self._pyproject("tool")
         return packaged and "manage.py" not in self.tree.files
 
     def can_import(self, module: str) -> bool:
@@ -133,16 +125,15 @@ class PythonProject:
             [str(python), "-c", probe], cwd=Path("/"), stderr=subprocess.DEVNULL
         )
 
-    @property
-    def _pyproject(self) -> dict[str, Any]:
-        return self._toml("pyproject.toml")
+    def _pyproject(self, *keys: str) -> Table:
+        return documents.table_at(self._toml("pyproject.toml"), *keys)
 
     @property
-    def _ruff(self) -> dict[str, Any]:
+    def _ruff(self) -> Table:
         own = self._toml(".ruff.toml") or self._toml("ruff.toml")
-        return own or dict(self._pyproject.get("tool", {}).get("ruff", {}))
+        return own or self._pyproject("tool", "ruff")
 
-    def _toml(self, path: str) -> dict[str, Any]:
+    def _toml(self, path: str) -> Table:
         return documents.toml(self.tree.text(path)) or {}
 
     def _ini(self, path: str) -> dict[str, dict[str, str]]:

@@ -7,7 +7,9 @@ from pathlib import Path
 from haltwright.api.request import Request
 from haltwright.fleet.addresses import short_name
 from haltwright.fleet.remote import Remote
+from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.places import Places
+from haltwright.ledger.state import State
 from haltwright.model.fleet import Job
 from haltwright.system import files
 from haltwright.system.git import Git
@@ -23,6 +25,11 @@ class Clone:
     remote: Remote
     places: Places
     request: Request
+
+    def state(self) -> State | None:
+        """None until a campaign has started here."""
+        entries = Ledger(self.places).read()
+        return State(entries) if entries else None
 
 
 def folder_of(job: Job, home: Path) -> Path:

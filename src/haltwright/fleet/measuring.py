@@ -9,8 +9,6 @@ from haltwright.checks.meter import Meter, metrics
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
 from haltwright.fleet.clone import Clone
-from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.state import State
 from haltwright.model.config import Config
 from haltwright.model.criterion import Metrics
 from haltwright.model.fleet import Job, Result
@@ -38,8 +36,7 @@ def recheck(job: Job, clone: Clone, cancel: threading.Event) -> Result:
         name = job.repository
         return Result(repository=name, outcome=outcome, reason=reason, metrics=found or {})
 
-    entries = Ledger(clone.places).read()
-    state = State(entries) if entries else None
+    state = clone.state()
     if not state or not state.ended:
         return result("uncertified", "No campaign has ended here.")
     repository = clone.places.repository.within(state.started.directory)

@@ -8,6 +8,7 @@ from pathlib import Path
 from haltwright.fleet.addresses import key_of, short_name
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Delivery, Result
+from haltwright.source.documents import parse_json
 from haltwright.system import files
 from haltwright.system.reading import read_document
 
@@ -74,7 +75,7 @@ class Records:
     def _enrolled(self) -> dict[str, str]:
         if not self._roster.exists():
             raise HaltwrightError("this fleet has not run yet. `haltwright fleet run` starts it.")
-        return dict(json.loads(read_document(self._roster)))
+        return dict(parse_json(read_document(self._roster), str(self._roster)))
 
     def results(self) -> list[Result]:
         live, results = self.live, []

@@ -62,7 +62,7 @@ def ending(job: Job, outcome: str, reason: str, *, tried: bool = False) -> Deliv
 
 
 def _run(job: Job, clone: Clone, link: Link) -> Delivery:
-    state = _state(clone)
+    state = clone.state()
     reporter = Reporter(job, clone, link, state.known_usd if state else 0)
     if state and state.ended and state.ended.reason.startswith(OUT_OF_MONEY) and job.funded:
         _revive(clone, state)
@@ -81,14 +81,9 @@ def _run(job: Job, clone: Clone, link: Link) -> Delivery:
         raise
     except HaltwrightError as error:
         # Once an agent has been called, as with a bad login, the repository is not to blame.
-        state = _state(clone)
+        state = clone.state()
         return ending(job, "failed", str(error), tried=bool(state and state.last(CallStarted)))
     return _delivery(job, clone, summary)
-
-
-def _state(clone: Clone) -> State | None:
-    entries = Ledger(clone.places).read()
-    return State(entries) if entries else None
 
 
 def _revive(clone: Clone, state: State) -> None:

@@ -24,7 +24,9 @@ _UNFINISHED = re.compile(
 
 
 @dataclass(frozen=True)
-class Handoff:
+class PhaseFile:
+    """A `PHASE-N.md`: the handoff that a finished phase leaves."""
+
     path: str
     track: str
     number: int
@@ -46,7 +48,7 @@ class Roadmap:
         self.folder = next((each for each in folders if _handoffs_in(tree, each)), folders[0])
         found = _handoffs_in(tree, self.folder)
         self.handoffs = [
-            Handoff(
+            PhaseFile(
                 path,
                 found[path]["track"] or "",
                 int(found[path]["number"]),
@@ -72,7 +74,7 @@ class Roadmap:
         folder = self.path("", track)
         return dict(self.tree.read_all(path for path in self.tree.files if path.startswith(folder)))
 
-    def latest(self, track: str = "") -> Handoff | None:
+    def latest(self, track: str = "") -> PhaseFile | None:
         chain = [each for each in self.handoffs if each.track == track]
         return max(chain, key=lambda each: each.number, default=None)
 
@@ -123,7 +125,7 @@ class Roadmap:
             lines[ordered[max(0, above - 1)].id].add(number)
         return lines
 
-    def _subject(self, handoff: Handoff) -> Task | None:
+    def _subject(self, handoff: PhaseFile) -> Task | None:
         if not (stamp := _STAMP.search(handoff.text)):
             return self._guessed_subject(handoff)
         with suppress(ValueError, KeyError):
@@ -134,7 +136,7 @@ class Roadmap:
             return exact[0] if exact and names["plan"] == self.name else None
         return None
 
-    def _guessed_subject(self, handoff: Handoff) -> Task | None:
+    def _guessed_subject(self, handoff: PhaseFile) -> Task | None:
         """Someone else's handoff names its item in its heading, or else by its number."""
         # A file that the plan points to, or that is a list of things to do, describes work to come.
         to_do = "[ ]" in handoff.text and "[x]" not in handoff.text.lower()

@@ -58,6 +58,13 @@ def _is_too_deep(data: object) -> bool:
     return bool(level)
 
 
+def table_at(table: Table, *keys: str) -> Table:
+    """The table under these keys; an empty one if there is none, or something else."""
+    for key in keys:
+        table = inner if isinstance(inner := table.get(key), dict) else {}
+    return table
+
+
 # Other tools' config files. Each of these gives None for text that it cannot make a table of.
 
 

@@ -26,7 +26,7 @@ def _modernize(project: PythonProject, found: list[Toolchain]) -> Table:
             "lint": {"run": ruff.run, "fix": ruff.fix},
         },
         **({"formatter": project.formatter} if project.formatter else {}),
-        **({"drift": {"api": project.sources}} if project.is_library else {}),
+        **public_api(found),
     }
 
 

@@ -2,10 +2,27 @@
 
 from dataclasses import dataclass
 
-from haltwright.source.languages import is_test_path, language_of
+from haltwright.source.languages import is_test_path
 from haltwright.system.tree import Tree
 
-_NOT_PRODUCT = ("docs/", "doc/", "example", "scripts/", "bench", "vendor/", ".")
+_ASIDES = {
+    "docs",
+    "doc",
+    "examples",
+    "example",
+    "benchmarks",
+    "benches",
+    "bench",
+    "scripts",
+    "tools",
+    "vendor",
+}
+
+
+def is_product(path: str) -> bool:
+    """Whether a source file is what the project ships, and not what tests, shows or builds it."""
+    is_aside = path.partition("/")[0] in _ASIDES or path.startswith(".") or ".config." in path
+    return not (is_aside or is_test_path(path))
 
 
 @dataclass(frozen=True)
@@ -31,11 +48,5 @@ class Toolchain:
 
     def roots(self, tree: Tree) -> list[str]:
         """The outermost folders and files that hold the product's code."""
-        product = (
-            path
-            for path in tree.files
-            if path.endswith(self.suffixes)
-            and language_of(path)
-            and not (is_test_path(path) or path.startswith(_NOT_PRODUCT) or ".config." in path)
-        )
+        product = (path for path in tree.files if path.endswith(self.suffixes) and is_product(path))
         return list(self.sources) or sorted({path.partition("/")[0] for path in product})

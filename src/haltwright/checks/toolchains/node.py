@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from haltwright.checks.node_project import NodeProject, tools_in
 from haltwright.checks.toolchains import Tool, Toolchain
+from haltwright.source.documents import table_at
 from haltwright.source.languages import JAVASCRIPT, TSX, TYPESCRIPT, is_test_path
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
@@ -59,12 +60,12 @@ def find(repository: Repository, tree: Tree) -> Toolchain | None:
 
 
 def _dependencies(project: NodeProject) -> set[str]:
-    tables = (
-        project.manifest(folder).get(key)
+    return {
+        name
         for folder in ("", *project.packages)
         for key in ("dependencies", "devDependencies")
-    )
-    return {name for table in tables if isinstance(table, dict) for name in table}
+        for name in table_at(project.manifest(folder), key)
+    }
 
 
 def _install(project: NodeProject) -> str:

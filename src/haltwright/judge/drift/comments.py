@@ -104,7 +104,7 @@ class _Search:
             starts = (dotted.rsplit(".", drop)[0] for drop in range(dotted.count(".") + 1))
             if module := next((each for each in starts if each in self._modules), None):
                 yield module, self._modules[module]
-        for mention in references.mentions(line):
+        for mention in references.mentions(line, self._names.keys()):
             names = self._names.get(mention.word, ())
             if name := next((it for it in names if self._means(mention, it, path, line)), None):
                 yield self._described(name, mention)

@@ -2,7 +2,7 @@
 
 import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from haltwright.source.prose import Line
@@ -32,10 +32,13 @@ class Mention(NamedTuple):
         return self.is_marked and not self.qualifier and not is_common
 
 
-def mentions(line: Line) -> Iterator[Mention]:
+def mentions(line: Line, wanted: Set[str]) -> Iterator[Mention]:
     text = line.text
     quoted = [match.span() for match in _QUOTED.finditer(text)]
     for match in _DOTTED.finditer(text):
+        words = re.split(r"\.|::|#", match[0])
+        if wanted.isdisjoint(words):
+            continue  # a line of generated text may hold thousands of others
         before, after = text[: match.start()], text[match.end() :]
         span = next((text[a:b] for a, b in quoted if a <= match.start() < b), "")
         # In `git status` or `mode="parse"`, the quotes do not make each word a name.
@@ -43,7 +46,6 @@ def mentions(line: Line) -> Iterator[Mention]:
         is_called = bool(re.match(r"\(" if span or line.is_example else r"\((?!e?s\))", after))
         is_imported = line.is_example and bool(re.search(r"\bimport\b[\w\s,{]*$", before))
         is_marked = (bool(span) and stands_alone) or is_called or is_imported
-        words = re.split(r"\.|::|#", match[0])
         first = "?" if before.endswith(".") and before[-2:-1] in (")", "]") else ""
         for qualifier, word in zip([first, *words], words, strict=False):
             yield Mention(word, qualifier, is_marked)

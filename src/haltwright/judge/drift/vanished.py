@@ -8,6 +8,7 @@ from haltwright.judge.change import Change
 from haltwright.system.repository import Repository
 
 _MOST_COMMITS = 500
+_MOST_REMEMBERED = 10_000
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,14 @@ def vanished_between(change: Change, origin: str, end: str) -> Vanished:
     repository = change.repository
     chain = [origin, *_commits(repository, origin, end)[-_MOST_COMMITS:]]
     steps = [(repository.directory, *pair) for pair in itertools.pairwise(chain)]
-    for step in steps:
-        if step not in _steps:
-            _steps[step] = vanished(Change.between(repository, change.config, *step[1:]))
-    return functools.reduce(Vanished.then, map(_steps.__getitem__, steps), NOTHING)
+    found = {
+        step: _steps.get(step) or vanished(Change.between(repository, change.config, *step[1:]))
+        for step in steps
+    }
+    if len(_steps) > _MOST_REMEMBERED:  # a fleet's process sees the steps of many campaigns
+        _steps.clear()
+    _steps.update(found)
+    return functools.reduce(Vanished.then, found.values(), NOTHING)
 
 
 def _commits(repository: Repository, origin: str, end: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ast_grep_py import SgNode
 
-from haltwright.source.documents import jsonc
+from haltwright.source.documents import jsonc, table_at
 from haltwright.source.imports.base import Kind, Reader, Reference, folders_above, joined
 from haltwright.source.languages import JAVASCRIPT, language_of
 from haltwright.source.syntax import Source, field_text, line_of
@@ -103,10 +103,10 @@ class Scripts(Reader):
             parent = joined(folder, other if other.endswith(".json") else f"{other}.json")
             if parent not in seen:
                 options |= self._compiler_options(parent, (*seen, path))
-        own = table.get("compilerOptions")
-        if isinstance(own, dict) and isinstance(own.get("baseUrl"), str):
+        own = table_at(table, "compilerOptions")
+        if isinstance(own.get("baseUrl"), str):
             options["baseUrl"] = joined(folder, own["baseUrl"])
-        if isinstance(own, dict) and "paths" in own:
+        if "paths" in own:
             options |= {"paths": own["paths"], "pathsBase": folder}
         return options
 
