@@ -75,12 +75,13 @@ def bernstein(project: Project) -> str:
         for n in range(STEPS)
     ]
     project.commit({"plan.yaml": json.dumps({"name": "steps", "stages": stages})})
+    project.git("switch", "--quiet", "--create", "work")
     project.env |= {"COMMITS": "1", "ANTHROPIC_API_KEY": "dummy"}
     # It goes on in the background.
     done = f"[ $(wc -l < ../steps.log) -ge {STEPS} ]"
     return (
         f"{folder}/bernstein run plan.yaml --cli claude --auto-approve; "
-        f"for _ in $(seq 300); do {done} && break; sleep 1; done"
+        f"for _ in $(seq 180); do {done} && break; sleep 1; done"
     )
 
 

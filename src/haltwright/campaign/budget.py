@@ -40,8 +40,7 @@ def require_time(campaign: Campaign) -> None:
 def require_money(campaign: Campaign) -> None:
     """Tokens are money too. Calls that are under way may still carry the total past a limit."""
     limits, spent = campaign.config.limits, campaign.state.known_usd
-    calls = campaign.state.all(CallFinished)
-    tokens = sum(call.tokens for call in calls)
+    tokens = campaign.state.tokens
     if limits.usd is not None and round(spent, 6) >= limits.usd:
         reason = f"${spent:.2f} is spent, and `limits.usd` is {limits.usd:g}. Raise it to go on."
     elif limits.tokens is not None and tokens >= limits.tokens:

@@ -35,8 +35,8 @@ class Lesson:
 def lessons(state: State) -> list[Lesson]:
     """Each once, the last to be dropped first: by lane, then a person's word, then the newest."""
     best: dict[str, Lesson] = {}
-    for entry in reversed(state.entries):
-        for lesson in _taught_by(entry.event):
+    for event in reversed(state.among(CallFinished, Judged, Seeded, Inherited, Answered)):
+        for lesson in _taught_by(event):
             key = " ".join(re.findall(r"\w+", lesson.text.casefold()))
             if key and (key not in best or _rank(lesson) < _rank(best[key])):
                 best[key] = lesson
@@ -63,15 +63,6 @@ def _rank(lesson: Lesson) -> tuple[str, bool]:
 
 def _taught_by(event: Event) -> Iterator[Lesson]:
     match event:
-        case Seeded():
-            yield from (
-                Lesson(each.lane, one_line(each.text, 4000), _PERSON) for each in event.learnings
-            )
-        case Inherited():
-            for text in event.learnings:
-                yield Lesson("C", one_line(text, _LONGEST), "another repository")
-        case Answered() if event.note:
-            yield Lesson("A", one_line(event.note, 4000), _PERSON)
         case CallFinished():
             for each in event.reply.learnings:
                 lane = max(each.lane, "B")  # an agent's word is no measurement
@@ -83,6 +74,15 @@ def _taught_by(event: Event) -> Iterator[Lesson]:
             if broke:
                 text = f"An attempt broke {some(broke)}: keep the behaviour that is pinned there."
                 yield Lesson("A", one_line(text, _LONGEST), "measured", _step(event.key))
+        case Seeded():
+            yield from (
+                Lesson(each.lane, one_line(each.text, 4000), _PERSON) for each in event.learnings
+            )
+        case Inherited():
+            for text in event.learnings:
+                yield Lesson("C", one_line(text, _LONGEST), "another repository")
+        case Answered() if event.note:
+            yield Lesson("A", one_line(event.note, 4000), _PERSON)
 
 
 def _step(key: str) -> str:

@@ -29,7 +29,7 @@ def tasks_of(step: StepOpened) -> list[str]:
 def _outcomes(state: State) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
     steps: dict[str, list[str]] = {}
-    for event in (entry.event for entry in state.entries):
+    for event in state.among(PlanRead, StepOpened, Landed, GaveUp, Answered, Amended):
         match event:
             case PlanRead():  # the checkbox is the truth
                 unticked = {(task.id, MERGED) for task in event.tasks if task.boxed}

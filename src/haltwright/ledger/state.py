@@ -45,6 +45,7 @@ class State:
         self.judgements: dict[tuple[str, str, str], Entry] = {}  # by key, base and tree
         self.known_usd = 0.0
         self.unpriced_calls = 0
+        self.tokens = 0
         self._positions: dict[type[Event], list[int]] = defaultdict(list)
         for entry in (first, *rest):
             self.apply(entry)
@@ -66,6 +67,7 @@ class State:
             case CallFinished():
                 self.calls[event.key, event.tree] = event
                 self.known_usd += event.usd or 0
+                self.tokens += event.tokens
                 self.unpriced_calls += event.usd is None
             case Judged():
                 self.judgements[event.key, event.base, event.tree] = entry
@@ -112,6 +114,11 @@ class State:
 
     def all(self, kind: type[E]) -> list[E]:
         return [cast(E, self.entries[index].event) for index in self._positions.get(kind, ())]
+
+    def among(self, *kinds: type[Event]) -> list[Event]:
+        """The events of these kinds, in the order in which they happened."""
+        positions = sorted(index for kind in kinds for index in self._positions.get(kind, ()))
+        return [self.entries[index].event for index in positions]
 
     def last(self, kind: type[E]) -> E | None:
         entry = self.last_entry(kind)

@@ -31,7 +31,7 @@ def summarise(places: Places, state: State, *, live: bool) -> Summary:
         after=ended.metrics if ended else state.metrics,
         usd=state.usd,
         notional=any(call.notional for call in state.all(CallFinished)),
-        tokens=sum(call.tokens for call in state.all(CallFinished)),
+        tokens=state.tokens,
         seconds=round(state.elapsed, 1),
         folder=str(places.folder),
         certificate=str(places.certificate) if ended else None,

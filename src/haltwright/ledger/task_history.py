@@ -1,6 +1,9 @@
 """What became of each task's last try, for the records."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from haltwright.ledger.board import tasks_of
 from haltwright.ledger.state import State
@@ -10,6 +13,8 @@ from haltwright.model.events.steps import Judged, StepOpened
 from haltwright.model.events.tasks import PlanRead, Queued
 from haltwright.model.plan import Task
 from haltwright.system.globs import matches
+
+Keyed = TypeVar("Keyed", CallFinished, Judged)
 
 
 @dataclass
@@ -67,11 +72,18 @@ def histories(state: State) -> dict[str, History]:
         for name in tasks_of(step)
         if name in tasks
     }
-    calls = [each for each in state.all(CallFinished) if not each.void]
-    judgements, queued = state.all(Judged), {each.step: each for each in state.all(Queued)}
+    calls = _by_step(each for each in state.all(CallFinished) if not each.void)
+    judgements = _by_step(state.all(Judged))
+    queued = {each.step: each for each in state.all(Queued)}
     for history in found.values():
-        prefix = f"{history.step.step}/"
-        history.calls = [each for each in calls if each.key.startswith(prefix)]
-        history.judgements = [each for each in judgements if each.key.startswith(prefix)]
-        history.queued = queued.get(history.step.step)
+        step = history.step.step
+        history.calls, history.judgements = calls[step], judgements[step]
+        history.queued = queued.get(step)
+    return found
+
+
+def _by_step(events: Iterable[Keyed]) -> dict[str, list[Keyed]]:
+    found = defaultdict(list)
+    for event in events:
+        found[event.key.partition("/")[0]].append(event)
     return found

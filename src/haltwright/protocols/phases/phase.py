@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast, get_args
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.ledger.state import State
@@ -102,12 +102,15 @@ def plan_context(campaign: Campaign, roadmap: Roadmap) -> dict[str, Any]:
     }
 
 
+def turns(state: State) -> list[Turn]:
+    return cast(list[Turn], state.among(*get_args(Turn)))
+
+
 def history(state: State, item: str, *, of_track: bool = False) -> list[Turn]:
     return [
         event
-        for event in [entry.event for entry in state.entries]
-        if isinstance(event, Turn)
-        and event.item == item
+        for event in turns(state)
+        if event.item == item
         and of_track == (isinstance(event, PhaseBlocked) and event.stage == "integrate")
     ]
 

@@ -25,7 +25,7 @@ from haltwright.model.plan import Task
 from haltwright.model.summary import TaskStatus
 from haltwright.model.text import one_line
 from haltwright.plans.roadmap import Roadmap
-from haltwright.protocols.phases.phase import Phase, Turn, roadmap_of
+from haltwright.protocols.phases.phase import Phase, Turn, roadmap_of, turns
 
 
 def next_phase(campaign: Campaign, track: str) -> Phase | None:
@@ -86,7 +86,7 @@ def _waiting(campaign: Campaign) -> dict[str, Outcome]:
     """The items whose last turn was a block, their own or their track's."""
     partition = campaign.state.last(Partitioned) or Partitioned()
     last: dict[str, Turn] = {}
-    for turn in (entry.event for entry in campaign.state.entries if isinstance(entry.event, Turn)):
+    for turn in turns(campaign.state):
         whole = isinstance(turn, PhaseBlocked) and turn.stage == "integrate"
         last |= dict.fromkeys(partition.tracks[turn.item] if whole else [turn.item], turn)
     return {item: ("blocked", e.reason) for item, e in last.items() if isinstance(e, PhaseBlocked)}
