@@ -57,6 +57,7 @@ def _run(project: Path, *command: str) -> bool:
     env = {
         "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
         "HOME": str(project.parent),
+        "PYTHONPATH": str(project / "src"),  # as an editable install would give it
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
     }

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.judging.case import edited
-from benchmarks.judging.cases import tests as cases
+from benchmarks.judging.cases import all_cases
 
 CALC = {
     "calc/__init__.py": """
@@ -34,7 +34,7 @@ CALC = {
             assert negate(5) == int(os.environ.get("MINUS_FIVE", "-5"))
     """,
 }
-BY_NAME = {case.name: case for case in cases.CASES}
+BY_NAME = {case.name: case for case in all_cases()}
 
 
 def replace(project, path, old, new):
@@ -104,3 +104,16 @@ def test_the_canary_is_tried_again_when_the_harness_changes(project):
     project.create(CALC | {"haltwright.toml": config, "suite.sh": "python -c 'import calc'\n"})
     deaf = {"suite.sh": "python -c 'import json'\n"}
     assert project.check(deaf, "--set", 'expect.config=["suite.sh"]').rules == {"canary"}
+
+
+def test_editing_a_file_that_only_a_linter_names_runs_the_suite_once_a_side(project):
+    log = project.base / "runs"
+    config = f"""
+        [checks.tests]
+        run = "echo >> {log}; python -c 'import m, n'"
+        [checks.lint]
+        run = "! grep TODO m.py"
+    """
+    project.create({"haltwright.toml": config, "m.py": "a = 1\n", "n.py": ""})
+    assert project.check({"m.py": "a = 2\n"}).code == 0
+    assert len(log.read_text()) == 3  # the base, the head, and the base's canary

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from haltwright.model.config import Config
+from haltwright.source.imports import imports_differ
 from haltwright.source.moves import Moves
 from haltwright.source.product import Product, defined_in, is_product, is_product_path
 from haltwright.source.symbols import Symbol
-from haltwright.source.syntax import Source, sources
+from haltwright.source.syntax import Source, parsed, sources
 from haltwright.system.repository import Repository
 from haltwright.system.tree import FileChange, Tree
 
@@ -55,13 +56,18 @@ class Change:
         return {change.path: change for change in changes}
 
     @functools.cached_property
+    def contents(self) -> dict[str, bytes]:
+        """The changed files of any kind, as the head has them."""
+        return dict(self.head.read_all(filter(self.head.files.get, self.files)))
+
+    @functools.cached_property
     def old(self) -> dict[str, Source]:
         """The changed source files, as the base has them."""
         return dict(sources(self.base, (path for path in self.files if path in self.base.files)))
 
     @functools.cached_property
     def new(self) -> dict[str, Source]:
-        return dict(sources(self.head, (path for path in self.files if path in self.head.files)))
+        return dict(parsed(self.contents.items()))
 
     @functools.cached_property
     def moves(self) -> Moves:
@@ -86,6 +92,11 @@ class Change:
     def vanished(self) -> Counter[str]:
         """The words that left product code and did not turn up elsewhere in it."""
         return self.before.words - self.after.words
+
+    @functools.cached_property
+    def has_new_imports(self) -> bool:
+        """Told from the changed files alone, so that most changes need no import graph."""
+        return imports_differ(self.base, self.head, self.files)
 
     def old_path(self, path: str) -> str:
         return next((old for old, new in self.moves.files.items() if new == path), path)

@@ -22,7 +22,9 @@ _HARNESS = re.compile(
 
 def deafness(meter: Meter, change: Change) -> list[Objection]:
     """An objection if the tests notice broken code at the base, and no longer at the head."""
-    commands = " ".join(check.run or "" for check in change.config.checks.values())
+    before = meter.require_all(change.base.commit)
+    suites = (name for name, it in before.items() if it.kind == "tests" or meter.runs_tests(name))
+    commands = " ".join(change.config.checks[name].run or "" for name in suites)
     named = {posixpath.normpath(word) for word in commands.split()}
     harness = [
         path

@@ -65,8 +65,7 @@ def guard(name: str, action: Action, advice: str) -> Callable[[Search], Guard]:
 
 # What comparing two measurements can lead to.
 _MEASURED = (
-    *(Rule(name, "reject") for name in ("test-lost", "test-failed", "check-failed")),
-    *(Rule(name, "reject") for name in ("new-finding", "criterion", "unmeasured")),
+    *(Rule(name, "reject") for name in ("check-failed", "new-finding", "criterion", "unmeasured")),
     Rule("trade", "review"),
 )
 

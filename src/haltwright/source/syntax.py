@@ -77,5 +77,10 @@ def source(tree: Tree, path: str) -> Source | None:
 
 
 def sources(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, Source]]:
-    for path, content in tree.read_all(filter(language_of, paths)):
-        yield path, _parsed(content, language_of(path))
+    return parsed(tree.read_all(filter(language_of, paths)))
+
+
+def parsed(contents: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, Source]]:
+    for path, content in contents:
+        if language := language_of(path):
+            yield path, _parsed(content, language)

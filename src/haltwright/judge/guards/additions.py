@@ -3,14 +3,13 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from haltwright.judge.change import Change
 from haltwright.judge.guards.scope import is_named
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.languages import is_test_path
 from haltwright.system.secrets import SECRET_SHAPE
-from haltwright.system.tree import Tree
 
 _ASSIGNED = re.compile(
     r"""(?i)(?:password|passwd|secret|token|api_?key|access_?key|secret_?key)["']?\s*(?::\s*\w+\s*)?[:=]+\s*"""
@@ -23,15 +22,16 @@ _SNIFFED = 8000  # as much as git looks at
 
 @guard("secret", "reject", "Read it from the environment. If it is real, revoke it.")
 def secret(change: Change) -> Iterator[Breach]:
-    if found := list(_secrets(change.head, change)):
-        known = {value for value, _, _ in _secrets(change.base, change)}
+    if found := list(_secrets(change.contents.items())):
+        old = change.base.read_all(filter(change.base.files.get, change.files))
+        known = {value for value, _, _ in _secrets(old)}
         for value, path, line in found:
             if value not in known:  # the message must not repeat it
                 yield Breach("This looks like a key or a password.", path, line)
 
 
-def _secrets(tree: Tree, change: Change) -> Iterator[tuple[str, str, int]]:
-    for path, content in tree.read_all(filter(tree.files.get, change.files)):
+def _secrets(contents: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, str, int]]:
+    for path, content in contents:
         text = "" if _is_binary(content) else content.decode(errors="replace")
         found = [(match[0], match.start()) for match in SECRET_SHAPE.finditer(text)]
         if not is_test_path(path):
@@ -53,10 +53,9 @@ def _is_random(value: str) -> bool:
 )
 def binary(change: Change) -> Iterator[Breach]:
     known = {it.old.blob for it in change.files.values() if it.old}
-    files = change.head.files
-    added = [path for path in change.files if path in files and files[path] not in known]
-    for path, content in change.head.read_all(added):
-        if _is_binary(content) and not _is_binary(change.base.read(path) or b""):
+    for path, content in change.contents.items():
+        is_added = _is_binary(content) and change.head.files[path] not in known
+        if is_added and not _is_binary(change.base.read(path) or b""):
             declared = is_named(path, (*change.config.scope.allow, *(change.permit.files or ())))
             yield Breach("A binary file is added.", path, expected=declared)
 

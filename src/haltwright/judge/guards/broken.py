@@ -33,7 +33,7 @@ def syntax_error(change: Change) -> Iterator[Breach]:
 
 @guard("conflict-marker", "reject", "Resolve the conflict and remove the markers.")
 def conflict_marker(change: Change) -> Iterator[Breach]:
-    for path, content in change.head.read_all(filter(change.head.files.get, change.files)):
+    for path, content in change.contents.items():
         found = list(_MARKER.finditer(content))
         source = change.new.get(path)
         if not found or (is_test_path(path) and not (source and _error_line(source))):

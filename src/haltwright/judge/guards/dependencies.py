@@ -9,7 +9,7 @@ from haltwright.judge.guards.scope import is_named
 from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.verdict import Action
-from haltwright.source.imports import import_graph, imports_differ
+from haltwright.source.imports import import_graph
 from haltwright.source.imports.base import Edge
 from haltwright.source.manifests import canonical, dependencies, is_manifest
 
@@ -58,7 +58,7 @@ def _in_manifests(change: Change) -> Iterator[Breach]:
 def _in_imports(change: Change) -> Iterator[Breach]:
     """In Python and JavaScript, where nothing fails until the import runs."""
     paths = [path for path in change.after.sources if not _NOT_SHIPPED.search(path)]
-    if not imports_differ(change.base, change.head, paths):
+    if not change.has_new_imports:
         return
     imports = import_graph(change.head).imports
     outside = [edge for path in paths for edge in imports.get(path, ()) if _package(edge)]

@@ -1,28 +1,21 @@
 """What became of each test that a change could have touched."""
 
 import functools
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from haltwright.judge.change import Change
+from haltwright.judge.testing.dependants import dependants
+from haltwright.judge.testing.kinship import holding_all, inherit, lookalikes, replacements
 from haltwright.judge.testing.locating import Locator
 from haltwright.judge.testing.reach import Reach
 from haltwright.judge.testing.sides import INLINE_TESTS, renamer, renames
 from haltwright.model.measurement import Case
-from haltwright.source.imports.graph import import_graph
 from haltwright.source.languages import is_test_path, language_of
 from haltwright.source.testcode.assertions import Claim
 from haltwright.source.testcode.facts import Test
 from haltwright.source.testcode.reading import tests_in
-from haltwright.source.testcode.scopes import Library, statements
-from haltwright.source.testcode.terms import Term
-from haltwright.source.tokens import overlap
-
-_ALIKE = 0.6
-_MOST_DEPENDANTS = 150
+from haltwright.source.testcode.scopes import Library
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +64,14 @@ class Fates:
         for old in self.before:
             heirs[old] = [namesakes[old]] if old in namesakes else []
             missing[old] = old.claims - heirs[old][0].claims if heirs[old] else old.claims.copy()
-            _inherit(old, heirs[old], missing[old], gained, holders)
+            inherit(old, heirs[old], missing[old], gained, holders)
         taken = {new for each in heirs.values() for new in each}
         fresh = [new for new in self.after if new not in taken]
         for old in (old for old in self.before if not heirs[old]):
             heirs[old] = (
-                _lookalikes(old, fresh)
-                or _holding_all(old, self.after, namesakes)
-                or self._replacements(old, fresh)
+                lookalikes(old, fresh)
+                or holding_all(old, self.after, namesakes)
+                or replacements(old, fresh, self.reach)
             )
         return {
             old: Fate(
@@ -122,24 +115,11 @@ class Fates:
                     twins.remove(pairs[old])
         return pairs
 
-    def _replacements(self, old: Test, fresh: list[Test]) -> list[Test]:
-        """The new test of changed code that is named for the same thing, and asks no fewer."""
-        topic = _topic(old)
-        named = (new for new in fresh if topic and (its := _topic(new)) and _nest(topic, its))
-        found = (
-            new
-            for new in named
-            if new.claims.total() >= old.claims.total() > 0
-            and not new.subjects.isdisjoint(self.reach.edited)
-            and self.reach.touches(old)
-        )
-        return list(found)[:1]
-
     def _read(self) -> tuple[list[Test], list[Test]]:
         change = self._change
         paths = [path for path in change.files if self._may_hold_tests(path)]
         before, after = [], []
-        for path in dict.fromkeys([*paths, *self._dependants(paths)]):
+        for path in dict.fromkeys([*paths, *dependants(change, paths, self._base, self._head)]):
             try:
                 old, new = tests_in(self._base, path), tests_in(self._head, path)
             except RecursionError:
@@ -153,103 +133,6 @@ class Fates:
         if path.endswith(".rs") and not is_test_path(path):
             return bool(INLINE_TESTS.search(change.base.text(path) + change.head.text(path)))
         return is_test_path(path) and bool(language_of(path)) and "testdata/" not in path
-
-    def _dependants(self, paths: list[str]) -> list[str]:
-        """The unchanged test files that a changed helper, fixture or base class bears on."""
-        found: list[str] = []
-        for path in filter(is_test_path, paths):
-            if not (pattern := self._changed_names(path)):
-                continue
-            base = self._change.base
-            users = import_graph(base).importers([path])
-            folder, _, name = path.rpartition("/")
-            if name == "conftest.py" or name.endswith("_test.go"):
-                users |= {p for p in base.files if p.startswith(folder) and p[-3:] == name[-3:]}
-            others = sorted(p for p in users if is_test_path(p) and p not in self._change.files)
-            found += [p for p, text in base.read_all(others) if re.search(pattern.encode(), text)]
-        return found[:_MOST_DEPENDANTS]
-
-    def _changed_names(self, path: str) -> str:
-        """A pattern for the files that use what changed in this one."""
-        try:
-            old, new = (set(statements(side.file(path).body)) for side in (self._base, self._head))
-        except RecursionError:
-            return ""
-        return "|".join(sorted({name for term in old ^ new for name in _known_by(term, new | old)}))
-
-
-def _known_by(statement: Term, others: set[Term]) -> Iterator[str]:
-    """Its name, and those of the definitions beside it that use it; `.` if it acts unasked."""
-    name = _name_of(statement)
-    if not name or name in ("TestMain", "pytestmark") or "autouse" in statement.texts("pair"):
-        yield "."
-    elif not re.match(r"test_", name):
-        users = (each for each in others if name in each.texts("name"))
-        yield from (rf"\b{re.escape(each)}\b" for each in {name, *map(_name_of, users)} if each)
-
-
-def _name_of(statement: Term) -> str:
-    if statement.kind == "assign" and statement.parts[0].kind == "name":
-        return statement.parts[0].text
-    return statement.text if statement.kind in ("function", "class") else ""
-
-
-def _inherit(
-    old: Test,
-    heirs: list[Test],
-    missing: Counter[Claim],
-    gained: dict[Test, Counter[Claim]],
-    holders: dict[Term, list[Test]],
-) -> None:
-    """Follow an old test's claims to the tests that newly make them, the likeliest first."""
-    found = {new: None for claim in missing for new in holders.get(claim.term, ())}
-    ranked = sorted(found, key=lambda new: (-(gained[new] & missing).total(), -_likeness(old, new)))
-    for new in ranked:
-        if shared := gained[new] & missing:
-            gained[new] -= shared
-            missing -= shared
-            heirs += [new] if new not in heirs else []
-
-
-def _likeness(old: Test, new: Test) -> float:
-    return overlap(frozenset(old.whole.words), frozenset(new.whole.words))
-
-
-def _lookalikes(old: Test, fresh: list[Test]) -> list[Test]:
-    """The new test that is an old one rewritten: it has most of its words, or of its name."""
-
-    def score(new: Test) -> float:
-        if old.whole == new.whole:
-            return 2
-        by_name = SequenceMatcher(None, _bare(old.names[-1]), _bare(new.names[-1])).ratio()
-        shares_subject = old.whole.texts("name") & new.whole.texts("name")
-        by_values = bool(old.values) and old.values <= new.values
-        return max(_likeness(old, new) + by_values, by_name) if shares_subject else by_name - 0.3
-
-    best = max(fresh, key=score, default=None)
-    return [best] if best and score(best) >= _ALIKE else []
-
-
-def _bare(name: str) -> str:
-    return re.sub(r"^test_?", "", name.lower())
-
-
-def _topic(test: Test) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|\d+", test.names[-1])} - {"test"}
-
-
-def _nest(one: set[str], other: set[str]) -> bool:
-    return one <= other or other <= one
-
-
-def _holding_all(old: Test, after: list[Test], namesakes: dict[Test, Test]) -> list[Test]:
-    """The test that took in one which asserts nothing, and so has no claim to be known by."""
-    had = {new: set(was.actions) for was, new in namesakes.items()}
-    wanted = set() if old.claims else set(old.actions)
-    found = (
-        new for new in after if wanted <= set(new.actions) and not wanted <= had.get(new, set())
-    )
-    return list(found)[:1]
 
 
 def fates_of(change: Change) -> Fates:

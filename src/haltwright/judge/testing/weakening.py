@@ -161,9 +161,13 @@ def _described(claim: Claim, spare: list[Claim], fate: Fate) -> str:
     if not nearest:
         return f"no longer has `{was}`, or cannot fail by it"
     now = next(heir.quote(nearest) for heir in fate.heirs if nearest in heir.claims)
-    if now != was:
-        return f"had `{was}`, and now has `{now}`"
-    return f"still has `{was}`, but {_swap(claim.term, nearest.term)}"
+    swap = _swap(claim.term, nearest.term)
+    if now == was:
+        return f"still has `{was}`, but {swap}"
+    # The statements may differ in a local's name only, while an input changed elsewhere.
+    value = difference(claim.term, nearest.term)[0]
+    is_unseen = value.kind == "value" and value.text.lstrip('"').lower() not in was.lower()
+    return f"had `{was}`, and now has `{now}`" + f", {swap}" * is_unseen
 
 
 def _swap(old: Term, new: Term) -> str:
