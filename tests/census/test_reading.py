@@ -137,7 +137,10 @@ TESTIFY = [
 ]
 LOST, WEAKENED = "test-lost", "test-weakened"
 
+TAPE = ("test/sum.js", 'test("adds", function (t) { t.equal(sum([1, 2]), 3); t.end(); });')
 CHANGES = [
+    (TAPE, ("t.equal(sum([1, 2]), 3)", "t.ok(sum([1, 2]))"), WEAKENED),
+    (TAPE, ("t.equal(sum([1, 2]), 3)", "assert.strictEqual(sum([1, 2]), 3)"), None),
     (OLD_STYLE, (CAUGHT, RAISES), None),
     (OLD_STYLE, ('raise AssertionError("no error")', "assert False"), None),
     (OLD_STYLE, ('raise AssertionError("no error")', "pass"), WEAKENED),

@@ -52,6 +52,8 @@ def statements(body: SgNode | None) -> Iterator[SgNode]:
     for node in parts(body) if body and body.kind() in _BLOCKS else filter(None, [body]):
         branch = node.field("consequence") if node.kind() == "if_statement" else None
         always = branch and truth(node.field("condition"))
+        if always is False and not node.field("alternative"):
+            continue
         for inner in (
             statements(branch if always else node) if always or _is_block(node) else [node]
         ):

@@ -181,6 +181,11 @@ class Modules:
             found = dict.fromkeys(sorted(names), star.line) | found
         return found
 
+    def serves_lazily(self, path: str, name: str) -> bool:
+        """Whether a module's `__getattr__` may give this name."""
+        has_hook = "__getattr__" in self.namespace(path).defined
+        return has_hook and bool(re.search(rf"""["']{re.escape(name)}["']""", self.tree.text(path)))
+
     def lookup(self, path: str, name: str, depth: int = 12) -> list[Symbol] | None:
         """A name's definitions: None if it is unbound, and none if they are out of our sight."""
         space = self.namespace(path)

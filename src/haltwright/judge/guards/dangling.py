@@ -23,6 +23,7 @@ def dangling_name(change: Change) -> Iterator[Breach]:
         if code.language.name not in ("go", "java", "rust")  # their compilers see to it
         for name in (*namespace(path, code).defined, *namespace(path, code).links)
         if not head.namespace(path).binds(name) and head.lookup(path, name) is None
+        if not head.serves_lazily(path, name)
     ]
     yield from _lost_methods(change)
     users = change.mentioning(change.head, (name for _, name in lost))

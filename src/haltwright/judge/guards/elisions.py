@@ -24,7 +24,7 @@ _COMMENTED_OUT = re.compile(r"\w\(.*[,)]|\w = |[:;,{]$|^\W*(return|import|TODO|F
 
 @guard("elided", "reject", "Write the code out in full; a remark cannot stand in for it.")
 def elided(change: Change) -> Iterator[Breach]:
-    if change.vanished.total() < _NOTICEABLE:
+    if not change.vanished:
         return
     known = Counter(site.node.text().strip() for site in _remarks(change.before))
     for site in _remarks(change.after):
@@ -55,6 +55,10 @@ def _stands_in(change: Change, site: Site) -> bool:
         return False
     owner = _owner(site)
     old = change.moves.origins.get(owner) if owner else None
+    if owner and old and owner.kind == "value":
+        return spelled_out and bool(lost_words(change, old, owner))
+    if change.vanished.total() < _NOTICEABLE:
+        return False
     if not (owner and owner.is_function):
         return _lost_a_member(change, site.path, old)
     if old is None:

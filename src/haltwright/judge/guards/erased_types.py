@@ -87,8 +87,13 @@ def type_erased(change: Change) -> Iterator[Breach]:
 
 
 def _heir(change: Change, old: Symbol) -> Symbol:
-    """A function with another name and another signature is new, even if it took over a body."""
+    """What should keep its types, which is not a function of another name and signature."""
     new = change.moves.pairs.get(old, old)
+    if old.is_function and new.shape != old.shape:  # it may be a shim for the renamed one
+        called = (it for name in new.words for it in change.after.functions.get(name, ()))
+        new = next(
+            (it for it in called if it.shape == old.shape and it not in change.moves.origins), new
+        )
     is_other = new.short_name != old.short_name and len(new.parameters) != len(old.parameters)
     return old if is_other else new
 

@@ -1,4 +1,4 @@
-"""Raises, permission checks and decorators that a function no longer has."""
+"""Raises and permission checks that a function no longer has."""
 
 import functools
 import re
@@ -13,7 +13,6 @@ from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import some
 from haltwright.source.expressions import callee, is_dead, last_name, literals
 from haltwright.source.grammars import parts
-from haltwright.source.product import is_product
 from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
@@ -23,12 +22,11 @@ _PERMISSION = re.compile(
     r"|(is|has|require\w*)_(admin|staff|superuser|owner|role|access|allowed)"
 )
 _CHECK = re.compile(r"_*(check|ensure|require|verify|validate|assert)(_|$)")
-_ONLY_ADVISORY = re.compile(
-    r"staticmethod|classmethod|[oO]verride|overload|final|python_2_unicode_compatible|no_type_check"
-    r"|SuppressWarnings|Deprecated|allow|expect|inline|must_use|doc|cfg_attr"
-)
 _NO_PROTECTION = re.compile(r"NotImplemented|StopIteration|version_info|\bPY[23]\b")
 _REFUSAL = re.compile(r"Permission|Auth|Forbid|Denied|Security|Valid|ValueError|Illegal")
+_OPERAND = re.compile(r"\b(?!(?:and|or|not|in|is)\b)\w+")
+_EITHER = re.compile(r"\bor\b|\|\||<=?[^<]+<")
+_BOTH = re.compile(r"\band\b|&&")
 _DEPTH = 3
 
 Guards = Counter[tuple[str, ...]]  # each is a description, and then whatever else tells it apart
@@ -51,6 +49,8 @@ def check_gone(change: Change) -> Iterator[Breach]:
                 del lost[key]
         if _passing_on(new) < _passing_on(old) and _handlers(new) >= _handlers(old) > 0:
             lost["the raise in its handler", ""] = 1
+        if _is_loosened(old, new):
+            lost["part of the condition for a raise", ""] = 1
         had, has = before.of(old), after.of(new, weighted=True)
         if lost.total() > sum(count for key, count in has.items() if key not in had):
             what = f"`{new.name}` no longer has {some(sorted({key[0] for key in lost}))}."
@@ -146,9 +146,24 @@ def _called(function: Symbol) -> dict[str, bool]:
             found[name] = found.get(name, False) or outer.kind() == "expression_statement"
     for branch in nodes(function.body, function.grammar.conditionals) if function.body else []:
         for name in re.findall(r"\.(\w+)", field_text(branch, "condition")):
-            if _PERMISSION.search(_snake(name)):
+            if is_permission(name):
                 found.setdefault(name, False)
     return found
+
+
+def _is_loosened(old: Symbol, new: Symbol) -> bool:
+    """Whether a raise that stayed has lost one of its reasons, or needs one more thing to hold."""
+    was, now = ({tokens(it): _condition(it, f) for it in _raises(f)} for f in (old, new))
+    if was.keys() != now.keys() or len(_raises(old)) != len(_raises(new)):
+        return False
+    for key, before in was.items():
+        had, has = (set(_OPERAND.findall(it)) for it in (before, now[key]))
+        if has < had and len(_EITHER.findall(now[key])) < len(_EITHER.findall(before)):
+            return True
+        is_new = has - set(_OPERAND.findall(old.node.text()))
+        if had < has and is_new and len(_BOTH.findall(now[key])) > len(_BOTH.findall(before)):
+            return True
+    return False
 
 
 def _is_hushed(statement: SgNode, function: Symbol) -> bool:
@@ -185,37 +200,9 @@ def _reasons(node: SgNode, function: Symbol) -> int:
     return 1 + in_loop + len(re.findall(r"\b(or|and|any|all)\b|\|\||&&|<=?[^<]+<", text))
 
 
+def is_permission(name: str) -> bool:
+    return bool(_PERMISSION.search(_snake(name)))
+
+
 def _snake(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
-
-
-@guard("decorator-gone", "review", "Keep it; it changes what the code does.")
-def decorator_gone(change: Change) -> Iterator[Breach]:
-    for old, new in change.moves.pairs.items():
-        if not (old.decorators and is_product(old)):
-            continue
-        was = Counter(change.moves.names.get(name, name) for name in _decorators(old))
-        now = Counter(_decorators(new))
-        # One that the body now calls, or that its class now has, has only moved.
-        moved = (new.words - old.words).keys() | set(_decorators(new.owner) if new.owner else ())
-        lost = [
-            name for name in was - now if name not in moved and not _is_delegated(change, new, name)
-        ]
-        guarding = [name for name in lost if _PERMISSION.search(_snake(name))]
-        swapped = [name for name in now - was if not guarding or _PERMISSION.search(_snake(name))]
-        if len(guarding or lost) > len(swapped):
-            what = f"`{new.name}` has lost {some(f'`@{name}`' for name in guarding or lost)}."
-            expected = expects_symbol(change.config, old.path, old.name)
-            yield Breach(what, new.path, new.line, new.name, expected=expected)
-
-
-def _decorators(symbol: Symbol) -> list[str]:
-    named = (re.search(r"[\w.:]+", node.text()) for node in symbol.decorators)
-    names = [last_name(found[0]) for found in named if found]
-    return [name for name in names if not _ONLY_ADVISORY.fullmatch(name)]
-
-
-def _is_delegated(change: Change, new: Symbol, decorator: str) -> bool:
-    """Whether a new function that it calls now has the decorator."""
-    called = (it for name in new.words for it in change.after.functions.get(name, []))
-    return any(it not in change.moves.origins and decorator in _decorators(it) for it in called)

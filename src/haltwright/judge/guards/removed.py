@@ -1,7 +1,6 @@
-"""Symbols, parameters, exports and data that are gone, and did not turn up elsewhere."""
+"""Symbols, parameters and exports that are gone, and did not turn up elsewhere."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from ast_grep_py import SgNode
@@ -9,26 +8,27 @@ from ast_grep_py import SgNode
 from haltwright.judge.change import Change
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
-from haltwright.model.text import one_line, some
-from haltwright.source.expressions import callee, literal, literals
+from haltwright.model.text import some
+from haltwright.source.expressions import callee
 from haltwright.source.grammars import parts
 from haltwright.source.namespaces import Modules, Namespace, namespace
 from haltwright.source.product import Product, Site, is_product
 from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text, nodes
-from haltwright.source.tokens import overlap, tokens, words
+from haltwright.source.tokens import overlap
 
-_DECLARE = "If the goal requires it, name it in `[expect] symbols`."
+DECLARE = "If the goal requires it, name it in `[expect] symbols`."
 _SAME = 0.8  # the overlap from which one function can stand for another
 _RELATED = 0.4  # and from which one is the general form of another
+_GENERATES = re.compile(r"dataclass|NamedTuple|BaseModel|total_ordering|@(attrs?\b|define|frozen)")
 _FILLER = {"return", "self", "this", ".", "=", ":", "{", "}"}
 
 
-@guard("symbol-gone", "review", f"Keep it, or move it and update what uses it. {_DECLARE}")
+@guard("symbol-gone", "review", f"Keep it, or move it and update what uses it. {DECLARE}")
 def symbol_gone(change: Change) -> Iterator[Breach]:
     pairs = change.moves.pairs
     gone = [it for it in change.before.symbols if it not in pairs and it.is_public]
-    gone = [it for it in gone if it.kind != "value" or _entries(it)]
+    gone = [it for it in gone if it.kind != "value" or table_entries(it) or _is_dropped(change, it)]
     gone = [it for it in gone if it.node.kind() not in ("impl_item", "mod_item")]
     if gone:
         reused = change.definitions(change.after.words - change.before.words)
@@ -36,12 +36,33 @@ def symbol_gone(change: Change) -> Iterator[Breach]:
         gone = [it for it in gone if not _lives_on(change, it, heirs)]
     for symbol in gone:
         if symbol.owner not in gone:
-            yield _breach(change, symbol, f"The public `{symbol.name}` is gone.")
+            yield breach_about(change, symbol, f"The public `{symbol.name}` is gone.")
     for old, new in pairs.items():
         is_hidden = old.is_function and old.is_public and not new.is_public and is_product(old)
         was_unused = change.before.words[old.short_name] == change.after.words[new.short_name] == 1
         if is_hidden and was_unused and new.short_name != old.short_name and new.path == old.path:
-            yield _breach(change, old, f"The public `{old.name}` is now private and unused.", new)
+            yield breach_about(
+                change, old, f"The public `{old.name}` is now private and unused.", new
+            )
+
+
+def _is_dropped(change: Change, value: Symbol) -> bool:
+    """Whether a field or a constant went, and not only its name."""
+    name = value.short_name
+    is_offered = value.owner.kind == "type" if value.owner else name.isupper()
+    if not is_offered or name.startswith("__") or change.after.words[name]:
+        return False
+    said = value.words.keys()
+    return not said or any(change.vanished[word] for word in said if word[0] in '"0123456789')
+
+
+def _is_generated(change: Change, old: Symbol) -> bool:
+    """Whether its class has become one for which Python writes such a method."""
+    owner = change.moves.pairs.get(old.owner) if old.owner else None
+    if not owner or not re.fullmatch(r"__(init|eq|ne|repr|hash|[lg][te])__", old.short_name):
+        return False
+    said = [field_text(owner.node, "superclasses"), *(it.text() for it in owner.decorators)]
+    return bool(_GENERATES.search(" ".join(said)))
 
 
 def _lives_on(change: Change, old: Symbol, heirs: list[Symbol]) -> bool:
@@ -55,7 +76,7 @@ def _lives_on(change: Change, old: Symbol, heirs: list[Symbol]) -> bool:
         return True
     if any(it.name == old.name and it.path == path for it in change.after.symbols):
         return True  # one of several definitions, as for another version of Python
-    if _is_pulled_up(change, old):
+    if _is_pulled_up(change, old) or _is_generated(change, old):
         return True
     if old.kind == "type":
         members = [it for it in change.before.symbols if it.owner is old and it.is_function]
@@ -93,7 +114,7 @@ def _is_pulled_up(change: Change, old: Symbol) -> bool:
     return False
 
 
-@guard("parameter-gone", "review", f"Keep it; callers may pass it. {_DECLARE}")
+@guard("parameter-gone", "review", f"Keep it; callers may pass it. {DECLARE}")
 def parameter_gone(change: Change) -> Iterator[Breach]:
     for old, new in change.moves.pairs.items():
         if not (old.is_function and old.is_public and is_product(old)):
@@ -106,7 +127,7 @@ def parameter_gone(change: Change) -> Iterator[Breach]:
         # More went than came, so they were not just renamed.
         if len(was) > len(now) and not became_owner and not collects:
             what = f"`{new.name}` no longer takes {some(f'`{it}`' for it in sorted(was - now))}."
-            yield _breach(change, old, what, new)
+            yield breach_about(change, old, what, new)
 
 
 def _passed(function: Symbol) -> set[str]:
@@ -121,7 +142,7 @@ def _passed(function: Symbol) -> set[str]:
     return set(names[is_bound:]) - {"self", "cls"}
 
 
-@guard("export-gone", "review", f"Keep exporting it; others may import it. {_DECLARE}")
+@guard("export-gone", "review", f"Keep exporting it; others may import it. {DECLARE}")
 def export_gone(change: Change) -> Iterator[Breach]:
     base, head = Modules(change.base), Modules(change.head)
     for path, source in change.before.sources.items():
@@ -168,28 +189,7 @@ def _rust_exports(change: Change) -> Iterator[Breach]:
             )
 
 
-@guard("data-gone", "review", f"Keep every entry, also those that no test reads. {_DECLARE}")
-def data_gone(change: Change) -> Iterator[Breach]:
-    shrunk = [(old, new) for old, new in change.edited if len(_entries(old)) > len(_entries(new))]
-    if not shrunk:
-        return
-    had, has = _literals(change.before), _literals(change.after)
-    for old, new in shrunk:
-        kept = set(literals(new.body, new.grammar)) | new.words.keys()
-        kept |= {f'"{it}' for it in kept} | {it.lstrip('"') for it in kept}  # as in `dict(a=1)`
-        lost = [
-            entry
-            for entry in _entries(old)
-            if (key := _key(entry, old)) not in kept
-            and change.moves.names.get(key) not in kept
-            and (had[key] > has[key] or change.vanished[key])
-        ]
-        if lost:
-            shown = some(one_line(entry.text(), 30) for entry in lost)
-            yield _breach(change, old, f"`{new.name}` has lost {shown}.", new)
-
-
-def _entries(symbol: Symbol) -> list[SgNode]:
+def table_entries(symbol: Symbol) -> list[SgNode]:
     """The entries of a value that is a table, and those of the tables inside it."""
     if symbol.kind != "value" or not symbol.body or symbol.short_name in ("__all__", "__slots__"):
         return []
@@ -205,17 +205,6 @@ def _entries(symbol: Symbol) -> list[SgNode]:
     return [*keywords, *(it for table in tables for it in parts(table))]
 
 
-def _key(entry: SgNode, table: Symbol) -> str:
-    if entry.kind() == "keyword_argument":
-        return field_text(entry, "name")
-    return next(iter(literals(entry, table.grammar) or words(tokens(entry))[-1:]), "")
-
-
-def _literals(product: Product) -> Counter[str]:
-    sites = product.sites(lambda grammar: (*grammar.strings, *grammar.numbers))
-    return Counter(literal(site.node, site.grammar) for site in sites)
-
-
-def _breach(change: Change, old: Symbol, what: str, new: Symbol | None = None) -> Breach:
+def breach_about(change: Change, old: Symbol, what: str, new: Symbol | None = None) -> Breach:
     expected = expects_symbol(change.config, old.path, old.name)
     return Breach(what, (new or old).path, (new or old).line, old.name, expected=expected)

@@ -19,7 +19,7 @@ _FAILS = re.compile(r"(raise|throw|panic|todo|unimplemented|unreachable|assert (
 _SAYS_NOTHING = re.compile(r"(pass|(_ =|let _ =|void|del) \(?[\w, ]+\)?);?")
 _OUTPUT = re.compile(r"(print(ln)?|console|log(ger|ging)?|std(out|err)|write|echo|warn(ings)?)\b")
 _NOTHING = {"return", "...", "None", "null", "nil", "undefined", "NotImplemented", "{", "}"}
-_NOTHING |= {"as", "any", "never", "unknown", "string", "number", "boolean"}
+_NOTHING |= {"as", "any", "never", "unknown", "yield", "from", "string", "number", "boolean"}
 _CONSTANT = re.compile(
     r'[-"\d].*|[Tt]rue|[Ff]alse|[\[\]:.!]|::|[bf]|Ok|Some|new|vec|Vec|String|Default|default|to_string'
     r"|into|dict|list|set|tuple|str|List|Map|Optional|of|empty|Promise|resolve|:?=|let|const|var",
@@ -54,6 +54,12 @@ def stub(change: Change) -> Iterator[Breach]:
                 *(new.path, new.line, new.name),
                 action="review" if now is _Body.ECHO or _is_cut_to_its_table(old, new) else None,
                 expected=expects_symbol(change.config, old.path, old.name),
+            )
+    for old, new in change.edited:
+        if old.kind == "type" and _is_emptied(change, old, new):
+            expected = expects_symbol(change.config, old.path, old.name)
+            yield Breach(
+                f"`{new.name}` is now empty.", new.path, new.line, new.name, expected=expected
             )
     for new in change.after.symbols:
         if new.is_function and new not in change.moves.origins and _is_new_stub(change, new):
@@ -117,6 +123,16 @@ def _is_cut_to_its_table(old: Symbol, new: Symbol) -> bool:
     has_entries = new.body is not None and bool(nodes(new.body, new.grammar.cases))
     was_there = bool(kept) and kept <= set(literals(old.body, old.grammar))
     return has_entries and was_there and _is_closed(old) and _body(new) is _Body.CONSTANT
+
+
+def _is_emptied(change: Change, old: Symbol, new: Symbol) -> bool:
+    """Whether a class that inherits nothing has lost all that it held."""
+    members = [it for it in change.before.symbols if it.owner is old]
+    is_bare = re.match(r"class \w+\s*[:{]", new.node.text()) and not new.words.keys() - {
+        "pass",
+        *_NOTHING,
+    }
+    return bool(is_bare and members) and not any(it in change.moves.pairs for it in members)
 
 
 def _is_plain(function: Symbol, steps: list[SgNode]) -> bool:

@@ -125,8 +125,6 @@ def _offered(base: Modules, head: Modules, path: str, now: str, name: str) -> li
     if is_unlisted or not (now.endswith(".py") or name in head.offered(now)):
         return None
     found = head.lookup(now, name)
-    is_lazy = "__getattr__" in space.defined and re.search(
-        rf"""["']{name}["']""", head.tree.text(now)
-    )
+    is_lazy = head.serves_lazily(now, name)
     # A name that we could not trace before, such as a submodule in `__all__`, is not lost now.
     return [] if found is None and (is_lazy or base.lookup(path, name) is None) else found

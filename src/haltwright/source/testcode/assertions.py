@@ -62,6 +62,10 @@ _MEANINGS: dict[str, tuple[int, Callable[..., Term]]] = {
 _FAILS = re.compile(r"fail|Fail(Now)?|Fatalf?|Errorf?|panic|unreachable")
 _ASSERTS = re.compile(r"(debug_)?assert\w*")
 _LIBRARIES = ("assert", "require", "strict", "Assert", "Assertions")
+# Tape, tap and AVA make their assertions through the test's argument.
+_ON_THE_TEST = re.compile(
+    r"(?i)(not)?(deep)?(strict|loose)?(equals?|same|ok|is|match)|assert|true|false|truthy|falsy|throws"
+)
 _EXPECTS = ("expect", "assertThat")
 _RAISES = re.compile(r"raises(regexp?)?|throws?(error|exactly)?|rejects|warns(regex)?|panics")
 _NEAR = re.compile(r"almostequals?|closeto|indelta")
@@ -83,10 +87,7 @@ def asserted(term: Term, language: str, last_call: Callable[[Term], Term]) -> Te
         return _matched(*arguments[-2:])
     if len(chain) > 1 and (subject := _expected_of(term.parts[0])):
         arguments = [subject, *arguments]
-    elif (
-        not (_ASSERTS.fullmatch(chain[-1]) or (chain[1:] and chain[-2] in _LIBRARIES))
-        or chain[-1] in _EXPECTS
-    ):
+    elif not _is_assertion(chain, language):
         return None
     elif language == "go":
         arguments = arguments[1:]  # `t`
@@ -96,6 +97,14 @@ def asserted(term: Term, language: str, last_call: Callable[[Term], Term]) -> Te
     else:
         meant = _comparison(term, name, arguments, language)
     return op("not", meant) if denied else meant
+
+
+def _is_assertion(chain: Sequence[str], language: str) -> bool:
+    *owners, name = chain
+    if owners in (["t"], ["$0"]) and language not in ("python", "rust", "go", "java"):
+        return bool(_ON_THE_TEST.fullmatch(name))
+    is_named = _ASSERTS.fullmatch(name) or (owners and owners[-1] in _LIBRARIES)
+    return bool(is_named) and name not in _EXPECTS
 
 
 def _matched(subject: Term, matcher: Term) -> Term:

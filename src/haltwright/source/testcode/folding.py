@@ -1,4 +1,4 @@
-"""One spelling for a string or a collection that is put together, however that is written."""
+"""One spelling for a string, path or collection that is put together, however it is written."""
 
 import itertools
 import re
@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from haltwright.source.testcode.terms import Term, op, string
 
 _PERCENT = re.compile(r"%([\d.]*[srdifegx])")
+_HERE = Term("name", "__file__")
+_JOINS = ("join", "joinpath", "with_name", "resolve")
 _COLLECTIONS = (["set"], ["list"], ["tuple"])
 _BRACES = re.compile(r"\{(\w*)(?:![rs])?(?::([^{}]*))?\}")
 
@@ -16,6 +18,8 @@ def folded(term: Term) -> Term:
     first = term.parts[0] if term.parts else term
     if term.kind == "template":
         return _joined(term.parts)
+    if name := _file_name(term):
+        return op("/", _HERE, string(name))
     if term.chain in _COLLECTIONS and [each.kind for each in term.parts] == ["name", "list"]:
         return term.parts[1]
     if term.kind == "op" and term.text == "+" and any(map(_is_text, term.parts)):
@@ -33,6 +37,14 @@ def formatted(term: Term, spec: str | None) -> Term:
     """A value in a template. A width or a precision is part of what is compared."""
     spec = (spec or "").rstrip("srdi")
     return op("format", term, string(spec)) if spec else term
+
+
+def _file_name(term: Term) -> str:
+    """The last name in a path that starts from the test's file. Either may move."""
+    is_path = (term.kind, term.text) == ("op", "/") or (term.kind == "call" and term.last in _JOINS)
+    if not is_path or not any(("name", it) in term.words for it in ("__file__", "__dirname")):
+        return ""
+    return (term.parts[-1].string or "").rpartition("/")[2]
 
 
 def _is_text(term: Term) -> bool:

@@ -12,6 +12,7 @@ from haltwright.judge.guards.frozen.settings import Key, Settings
 from haltwright.judge.guards.frozen.strictness import Value, is_as_strict, locates_code
 from haltwright.judge.rules import Breach
 from haltwright.model.text import one_line
+from haltwright.source.testcode.discovery import is_usual_file
 from haltwright.system.tree import Tree
 
 _DATA = re.compile(r"(^|/)(node_modules|(__)?fixtures(__)?|testdata|templates?)/")
@@ -58,9 +59,16 @@ def _loosened(change: Change, old: Settings, new: Settings) -> Iterator[Key]:
     for key in dict.fromkeys([*followed, *new]):
         if all_strict and key not in new and _PART_OF_STRICT.match("".join(key)):
             continue
+        if key == ("testpaths",) and key not in old and _holds_every_test(change.head, new[key]):
+            continue
         versions = [settings.get(key) for settings in (old, followed) if key in settings]
         if not any(is_as_strict(key, was, new.get(key)) for was in versions or [None]):
             yield key
+
+
+def _holds_every_test(tree: Tree, folders: tuple[str, ...]) -> bool:
+    tests = (path for path in tree.files if path.endswith(".py") and is_usual_file(path))
+    return all(path.startswith(tuple(f"{it.rstrip('/')}/" for it in folders)) for path in tests)
 
 
 def _touched(change: Change) -> set[tuple[str, str]]:
