@@ -30,6 +30,7 @@ BEYOND = {
     "a cycle": ("CLAUDE.md", "phuc_loop_config: &a\n  b: *a", r"\*a refers to itself"),
     "entities": ("junit.xml", f'<!DOCTYPE a [<!ENTITY e0 "a">{ENTITIES}]>{CASE}', "undefined"),
     "a large plan": ("tasks.md", "- [ ] a\n" * 600_000, "larger than 4 MB"),
+    "many lines": ("tasks.md", "\n" * 50_001, "at most 50000 lines"),
     "many tasks": ("tasks.md", "- [ ] a\n" * 5001, "more than 5000 tasks"),
 }
 
@@ -45,6 +46,10 @@ def test_the_limit_of_nesting_is_exact(parse):
     assert parse("[" * 100 + "]" * 100, "it")
     with pytest.raises(HaltwrightError, match="100 levels"):
         parse("[" * 101 + "]" * 101, "it")
+
+
+def test_half_of_a_character_is_replaced():
+    assert documents.parse_json(r'["\ud83d", "\ud83d\ude00"]', "it") == ["?", "\U0001f600"]
 
 
 @pytest.mark.parametrize("command", [["plan"], ["verify"], ["fleet", "run"], ["run", "--config"]])

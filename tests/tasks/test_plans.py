@@ -206,6 +206,8 @@ def test_nothing_starts_beside_a_task_that_is_not_parallel_safe():
     [
         ("src/a.py", "src/a.pyi", False),
         ("src/", "src/a.py", True),
+        (".", "./src/a.py", True),
+        ("./src/[ab].py", "src/a.py", True),
         ("src/*.py", "src/deep/a.py", False),
         ("**/*.py", "src/deep/", True),
         ("src/a*.py", "src/*b.py", True),

@@ -7,14 +7,13 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Plan
 from haltwright.model.text import one_line
 from haltwright.plans import markdown, stories
-from haltwright.plans.entry import Flaw, Reading, Span
+from haltwright.plans.entry import MOST_TASKS, Flaw, Reading, Span
 from haltwright.plans.linking import link, name_all
 from haltwright.plans.schedule import units
 from haltwright.system.reading import decode, encoding_of, require_size
 
 _NOTES = {"reverted": "✗ REVERTED", "blocked": "⚠ BLOCKED"}
 _LARGEST_PLAN = 4 * 2**20
-_MOST_TASKS = 5000
 
 
 def read(data: bytes, name: str, *, phases: bool = False) -> Plan:
@@ -23,8 +22,8 @@ def read(data: bytes, name: str, *, phases: bool = False) -> Plan:
         reading = _reading(_text(data, name), name, phases)
         if not reading.entries:
             raise HaltwrightError(f"{name} has no tasks. {_how_to_write(name)}")
-        if len(reading.entries) > _MOST_TASKS:
-            raise HaltwrightError(f"{name} has more than {_MOST_TASKS} tasks. Split it up.")
+        if len(reading.entries) > MOST_TASKS:
+            raise HaltwrightError(f"{name} has more than {MOST_TASKS} tasks. Split it up.")
         plan = link(reading)
         units(plan.tasks)  # groups can make a cycle of their own
         return plan

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from haltwright.model.errors import HaltwrightError
 
+MOST_TASKS = 5000
+
 Span = tuple[int, int]  # of the file's text
 
 

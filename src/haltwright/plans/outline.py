@@ -13,6 +13,7 @@ _ITEM = re.compile(r"(?P<indent>[\s>]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:\s+|(?=\[
 _BOX = re.compile(r"\[(?P<mark>\s*+[^\s\]]?\s*+)\](?![(:])\s*")
 _NOTE = re.compile(r" \u2014 (?:✗ REVERTED|⚠ BLOCKED): ")
 _ODD_SPACE = re.compile(r"\A\ufeff|[\xa0\u2007\u202f\u3000]")
+_MOST_LINES = 50_000
 _INFORMAL = 7  # the level of a title that is no Markdown heading
 _COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.S | re.M)
 _WORDS = r"task|tâche|aufgabe|tarea|tarefa|görev|задача|任务|タスク|iteration"
@@ -93,6 +94,8 @@ def outline(text: str) -> Section:
     """Items are found line by line, since people indent them in ways that Markdown forbids."""
     blanked = _ODD_SPACE.sub(" ", text)  # character for character, so that offsets hold
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", blanked)
+    if len(lines) > _MOST_LINES:
+        raise Flaw(_MOST_LINES + 1, f"a plan may have at most {_MOST_LINES} lines. Split it up.")
     headings, hidden = _structure(lines)
     path = [Section(0, 0, "")]
     last: Item | None = None  # the box that the next lines may belong to

@@ -127,12 +127,20 @@ def overlap(ours: Iterable[str], theirs: Iterable[str]) -> bool:
 
 
 def _may_meet(one: str, other: str) -> bool:
+    if not (_start(one).startswith(_start(other)) or _start(other).startswith(_start(one))):
+        return False  # as for most pairs, and much quicker than matching
     if matches(one, [other]) or matches(other, [one]):
         return True
     (a, *wild_a), (b, *wild_b) = (re.split(r"[*?{]", each, maxsplit=1) for each in (one, other))
     # A glob can reach into a folder, or meet another glob, wherever their fixed parts agree.
     open_ended = [wild or "." not in each[-6:] for each, wild in ((a, wild_a), (b, wild_b))]
     return bool(wild_a or wild_b) and all(open_ended) and (a.startswith(b) or b.startswith(a))
+
+
+@functools.cache
+def _start(pattern: str) -> str:
+    """What every path that a pattern names begins with."""
+    return re.split(r"[*?{[\\]|//", pattern.removeprefix("./"))[0].rstrip("/.")
 
 
 def _reached(graph: dict[str, set[str]], start: str) -> set[str]:

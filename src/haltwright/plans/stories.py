@@ -1,12 +1,13 @@
 """A `prd.json`: user stories, each of which `passes` or does not."""
 
+import itertools
 import json
 import math
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from haltwright.plans.entry import Entry, Flaw, Mark, Reading, Span
+from haltwright.plans.entry import MOST_TASKS, Entry, Flaw, Mark, Reading, Span
 from haltwright.source.documents import parse_json
 
 _LISTS = ("userstories", "stories", "tasks")
@@ -24,7 +25,7 @@ class _Value(NamedTuple):
 def read(text: str, name: str) -> Reading:
     parse_json(text.removeprefix("\ufeff"), name)
     ranked, line, counted = [], 1, 0
-    for story in _stories(text):
+    for story in itertools.islice(_stories(text), MOST_TASKS + 1):  # enough to be refused
         line += len(re.findall(r"\r\n?|\n", text[counted : story.span[0]]))
         counted = story.span[0]
         members = _members(text, story)

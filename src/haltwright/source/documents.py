@@ -29,7 +29,10 @@ def parse_toml(text: str, name: str) -> Table:
 
 
 def parse_json(text: str, name: str) -> Any:
-    return _parsed(json.loads, text, f"{name} is not valid JSON")
+    data = _parsed(json.loads, text, f"{name} is not valid JSON")
+    if re.search(r"\\u[dD]", text):  # an escape may be half of a character, which cannot be stored
+        return json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
+    return data
 
 
 def parse_yaml(text: str, name: str) -> Any:
