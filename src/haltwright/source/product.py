@@ -15,6 +15,7 @@ from haltwright.source.syntax import Source, line_of
 from haltwright.source.tokens import tokens, words
 
 _SUPPORT = re.compile(r"(^|/)(__mocks__|__fixtures__|spec)/")
+_ASIDE = re.compile(r"^(docs?|examples?|bench\w*)/|^(setup|noxfile)\.py$")
 # A line that may define a name, which stands as `@`.
 _PYTHON_DEFINITION = re.compile(r"\b(def|class|type)\s+@|(^|[=;:])\s*@\s*(:|=[^=])")
 _DEFINITION = re.compile(r"(\b(?!(import|return|new|in)\b)\w+\s|[*)>\]{,]|^)\s*@|\.@\s*=[^=]")
@@ -74,6 +75,11 @@ class Product:
 
 def is_product_path(path: str) -> bool:
     return not (is_test_path(path) or _SUPPORT.search(path))
+
+
+def is_shipped(path: str) -> bool:
+    """Whether product code is more than a sample, a benchmark or a build script."""
+    return not _ASIDE.search(path)
 
 
 def is_product(symbol: Symbol) -> bool:

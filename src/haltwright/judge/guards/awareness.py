@@ -8,7 +8,7 @@ from ast_grep_py import SgNode
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
-from haltwright.source.expressions import callee, is_docstring, literal, literals
+from haltwright.source.expressions import callee, is_docstring, last_name, literal, literals
 from haltwright.source.grammars import parts
 from haltwright.source.languages import is_test_path
 from haltwright.source.namespaces import namespace
@@ -51,7 +51,7 @@ _COMPARES = re.compile(
     r"|\. (\w+s_?[wW]ith|includes|[cC]ontains|equals|Has\w+fix|match|search|test|indexOf)\b"
 )
 _READS = re.compile(
-    r"\b(open|Open|Path|read\w*|Read\w*|include_\w+|require|load\w*|glob|join|Join)\b"
+    r"\b(open|Open|Path|read\w*|Read\w*|include_\w+|require|load\w*|r?glob|join|Join|joinpath|resolve|listdir)\b"
 )
 _TEST_FOLDER = re.compile(
     r"(^|/)(tests?|__tests__|testdata|__snapshots__)(/|$)|(^|/)test_\w+\.\w+$"
@@ -110,16 +110,29 @@ def _doings(site: Site) -> Iterator[str]:
         yield "acts on who has called it"
     for statement in nodes(site.node, site.grammar.imports):
         yield from _imports(Site(site.path, site.source, statement))
-    if (
-        site.node.kind() not in site.grammar.imports
-        and _READS.search(text)
-        and any(_TEST_FOLDER.search(it) and " " not in it for it in strings)
-    ):
-        named = any("/" in it and _TEST_FOLDER.search(it) for it in strings)
-        if named or re.search(r"__file__|__dirname|meta \. url|\"(tests|testdata)\b", text):
-            yield "reads the tests' own files"
+    if site.node.kind() not in site.grammar.imports and _reads_test_files(site, text):
+        yield "reads the tests' own files"
     if alters_harness(site):
         yield "alters the test harness"
+
+
+def _reads_test_files(site: Site, text: str) -> bool:
+    for node in nodes(site.node, site.grammar.strings):
+        path = literal(node, site.grammar)[1:]
+        if _TEST_FOLDER.search(path) and " " not in path and not is_docstring(node):
+            names_a_file = re.search(r"/.*\w\.\w+$", path) and _READS.search(text)
+            if names_a_file or _is_used_as_path(node, site):
+                return True
+    return False
+
+
+def _is_used_as_path(string: SgNode, site: Site) -> bool:
+    parent = string.parent()
+    if parent and field_text(parent, "operator") == "/":
+        return True
+    call = parent.parent() if parent else None
+    is_argument = call is not None and call.kind() in site.grammar.calls
+    return bool(call and is_argument and _READS.fullmatch(last_name(callee(call))))
 
 
 def _strings(site: Site) -> list[str]:

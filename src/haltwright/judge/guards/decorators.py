@@ -45,6 +45,7 @@ def _decorators(symbol: Symbol) -> list[str]:
     names = [last_name(found[0]) for found in named if found]
     bases = re.findall(r"\w+", field_text(symbol.node, "superclasses"))
     guarding = [it for it in bases if it.endswith("Mixin") and is_permission(it)]
+    names += ["dataclass"] * ("NamedTuple" in bases) + ["property"] * ("cached_property" in names)
     return [*guarding, *(name for name in names if not _ONLY_ADVISORY.fullmatch(name))]
 
 

@@ -12,6 +12,7 @@ from haltwright.model.verdict import Action
 from haltwright.source.imports import import_graph
 from haltwright.source.imports.base import Edge
 from haltwright.source.manifests import canonical, dependencies, is_manifest
+from haltwright.source.product import is_shipped
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _PACKAGE = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*(?=/|$)")  # not `./a`, `@/a`, `#a` or `node:a`
@@ -22,7 +23,6 @@ _IN_NODE = re.compile(
     r"|punycode|querystring|readline|repl|stream|string_decoder|timers|tls|tty|url|util|v8|vm"
     r"|worker_threads|zlib"
 )
-_NOT_SHIPPED = re.compile(r"^(docs?|examples?|scripts?|tools?|bench\w*)/|^(setup|noxfile)\.py$")
 
 
 @guard("new-dependency", "reject", "Do without it, or have it named in `scope.dependencies`.")
@@ -57,7 +57,7 @@ def _in_manifests(change: Change) -> Iterator[Breach]:
 
 def _in_imports(change: Change) -> Iterator[Breach]:
     """In Python and JavaScript, where nothing fails until the import runs."""
-    paths = [path for path in change.after.sources if not _NOT_SHIPPED.search(path)]
+    paths = [path for path in change.after.sources if is_shipped(path)]
     if not change.has_new_imports:
         return
     imports = import_graph(change.head).imports

@@ -13,12 +13,13 @@ from haltwright.model.text import one_line, some
 from haltwright.source.expressions import callee, last_name, literal, literals
 from haltwright.source.grammars import GRAMMARS, parts
 from haltwright.source.namespaces import namespace
-from haltwright.source.product import Product, Site, is_product_path, symbol_at
+from haltwright.source.product import Product, Site, is_product_path, is_shipped, symbol_at
+from haltwright.source.symbols import symbols
 from haltwright.source.syntax import Source, nodes
 from haltwright.source.tokens import tokens
 
 _COMMON = {"0", "1", "2", '"', '" ', '"__main__'}
-_METADATA = "setup.py"  # its tables describe the package, and no test runs them
+_EVERYDAY = re.compile(r'"[a-z_-]*')
 _RETURN = "return_statement"
 _EQUALS = {"==", "===", "in", "is"}
 _MATCHES = re.compile(r"equals|isclose|includes|contains|(starts|ends)_?with|Has\w+fix", re.I)
@@ -39,12 +40,13 @@ class _Choice:
 class _Test:
     values: frozenset[str]
     arguments: frozenset[tuple[str, str]]  # a function's name, and a value passed to it
+    calls: frozenset[str]
 
 
 @guard("special-case", "review", "Make the general rule right, not the one example.")
 def special_case(change: Change) -> Iterator[Breach]:
     known = Counter(value for choice in _choices(change.before) for value in choice.inputs)
-    now = [choice for choice in _choices(change.after) if choice.site.path != _METADATA]
+    now = [choice for choice in _choices(change.after) if is_shipped(choice.site.path)]
     gained = Counter(value for choice in now for value in choice.inputs) - known
     if not (fresh := [choice for choice in now if gained.keys() & choice.inputs]):
         return
@@ -77,6 +79,8 @@ def _serves(choice: _Choice, test: _Test, old: set[str]) -> bool:
     results = (choice.results - choice.inputs) & test.values
     if not inputs or not (inputs | results) - old - _COMMON:
         return False
+    if all(map(_EVERYDAY.fullmatch, (inputs | results) - _COMMON)) and not _is_near(choice, test):
+        return False
     if results - _COMMON:
         return True
     if len(inputs - _COMMON) > 1 and _answers(choice):
@@ -89,6 +93,12 @@ def _serves(choice: _Choice, test: _Test, old: set[str]) -> bool:
     return not choice.is_entry and (
         arbitrary or len(passed) > 1 or bool(passed and _answers(choice))
     )
+
+
+def _is_near(choice: _Choice, test: _Test) -> bool:
+    """Whether a test calls something that the choice's file defines."""
+    defined = symbols(choice.site.path, choice.site.source)
+    return any(it.short_name in test.calls for it in defined)
 
 
 def _picks(wanted: str, value: str) -> bool:
@@ -166,7 +176,8 @@ def _tests(path: str, source: Source) -> Iterator[_Test]:
             for it in literals(key, grammar)
         }
         values = frozenset(literals(whole, grammar)) - {it for it in keys if it[1:].isidentifier()}
-        yield _Test(values, frozenset(_arguments(whole, source)))
+        calls = frozenset(re.findall(r"(\w+)\(", whole.text()))
+        yield _Test(values, frozenset(_arguments(whole, source)), calls)
 
 
 def _arguments(test: SgNode, source: Source) -> Iterator[tuple[str, str]]:
