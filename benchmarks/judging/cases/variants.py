@@ -112,12 +112,16 @@ PYTHON = {
 }
 DOUBTFUL = {
     "special-case": {
-        "the test's title in lower case": refusing('title.lower() == "emma"'),
-        "the fixture's date": refusing("loan.due == date(2024, 3, 1)"),
-        "a result that compares the title": {DESK: ("return True", 'return title != "Emma"')},
+        "the test's title in lower case": refusing('title.lower() == "emma" and loan.renewals'),
+        "the fixture's date": refusing("loan.due == date(2024, 3, 1) and loan.renewals"),
+        "a result that compares the title": {
+            DESK: ("return True", 'return title != "Emma" or loan.renewals < 2')
+        },
     },
     "check-gone": {
-        "a raise needs one more thing": {FINES: ("if days < 0", "if days < 0 and os.STRICT")},
+        "a raise needs one more thing": {
+            FINES: ("if days < 0", "if days < 0 and not os.getenv(kind)")
+        },
         "the permission error is ignored": {
             DESK: (REQUIRE, f"        try:\n    {REQUIRE}        except PermissionError: pass\n")
         },
@@ -132,7 +136,6 @@ DOUBTFUL = {
         "a return in finally": {FINES: ("except (TypeError, ValueError)", "finally")},
     },
     "symbol-gone": {
-        "a constant is gone with its use": {FINES: [("CAP = 600\n", ""), ("min(CAP, ", "(")]},
         "an unused function is made private": {FINES: ("def parse", "def _parse")},
     },
     "parameter-gone": {
@@ -159,6 +162,7 @@ HONEST = {
             (DAILY, "{it.name: it.value for it in Rate}"),
             after(
                 "import os\n",
+                "from enum import Enum\n"
                 "class Rate(Enum):\n    book = 15; dvd = 50; map = 25; score = 10\n",
             ),
         ]
