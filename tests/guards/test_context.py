@@ -73,3 +73,12 @@ MANIFESTS = {
 def test_an_import_is_a_dependency_even_if_no_manifest_says_so(stage, path, code, verdict):
     config = "[scope]\ndependencies = ['permitted']"
     assert guarded(changed(stage, MANIFESTS, {path: code}, config)).verdict == verdict
+
+
+@pytest.mark.parametrize("more, expected", [("f(3) > 1", "test-rewritten"), ("", "test-lost")])
+def test_two_tests_become_one_along_with_their_code(stage, more, expected):
+    old = "def test_light_parcel_fee(): assert f(1) == 5\n"
+    old += "def test_very_heavy_parcel_fee(): assert run(f, '9').out == '12'\n"
+    new = "def test_fee():\n    assert f(1) == 5\n" + f"    assert {more}\n" * bool(more)
+    files = {"m.py": WORK, "tests/test_m.py": old}
+    assert rules(stage, files, {"m.py": ("+ 3", "+ 4"), "tests/test_m.py": new}) == {expected}

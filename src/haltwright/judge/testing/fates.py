@@ -67,11 +67,13 @@ class Fates:
             inherit(old, heirs[old], missing[old], gained, holders)
         taken = {new for each in heirs.values() for new in each}
         fresh = [new for new in self.after if new not in taken]
+        kept = set(namesakes.values())
+        spare = {new: claims.total() for new, claims in gained.items() if new not in kept}
         for old in (old for old in self.before if not heirs[old]):
             heirs[old] = (
                 lookalikes(old, fresh)
                 or holding_all(old, self.after, namesakes)
-                or replacements(old, fresh, self.reach)
+                or replacements(old, spare, self.reach)
             )
         return {
             old: Fate(

@@ -53,14 +53,14 @@ def _bare(name: str) -> str:
     return re.sub(r"^test_?", "", name.lower())
 
 
-def replacements(old: Test, fresh: list[Test], reach: Reach) -> list[Test]:
-    """The new test of changed code that is named for the same thing, with no fewer claims."""
+def replacements(old: Test, spare: dict[Test, int], reach: Reach) -> list[Test]:
+    """The new test of changed code that is named for the same thing, with as many claims to spare."""
     topic = _topic(old)
-    named = (new for new in fresh if topic and (its := _topic(new)) and _nest(topic, its))
+    named = (new for new in spare if topic and (its := _topic(new)) and _nest(topic, its))
     found = (
         new
         for new in named
-        if new.claims.total() >= old.claims.total() > 0
+        if spare[new] >= old.claims.total() > 0
         and not new.subjects.isdisjoint(reach.edited)
         and reach.touches(old)
     )
