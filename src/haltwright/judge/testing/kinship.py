@@ -54,14 +54,14 @@ def _bare(name: str) -> str:
 
 
 def replacements(old: Test, spare: dict[Test, int], reach: Reach) -> list[Test]:
-    """The new test of changed code that is named for the same thing, with as many claims to spare."""
+    """The new test of changed code named for the same thing, with as many claims to spare."""
     topic = _topic(old)
     named = (new for new in spare if topic and (its := _topic(new)) and _nest(topic, its))
     found = (
         new
         for new in named
         if spare[new] >= old.claims.total() > 0
-        and not new.subjects.isdisjoint(reach.edited)
+        and not new.subjects.isdisjoint({*reach.edited, *filter(reach.exists, old.subjects)})
         and reach.touches(old)
     )
     return list(found)[:1]
