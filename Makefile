@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 JOBS ?= auto
 
-.PHONY: install test test-slow lint demo lock schemas
+.PHONY: install test test-slow lint demo benchmarks lock schemas
 
 install: .venv/installed
 
@@ -27,6 +27,9 @@ lint: install
 
 demo: install
 	$(BIN)/python -m examples.demo
+
+benchmarks: install
+	$(BIN)/python -m benchmarks $(ONLY)
 
 schemas: install
 	$(BIN)/python -m tests.docs.schemas
