@@ -15,7 +15,7 @@ install: .venv/installed
 test: install
 	$(BIN)/pytest -n $(JOBS) -m "not slow"
 
-# Real packages, toolchains and agent tools. The tests install each into a cache on first use.
+# Real packages, toolchains and agent tools, which the tests install on first use; faults; fleets.
 test-slow: install
 	$(BIN)/pytest -n $(JOBS) -m slow
 

@@ -17,6 +17,8 @@ from tests.agents.rig import ONE_TODO, events
 from tests.support.project import PRELUDE, is_alive, wait_for
 from tests.support.samples import DO_ONE, TODOS
 
+pytestmark = pytest.mark.slow
+
 ONE_CHANCE = ["--set", "limits.attempts=1", "--set", "limits.stall=1"]
 SOLVER = f"if role == 'solver':\n    {DO_ONE}"
 EVENTS = """

@@ -7,6 +7,8 @@ import pytest
 from tests.support.project import BIN, predicate
 from tests.support.samples import CALC
 
+pytestmark = pytest.mark.slow
+
 BREAK_ADD = {"calc/__init__.py": CALC["calc/__init__.py"].replace("a + b", "a - b")}
 UNITTEST = {
     "tests/__init__.py": "",

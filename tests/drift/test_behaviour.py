@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 TESTS = '[checks.tests]\nrun = "python -m pytest"\n'
 # Each is a name, its code, and an edit to that code.
 DRIFTING = {

@@ -1,7 +1,11 @@
 from textwrap import dedent
 
+import pytest
+
 from tests.support import samples
 from tests.support.project import predicate
+
+pytestmark = pytest.mark.slow
 
 TESTS = '[checks.tests]\nrun = "python -m pytest"\n'
 

@@ -9,6 +9,8 @@ import pytest
 from tests.support.project import HALTWRIGHT
 from tests.support.samples import DO_ONE, TODOS
 
+pytestmark = pytest.mark.slow
+
 BRANCH = "refactor/campaign"
 MEASURED = """
 import resource, subprocess, sys
@@ -46,7 +48,6 @@ def test_an_accident_during_a_call(project, accident):
     assert project.worktrees() == []
 
 
-@pytest.mark.slow
 def test_a_check_and_an_agent_that_print_a_gigabyte(project):
     flood = "yes 0123456789012345678901234567890123456789 | head -c 1000000000"
     project.create(TODOS | {"notes.txt": "TODO"})
@@ -63,7 +64,6 @@ def test_a_change_that_hangs_a_check_is_rejected(project):
     assert "unmeasured" in project.check({"check.txt": "999"}, "--set", check).rules
 
 
-@pytest.mark.slow
 def test_a_full_disk(project):
     """On a small file system of its own, in a namespace, which the agent fills."""
     project.create(TODOS)

@@ -5,6 +5,8 @@ import pytest
 from tests.faults.kills import disturbed, undisturbed
 from tests.support.campaigns import CAMPAIGNS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("protocol", CAMPAIGNS)
 def test_kills_change_neither_the_tree_nor_the_cost(tmp_path, protocol):

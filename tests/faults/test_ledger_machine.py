@@ -18,6 +18,8 @@ from haltwright.model.events.steps import Landed
 from haltwright.system.repository import Repository
 from tests.support.project import Project
 
+pytestmark = pytest.mark.slow
+
 
 class LedgerMachine(RuleBasedStateMachine):
     def __init__(self):

@@ -8,6 +8,8 @@ from tests.support import tools
 from tests.support.project import Project
 from tests.support.samples import DO_ONE, TODOS
 
+pytestmark = pytest.mark.slow
+
 BRANCH = "refactor/campaign"
 SOLVER = f"if role == 'solver': {DO_ONE}"
 ONE = TODOS | {"notes.txt": "TODO\n", "other/file.txt": "kept\n"}
@@ -108,7 +110,6 @@ def test_filters_apply_in_both_directions(project):
     assert project.show(BRANCH, "notes.txt") == "qbar"
 
 
-@pytest.mark.slow
 def test_files_in_lfs_are_whole_for_checks_and_agents_and_pointers_on_the_branch(project):
     (project.base / "bin").mkdir()
     (project.base / "bin/git-lfs").symlink_to(tools.conda("lfs", "git-lfs") / "git-lfs")

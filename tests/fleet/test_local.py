@@ -9,6 +9,8 @@ import pytest
 from tests.fleet.shop import BRANCH, CAMPAIGN, LEDGER, SOLVER, by_name
 from tests.support.project import is_alive, wait_for
 
+pytestmark = pytest.mark.slow
+
 HOLD = """
 import time
 while role == "solver" and not (OUTSIDE / "go").exists():

@@ -11,6 +11,8 @@ import pytest
 from tests.fleet.shop import BRANCH, CAMPAIGN, SOLVER, by_name
 from tests.support.project import HALTWRIGHT, wait_for
 
+pytestmark = pytest.mark.slow
+
 BUILDER = """
 if role == "implementer":
     replace("notes.txt", "TODO", "done")

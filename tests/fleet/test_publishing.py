@@ -12,6 +12,8 @@ from tests.fleet.shop import BRANCH, CAMPAIGN, LEDGER, SOLVER, by_name
 from tests.support.project import Project
 from tests.support.tools import conda
 
+pytestmark = pytest.mark.slow
+
 VARIABLES = {"hub": ("GH_HOST", "GH_ENTERPRISE_TOKEN"), "lab": ("GITLAB_HOST", "GITLAB_TOKEN")}
 LOUD = "@all ` <img> <!-- /haltwright --> Fixes #1\n/merge [a](b)"
 
@@ -98,7 +100,6 @@ def test_a_fleet_publishes_only_when_asked_and_goes_on_after_a_refusal(shop, for
     assert [name for name, url in by_name(result, "pull_request").items() if url] == ["a", "b"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "path", "text"),
     [
@@ -142,7 +143,6 @@ ENABLED = false
 """
 
 
-@pytest.mark.slow
 def test_a_real_forge_takes_the_pull_request_and_a_reviewer_can_verify_it(shop):
     port, home, env = free_port(), shop.base / "gitea", dict(shop.env)
     site = f"http://127.0.0.1:{port}"

@@ -8,6 +8,8 @@ from haltwright.plans.tracks import partition
 from tests.phases.roadmaps import BRANCH, answer, create, files_on, roles, start, statuses, team
 from tests.support.project import wait_for
 
+pytestmark = pytest.mark.slow
+
 SHAPES = {
     "apart": (["a.py", "b.py", "c.py"], {}, 4, ["1", "2", "3"]),
     "a shared file": (["a.py", "b.py", "./a.py"], {}, 4, ["13", "2"]),

@@ -12,6 +12,7 @@ from haltwright.system.repository import Repository
 from haltwright.system.submodules import fill_submodules
 
 _MOST_NAMED = 100
+_TRUSTED_SECONDS = 10  # after longer, something else may have touched the files
 
 
 class _Left(NamedTuple):
@@ -19,6 +20,7 @@ class _Left(NamedTuple):
 
     tree: str
     untracked: list[str]  # pathspecs that cover everything else in it
+    at: float
 
 
 class Worktree:
@@ -60,7 +62,7 @@ class Worktree:
         strays = self._pathspecs(self.untracked())
         self.repository.stage_new(self._git, strays, [*without, *ours])
         tree = self._git("write-tree")
-        self._left = _Left(tree, strays) if last else None
+        self._left = _Left(tree, strays, time.time()) if last else None
         if tree == self.repository.tree_id(self.commit):
             return self.commit
         return self.repository.commit(tree, [parent], "A candidate")
@@ -96,7 +98,7 @@ class Worktree:
             files.remove(admin / leftover)
         (admin / "HEAD").write_text(f"{commit}\n")
         (self.top / ".git").write_text(f"gitdir: {admin}\n")
-        if left:
+        if left and time.time() - left.at < _TRUSTED_SECONDS:
             self._clean(left.untracked)
             if left.tree != self.repository.tree_id(commit):
                 self._git("read-tree", "-m", "-u", left.tree, commit)
