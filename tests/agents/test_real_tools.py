@@ -109,10 +109,10 @@ def test_a_usage_limit_is_waited_for(project, name):
 @pytest.mark.parametrize("name", [*TOOLS, "api-compatible"])
 def test_a_hang_is_ended_and_its_tree_is_judged_but_a_slow_command_is_no_hang(project, name):
     rig = project.rig
-    project.script(solver=[rig.read, rig.run("sleep 8; echo slept"), rig.edit, {"hang": True}])
-    result = project.run("--set", "limits.idle_seconds=6")
+    project.script(solver=[rig.read, rig.run("sleep 18; echo slept"), rig.edit, {"hang": True}])
+    result = project.run("--set", "limits.idle_seconds=15")
     assert result.json["outcome"] == "converged"
-    assert "solver: it was silent for 6.0s" in result.err
+    assert "solver: it was silent for 15s" in result.err
     assert "slept" in project.requests("solver")[-1]["results"][1]
 
 

@@ -14,6 +14,10 @@ from typing import IO
 COARSEST_TIME = 2  # the seconds to which some file systems round
 
 
+def cache_home() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "haltwright")
+
+
 def publish(path: Path, text: str) -> None:
     """Write aside and rename, so that a reader never sees half a file."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -93,10 +93,9 @@ def sweep(repository: Repository) -> int:
 
 def _home(repository: Repository) -> Path:
     """A folder outside the checkout. Some systems empty the temporary one overnight."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
     name = hashlib.sha256(os.fsencode(repository.git_dir)).hexdigest()[:12]
     spare = Path(tempfile.gettempdir(), f"haltwright-{os.getuid()}")
-    for parent in (cache / "haltwright", spare):
+    for parent in (files.cache_home(), spare):
         home = (parent / name).resolve()
         if not parent.is_absolute() or home.is_relative_to(repository.top):
             continue

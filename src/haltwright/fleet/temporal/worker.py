@@ -1,7 +1,6 @@
 """A worker: runs each job in a clone of its own, and keeps nothing afterwards."""
 
 import asyncio
-import os
 import signal
 import tempfile
 import threading
@@ -108,8 +107,7 @@ def _work(job: Job, line: _Line) -> Delivery:
 @contextmanager
 def _scratch() -> Iterator[Path]:
     """A folder that is locked while its job lives, so that a killed worker's can be told."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-    jobs = cache / "haltwright" / "jobs"
+    jobs = files.cache_home() / "jobs"
     with ExitStack() as held:
         with files.locked(jobs / "lock"):
             for old in jobs.glob("job-*"):
