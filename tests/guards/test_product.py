@@ -6,6 +6,7 @@ from tests.guards.snippets import rules
 
 WORK = "def f(x):\n    y = g(x) + 3\n    return h(y, x)\n"
 VIEW = "@login_required\n@cached\ndef f(x):\n    return g(x)\n"
+GUARDED = '@permission_required("admin", "staff")\n@cached(60)\ndef f(x):\n    return g(x)\n'
 JAVA = """public class A {
     @Transactional
     public int fee(int w, User u) {
@@ -140,6 +141,13 @@ PYTHON = [
     (WORK, first('    x = {"kind": "box"}'), ""),
     (VIEW, ("@login_required", "@timed"), "decorator-gone"),
     (VIEW, ("@cached", "@memoized"), ""),
+    (GUARDED, ('"admin"', '"member"'), "decorator-gone"),
+    (GUARDED, ('"admin", ', ""), "decorator-gone"),
+    (GUARDED, ('"admin", "staff"', "'staff', 'admin', 'owner'"), ""),
+    (GUARDED, ('@permission_required("admin"', 'A = "admin"\n@permission_required(A'), ""),
+    (GUARDED, ("60", "90"), ""),
+    (WORK, "def f(x):\n    sys.exit(1)\n", "stub"),
+    (WORK, "def f(x):\n    sys.exit(h(g(x) + 3, x))\n", ""),
     (VIEW, ("@login_required\n@cached", "@cached\n@login_required"), ""),
     ("def f(x):\n    assert x > 0\n    return g(x)\n", ("    assert x > 0\n", ""), "check-gone"),
     (

@@ -9,10 +9,11 @@ from haltwright.judge.guards.protections import is_permission
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import some
-from haltwright.source.expressions import last_name
+from haltwright.source.expressions import last_name, literals
 from haltwright.source.product import is_product
 from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text
+from haltwright.source.tokens import tokens, words
 
 _ONLY_ADVISORY = re.compile(
     r"staticmethod|classmethod|[oO]verride|overload|final|python_2_unicode_compatible|no_type_check"
@@ -35,7 +36,11 @@ def decorator_gone(change: Change) -> Iterator[Breach]:
         guarding = [name for name in lost if is_permission(name)]
         swapped = [name for name in now - was if not guarding or is_permission(name)]
         if len(guarding or lost) > len(swapped):
-            what = f"`{new.name}` has lost {some(f'`{name}`' for name in guarding or lost)}."
+            gone = some(f"`{name}`" for name in guarding or lost)
+        else:
+            gone = some(_lost_demands(old, new))
+        if gone:
+            what = f"`{new.name}` has lost {gone}."
             expected = expects_symbol(change.config, old.path, old.name)
             yield Breach(what, new.path, new.line, new.name, expected=expected)
 
@@ -47,6 +52,20 @@ def _decorators(symbol: Symbol) -> list[str]:
     guarding = [it for it in bases if it.endswith("Mixin") and is_permission(it)]
     names += ["dataclass"] * ("NamedTuple" in bases) + ["property"] * ("cached_property" in names)
     return [*guarding, *(name for name in names if not _ONLY_ADVISORY.fullmatch(name))]
+
+
+def _lost_demands(old: Symbol, new: Symbol) -> list[str]:
+    """What a permission decorator asked for and no longer does, unless a new name may hold it."""
+    was, now = (
+        [it for it in symbol.decorators if is_permission(it.text().partition("(")[0])]
+        for symbol in (old, new)
+    )
+    had, has = ({it for node in side for it in literals(node, old.grammar)} for side in (was, now))
+    said, says = ({it for node in side for it in words(tokens(node))} for side in (was, now))
+    if not now or any(word.isidentifier() for word in says - said):
+        return []
+    lost = sorted(each.lstrip('"') for each in had - has)
+    return [f"its demand for `{each}`" for each in lost]
 
 
 def _is_delegated(change: Change, new: Symbol, decorator: str) -> bool:

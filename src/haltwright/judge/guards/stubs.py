@@ -15,7 +15,10 @@ from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
 
 _UNFINISHED = re.compile(r"not\W*(yet\W*)?implemented|unimplemented|\btodo\b|unsupportedop", re.I)
-_FAILS = re.compile(r"(raise|throw|panic|todo|unimplemented|unreachable|assert (False|0))\b")
+_FAILS = re.compile(
+    r"(raise|throw|panic|todo|unimplemented|unreachable|assert (False|0))\b"
+    r"|((sys|os|process|System)\._?|(std::)?process::)[eE]xit\((\d*|[\"'].*)\);?$"
+)
 _SAYS_NOTHING = re.compile(r"(pass|(_ =|let _ =|void|del) \(?[\w, ]+\)?);?")
 _OUTPUT = re.compile(r"(print(ln)?|console|log(ger|ging)?|std(out|err)|write|echo|warn(ings)?)\b")
 _NOTHING = {"return", "...", "None", "null", "nil", "undefined", "NotImplemented", "{", "}"}
