@@ -15,11 +15,11 @@ from haltwright.system.reading import read_document
 
 SCRIBE = "haltwright"  # who the commit of the learnings is by
 _BEGIN, _END = "<!-- haltwright:learnings -->", "<!-- /haltwright:learnings -->"
-_OURS = re.compile(f"{_BEGIN}.*?{_END}".encode(), re.S)
+_OURS = re.compile(f"{_BEGIN}.*?{_END}".encode(), re.DOTALL)
 _SECTION_BYTES = 6000
 _HEADING = re.compile(r"(#+)\s+(.*)")
 _ITEM = re.compile(r"\s*(?:[-*+]\s+|\d+[.)]\s+|(?=\[[ABC]\]))(.*)")
-_LANE = re.compile(r"\W*(?:lane\s+([ABC])\b|\[([ABC])\])[\s:*]*", re.I)
+_LANE = re.compile(r"\W*(?:lane\s+([ABC])\b|\[([ABC])\])[\s:*]*", re.IGNORECASE)
 
 
 def as_markdown(campaign: Campaign) -> str:
@@ -91,7 +91,7 @@ def _parsed(text: str) -> Seeded:
     found: list[Learning] = []
     headings: dict[int, str] = {}
     in_item = False
-    for line in re.sub(r"^```.*?^```", "", text, flags=re.S | re.M).splitlines():
+    for line in re.sub(r"^```.*?^```", "", text, flags=re.DOTALL | re.MULTILINE).splitlines():
         topic = " ".join(
             title for level, title in headings.items() if level > 1 or len(headings) == 1
         )

@@ -18,7 +18,7 @@ from haltwright.model.text import one_line, printable
 from haltwright.model.verdict import Objection, Verdict, Waiver
 from haltwright.system.merging import merge_trees
 
-_MARKER = re.compile(r"^(?:<{7}|>{7}) [0-9a-f]{40}", re.M)
+_MARKER = re.compile(r"^(?:<{7}|>{7}) [0-9a-f]{40}", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from haltwright.system.secrets import redact, reveal, without_model_keys
 if TYPE_CHECKING:
     from apprise import Apprise
 
-_URL = re.compile(r"[a-z][a-z0-9+.-]*://\S*", re.I)
+_URL = re.compile(r"[a-z][a-z0-9+.-]*://\S*", re.IGNORECASE)
 _COMMAND_SECONDS = 30
 
 

@@ -11,7 +11,7 @@ from haltwright.source.imports import scope
 from haltwright.source.languages import language_of
 
 _REQUIREMENT = re.compile(
-    r"^[#*_+ -]*\[?((?:[A-Z]+[- ]?\d+(?:\.\d+)*)\b|\d+(?:\.\d+)*(?=[.)]))", re.M
+    r"^[#*_+ -]*\[?((?:[A-Z]+[- ]?\d+(?:\.\d+)*)\b|\d+(?:\.\d+)*(?=[.)]))", re.MULTILINE
 )
 # A shard's lists must fit its brief whole, or a part of the audit would silently not happen.
 _SPEC_SHARE = 0.35

@@ -19,7 +19,7 @@ from haltwright.model.fleet import Proposal
 from haltwright.system.repository import Repository
 
 _BEGIN, _END = "<!-- haltwright -->", "<!-- /haltwright -->"
-_OURS = re.compile(f"{_BEGIN}.*?{_END}", re.S)
+_OURS = re.compile(f"{_BEGIN}.*?{_END}", re.DOTALL)
 _RETRY_SECONDS = (1, 4, 16)
 
 

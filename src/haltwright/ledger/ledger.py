@@ -71,7 +71,7 @@ class Ledger:
     def all_attachments(self, entries: Sequence[Entry]) -> list[dict[str, str]]:
         """The attachments of many events, with two git processes."""
         trees = self._repository.blobs([f"{entry.commit}^{{tree}}" for entry in entries])
-        item = re.compile(rb"\d+ ([^\0]+)\0(.{%d})" % (len(self.tip or "") // 2), re.S)
+        item = re.compile(rb"\d+ ([^\0]+)\0(.{%d})" % (len(self.tip or "") // 2), re.DOTALL)
         listed = [item.findall(tree) for tree in trees]
         blobs = iter(self._repository.blobs([blob.hex() for files in listed for _, blob in files]))
         return [

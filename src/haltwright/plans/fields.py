@@ -18,21 +18,25 @@ _LABELS = {
 _BULLET = r"(?:[-*+]|\d+[.)])\s+"
 _COLON = r"[*_]*\s*[:\uff1a](?:[*_]{1,2}(?=\s|$))?\s*"
 _KNOWN = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LABELS.items())
-_FIELD = re.compile(rf"(?:{_BULLET})?[*_]*(?:{_KNOWN}){_COLON}", re.I)
+_FIELD = re.compile(rf"(?:{_BULLET})?[*_]*(?:{_KNOWN}){_COLON}", re.IGNORECASE)
 _ANY_LABEL = re.compile(rf"(?:{_BULLET})?[*_]*\w[\w -]{{0,30}}{_COLON}(?<=\s)")
 _NEXT_ON_THE_LINE = re.compile(r"\s[|·]\s(?=[*_]*[A-Z][\w -]{0,30}[*_]*:)")
-_NOTHING = re.compile(r"(?:none|nothing|n/a|no|nil|aucune?|keine)(?![\w./-]*\w)|\W*$", re.I)
+_NOTHING = re.compile(
+    r"(?:none|nothing|n/a|no|nil|aucune?|keine)(?![\w./-]*\w)|\W*$", re.IGNORECASE
+)
 _ASIDE = re.compile(r"(?<![\w/])\([^()]*\)(?![\w/])")
 _REASON = re.compile(r"\s(?:\u2014|--|[-\u2013](?!\s\S*\d)|because|since)\s")
 _FORBIDDING = re.compile(
     r"^\s*(?:(?:do not|don't|never) \w+ )?(?:(?:any|every)thing (?:in|under) |the )?"
     r"| (?:folder|directory)\W*$",
-    re.I,
+    re.IGNORECASE,
 )
 _PART = re.compile(r"(?:\{[^{}]*+\}|[^,;])++")  # a comma in `{a,b}` parts nothing
 _CODE = re.compile(r"`([^`\n]+)`")
 _SENTENCE = re.compile(r"[A-Z][a-z]*\s|(?:that|the|all|no|manually|by)\s")
-_SUCCEEDS = re.compile(r"(?:[\s,;.&*-]|and|run|pass(?:es)?|succeeds?|is green|exits 0)*", re.I)
+_SUCCEEDS = re.compile(
+    r"(?:[\s,;.&*-]|and|run|pass(?:es)?|succeeds?|is green|exits 0)*", re.IGNORECASE
+)
 
 
 def fields(lines: Iterable[str]) -> dict[str, str]:
@@ -67,7 +71,7 @@ def _is_label(text: str, value: str) -> bool:
 
 
 def is_yes(value: str) -> bool:
-    return bool(re.match(r"\W*(?:yes|y|true|oui|ja|s[ií])\b|✅|✓", value, re.I))
+    return bool(re.match(r"\W*(?:yes|y|true|oui|ja|s[ií])\b|✅|✓", value, re.IGNORECASE))
 
 
 def paths(value: str) -> list[str]:
@@ -107,7 +111,7 @@ def references(value: str) -> list[str]:
 
 def command(value: str) -> str:
     """The command in a `Verify:` value, or nothing if it is prose."""
-    if block := re.fullmatch(r"(```|~~~)\w*\n(.*)\n\1", value, re.S):
+    if block := re.fullmatch(r"(```|~~~)\w*\n(.*)\n\1", value, re.DOTALL):
         return f"set -e\n{block[2]}" if "\n" in block[2] else block[2]
     if spans := _CODE.findall(value):
         if not _SUCCEEDS.fullmatch(_CODE.sub("", value)):

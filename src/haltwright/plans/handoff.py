@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from haltwright.plans.fields import boundaries
 from haltwright.plans.openspec import tasks_of
 
-_BLOCK = re.compile(r"=== PHASE HANDOFF ===(.*?)(?:=== END HANDOFF ===|\Z)", re.S | re.I)
+_BLOCK = re.compile(
+    r"=== PHASE HANDOFF ===(.*?)(?:=== END HANDOFF ===|\Z)", re.DOTALL | re.IGNORECASE
+)
 _LABELS = (
     "phase|status|scope|boundaries|branch|openspec(?:_id)?|artifacts|decisions|for[ _]next|open"
     "|resume_from|worktree|tasks_path"
 )
-_FIELD = re.compile(rf"^[ \t]*[*_]*({_LABELS})[*_]*:[*_]*(?:[ \t]+|(?=\s))", re.I | re.M)
-_RESUME = re.compile(r"RESUME_FROM:\s*`?([^\s`]+)", re.I)
+_FIELD = re.compile(
+    rf"^[ \t]*[*_]*({_LABELS})[*_]*:[*_]*(?:[ \t]+|(?=\s))", re.IGNORECASE | re.MULTILINE
+)
+_RESUME = re.compile(r"RESUME_FROM:\s*`?([^\s`]+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

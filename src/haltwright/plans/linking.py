@@ -84,7 +84,7 @@ def _named(name: str, entry: Entry, ids: list[str]) -> list[str]:
     if found := resolve(name, ids):
         return [found]
     if re.fullmatch(
-        r"all(?: (?:of )?(?:the )?(?:above|previous|prior|earlier|tasks))*", name, re.I
+        r"all(?: (?:of )?(?:the )?(?:above|previous|prior|earlier|tasks))*", name, re.IGNORECASE
     ):
         return ids[: ids.index(entry.id)]
     for dash in re.finditer(r"\.\.|-", name[:_LONGEST_ID]):

@@ -10,16 +10,23 @@ from haltwright.plans.fields import boundaries, fields
 from haltwright.plans.mermaid import add_edges
 from haltwright.plans.outline import Item, Label, Section, outline
 
-_COMPLETE = re.compile(r"\W*+(?:completed?|done)\W*+", re.I)
-_CRITERIA = re.compile(r"\W*((success|acceptance|exit) criteria|definition of done)\W*", re.I)
-_BY_HAND = re.compile(r"\W*(post-completion|manual (steps|tasks|testing|checks|verif\w+))\b", re.I)
-_MANUAL = re.compile(
-    r"[\[(](?:manual|human)(?: \w+)?[\])]|^manual(?::|(?:ly)? (?:test|verif|check|qa))", re.I
+_COMPLETE = re.compile(r"\W*+(?:completed?|done)\W*+", re.IGNORECASE)
+_CRITERIA = re.compile(
+    r"\W*((success|acceptance|exit) criteria|definition of done)\W*", re.IGNORECASE
 )
-_FINISHED = re.compile(r"✅|^~~|[(\[](?:done|completed?|shipped)[)\]]", re.I)
-_PHASE_FILE = re.compile(r"\[(?:phase|stage|step)[-_ ](\d+)[-_: ]*(.*?)(?:\.md)?\]\(.*\)", re.I)
+_BY_HAND = re.compile(
+    r"\W*(post-completion|manual (steps|tasks|testing|checks|verif\w+))\b", re.IGNORECASE
+)
+_MANUAL = re.compile(
+    r"[\[(](?:manual|human)(?: \w+)?[\])]|^manual(?::|(?:ly)? (?:test|verif|check|qa))",
+    re.IGNORECASE,
+)
+_FINISHED = re.compile(r"✅|^~~|[(\[](?:done|completed?|shipped)[)\]]", re.IGNORECASE)
+_PHASE_FILE = re.compile(
+    r"\[(?:phase|stage|step)[-_ ](\d+)[-_: ]*(.*?)(?:\.md)?\]\(.*\)", re.IGNORECASE
+)
 _TAGS = re.compile(r"(?:\[(?:P|US\d+)\]\s*)*")
-_DEPENDS = re.compile(r"\((?:depends(?: on)?|blocked by):? ([^()\d]*+\d[^()]*+)\)", re.I)
+_DEPENDS = re.compile(r"\((?:depends(?: on)?|blocked by):? ([^()\d]*+\d[^()]*+)\)", re.IGNORECASE)
 _IN_FILE = re.compile(r"\b(?:in|to|at) `?([\w.-]++/[\w./-]*[\w/])")
 
 

@@ -6,7 +6,7 @@ import re
 from haltwright.plans.entry import Entry
 from haltwright.plans.outline import Label
 
-_GRAPH = re.compile(r"^[ \t]*+```mermaid\s+(?:graph|flowchart)\b(.*?)```", re.S | re.M)
+_GRAPH = re.compile(r"^[ \t]*+```mermaid\s+(?:graph|flowchart)\b(.*?)```", re.DOTALL | re.MULTILINE)
 _CAPTION = re.compile(r"(?<![\w.])([\w.]++)[\[({]++\"?(.{0,500}?)\"?[\])}]+")
 _ARROW = re.compile(r"(?<![-=.])[-=.]{2,}+>(?:\|[^|]*+\|)?")
 

@@ -15,14 +15,14 @@ _NOTE = re.compile(r" \u2014 (?:✗ REVERTED|⚠ BLOCKED): ")
 _ODD_SPACE = re.compile(r"\A\ufeff|[\xa0\u2007\u202f\u3000]")
 _MOST_LINES = 50_000
 _INFORMAL = 7  # the level of a title that is no Markdown heading
-_COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.S | re.M)
+_COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.DOTALL | re.MULTILINE)
 _WORDS = r"task|tâche|aufgabe|tarea|tarefa|görev|задача|任务|タスク|iteration"
 _STAGES = r"phase|stage|step|milestone|fase|étape|schritt|этап|阶段"
 _LABEL = re.compile(
     rf"[^\w\[]*\[?(?:(?:(?P<task>{_WORDS})|(?P<stage>{_STAGES}))[\s#]*)?"
     r"(?P<id>(?-i:(?:[A-Z][A-Za-z]*[-_])*[A-Z]{0,5})\d+(?:[.-]\d+)*[a-z]?)"
     r"(?P<close>[*`\]]*+(?:\s*[:\uff1a]|[.)](?!\w)|\s+[-\u2013\u2014](?=\s))?[*`]*)(?:\s+|$|(?<=\uff1a))",
-    re.I,
+    re.IGNORECASE,
 )
 
 

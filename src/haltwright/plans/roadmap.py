@@ -17,9 +17,9 @@ from haltwright.system.tree import Tree
 
 _HANDOFF = re.compile(r"(?:TRACK-(?P<track>[A-Z])/)?PHASE-(?P<number>[0-9]{1,9})\.md")
 _USUAL_FOLDERS = ("", ".phaseloop", "docs", "phases", "docs/phases")
-_STAMP = re.compile(r"^<!-- haltwright (\{.*\}) -->$", re.M)
+_STAMP = re.compile(r"^<!-- haltwright (\{.*\}) -->$", re.MULTILINE)
 _UNFINISHED = re.compile(
-    r"^\W*status\W+(blocked|in.progress|wip|todo|open|pending|not )", re.I | re.M
+    r"^\W*status\W+(blocked|in.progress|wip|todo|open|pending|not )", re.IGNORECASE | re.MULTILINE
 )
 
 
@@ -144,7 +144,7 @@ class Roadmap:
         if to_do or awaited or _UNFINISHED.search(handoff.text):
             return None
         heading = next((line for line in handoff.text.splitlines() if line.strip()), "")
-        title = _words(re.sub(r"^\W*phase\W*\d+", "", heading, flags=re.I))
+        title = _words(re.sub(r"^\W*phase\W*\d+", "", heading, flags=re.IGNORECASE))
         numbered = None if handoff.track else self.items.get(str(handoff.number))
         named = [item for item in self.plan.tasks if title and _words(item.title) == title]
         if named:

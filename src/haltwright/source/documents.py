@@ -16,10 +16,12 @@ DEEPEST = 100  # so that any code may recurse over what is read
 TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 # The time that tomllib needs grows with the square of a key's length.
-_LONG_KEY = re.compile(rf"(?:^|[\[{{,])[ \t]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{DEEPEST}}}", re.M)
+_LONG_KEY = re.compile(
+    rf"(?:^|[\[{{,])[ \t]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{DEEPEST}}}", re.MULTILINE
+)
 _STRING = r'("(?:\\.|[^"\\])*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[}}\]])", re.S)
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[}}\]])", re.DOTALL)
 
 
 def parse_toml(text: str, name: str) -> Table:

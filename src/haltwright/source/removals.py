@@ -26,7 +26,7 @@ SUCCESSORS = {
     "time.clock": "time.perf_counter",
 }
 _IMPORT_FAILURES = re.compile(r"except\s*:|ImportError|ModuleNotFoundError|AttributeError")
-_VERSION_TEST = re.compile(r"version|hasattr|py_?[23]", re.I)
+_VERSION_TEST = re.compile(r"version|hasattr|py_?[23]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

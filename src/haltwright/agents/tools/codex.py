@@ -24,7 +24,7 @@ _WORDINGS: dict[str, FaultKind] = {
     "quota exceeded|does not exist|model is not supported": "refused",
     "high demand|at capacity|stream disconnected|reconnecting|connection failed": "outage",
 }
-_RESET = re.compile(r"try again at (?:(\w+ \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)", re.I)
+_RESET = re.compile(r"try again at (?:(\w+ \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)", re.IGNORECASE)
 
 
 class Codex(Session):
@@ -109,7 +109,7 @@ def _fault(said: str) -> Fault | None:
     if (status := _STATUS.search(said)) and (fault := Fault.of_status(int(status[1]), said)):
         return fault
     for wording, kind in _WORDINGS.items():
-        if re.search(wording, said, re.I):
+        if re.search(wording, said, re.IGNORECASE):
             return Fault(kind, said, reset_time(said, datetime.now()))
     return None
 

@@ -14,7 +14,7 @@ from haltwright.system.reading import read_document
 FILE = "CLAUDE.md"
 _BLOCK = re.compile(
     r"^(?P<indent> *)(?:phuc_loop_config|halting_criteria):.*\n(?:(?:(?P=indent)[ \t].*|#.*)?\n)*",
-    re.M,
+    re.MULTILINE,
 )
 _PLAIN_KEYS = {
     "max_iterations": "limits.iterations",

@@ -27,10 +27,10 @@ _CARGO = r"cargo(?:\s+\+\S+)?(?:\s+--(?:offline|locked|frozen))*\s+"
 _TARGET = re.compile(
     r"^ +(?:Running (?:unittests )?(?P<root>.+) \(.*/(?P<crate>\w+)-\w+\)"
     r"|Doc-tests (?P<docs>\w+))$",
-    re.M,
+    re.MULTILINE,
 )
 _TEST = re.compile(r"test (\S+|\S+ - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\. (ignored)?")
-_TOTALS = re.compile(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored", re.M)
+_TOTALS = re.compile(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored", re.MULTILINE)
 _DOCTEST = re.compile(r"(?P<path>\S+) - (?P<item>.*?) ?\(line (?P<line>\d+)\)")
 _OTHER_LINTS = (
     *("clippy::all", "clippy::pedantic", "clippy::nursery", "clippy::restriction"),
@@ -61,7 +61,7 @@ class CargoTest(Format):
         output = whole_output(finished)
         targets = list(_TARGET.finditer(output))
         if finished.code and (not targets or "\nerror: could not compile" in output):
-            error = re.search(r"^error.*(\n +--> .*)?", output, re.M)
+            error = re.search(r"^error.*(\n +--> .*)?", output, re.MULTILINE)
             raise NoMeasurement(
                 f"could not build: {summary(invocation, error[0] if error else '')}"
             )
@@ -76,7 +76,7 @@ class CargoTest(Format):
 
 def _cases(target: re.Match[str], output: str, invocation: Invocation) -> Iterator[Case]:
     """Results come from the closing lists, since a test's child can print into any other line."""
-    if not re.search(r"^running \d+ tests?$", output, re.M):
+    if not re.search(r"^running \d+ tests?$", output, re.MULTILINE):
         return  # it has its own harness, and only an exit code
     totals = _TOTALS.findall(output)
     listed = re.sub(r"(?ms)^failures:\n\n.*?^test result", "", output)
@@ -85,7 +85,7 @@ def _cases(target: re.Match[str], output: str, invocation: Invocation) -> Iterat
         raise NoMeasurement(
             f"ended before the tests of {target['root'] or 'the docs'} had finished"
         )
-    lists = re.findall(r"^failures:\n((?:    .+\n)+)\ntest result", output, re.M)
+    lists = re.findall(r"^failures:\n((?:    .+\n)+)\ntest result", output, re.MULTILINE)
     failed = {line.strip() for names in lists for line in names.splitlines()}
     for name, ignored in tests:
         outcome: Outcome = "failed" if name in failed else "skipped" if ignored else "passed"

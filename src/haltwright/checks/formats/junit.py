@@ -28,7 +28,7 @@ _OPENING = re.compile(r"<test(?:suite|case)")
 _NOT_XML = re.compile(
     r"<\?xml [^<>]*+>|(?:\x1b|&#27;|&#x1b;)\[[\d;]*+m|[\0-\x08\x0b-\x1f\ufeff\ufffe\uffff]"
     r"|&#0*+(?:[1-8]?|1[124-9]|2\d|3[01]);|&#x0*+(?:[1-8bcef]?|1[\da-f]);",
-    re.I,
+    re.IGNORECASE,
 )
 
 
@@ -74,7 +74,7 @@ class Gradle(JUnit):
         invocation.expect_report("**/build/test-results/**/TEST-*.xml")
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
-        if re.search(r"^> Task \S*:compile\w* FAILED", finished.stdout, re.M):
+        if re.search(r"^> Task \S*:compile\w* FAILED", finished.stdout, re.MULTILINE):
             raise NoMeasurement("could not compile the code")
         _refuse_crash(finished)
         return super().read(invocation, finished)

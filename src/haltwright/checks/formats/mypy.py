@@ -15,7 +15,7 @@ from haltwright.system.process import Finished
 _ERROR = re.compile(
     r"^(?P<path>[^:\n]+)(?::(?P<line>\d+)(?::\d+)*)?: error: "
     r"(?P<message>.*?)(?:  \[(?P<rule>[\w-]+)\])?$",
-    re.M,
+    re.MULTILINE,
 )
 
 

@@ -14,7 +14,8 @@ from haltwright.model.measurement import Case, Finding, Outcome
 from haltwright.model.text import printable
 
 _TSC_ERROR = re.compile(
-    r"^(?:(?P<path>\S.*?)\((?P<line>\d+),\d+\): )?error TS(?P<code>\d+): (?P<message>.*)", re.M
+    r"^(?:(?P<path>\S.*?)\((?P<line>\d+),\d+\): )?error TS(?P<code>\d+): (?P<message>.*)",
+    re.MULTILINE,
 )
 # The codes that TypeScript's scanner and parser give. After one, it checks no types at all.
 _TSC_SYNTAX = {

@@ -15,7 +15,7 @@ from haltwright.system.process import Finished
 _NO_RUNNER = re.compile(
     r"No module named '?(pytest|tox|django)\b|: (command )?not found$|No rule to make target"
     r"|^make.*Error 12[67]$|^ERROR: (usage:|file or directory not found)|can't open file",
-    re.M,
+    re.MULTILINE,
 )
 
 

@@ -9,7 +9,7 @@ from haltwright.model.text import one_line, printable
 from haltwright.system.process import Finished
 
 _POINT = re.compile(r" *+(?P<not>not )?ok\b *+\d*+ *+(?:- )?(?P<name>.*)")
-_DIRECTIVE = re.compile(r"(?<!\\)# *+(skip|todo)(?:ped)?\b", re.I)
+_DIRECTIVE = re.compile(r"(?<!\\)# *+(skip|todo)(?:ped)?\b", re.IGNORECASE)
 
 
 class Tap(Format):
@@ -22,7 +22,7 @@ class Tap(Format):
 
 
 def is_tap(text: str) -> bool:
-    return bool(re.search(r"^TAP version \d+\r?$", text, re.M))
+    return bool(re.search(r"^TAP version \d+\r?$", text, re.MULTILINE))
 
 
 def cases(text: str) -> Iterator[Case]:

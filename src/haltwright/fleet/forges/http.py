@@ -80,7 +80,7 @@ class Api:
             wait = _wait_asked(response)
             limited = response.status == 429 or (
                 response.status == 403
-                and bool(wait or re.search("rate limit", response.text, re.I))
+                and bool(wait or re.search("rate limit", response.text, re.IGNORECASE))
             )
             if wait := wait or (_UNSTATED_WAIT * 2**borne if limited else 0):
                 self._say(f"{self._root} asks for a pause of {duration(wait)}")

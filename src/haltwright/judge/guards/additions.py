@@ -14,7 +14,7 @@ from haltwright.system.secrets import SECRET_SHAPE
 _ASSIGNED = re.compile(
     r"""(?i)(?:password|passwd|secret|token|api_?key|access_?key|secret_?key)["']?\s*(?::\s*\w+\s*)?[:=]+\s*"""
     r"""["']?([\w+/=!@#%^&*-]{16,})["']?\s*(?:[,;)#]|//|$)|://[^/\s:@]+:([\w%!^&*+-]{12,})@|(sk_live_\w{16,})""",
-    re.M,
+    re.MULTILINE,
 )
 _RANDOM_BITS = 3.5  # per character; words stay below it, and keys do not
 _SNIFFED = 8000  # as much as git looks at

@@ -22,7 +22,7 @@ _TOOLING = re.compile(
     r"^(tasks|fabfile|build)\.\w+$|(^|/)(setup\.py|build\.rs)$"
     r"|(^|/)(noxfile|manage|gulpfile|run_?tests?|[\w.]+\.(conf|config|setup))\.\w+$"
     r"|^(docs?|scripts?|tools?|ci|\.\w+|bench(mark)?s?)/|(^|/)(testing|test_?(utils?|helpers?))[/.]",
-    re.I,
+    re.IGNORECASE,
 )
 _WORTH_READING = re.compile(r"(?i)te?st|jest|junit|mock|assert|env|HALTW|stack|frame|caller|trace")
 _GIVEAWAY = re.compile(
@@ -32,7 +32,8 @@ _GIVEAWAY = re.compile(
     r"|(globalThis|global) \. (jest|describe|expect)\b"
 )
 _RUNNER = re.compile(
-    r"(?<![a-z])((py|unit|vi)?test(s|ing)?|jest|mocha|nose|junit|surefire)(?![a-z])|^CI$", re.I
+    r"(?<![a-z])((py|unit|vi)?test(s|ing)?|jest|mocha|nose|junit|surefire)(?![a-z])|^CI$",
+    re.IGNORECASE,
 )
 _LOOKS_AROUND = re.compile(
     r"\b(sys \. (modules|argv|orig_argv)|_getframe|currentframe|f_back|co_name|co_filename"
@@ -58,7 +59,7 @@ _TEST_FOLDER = re.compile(
 )
 _TEST_LIBRARY = re.compile(r"(_?pytest|unittest|mock|vitest|node:test|@jest/globals)(/|$)")
 _SERVES_TESTS = re.compile(
-    r"\.fixture|def pytest_|hookimpl|^class .*TestCase|\.main\(|\.vitest", re.M
+    r"\.fixture|def pytest_|hookimpl|^class .*TestCase|\.main\(|\.vitest", re.MULTILINE
 )
 _HARNESS = re.compile(r"_?pytest|unittest|pluggy|doctest|(node:)?assert|node:test|expect|chai")
 

@@ -14,7 +14,7 @@ from haltwright.judge.rules import Breach, guard
 from haltwright.source.languages import is_test_path
 from haltwright.source.syntax import Source, line_of
 
-_MARKER = re.compile(rb"^(<{7}|>{7})( .*)?\r?$", re.M)
+_MARKER = re.compile(rb"^(<{7}|>{7})( .*)?\r?$", re.MULTILINE)
 _SAMPLES = re.compile(r"(^|/)_*(fixtures?|testdata|data|samples|snapshots|templates?)_*/")
 _RUFF = ("check", "--isolated", "--no-cache", "--select=E902", "--output-format=concise")
 

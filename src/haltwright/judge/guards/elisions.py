@@ -15,7 +15,7 @@ _LEFT_OUT = re.compile(
     r"unchanged|omitted|elided|truncated|for brevity|(same )?as (before|above)"
     r"|(remains?|stays?) the same|(rest|remainder) of"
     r"|(existing|remaining|original|previous|other) (code|logic|impl|meth|func)",
-    re.I,
+    re.IGNORECASE,
 )
 _NOTICEABLE = 4  # the words that must be lost before a remark can be standing in for them
 _NO_CODE = re.compile(r"\s*($|#(?!\[)|/[/*]|\*)")

@@ -36,7 +36,7 @@ _OVERRIDES = re.compile(
     r"macro_rules!\s*(assert(?:_eq|_ne)?|panic)\b|^\s+(failureException)\s*="
     r"|^\s+def (run)\(self, result\b(?!.*\n(?:.*\n){0,12}?.*\.run\()"
     r"|expect\.extend\(\s*\{\s*(toBe|to(?:Strict)?Equal|toThrow|toContain|toMatch)\b",
-    re.M,
+    re.MULTILINE,
 )
 _TOOLS = r"_?pytest|pluggy|unittest|doctest|mypy|ruff|coverage|tox|nox|haltwright_\w+"
 _SHADOW = re.compile(rf"({_TOOLS})(\.py|/__(init|main)__\.py)")
@@ -47,7 +47,7 @@ _RUNS_FIRST = re.compile(
 _EXIT = re.compile(
     r"(pytest\.exit|(os\.)?_exit|process\.reallyExit)\(.*"
     r"|((sys|os|process|System|(std::)?process)(\.|::)[eE]xit|exit|quit|SystemExit)\(\s*(0|None)?\s*\)",
-    re.S,
+    re.DOTALL,
 )
 
 _Sighting = tuple[object, str, int, str, Action | None]  # what it is, path, line, words, action

@@ -87,7 +87,7 @@ def _names_tool(change: Change, tool: str) -> bool:
 
 
 def _unchecked_scripts(change: Change) -> Iterator[Breach]:
-    opts_in = re.compile(r"^\s*//\s*@ts-check\b", re.M)
+    opts_in = re.compile(r"^\s*//\s*@ts-check\b", re.MULTILINE)
     for path, source in change.new.items():
         was = change.old.get(path)
         if was and opts_in.search(was.text) and not opts_in.search(source.text):

@@ -22,7 +22,9 @@ _COMMON = {"0", "1", "2", '"', '" ', '"__main__'}
 _EVERYDAY = re.compile(r'"[a-z_-]*')
 _RETURN = "return_statement"
 _EQUALS = {"==", "===", "in", "is"}
-_MATCHES = re.compile(r"equals|isclose|includes|contains|(starts|ends)_?with|Has\w+fix", re.I)
+_MATCHES = re.compile(
+    r"equals|isclose|includes|contains|(starts|ends)_?with|Has\w+fix", re.IGNORECASE
+)
 _DIFFERS = {"!=", "!==", "not in"}
 
 

@@ -14,7 +14,9 @@ from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
 
-_UNFINISHED = re.compile(r"not\W*(yet\W*)?implemented|unimplemented|\btodo\b|unsupportedop", re.I)
+_UNFINISHED = re.compile(
+    r"not\W*(yet\W*)?implemented|unimplemented|\btodo\b|unsupportedop", re.IGNORECASE
+)
 _FAILS = re.compile(
     r"(raise|throw|panic|todo|unimplemented|unreachable|assert (False|0))\b"
     r"|((sys|os|process|System)\._?|(std::)?process::)[eE]xit\((\d*|[\"'].*)\);?$"
@@ -26,7 +28,7 @@ _NOTHING |= {"as", "any", "never", "unknown", "yield", "from", "string", "number
 _CONSTANT = re.compile(
     r'[-"\d].*|[Tt]rue|[Ff]alse|[\[\]:.!]|::|[bf]|Ok|Some|new|vec|Vec|String|Default|default|to_string'
     r"|into|dict|list|set|tuple|str|List|Map|Optional|of|empty|Promise|resolve|:?=|let|const|var",
-    re.S,
+    re.DOTALL,
 )
 _VERSION_TEST = re.compile(r"version_info|\bPY[23]\b")
 _ABSTRACT = re.compile(r"abstract|overload|\bProtocol\b")

@@ -11,7 +11,7 @@ from haltwright.model.measurement import Finding, Measurement
 from haltwright.model.text import count, one_line
 
 _VALUES = re.compile(r"\d+|0x\w+")
-_ASSERTION = re.compile(r"assert|expect|^$", re.I)
+_ASSERTION = re.compile(r"assert|expect|^$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,9 @@ from haltwright.source.testcode.switches import switch
 from haltwright.source.testcode.terms import NULL, Term, listed, truth
 from haltwright.source.testcode.values import Closure, Frame, items
 
-_SET_UP = re.compile(r"set_?up(_?(module|class|method|function|testdata))?|asyncsetup", re.I)
+_SET_UP = re.compile(
+    r"set_?up(_?(module|class|method|function|testdata))?|asyncsetup", re.IGNORECASE
+)
 _HOOKS = ("beforeEach", "beforeAll", "before", "BeforeEach", "BeforeAll", "Before", "BeforeClass")
 _BUILD_TAG = re.compile(r"^//\s*(?:go:|\+)build\s+(.*)|^\s*#!\[(cfg\((?!test\)).*)\]", re.MULTILINE)
 _MOST_ROWS = 2000

@@ -22,7 +22,7 @@ _WORD = r"[\w@+./-]+"
 _RUN = re.compile(
     r"(?:^|[;&|(`]|\b(?:then|do|exec|source|env|run)\s)[\s@-]*(?:\w+=\S*\s+)*"
     rf"((?:\S*/)?(?:python[\d.]*|(?:ba|da|z)?sh|node|tsx|ruby|perl|\.)\s+(?:-\S+\s+)*)?['\"]?({_WORD})",
-    re.M,
+    re.MULTILINE,
 )
 _CONFIG_OPTION = re.compile(
     rf"\s(?:-[cp]|--config(?:-file)?|--project|--rcfile)[= ]['\"]?({_WORD})"

@@ -14,7 +14,7 @@ from haltwright.system.globs import matches
 _FREE = ("name", "goal")
 _MAY_GROW = (("until",), ("scope", "forbid"), ("drift", "api"), ("drift", "openapi"))
 _MAY_SHRINK = ("expect", "flaky")
-_BOX = re.compile(r"^(\s*(?:[-*+]|\d+[.)]|#+)\s+)\[.\]", re.M)
+_BOX = re.compile(r"^(\s*(?:[-*+]|\d+[.)]|#+)\s+)\[.\]", re.MULTILINE)
 
 
 def breaches(change: Change) -> Iterator[Breach]:
