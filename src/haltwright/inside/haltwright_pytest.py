@@ -151,7 +151,7 @@ class Reporter:
 
 
 def _file_of(root: str, nodeid: str) -> str:
-    return os.path.join(root, nodeid.split("::")[0])
+    return os.path.join(root, nodeid.split("::", maxsplit=1)[0])
 
 
 def _message(report: Any) -> str:
