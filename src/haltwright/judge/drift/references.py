@@ -2,7 +2,8 @@
 
 import builtins
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
+from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
 from haltwright.source.prose import Line
@@ -32,7 +33,7 @@ class Mention(NamedTuple):
         return self.is_marked and not self.qualifier and not is_common
 
 
-def mentions(line: Line, wanted: Set[str]) -> Iterator[Mention]:
+def mentions(line: Line, wanted: AbstractSet[str]) -> Iterator[Mention]:
     text = line.text
     quoted = [match.span() for match in _QUOTED.finditer(text)]
     for match in _DOTTED.finditer(text):
