@@ -1,6 +1,7 @@
 """The share of ruff's findings in real packages that fixers clear, with no model."""
 
 import json
+import sys
 from pathlib import Path
 
 from benchmarks.timing import scratch_project
@@ -25,7 +26,7 @@ PACKAGES = {
 
 def modernize(requirement: str, source: str, tests: str) -> tuple[int, int]:
     """The findings before and after."""
-    lint = f"ruff check --select {RULES} {source}"
+    lint = f"ruff check --select {RULES} --exclude tests,test {source}"
     config = f"""
         replays = 0
         checks.tests.run = "PYTHONPATH=src python -m pytest {tests}"
@@ -51,6 +52,6 @@ def modernize(requirement: str, source: str, tests: str) -> tuple[int, int]:
 
 
 if __name__ == "__main__":
-    results = [modernize(requirement, *where) for requirement, where in PACKAGES.items()]
+    results = [modernize(each, *PACKAGES[each]) for each in sys.argv[1:] or PACKAGES]
     before, after = map(sum, zip(*results, strict=True))
     print(f"pooled: {before} to {after}, so {1 - after / before:.1%} are cleared")

@@ -23,8 +23,10 @@ from haltwright.system.repository import Repository
 
 ORACLE = "HEAD:src/test/resources/oracle"
 LINES_PER_LABEL = 25  # a commit with more has much in it that its labellers saw no refactoring in
-REFACTORS = re.compile(r"\b(refactor|clean ?up|simplif|renam|move|extract|inline|split|tidy)", re.I)
-DOES_MORE = re.compile(r"\b(fix|add|deprecat|remove|drop|support)", re.I)
+REFACTORS = re.compile(
+    r"\b(refactor|clean ?up|simplif|renam|move|extract|inline|split|tidy)", re.IGNORECASE
+)
+DOES_MORE = re.compile(r"\b(fix|add|deprecat|remove|drop|support)", re.IGNORECASE)
 
 Commit = tuple[str, Change, bool]  # its name, and whether it only refactors
 

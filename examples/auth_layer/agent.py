@@ -38,7 +38,7 @@ CALLER = """def caller(headers):
 
 def edit(path, pattern, new):
     text = Path(path).read_text()
-    Path(path).write_text(re.sub(pattern, lambda _: new, text, count=1, flags=re.S))
+    Path(path).write_text(re.sub(pattern, lambda _: new, text, count=1, flags=re.DOTALL))
 
 
 def catch(path, line, fallback):
@@ -97,7 +97,10 @@ def skeptic():
         text = f"POST /refresh without a header now gives {status}; it gave 401."
         finding = {"tag": "BEHAVIOR", "path": "accounts/views.py", "text": text}
         return {"verdict": "revise", "findings": [finding]}
-    return {"verdict": "approve", "waives": re.findall(r"^- `([\w-]+-[0-9a-f]{8})`", BRIEF, re.M)}
+    return {
+        "verdict": "approve",
+        "waives": re.findall(r"^- `([\w-]+-[0-9a-f]{8})`", BRIEF, re.MULTILINE),
+    }
 
 
 def scout():

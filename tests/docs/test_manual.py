@@ -19,7 +19,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def blocks(page, language):
-    return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.S | re.M)
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 @pytest.mark.parametrize("path", SCHEMAS, ids=lambda path: path.name)
@@ -32,8 +32,8 @@ def test_the_config_reference_names_every_key_and_no_other():
     keys = {key for table in (schema, *schema["$defs"].values()) for key in table["properties"]}
     reference = (DOCS / "config.md").read_text().partition("## Commands")[0]
     campaign, others = reference.partition("## The campaign")[2].split("## The other keys")
-    cells = re.findall(r"^\|([^|]*)", campaign, re.M) + re.findall(
-        r"^\|([^|]*\|[^|]*)", others, re.M
+    cells = re.findall(r"^\|([^|]*)", campaign, re.MULTILINE) + re.findall(
+        r"^\|([^|]*\|[^|]*)", others, re.MULTILINE
     )
     assert set(re.findall(r"`\[?(\w+)", " ".join(cells))) == keys
 
@@ -63,7 +63,7 @@ def test_links_lead_somewhere(page):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 

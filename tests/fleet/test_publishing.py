@@ -185,6 +185,6 @@ def test_a_real_forge_takes_the_pull_request_and_a_reviewer_can_verify_it(shop):
         assert pull["draft"]
 
         shop.git("clone", "--quiet", url, "../reviewer")
-        commands = re.search(r"```sh\n(.*)\n```", pull["body"], re.S)[1] + " --yes"
+        commands = re.search(r"```sh\n(.*)\n```", pull["body"], re.DOTALL)[1] + " --yes"
         reviewer = Project(shop.base, "reviewer")
         subprocess.run(["sh", "-ec", commands], cwd=reviewer.path, env=reviewer.env, check=True)

@@ -1,5 +1,6 @@
 """The pieces of a mechanical fix, and the commit message that says what some of them did."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,6 +8,8 @@ from typing import NamedTuple
 from haltwright.model.config.checks import Check
 from haltwright.model.measurement import Measurement
 from haltwright.model.text import count, one_line, some
+
+_WRAPPER = textwrap.TextWrapper(72, break_long_words=False, break_on_hyphens=False)
 
 
 class Unit(NamedTuple):
@@ -37,7 +40,7 @@ def describe_fix(
         body.append(f"- {rule}, in {files}: {examples[rule]}")
     if extra := sorted({unit.rule or unit.check for unit in follow_ups}):
         body.append(f"Also fixed what that uncovered: {', '.join(extra)}.")
-    return title, "\n".join(body)
+    return title, "\n".join(map(_WRAPPER.fill, body))
 
 
 def _commonest_message(rule: str, units: Sequence[Unit], before: Measurement) -> str:

@@ -25,9 +25,10 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
             f"note: uncommitted work is left alone and is not included; the base is {base[:7]}"
         )
 
-    observer.doing("measuring the base")
-    baseline = meter.require_all(base, again=True)
-    for name, measurement in baseline.items():
+    baseline = {}
+    for name in meter.names:
+        observer.doing(f"measuring `{name}` at the base")
+        baseline[name] = measurement = meter.require(base, name, again=True)
         observer.line(f"base {name}: {measurement}")
         for case in [c for c in measurement.cases if c.outcome == "uncollected"][:1]:
             observer.line(f"note: {case.id} cannot be loaded: {case.message}")

@@ -116,8 +116,8 @@ class Meter:
             raise HaltwrightError(f"cannot measure `{name}` at {commit[:7]}: {result.reason}{log}")
         return result
 
-    def require_all(self, commit: str, *, again: bool = False) -> dict[str, Measurement]:
-        return {name: self.require(commit, name, again=again) for name in self.names}
+    def require_all(self, commit: str) -> dict[str, Measurement]:
+        return {name: self.require(commit, name) for name in self.names}
 
     def run(
         self,
