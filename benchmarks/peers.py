@@ -17,7 +17,7 @@ from examples.packages import checkout, shared_venv
 from tests.support import tools
 from tests.support.project import HALTWRIGHT, Project
 
-STEPS = 6
+STEPS = 12
 FILE = "sqlparse/utils.py"
 TESTS = "python -m pytest -q tests"
 RESULT = {"type": "result", "subtype": "success", "result": '{"verdict": "approve"}'}
@@ -81,7 +81,7 @@ def bernstein(project: Project) -> str:
     done = f"[ $(wc -l < ../steps.log) -ge {STEPS} ]"
     return (
         f"{folder}/bernstein run plan.yaml --cli claude --auto-approve; "
-        f"for _ in $(seq 180); do {done} && break; sleep 1; done"
+        f"for _ in $(seq 400); do {done} && break; sleep 1; done"
     )
 
 

@@ -90,8 +90,8 @@ def checking(project: Project) -> None:
     tests = "".join(f"def test_{n}():\n    time.sleep(0.1)\n    assert f()\n" for n in range(100))
     files = {"a.py": "def f():\n    return 1\n", ".gitignore": "__pycache__\n.pytest_cache\n"}
     project.create(files | {"test_a.py": f"import time\nfrom a import f\n{tests}"})
-    pawl, edits = str(tools.pip("pawl", "pawl-gate==0.5.0") / "pawl"), itertools.count()
-    timed(project, pawl, "init")
+    pawl, edits = str(tools.pip("pawl", "pawl-gate==0.5.0", "pytest") / "pawl"), itertools.count()
+    timed(project, pawl, "init", "--runner", "pytest")
     project.commit()
     project.git("switch", "--quiet", "--create", "change")
 
