@@ -141,3 +141,10 @@ def test_results_are_cached_by_tree_and_command(project):
     for text in "232":
         assert project.check({"a.txt": text}, *setting).code == 0
     assert len((project.base / "log").read_text().split()) == 3
+
+
+def test_no_bytecode_is_left_where_a_reset_cannot_reach_it(project):
+    elsewhere = project.base / "bytecode"
+    check = f"checks.tests.run=PYTHONPYCACHEPREFIX={elsewhere} python -m pytest"
+    project.create(CALC).check({"notes.txt": "new"}, "--set", check)
+    assert list(elsewhere.rglob("calc/*.pyc")) == []

@@ -132,6 +132,8 @@ def _install() -> None:
         guard = ImportGuard(*(os.environ[f"HALTWRIGHT_{place}"] for place in places))
         sys.path[:] = [guard.twin(entry) for entry in sys.path]
         sys.meta_path.insert(0, guard)
+        if getattr(sys, "pycache_prefix", None):  # stale bytecode there would outlive a reset
+            sys.dont_write_bytecode = True
     if "HALTWRIGHT_RECORDS" in os.environ:
         sys.meta_path.insert(0, Reporters())
     _run_displaced()
