@@ -20,6 +20,8 @@ KEY = "dummy-key-0123456789"
 SERVER = Path(__file__).with_name("server.py")
 APPROVE = """echo '{"verdict": "approve"}'"""
 ONE_TODO = TODOS | {"notes.txt": "TODO one\n"}
+# OpenCode requires a description, and Codex would stop waiting for a command after 10 s.
+_SHELL_ARGUMENTS = {"bash": {"description": "A command"}, "exec_command": {"yield_time_ms": 30_000}}
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,7 @@ class Rig:
 
     def run(self, command):
         name, argument = self.shell
-        described = {"description": "A command"} if name == "bash" else {}
-        return _call(name, **{argument: command}, **described)
+        return _call(name, **{argument: command}, **_SHELL_ARGUMENTS.get(name, {}))
 
 
 def _call(tool, **args):
