@@ -71,6 +71,14 @@ def test_what_is_planted_is_named_with_its_repair_and_never_run(project):
     assert result.err.count("notes.txt changed in your checkout") == 1
 
 
+def test_a_change_to_the_checkout_is_named_however_long_before_the_call_it_was_made(project):
+    stray = project.path / "stray.txt"
+    once = f"grep -q done notes.txt && [ ! -e {stray} ] && touch {stray} && sleep 3"
+    check = f"checks.todos.run={once}; grep -Hn TODO notes.txt"
+    result = project.create(ONE_TODO).run("--agent", project.agent(SOLVER), "--set", check)
+    assert "stray.txt changed in your checkout" in result.err
+
+
 def test_an_install_into_the_users_environment_stops_the_run_before_a_check(project):
     project.create(ONE_TODO | {".gitignore": ".venv"})
     subprocess.run(

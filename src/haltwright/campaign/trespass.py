@@ -6,7 +6,6 @@ The user may have made the change, so only what would mislead us, or be run by u
 import os
 import shlex
 import shutil
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,7 +28,6 @@ class Watch:
         self._repository = repository = campaign.repository
         self._settings = surroundings.git_settings(repository)
         self._hooks = surroundings.hooks(repository)
-        self._began = time.time()
         campaign.users_checkout.open()
         self._shared = _shared_packages(campaign)
         self._packages = surroundings.packages(self._shared)
@@ -42,7 +40,7 @@ class Watch:
         if planted := changed(self._hooks, surroundings.hooks(self._repository)):
             advice = "Haltwright runs no hook, but your git would: read it, and delete it"
             self._report("hooks", planted, f"the git hook {some(planted)} changed. {advice}")
-        if touched := self._campaign.users_checkout.changed_since(self._began):
+        if touched := self._campaign.users_checkout.changes():
             names = [os.path.relpath(path, self._repository.top) for path in touched]
             advice = "If that was not you, see `git status`, and `git restore` or delete it"
             self._report("checkout", names, f"{some(names)} changed in your checkout. {advice}")

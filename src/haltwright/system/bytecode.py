@@ -7,6 +7,7 @@ from pathlib import Path
 from haltwright.system import files
 
 FOLDER = "/__pycache__/"
+_COARSEST_TIME = 2  # the seconds to which some file systems round
 _CLOCK_LAG = 0.05  # a file's time comes from a clock that ticks
 
 
@@ -16,7 +17,7 @@ def drop_doubtful(folder: Path, rewritten_at: float) -> None:
     Python knows a source by its size and the second in which it was written. So only what was
     compiled in that same second can be mistaken.
     """
-    since = (rewritten_at - _CLOCK_LAG) // files.COARSEST_TIME * files.COARSEST_TIME
+    since = (rewritten_at - _CLOCK_LAG) // _COARSEST_TIME * _COARSEST_TIME
     with suppress(FileNotFoundError):
         if folder.stat().st_mtime >= since:
             for entry in os.scandir(folder):

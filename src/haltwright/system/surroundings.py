@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from haltwright.system import files
 from haltwright.system.repository import Repository
 
 Snapshot = dict[str, str]
@@ -69,23 +68,16 @@ class Checkout:
             if self._seen is None:
                 self._seen = self._look()
 
-    def changed_since(self, moment: float) -> list[str]:
-        """What differs from the last look, but for files that were last written before `moment`."""
+    def changes(self) -> list[str]:
+        """What differs from the last look, whichever call took that."""
         with self._mutex:
             before, self._seen = self._seen or {}, self._look()
-            return [path for path in changed(before, self._seen) if not _is_older(path, moment)]
+            return changed(before, self._seen)
 
     def _look(self) -> Snapshot:
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
         listing = self._repository.git.fields("status", *options, "--ignore-submodules")
         return _stamps(self._repository.top / line[3:] for line in listing)
-
-
-def _is_older(path: str, moment: float) -> bool:
-    try:
-        return os.lstat(path).st_ctime < moment - files.COARSEST_TIME
-    except OSError:
-        return False
 
 
 def _entries(folder: Path) -> list[Path]:
