@@ -1,7 +1,6 @@
 """What the benchmarks of speed share."""
 
 import itertools
-import json
 import statistics
 import subprocess
 import tempfile
@@ -10,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.agents.rig import events
 from tests.support.project import Project
 
 
@@ -34,13 +34,7 @@ def compare(what: str, ours: Callable[[], float], bare: Callable[[], float], pai
 
 
 def recorded_at(project: Project, kind: str) -> list[float]:
-    """When each event of a kind was recorded, in the project's one campaign."""
-    [ledger] = project.git(
-        "for-each-ref", "--format=%(refname)", "refs/haltwright/*/ledger"
-    ).split()
-    lines = project.git("log", "--first-parent", "--reverse", "--format=%b", ledger).splitlines()
-    events = (json.loads(line) for line in lines if line)
-    return [event["at"] for event in events if event.get("kind") == kind]
+    return [event["at"] for event in events(project, kind)]
 
 
 def median_gap(moments: list[float]) -> float:
