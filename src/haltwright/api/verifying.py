@@ -10,7 +10,11 @@ from pydantic import ValidationError
 from haltwright.api.recipes import recipe, recipe_names
 from haltwright.api.request import config_file
 from haltwright.api.settings import flattened
-from haltwright.campaign.verification import identity_problems, measured_problems, unchecked
+from haltwright.campaign.certificate.verification import (
+    identity_problems,
+    measured_problems,
+    unchecked,
+)
 from haltwright.checks.detection import detect
 from haltwright.checks.meter import Meter
 from haltwright.checks.validation import validate_checks

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from haltwright.campaign.evidence import gather
+from haltwright.campaign.certificate.evidence import gather
 from haltwright.checks.canary import GreenCanary, canary
 from haltwright.checks.meter import Meter
 from haltwright.model.certificate import Certificate, Evidence, Predicate

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.caveats import caveats, declared_flaky
+from haltwright.campaign.certificate.caveats import caveats, declared_flaky
+from haltwright.campaign.certificate.evidence import gather
 from haltwright.campaign.ending import Ending
-from haltwright.campaign.evidence import gather
 from haltwright.judge.change import Change
 from haltwright.judge.drift.labels import function_labels
 from haltwright.model.certificate import Certificate, Digest, Evidence, Predicate, Subject
