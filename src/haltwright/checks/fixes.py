@@ -44,12 +44,10 @@ def fix(meter: Meter, commit: str, name: str, rule: str) -> Edits:
         return _edits_of(meter, commit, narrowed or check.fix)
     tree = meter.repository.tree(commit)
     paths = {finding.path for finding in meter.require(commit, name).findings}
-    edits: Edits = {}
-    for path, source in sources(tree, sorted(paths)):
-        blob = meter.repository.write_blob(measures.rewritten(source, check))
-        if blob != tree.entries[path].blob:
-            edits[path] = Entry(tree.entries[path].mode, blob)
-    return edits
+    contents = {
+        path: measures.rewritten(source, check) for path, source in sources(tree, sorted(paths))
+    }
+    return _edits_between(meter, commit, meter.repository.write(commit, contents))
 
 
 def formatted(meter: Meter, base: str, commit: str) -> Edits:
@@ -82,4 +80,8 @@ def _edits_of(meter: Meter, commit: str, command: str) -> Edits:
     ):
         how = finished.cut_short or f"exited with {finished.code}"
         raise HaltwrightError(f"`{command}` {how}:\n{tail(finished.log)}")
+    return _edits_between(meter, commit, fixed)
+
+
+def _edits_between(meter: Meter, commit: str, fixed: str) -> Edits:
     return {change.path: change.new for change in meter.repository.changes(commit, fixed)}

@@ -69,17 +69,34 @@ class Git:
         return result.stdout
 
     def attempt(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        quiet = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
         try:
             return subprocess.run(
-                ["git", "-C", str(self.cwd), *_OPTIONS, *args],
+                self._argv(args),
                 input=stdin,
                 capture_output=True,
-                env={**scrubbed_environment(), **quiet, **self.env},
+                env=self._environment(),
                 start_new_session=True,  # a Ctrl-C must not catch git while it holds a lock
             )
         except FileNotFoundError:
             raise HaltwrightError("git is not installed, or not on PATH") from None
+
+    def start(self, *args: str) -> subprocess.Popen[bytes]:
+        """A command that keeps running, to be written to and read from."""
+        return subprocess.Popen(
+            self._argv(args),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=self._environment(),
+            start_new_session=True,
+        )
+
+    def _argv(self, args: tuple[str, ...]) -> list[str]:
+        return ["git", "-C", str(self.cwd), *_OPTIONS, *args]
+
+    def _environment(self) -> dict[str, str]:
+        quiet = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+        return {**scrubbed_environment(), **quiet, **self.env}
 
     def but(self, **env: str) -> "Git":
         return Git(self.cwd, {**self.env, **env})

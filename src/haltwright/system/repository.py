@@ -1,7 +1,6 @@
 """A git repository's objects and refs. Nothing here touches the user's checkout or index."""
 
 import functools
-import io
 import os
 import posixpath
 import shutil
@@ -13,6 +12,7 @@ from typing import Self
 
 from haltwright.model.errors import HaltwrightError
 from haltwright.system.git import Git
+from haltwright.system.object_reader import ObjectReader
 from haltwright.system.tree import Entry, FileChange, Tree
 
 OUR_IDENTITY = {
@@ -32,6 +32,7 @@ class Repository:
         self.git_dir = git_dir
         self.directory = directory
         self.git = Git(top)
+        self._objects = ObjectReader(self.git)
         # Commits never change, so what is known of one can be kept.
         self.tree = functools.lru_cache(maxsize=8)(self._tree)
         self.entries = functools.lru_cache(maxsize=8)(self._entries)
@@ -121,21 +122,24 @@ class Repository:
         return self._tree_ids[commit]
 
     def _blob(self, name: str) -> bytes:
-        return self.git.raw("cat-file", "blob", name)
+        return self.blobs([name])[0]
 
     def blobs(self, names: Sequence[str]) -> list[bytes]:
-        request = "".join(f"{name}\n" for name in names).encode()
-        stream = io.BytesIO(self.git.raw("cat-file", "--batch", stdin=request))
-        contents = []
-        for name in names:
-            size = stream.readline().split()[-1]
-            if not size.isdigit():
-                raise HaltwrightError(f"git has no object {name}. Fetch it, or run `git fsck`.")
-            contents.append(stream.read(int(size) + 1)[:-1])
-        return contents
+        return self._objects.read(names)
 
     def write_blob(self, content: bytes) -> str:
         return self.git("hash-object", "-w", "--stdin", stdin=content)
+
+    def write_blobs(self, contents: Iterable[bytes]) -> list[str]:
+        """Store any number of blobs with one git process, and return their ids in order."""
+        with tempfile.TemporaryDirectory(prefix="haltwright-") as folder:
+            listing = b""
+            for number, content in enumerate(contents):
+                path = Path(folder, str(number))
+                path.write_bytes(content)
+                listing += bytes(path) + b"\n"
+            options = ("-w", "--no-filters", "--stdin-paths")
+            return self.git("hash-object", *options, stdin=listing).split()
 
     def changes(self, base: str, head: str) -> list[FileChange]:
         fields = self.git.fields(
@@ -194,8 +198,8 @@ class Repository:
         """A child of `commit` in which these files have this content."""
         known = self.tree(commit).entries
         entries = {
-            path: Entry(known[path].mode if path in known else "100644", self.write_blob(content))
-            for path, content in contents.items()
+            path: Entry(known[path].mode if path in known else "100644", blob)
+            for path, blob in zip(contents, self.write_blobs(contents.values()), strict=True)
         }
         return self.edit(commit, entries, message)
 

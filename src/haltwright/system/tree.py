@@ -60,7 +60,7 @@ class Tree:
         return legible(self.read(path) or b"")
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """Many files, with one git process per batch."""
+        """Many files, of which only one batch is in memory at a time."""
         wanted = list(paths)
         for start in range(0, len(wanted), _BATCH):
             batch = wanted[start : start + _BATCH]
