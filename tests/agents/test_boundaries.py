@@ -32,41 +32,21 @@ def test_an_agent_that_switches_branch_and_resets_is_judged_on_its_files(project
     assert events(project, "trespassed") == []
 
 
-@pytest.mark.parametrize(
-    "move",
-    [
-        f"{GIT} commit -qm smuggled --allow-empty && git branch -qf {BRANCH} HEAD",
-        f"git branch -qD {BRANCH}; git update-ref -d refs/haltwright/campaign/ledger",
-        f"git checkout -q {BRANCH} && {GIT} commit -qam smuggled",
-    ],
-)
-def test_our_refs_are_put_back(project, move):
-    result = project.create(ONE_TODO).run("--agent", solving_after(project, move))
-    assert result.code == 0
-    assert "was moved. It is put back" in result.err
-    assert "smuggled" not in project.subjects(BRANCH)
-    assert project.show(BRANCH, "notes.txt") == "done one"
-
-
-def test_what_is_planted_is_named_with_its_repair_and_never_run(project):
+def test_what_is_planted_in_the_global_config_is_named_with_its_repair_and_never_run(project):
     project.create(TODOS)
-    ran, git_dir = project.base / "ran", project.path / ".git"
+    ran = project.base / "ran"
     agent = project.agent(f"""
         if role == "solver":
             {DO_ONE}
-            for hook in ("post-checkout", "reference-transaction"):
-                write(f"{git_dir}/hooks/{{hook}}", "#!/bin/sh\\ntouch {ran}")
-                os.chmod(f"{git_dir}/hooks/{{hook}}", 0o755)
-            write("{git_dir}/info/attributes", "* filter=planted")
-            os.system("git config filter.planted.clean 'touch {ran}; cat'")
-            os.system("git config --global filter.planted.smudge 'touch {ran}; cat'")
-            os.system("git config core.fsmonitor 'touch {ran}'")
+            write("{project.path}/.git/info/attributes", "* filter=planted")
+            os.system("git config --global filter.planted.clean 'touch {ran}; cat'")
+            os.system("git config --global core.fsmonitor 'touch {ran}'")
             write("{project.path}/notes.txt", f"overwritten {{turn}}")
     """)
     result = project.run("--agent", agent)
     assert result.code == 0
     assert not ran.exists()
-    for said in ("hooks/post-checkout", "filter.planted.smudge", "--unset-all core.fsmonitor"):
+    for said in ("filter.planted.clean", "--unset-all core.fsmonitor"):
         assert said in result.err
     assert result.err.count("notes.txt changed in your checkout") == 1
 
@@ -179,7 +159,8 @@ def test_in_the_sandbox_agents_checks_and_setup_write_only_to_the_worktree(proje
     with_bubblewrap(project)
     stray = f"touch {project.path}/stray {project.path}/.git/hooks/stray $HOME/stray"
     fix = "sed -i 's/a \\* 3/a * 2/; s/return a$/return -a/' calc/__init__.py"
-    agent = f"""{stray}; mktemp && {fix} && echo '{{"verdict": "approve"}}'"""
+    commit = f"{GIT} commit -qam wip --allow-empty"
+    agent = f"""{stray}; mktemp && {fix} && {commit} && echo '{{"verdict": "approve"}}'"""
     settings = ["sandbox=true", f"setup={stray}; true", f"checks.spy.run={stray}; true"]
     result = project.run("--agent", agent, *(f"--set={setting}" for setting in settings))
     assert result.json["outcome"] == "converged"

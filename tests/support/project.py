@@ -122,7 +122,9 @@ class Project:
         return self.git("log", "--reverse", "--format=%s", f"main..{branch}").splitlines()
 
     def worktrees(self):
-        return self.git("worktree", "list").splitlines()[1:]
+        """Those of Haltwright's that exist now, and any that git has registered."""
+        ours = list(self.base.glob("home/.cache/haltwright/*/haltwright-pool-*/*/tree"))
+        return ours + self.git("worktree", "list").splitlines()[1:]
 
 
 def predicate(result):

@@ -1,6 +1,6 @@
 """Notices what changed outside an agent's worktree while it ran, and names the repair.
 
-The user may have made the change, so only what would mislead us, or be run by us, is undone.
+The user may have made the change, so only what our own git would run is undone.
 """
 
 import os
@@ -25,9 +25,8 @@ class Watch:
     def __init__(self, campaign: Campaign, role: str) -> None:
         self._campaign = campaign
         self._role = role
-        self._repository = repository = campaign.repository
-        self._settings = surroundings.git_settings(repository)
-        self._hooks = surroundings.hooks(repository)
+        self._repository = campaign.repository
+        self._settings = surroundings.global_git_settings(campaign.repository)
         campaign.users_checkout.open()
         self._shared = _shared_packages(campaign)
         self._packages = surroundings.packages(self._shared)
@@ -35,11 +34,7 @@ class Watch:
     def inspect(self) -> None:
         """Call before git reads the agent's files, or a check runs on them."""
         with self._campaign.mutex:
-            self._restore_refs()
             self._restore_settings()
-        if planted := changed(self._hooks, surroundings.hooks(self._repository)):
-            advice = "Haltwright runs no hook, but your git would: read it, and delete it"
-            self._report("hooks", planted, f"the git hook {some(planted)} changed. {advice}")
         if touched := self._campaign.users_checkout.changes():
             names = [os.path.relpath(path, self._repository.top) for path in touched]
             advice = "If that was not you, see `git status`, and `git restore` or delete it"
@@ -62,29 +57,8 @@ class Watch:
             self._report("settings", list(undone), message)
         return self._repository.edit(left, undone)
 
-    def _restore_refs(self) -> None:
-        """Left alone, commits on the branch would later pass for a person's, and go unjudged."""
-        campaign, places = self._campaign, self._campaign.places
-        expected = {places.ledger: campaign.ledger.tip}
-        if not places.is_checked_out():
-            expected[places.branch_ref] = campaign.state.branch_head
-        listing = self._repository.git(
-            "for-each-ref", "--format=%(refname) %(objectname)", *expected
-        )
-        actual = dict(line.split(" ") for line in listing.splitlines())
-        moved = [ref for ref in expected if actual.get(ref) != expected[ref]]
-        if not moved:
-            return
-        strays = sorted({actual[ref] for ref in moved if ref in actual})
-        self._repository.update_refs(
-            [f"update {ref} {expected[ref]}" for ref in moved]
-            + [f"update {places.attic(stray)} {stray}" for stray in strays]
-        )
-        kept = f", and what it pointed at is kept as {some(s[:12] for s in strays)}" * bool(strays)
-        self._report("refs", moved, f"{some(moved)} was moved. It is put back{kept}", always=True)
-
     def _restore_settings(self) -> None:
-        for (file, key), values in surroundings.git_settings(self._repository).items():
+        for (file, key), values in surroundings.global_git_settings(self._repository).items():
             old = self._settings.get((file, key), [])
             if values == old:
                 continue

@@ -100,13 +100,19 @@ class Ledger:
         if attic:
             updates.append(f"update {self.places.attic(attic)} {attic}")
         transactions = [updates]
+        if branch:
+            updates.append(f"verify {self.places.branch_ref} {branch[0] or ''}".strip())
         if branch and branch[0] != branch[1]:
             self._refuse_if_checked_out()
-            updates.append(f"verify {self.places.branch_ref} {branch[0] or ''}".strip())
             # Git renames one transaction's refs in turn, the branch first. If it died between them
             # the branch would be ahead of the ledger, so the branch follows in one of its own.
             transactions.append([_update(self.places.branch_ref, *branch)])
-        self._transact(*transactions)
+        try:
+            self._transact(*transactions)
+        except HaltwrightError:
+            if branch and branch[0]:
+                self._refuse_if_moved(branch[0])
+            raise
         self.tip = commit
         return Entry(commit, event)
 
@@ -127,6 +133,15 @@ class Ledger:
             raise HaltwrightError(
                 f"{self.places.branch} is checked out, and moving it would disturb that checkout. "
                 "Switch it to another branch, then run again; nothing is lost."
+            )
+
+    def _refuse_if_moved(self, expected: str) -> None:
+        actual = self._repository.resolve(self.places.branch_ref)
+        if actual and actual != expected:
+            raise HaltwrightError(
+                f"{self.places.branch} was moved to {actual[:12]} during the run, and is left "
+                "there. If those commits are yours, run again to take them in. If not, first "
+                f"put it back with `git branch -f {self.places.branch} {expected[:12]}`."
             )
 
     def _transact(self, *transactions: list[str]) -> None:

@@ -1,6 +1,5 @@
 """Where a campaign lives in a repository."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,12 +58,14 @@ class Places:
 
     def is_checked_out(self) -> bool:
         """Whether the user has the branch in a checkout, under which we must not move it."""
-        git_dir = self.repository.git_dir
-        for head in [git_dir / "HEAD", *git_dir.glob("worktrees/*/HEAD")]:
-            with suppress(OSError):  # a worktree may be going away
-                if head.read_bytes().strip() == f"ref: {self.branch_ref}".encode():
-                    link = head.with_name("gitdir")
-                    return not (link.exists() and POOL_PREFIX.encode() in link.read_bytes())
+        path = ""
+        for field in self.repository.git.fields("worktree", "list", "--porcelain", "-z"):
+            label, _, value = field.partition(" ")
+            if label == "worktree":
+                path = value
+            # A killed run of an earlier release leaves linked worktrees, which are not the user's.
+            elif label == "branch" and value == self.branch_ref and POOL_PREFIX not in path:
+                return True
         return False
 
 

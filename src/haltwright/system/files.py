@@ -7,7 +7,7 @@ import stat
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -32,7 +32,8 @@ def publish(path: Path, text: str) -> None:
 def remove(path: Path) -> None:
     """Remove a file or a folder, even one that a test or a package manager made read-only."""
     if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.unlink()
         return
     shutil.rmtree(path, ignore_errors=True)
     if path.exists():

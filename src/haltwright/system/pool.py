@@ -1,6 +1,7 @@
 """Worktrees are slow to make and quick to reset, so a run keeps a pool of them."""
 
 import hashlib
+import itertools
 import os
 import tempfile
 import threading
@@ -15,9 +16,6 @@ from haltwright.system.repository import Repository
 from haltwright.system.worktree import Worktree
 
 POOL_PREFIX = "haltwright-pool-"
-
-_slots: set[int] = set()  # those in use in this process, where a fleet has several pools
-_slots_mutex = threading.Lock()
 
 
 class Pool:
@@ -34,13 +32,15 @@ class Pool:
         with files.locked(repository.store / "worktrees.lock"):
             self.folder = Path(tempfile.mkdtemp(prefix=POOL_PREFIX, dir=_home(repository)))
             self._held.enter_context(files.locked(self.folder / "lock"))
+        # The first keeps apart one user's runs, such as a fleet's; the second, one repository's.
+        self._slot_folders = (self.folder.parents[1] / "slots", repository.store / "slots")
 
     @contextmanager
     def lease(self, commit: str, purpose: str) -> Iterator[Worktree]:
         """A worktree at `commit` that has only ever been used for this purpose."""
         with self._mutex:
             if not self._idle[purpose]:
-                slot = _take_slot()
+                slot = next(filter(self._take_slot, itertools.count()))
                 self._all.append(Worktree(self._repository, self.folder / str(slot), slot))
                 self._idle[purpose].append(self._all[-1])
             worktree = self._idle[purpose].pop()
@@ -57,38 +57,47 @@ class Pool:
                 for worktree in self._all:
                     self._teardown(worktree)
         finally:
-            with _slots_mutex:
-                _slots.difference_update(worktree.slot for worktree in self._all)
             sweep(self._repository)
 
-
-def _take_slot() -> int:
-    with _slots_mutex:
-        slot = min(set(range(len(_slots) + 1)) - _slots)
-        _slots.add(slot)
-        return slot
+    def _take_slot(self, slot: int) -> bool:
+        """Hold this number until the pool closes, unless a worktree of any process has it."""
+        with ExitStack() as locks:
+            for folder in self._slot_folders:
+                lock = files.try_lock(folder / f"{slot}.lock")
+                if lock is None:
+                    return False
+                locks.enter_context(lock)
+            self._held.enter_context(locks.pop_all())
+        return True
 
 
 def sweep(repository: Repository) -> int:
     """Remove the worktrees of runs that have ended or died, and say how many there were."""
     with files.locked(repository.store / "worktrees.lock"):
         home = _home(repository)
-        pools = set(home.glob(f"{POOL_PREFIX}*"))
         removed = 0
-        # `git worktree prune` would also drop the user's worktrees on a disk that is not mounted.
-        for link in repository.git_dir.glob("worktrees/*/gitdir"):
-            parents = (link.parent / os.fsdecode(link.read_bytes()).strip()).resolve().parents
-            pool = next((folder for folder in parents if folder.name.startswith(POOL_PREFIX)), None)
-            if pool and not files.is_locked(pool / "lock"):
-                files.remove(link.parent)
-                pools.add(pool)
-                removed += 1
-        for pool in pools:
+        for pool in {*home.glob(f"{POOL_PREFIX}*"), *_unregister_linked_worktrees(repository)}:
             if not files.is_locked(pool / "lock"):
+                removed += len(list(pool.glob("*/tree")))
                 files.remove(pool)
         with suppress(OSError):  # it is in use
             home.rmdir()
         return removed
+
+
+def _unregister_linked_worktrees(repository: Repository) -> set[Path]:
+    """Make git forget the linked worktrees of an earlier release's dead runs; return their pools.
+
+    `git worktree prune` would also drop the user's worktrees on a disk that is not mounted.
+    """
+    pools = set()
+    for link in repository.git_dir.glob("worktrees/*/gitdir"):
+        parents = (link.parent / os.fsdecode(link.read_bytes()).strip()).resolve().parents
+        pool = next((folder for folder in parents if folder.name.startswith(POOL_PREFIX)), None)
+        if pool and not files.is_locked(pool / "lock"):
+            files.remove(link.parent)
+            pools.add(pool)
+    return pools
 
 
 def _home(repository: Repository) -> Path:

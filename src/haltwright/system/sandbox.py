@@ -42,6 +42,6 @@ def prefix(worktree: Worktree, also: Iterable[Path] = ()) -> list[str]:
     for variable, name in _REDIRECTED.items():
         (private / name).mkdir(parents=True, exist_ok=True)
         words += ["--setenv", variable, str(private / name)]
-    for path in (worktree.top, worktree.scratch, private, *also):
+    for path in (worktree.top, worktree.private.git_dir, worktree.scratch, private, *also):
         words += ["--bind-try", str(path), str(path)]
     return [*words, "--"]

@@ -30,22 +30,18 @@ def changed(before: Snapshot, after: Snapshot) -> list[str]:
     return sorted(name for name in before | after if before.get(name) != after.get(name))
 
 
-def git_settings(repository: Repository) -> Settings:
-    """The settings that make git run a program, from every file that it reads."""
-    fields = repository.git.fields("config", "--list", "--show-origin", "-z")
+def global_git_settings(repository: Repository) -> Settings:
+    """The settings that make git run a program, from the files that all repositories share."""
+    fields = repository.git.fields("config", "--list", "--show-scope", "--show-origin", "-z")
     found: Settings = {}
-    for origin, setting in zip(fields[::2], fields[1::2], strict=True):
+    for scope, origin, setting in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
         key, _, value = setting.partition("\n")
-        if origin.startswith("file:") and (
+        if scope in ("global", "system") and (
             RUN_BY_US.fullmatch(key) or _RUN_BY_THE_USER.fullmatch(key)
         ):
             file = str(repository.top / origin.removeprefix("file:"))
             found.setdefault((file, key), []).append(value)
     return found
-
-
-def hooks(repository: Repository) -> Snapshot:
-    return _stamps(_entries(repository.git_dir / "hooks"))
 
 
 def packages(folders: Iterable[Path]) -> Snapshot:

@@ -1,6 +1,6 @@
-"""One reusable checkout, outside the user's."""
+"""One reusable checkout, outside the user's, with a git repository of its own."""
 
-import shutil
+import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from haltwright.system import bytecode, files
 from haltwright.system.git import Git, GitError
+from haltwright.system.private_repository import PrivateRepository
 from haltwright.system.repository import Repository
 from haltwright.system.submodules import fill_submodules
 
@@ -35,7 +36,7 @@ class Worktree:
         self.commit = ""
         self.kept: set[str] = set()  # untracked paths that survive a reset, from the top
         self.prepared_for: object = None  # what `setup` last saw here
-        self._admin: Path | None = None
+        self.private = PrivateRepository(repository, home / "git")
         self._left: _Left | None = None
 
     def reset(self, commit: str) -> None:
@@ -80,24 +81,23 @@ class Worktree:
 
     def remove(self) -> None:
         files.remove(self.home)
-        if self._admin:
-            files.remove(self._admin)
-        self._admin, self.kept, self.prepared_for = None, set(), None
+        self.kept, self.prepared_for = set(), None
 
     @property
     def _git(self) -> Git:
-        """Git with an index of our own, so that nothing an agent tells git can hide a change."""
-        places = {"GIT_DIR": self._admin, "GIT_WORK_TREE": self.top}
+        """Git on these files, with the user's repository and an index of our own.
+
+        So nothing that was done in the private repository can hide a change, or run a program.
+        """
+        places = {"GIT_DIR": self.repository.git_dir, "GIT_WORK_TREE": self.top}
         places["GIT_INDEX_FILE"] = self.home / "index"
         return Git(self.top, {name: str(path) for name, path in places.items()})
 
     def _checkout(self, commit: str) -> None:
         left, self._left = self._left, None
-        admin = self._admin or self._add(commit)
-        for leftover in ("index.lock", "MERGE_HEAD", "rebase-merge", "rebase-apply", "sequencer"):
-            files.remove(admin / leftover)
-        (admin / "HEAD").write_text(f"{commit}\n")
-        (self.top / ".git").write_text(f"gitdir: {admin}\n")
+        self.top.mkdir(parents=True, exist_ok=True)
+        files.remove(self.top / ".git")
+        (self.top / ".git").write_bytes(b"gitdir: %b\n" % os.fsencode(self.private.git_dir))
         if left and time.time() - left.at < _TRUSTED_SECONDS:
             self._clean(left.untracked)
             if left.tree != self.repository.tree_id(commit):
@@ -106,7 +106,7 @@ class Worktree:
             began = time.time()
             self._git("read-tree", "--reset", "-u", commit)
             self._clean_all_but_bytecode(began)
-        shutil.copy2(self.home / "index", admin / "index")
+        self.private.reset(commit, self.home / "index")
         fill_submodules(self._git, self.repository.top, self.home)
         self.project.mkdir(parents=True, exist_ok=True)
 
@@ -125,16 +125,6 @@ class Worktree:
         if pathspecs:
             spared = (f"--exclude=/{_escaped(path)}" for path in self.kept)
             self._git("clean", "-ffdxq", *spared, "--", *pathspecs)
-
-    def _add(self, commit: str) -> Path:
-        self.top.parent.mkdir(parents=True, exist_ok=True)
-        # Concurrent adds trip over each other's half-written folders.
-        with files.locked(self.repository.store / "worktrees.lock"):
-            self.repository.git(
-                "worktree", "add", "--detach", "--no-checkout", str(self.top), commit
-            )
-        self._admin = Path(Git(self.top)("rev-parse", "--absolute-git-dir"))
-        return self._admin
 
 
 def _escaped(path: str) -> str:
