@@ -26,6 +26,7 @@ from haltwright.model.testnames import is_named
 from haltwright.model.text import clip, tail
 from haltwright.source.languages import language_of
 from haltwright.system.process import NOT_RUNNABLE, Finished
+from haltwright.system.turn import Turn
 from haltwright.system.worktree import Worktree
 
 _FIRST_TIMEOUT = 4 * 3600
@@ -47,7 +48,8 @@ class Meter:
         self._purpose = "checks"
         self._recent: OrderedDict[str, Measurement | Unmeasured] = OrderedDict()
         self._mutex = threading.Lock()
-        self.turn = threading.Lock()  # held while tests run, since they may share a port
+        # Held while tests run, by any campaign in the repository, since they may share a port.
+        self.turn = Turn(self.repository.store / "tests.lock", workspace.cancel)
 
     def afresh(self) -> Self:
         """This meter, but running checks in a checkout that nothing has run in yet."""
