@@ -59,10 +59,9 @@ def test_one_draft_is_opened_and_then_kept_up_to_date(shop, forge, kind):
     body = pull["body"]
     prose = re.sub("<code>.*?</code>", "", MarkdownIt().render(body))
     assert "| `todos` | 1 | 0 |" in body
-    assert [word for word in ("@all", "<img>", "#1", "/merge") if word in body] == [
-        word for word in ("@all", "<img>", "#1", "/merge") if word not in prose
-    ]
-    assert ("@all" in body, body.count("<!-- /haltwright -->")) == (True, 1)
+    assert [word for word in ("@all", "#1") if word in body] == []
+    assert [word for word in ("<img>", "/merge") if word in prose] == []
+    assert ("@ all" in body, body.count("<!-- /haltwright -->")) == (True, 1)
 
     pull["body"] = "A person's note\n" + body.replace("| 1 | 0 |", "| 1 | 1 |")
     assert checkout.haltwright("pr", "--json").json["action"] == "updated"

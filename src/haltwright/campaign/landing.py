@@ -6,11 +6,10 @@ from typing import TypedDict
 from haltwright.campaign.campaign import Campaign
 from haltwright.model.criterion import Metrics
 from haltwright.model.events.steps import Landed
+from haltwright.model.forge_text import SUBJECT_WIDTH, commit_message
 from haltwright.model.measurement import Measurement
-from haltwright.model.text import one_line, printable
+from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Verdict, Waiver
-
-SUBJECT_WIDTH = 72
 
 
 class Measured(TypedDict):
@@ -48,10 +47,9 @@ def is_progress(campaign: Campaign, candidate: str, metrics: Metrics) -> bool:
 
 
 def message(title: str, body: str, before: Metrics, after: Mapping[str, float]) -> str:
-    subject = one_line(title, SUBJECT_WIDTH)
+    """A commit message that ends with the metrics that moved."""
     moved = [f"{n}: {before[n]} -> {value}" for n, value in after.items() if value != before.get(n)]
-    cut = title if subject != title else ""
-    return printable("\n\n".join(filter(None, [subject, cut, body, "\n".join(moved)]))) + "\n"
+    return "\n".join([commit_message(title, body), *moved]).rstrip() + "\n"
 
 
 def land(

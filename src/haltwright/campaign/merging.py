@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.judging import Gate, judged
-from haltwright.campaign.landing import SUBJECT_WIDTH, measured
+from haltwright.campaign.landing import measured
 from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
 from haltwright.model.events.steps import Landed
-from haltwright.model.text import one_line, printable
+from haltwright.model.forge_text import commit_message
+from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Verdict, Waiver
 from haltwright.system.merging import merge_trees
 
@@ -44,9 +45,9 @@ Outcome = tuple[Merge, Landed | GivenUp | Blocked]
 
 def packed(campaign: Campaign, base: str, good: Good, title: str) -> str:
     """A candidate as one commit on its base. Its failed attempts stay behind in the attic."""
-    said = [f"{each.role}: {each.reply.summary}" for each in good.handoffs if each.reply.summary]
-    text = printable("\n".join([one_line(title, SUBJECT_WIDTH), "", *said])).strip()
-    return campaign.repository.recommit(good.candidate, [base], f"{text}\n")
+    said = [f"- {each.role}: {each.reply.summary}" for each in good.handoffs if each.reply.summary]
+    text = commit_message(title, "\n".join(said))
+    return campaign.repository.recommit(good.candidate, [base], text)
 
 
 def merge(campaign: Campaign, waiting: Sequence[Merge]) -> Iterator[Outcome]:
@@ -72,7 +73,7 @@ def commit_own(
     changed = {path: content for path, content in files.items() if tree.read(path) != content}
     if changed or waivers:
         commit = repository.recommit(
-            repository.write(state.head, changed), [state.head], f"{title}\n"
+            repository.write(state.head, changed), [state.head], commit_message(title)
         )
         last = state.last(Landed) or state.started
         kept = Landed(
@@ -153,7 +154,7 @@ def _land(
     for each, trial in zip(batch, trials, strict=True):
         ours |= each.bookkeeping(head)
         written = repository.write(trial, ours)
-        head = repository.recommit(written, [head, each.tip], f"{one_line(each.subject)}\n")
+        head = repository.recommit(written, [head, each.tip], commit_message(each.subject))
     return campaign.record(
         Landed(
             steps=tuple(name for each in batch for name in (each.work.step.step, *each.closes)),

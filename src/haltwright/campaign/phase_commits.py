@@ -5,11 +5,12 @@ from collections.abc import Mapping
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.judging import logs_of, one_log
-from haltwright.campaign.landing import SUBJECT_WIDTH, measured, message
+from haltwright.campaign.landing import measured, message
 from haltwright.campaign.step import Good
 from haltwright.model.config.agents import EDITING_ROLES
 from haltwright.model.events.phases import PhaseKept, ScopeApproved
 from haltwright.model.events.steps import Judged, Landed
+from haltwright.model.forge_text import SUBJECT_WIDTH, commit_message
 from haltwright.model.phase import Candidate
 from haltwright.model.text import one_line
 from haltwright.system import files
@@ -67,7 +68,7 @@ def keep_phase(
 
 def as_merge(campaign: Campaign, commit: str, parents: list[str], subject: str) -> str:
     """A repaired merge's tree as one commit. Its failed attempts stay behind in the attic."""
-    return campaign.repository.recommit(commit, parents, f"{subject}\n")
+    return campaign.repository.recommit(commit, parents, commit_message(subject))
 
 
 def show_track(campaign: Campaign, track: str) -> None:

@@ -1,6 +1,5 @@
 """The text of a pull request, made from the ledger."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +10,8 @@ from haltwright.model.certificate import Certificate, Predicate
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import GaveUp, Landed
 from haltwright.model.fleet import Proposal
-from haltwright.model.text import count, one_line
+from haltwright.model.forge_text import code_span, inert_line
+from haltwright.model.text import count
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import redact
 
@@ -53,16 +53,13 @@ def propose(ledger: Ledger, state: State, interfaces: Sequence[str]) -> Proposal
         branch=ledger.places.branch,
         head=claims.head,
         target=state.started.base_branch or "",
-        title=one_line(redact(f"Refactor: {state.config.goal or claims.name}"), 120),
+        title=inert_line(redact(f"Refactor: {state.config.goal or claims.name}"), 120),
         body="\n\n".join(filter(None, parts)),
     )
 
 
 def _literal(text: str) -> str:
-    """A code span, in which no forge sees a mention, a link, a closing keyword or a command."""
-    line = one_line(redact(text), _LONGEST_ITEM).replace("<!--", "<! --")
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line or ' '}`"
+    return code_span(redact(text), _LONGEST_ITEM)
 
 
 def _standing(claims: Predicate) -> str:
