@@ -1,5 +1,6 @@
 """Repositories as they are."""
 
+import shutil
 from textwrap import dedent
 
 import pytest
@@ -45,6 +46,31 @@ def signing_and_hooks(project):
     project.write({f".git/hooks/{hook}": "#!/bin/sh\nexit 1" for hook in hooks})
 
 
+def with_git(project, version):
+    folder = project.base / "bin"
+    folder.mkdir()
+    (folder / "git").symlink_to(tools.conda("git", f"git={version}") / "git")
+    project.env["PATH"] = f"{folder}:{project.env['PATH']}"
+
+
+def sha256(project):
+    shutil.rmtree(project.path / ".git")
+    project.git("init", "--quiet", "--initial-branch=main", "--object-format=sha256")
+    project.commit()
+
+
+def partial(project):
+    project.git("config", "uploadpack.allowFilter", "true")
+    options = ("--quiet", "--filter=blob:none", "--sparse")  # so `other/` is not fetched yet
+    project.git("clone", *options, project.path.as_uri(), "../partial")
+    project.path = project.base / "partial"
+
+
+def reftable(project):
+    with_git(project, "2.56.0")
+    project.git("refs", "migrate", "--ref-format=reftable")
+
+
 def cache_behind_a_symlink(project):
     (project.base / "real").mkdir()
     (project.base / "link").symlink_to("real")
@@ -73,6 +99,9 @@ def odd_settings(project):
         linked,
         autocrlf,
         signing_and_hooks,
+        sha256,
+        partial,
+        reftable,
         cache_behind_a_symlink,
         not_root,
         odd_settings,
@@ -86,6 +115,28 @@ def test_a_campaign_changes_only_what_it_should(project, arrange):
     assert project.git("diff", "--numstat", "HEAD", BRANCH) == "1\t1\tnotes.txt"
     assert project.haltwright("verify", result.json["certificate"]).code == 0
     assert project.check().json["verdict"] == "accept"
+
+
+def test_with_reftable_a_worktrees_head_is_its_commit_and_a_checked_out_branch_is_seen(project):
+    reftable(project.create(TODOS))
+    current = "checks.current.run=git diff --quiet HEAD"
+    result = project.run("--agent", project.agent(SOLVER), "--set", current)
+    assert result.json["after"] == {"todos": 0, "current": 0}
+    project.git("switch", "--quiet", BRANCH)
+    assert "is checked out" in project.haltwright("clean", "--campaign").err
+
+
+@pytest.mark.parametrize("version", ["2.54.0", "2.56.0"])
+def test_hooks_that_the_config_declares_are_not_run(project, version):
+    with_git(project.create(ONE), version)
+    ran = project.base / "ran"
+    project.git("config", "hook.my spy.command", f"touch {ran}; true")
+    for event in ("reference-transaction", "post-index-change"):
+        project.git("config", "--add", "hook.my spy.event", event)
+    assert project.run("--agent", project.agent(SOLVER)).code == 0
+    assert not ran.exists()
+    project.git("branch", "by-hand")
+    assert ran.exists()
 
 
 def test_a_submodules_files_are_there_for_the_checks(project):
@@ -117,7 +168,8 @@ def test_files_in_lfs_are_whole_for_checks_and_agents_and_pointers_on_the_branch
     project.create({".gitattributes": "*.txt filter=lfs diff=lfs merge=lfs -text\n"})
     project.git("lfs", "install", "--local")
     project.commit(TODOS)
-    result = project.run("--agent", project.agent(SOLVER))
+    restore = "os.system('rm notes.txt; git checkout -q notes.txt; git lfs prune')"
+    result = project.run("--agent", project.agent(f"{restore}\n{SOLVER}"))
     assert (result.json["before"], result.json["after"]) == ({"todos": 3}, {"todos": 0})
     assert "warning" not in result.err
     assert "oid sha256:" in project.show(BRANCH, "notes.txt")

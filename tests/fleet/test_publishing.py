@@ -44,6 +44,30 @@ def finished(shop, forge, kind):
     return checkout
 
 
+@pytest.mark.parametrize("command", ["pr", "fleet"])
+def test_lfs_objects_are_pushed_with_their_pointers(shop, forge, command):
+    (shop.base / "bin").mkdir()
+    (shop.base / "bin/git-lfs").symlink_to(conda("lfs", "git-lfs") / "git-lfs")
+    checkout = shop.service("a", files={"haltwright.toml": CAMPAIGN})
+    for project in (shop, checkout):
+        project.env["PATH"] = f"{shop.base}/bin:{project.env['PATH']}"
+    checkout.git("lfs", "install")
+    checkout.git("lfs", "track", "notes.txt")
+    checkout.commit({"notes.txt": "a\nTODO large\n"})
+    checkout.git("push", "--quiet", "origin", "main")
+    if command == "fleet":
+        assert shop.plan().fleet().code == 0
+    else:
+        hosted(shop, checkout, forge, "hub")
+        checkout.git("config", "lfs.url", shop.bare("a").as_uri())
+        checkout.git("remote", "set-url", "origin", f"{forge.url}/shop/a.git")
+        forge.head = checkout.run("--agent", shop.agent(SOLVER)).json["head"]
+        assert checkout.haltwright("pr").code == 0
+    assert "oid sha256:" in shop.at("a", "show", f"{BRANCH}:notes.txt")
+    shop.git("clone", "--quiet", "--branch", BRANCH, str(shop.bare("a")), "colleague")
+    assert (shop.path / "colleague/notes.txt").read_text() == "a\ndone large\n"
+
+
 @pytest.mark.parametrize("kind", VARIABLES)
 def test_one_draft_is_opened_and_then_kept_up_to_date(shop, forge, kind):
     checkout = finished(shop, forge, kind)

@@ -7,9 +7,10 @@ from haltwright.ledger.places import Places
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line
 from haltwright.system import process
-from haltwright.system.git import scrubbed_environment
+from haltwright.system.git import options_against_hooks, scrubbed_environment
+from haltwright.system.repository import Repository
 
-_SETTINGS = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false")
+_OPTIONS = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
 _SECONDS = 3600
 _SILENT_SECONDS = 300
 _RETRY_SECONDS = (1, 5, 25)
@@ -76,7 +77,8 @@ class Remote:
         for wait in (*_RETRY_SECONDS[: None if self._has_pushed else 1], None):
             # What is recorded is pushed even in a run that is being cancelled.
             args = ("push", "--progress", *options, *leases, "--", self.url, *specs)
-            finished = self._git(*args, cancel=threading.Event())
+            failed_upload = self._upload_lfs_objects(places.repository, ours)
+            finished = failed_upload or self._git(*args, cancel=threading.Event())
             if not finished.code and not finished.cut_short:
                 self.refs |= ours
                 self._has_pushed = True
@@ -89,18 +91,40 @@ class Remote:
             if wait is None or self._cancel.wait(wait):
                 raise _failure("push to", finished)
 
+    def _upload_lfs_objects(
+        self, repository: Repository, commits: dict[str, str]
+    ) -> process.Finished | None:
+        """Do the work of Git LFS's pre-push hook, since no hook runs. Returns it if it failed."""
+        if not _has_lfs_objects(repository):
+            return None
+        updates = ""
+        for ref, commit in commits.items():
+            updates += f"{ref} {commit} {ref} {self.refs.get(ref, '0' * len(commit))}\n"
+        args = ("-c", "lfs.forceProgress=true", "lfs", "pre-push", "--", self.url)
+        finished = self._git(*args, cancel=threading.Event(), stdin=updates)
+        return finished if finished.code or finished.cut_short else None
+
     def _require(self, doing: str, *args: str) -> list[str]:
         finished = self._git(*args, cancel=self._cancel)
         if finished.code or finished.cut_short:
             raise _failure(doing, finished)
         return finished.stdout.splitlines()
 
-    def _git(self, *args: str, cancel: threading.Event) -> process.Finished:
+    def _git(self, *args: str, cancel: threading.Event, stdin: str = "") -> process.Finished:
         """Unlike our other uses of git, this one can hang, so it has limits and can be ended."""
-        argv = ["git", *(word for each in _SETTINGS for word in ("-c", each)), *args]
+        argv = ["git", *_OPTIONS, *options_against_hooks(self._folder), *args]
         env = scrubbed_environment() | {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0"}
-        command = process.Command(argv, self._folder, env, timeout=_SECONDS, idle=_SILENT_SECONDS)
+        command = process.Command(
+            argv, self._folder, env, stdin, timeout=_SECONDS, idle=_SILENT_SECONDS
+        )
         return process.run(command, cancel)
+
+
+def _has_lfs_objects(repository: Repository) -> bool:
+    if not repository.git.maybe("config", "--get-regexp", r"^filter\.lfs\."):
+        return False
+    storage = repository.git.maybe("config", "--get", "lfs.storage") or "lfs"
+    return any((repository.git_dir / storage).glob("objects/*/*/*"))
 
 
 def _failure(doing: str, finished: process.Finished) -> RemoteError:

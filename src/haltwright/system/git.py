@@ -1,5 +1,6 @@
 """The one way in which git is run."""
 
+import functools
 import os
 import subprocess
 from collections.abc import Mapping
@@ -10,7 +11,6 @@ from haltwright.model.errors import HaltwrightError
 
 # Settings that would run someone's code, change what git prints, or leave work in the background.
 _SETTINGS = (
-    "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "core.sparseCheckout=false",
     "core.splitIndex=false",
@@ -27,6 +27,8 @@ _SETTINGS = (
     "submodule.recurse=false",
 )
 _OPTIONS = ["--no-replace-objects", *(word for item in _SETTINGS for word in ("-c", item))]
+# The events that our commands cause.
+_HOOK_EVENTS = ("reference-transaction", "post-index-change", "post-checkout", "pre-push")
 # These say who the user is and how to reach a remote; the other GIT_ variables redirect git.
 _KEPT = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_EXEC_PATH")
 
@@ -42,6 +44,26 @@ def scrubbed_environment() -> dict[str, str]:
         for name, value in os.environ.items()
         if not name.startswith("GIT_") or name.startswith((*_KEPT, "GIT_CONFIG_"))
     }
+
+
+@functools.lru_cache(maxsize=256)
+def options_against_hooks(cwd: Path, git_dir: str | None = None) -> tuple[str, ...]:
+    """The options that keep git from running any hook in this folder.
+
+    Since 2.54, git also runs the hooks that its config declares. That version can switch them off
+    only by name; later ones can by event, which covers a hook that is declared during a run.
+    """
+    place = ["-C", str(cwd), *(["--git-dir", git_dir] if git_dir else [])]
+    declared = subprocess.run(
+        ["git", *place, "config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$"],
+        capture_output=True,
+        env=scrubbed_environment(),
+        start_new_session=True,
+    )
+    hooks = [key.removesuffix(".event") for key in os.fsdecode(declared.stdout).split("\0")[:-1]]
+    hooks += [f"hook.{event}" for event in _HOOK_EVENTS]
+    settings = ["core.hooksPath=/dev/null", *(f"{hook}.enabled=false" for hook in hooks)]
+    return tuple(word for setting in settings for word in ("-c", setting))
 
 
 @dataclass(frozen=True)
@@ -92,7 +114,8 @@ class Git:
         )
 
     def _argv(self, args: tuple[str, ...]) -> list[str]:
-        return ["git", "-C", str(self.cwd), *_OPTIONS, *args]
+        hooks_off = options_against_hooks(self.cwd, self.env.get("GIT_DIR"))
+        return ["git", "-C", str(self.cwd), *_OPTIONS, *hooks_off, *args]
 
     def _environment(self) -> dict[str, str]:
         quiet = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
