@@ -7,6 +7,7 @@ from haltwright.campaign.stopping import request_stop
 from haltwright.ledger.places import Places
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.calls import Trespassed
 from haltwright.model.events.phases import PhaseKept
 from haltwright.system import files
 from haltwright.system.pool import sweep
@@ -45,12 +46,33 @@ def drop(repository: Repository, name: str | None) -> tuple[str, str | None]:
         kept = None
         if tip := repository.resolve(places.branch_ref):
             updates.append(f"delete {places.branch_ref} {tip}")
-            if not any(repository.is_ancestor(tip, each) for each in (state.started.base, "HEAD")):
-                kept = f"dropped/{places.name}-{tip[:7]}"
+            if not _is_merged(repository, state, tip):
+                kept = _dropped_branch(places, tip)
                 updates.append(f"update refs/heads/{kept} {tip}")
+        for commit in _displaced_commits(places, state):
+            if commit != tip and not _is_merged(repository, state, commit):
+                updates.append(f"update refs/heads/{_dropped_branch(places, commit)} {commit}")
+                kept = kept or _dropped_branch(places, commit)
         repository.update_refs(updates)
         files.remove(places.folder)
     return places.name, kept
+
+
+def _dropped_branch(places: Places, commit: str) -> str:
+    return f"dropped/{places.name}-{commit[:7]}"
+
+
+def _is_merged(repository: Repository, state: State, commit: str) -> bool:
+    """A detached `HEAD` does not count, since it holds a commit only until the next switch."""
+    holders = [state.started.base, *(["HEAD"] if repository.current_branch() else [])]
+    return any(repository.is_ancestor(commit, holder) for holder in holders)
+
+
+def _displaced_commits(places: Places, state: State) -> list[str]:
+    """What an earlier release took off the branch as an agent's, though it may be a person's."""
+    reports = " ".join(event.message for event in state.all(Trespassed) if event.place == "refs")
+    attic = places.repository.refs(places.attic(""))
+    return [commit for commit in attic.values() if commit[:12] in reports]
 
 
 def _merged_tracks(places: Places, state: State) -> Iterator[tuple[str, str]]:

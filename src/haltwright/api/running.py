@@ -62,7 +62,7 @@ def update_campaign(
     places = one_campaign(repository, name)[0].places
     with exclusively(places):
         ledger, state = one_campaign(repository, places.name)
-        _go_on(ledger, state, observer, base=newer_base(repository, state, onto))
+        _go_on(ledger, state, observer, base=newer_base(places, state, onto, observer))
         publish_certificate(ledger, state)
         return summarise(places, state, live=False)
 

@@ -4,21 +4,51 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import uncollected
 from haltwright.campaign.resuming import land_unjudged
 from haltwright.checks.meter import metrics
+from haltwright.ledger.places import Places
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Rebased
+from haltwright.model.observer import Observer
 from haltwright.model.text import some
 from haltwright.system.merging import merge_trees
 from haltwright.system.repository import Repository
 
 
-def newer_base(repository: Repository, state: State, onto: str | None) -> str | None:
+def newer_base(places: Places, state: State, onto: str | None, observer: Observer) -> str | None:
     """The commit to bring the campaign up to, or None if that is its base already."""
     name = onto or state.started.base_branch
     if not name:
         raise HaltwrightError("the campaign began on no branch, so name the new base with `--onto`")
+    repository, old_base = places.repository, state.started.base
     base = repository.require(name)
-    return None if repository.is_ancestor(base, state.started.base) else base
+    is_newer = not repository.is_ancestor(base, old_base)
+    if dropped := _dropped_commits(repository, state, base):
+        problem = f"{name} no longer holds {some(dropped)}, which {places.branch} is built on"
+        unmatched = ("--right-only", "--cherry-pick", "--no-merges", f"{base}...{old_base}")
+        only_rebased = set(dropped).isdisjoint(_commits(repository, *unmatched))
+        merged_by_hand = is_newer and repository.is_ancestor(base, places.branch_ref)
+        if not (only_rebased or merged_by_hand):
+            raise HaltwrightError(
+                f"{problem}. Merging the branch would bring that back, so nothing was changed. "
+                f"To keep the work without it, run `git branch rescued {places.branch}` and `git "
+                f"rebase --onto {name} {old_base[:12]} rescued`. Then forget this campaign with "
+                "`haltwright clean --campaign`, and start a new one."
+            )
+        observer.line(f"warning: {problem}. Merging the branch puts that back in its history")
+    return base if is_newer else None
+
+
+def _dropped_commits(repository: Repository, state: State, new_base: str) -> list[str]:
+    """The commits of the present base that are gone from the new one and from its own branch."""
+    started = state.started
+    own_branch = started.base_branch and repository.resolve(f"refs/heads/{started.base_branch}")
+    return _commits(repository, started.base, "--not", new_base, own_branch or new_base)
+
+
+def _commits(repository: Repository, *selection: str) -> list[str]:
+    """Each as its short id and subject."""
+    listing = ("rev-list", "--no-commit-header", "--format=%h (%s)", *selection, "--")
+    return repository.git(*listing).splitlines()
 
 
 def update(campaign: Campaign, base: str) -> None:
