@@ -24,18 +24,22 @@ class Answer:
         return not self.silence and self.reply.verdict == "approve"
 
 
-def ask(campaign: Campaign, questions: Sequence[Call], *, judging: bool = True) -> list[Answer]:
-    """Each role's answer. A role that is `judging` owes a verdict: silence is not approval."""
+def ask(
+    campaign: Campaign, questions: Sequence[Call], *, judging: bool = True, again: bool = True
+) -> list[Answer]:
+    """Each role's answer. A role that is `judging` owes a verdict: silence is not approval.
+
+    A role that was silent in an earlier run is asked `again`, since it may have been repaired.
+    """
     return in_parallel(
-        lambda question: _answer(campaign, question, judging),
+        lambda question: _answer(campaign, question, judging, again),
         questions,
         max(1, len(questions)),
         campaign.workspace.cancel,
     )
 
 
-def _answer(campaign: Campaign, question: Call, judging: bool) -> Answer:
-    # Chances start again when a person resumes the campaign, presumably with the agent repaired.
+def _answer(campaign: Campaign, question: Call, judging: bool, again: bool) -> Answer:
     resumed = campaign.state.last(Resumed)
     chances, asked = _CHANCES, question
     for retry in itertools.count(1):
@@ -45,8 +49,9 @@ def _answer(campaign: Campaign, question: Call, judging: bool) -> Answer:
         if not problem:
             return Answer(question.role, finished.reply)
         chances -= not resumed or finished.elapsed > resumed.elapsed
-        if not chances:
-            break
         reminder = f"\nYour last run could not be used: {problem}. End with the JSON object.\n"
         asked = replace(question, key=f"{question.key}/{retry}", brief=question.brief + reminder)
+        is_new = (asked.key, finished.tree) not in campaign.state.calls
+        if not chances or (is_new and retry >= _CHANCES and not again):
+            break
     return Answer(question.role, Reply(), f"the {question.role} failed twice: {problem}")

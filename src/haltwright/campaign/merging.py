@@ -36,6 +36,7 @@ class Merge:
     waivers: tuple[Waiver, ...] = ()
     closes: tuple[str, ...] = ()  # other steps whose work the tip holds
     reviewed: bool = False  # the reviewers also read a merge that is clean and green
+    sent_back: bool = False  # by a person, so the stages work on it even if it is clean and green
     # Files of our own for the merge commit, given its first parent. The judge never sees them.
     bookkeeping: Callable[[str], Mapping[str, bytes]] = lambda _: {}
 
@@ -116,7 +117,8 @@ def _alone(campaign: Campaign, one: Merge) -> Landed | GivenUp | Blocked:
     head, work = campaign.state.head, one.work
     trial, conflicts = _trial(campaign, head, one.tip)
     opened = work.step.but(step=f"{work.step.step}/merge", base=head)
-    work = replace(work, step=opened, start=trial, built=not conflicts, waivers=one.waivers)
+    built = not (conflicts or one.sent_back)
+    work = replace(work, step=opened, start=trial, built=built, waivers=one.waivers)
     if conflicts:
         campaign.observer.line(f"conflict in {', '.join(conflicts)}: {one.subject}")
         sides = {"ours": head, "theirs": one.tip, "fork": one.work.step.base}

@@ -47,6 +47,7 @@ class Work:
     reserved: tuple[str, ...] = ()  # paths that only we write; an agent's edits there are dropped
     start: str = ""  # a commit to go on from, in place of the base
     built: bool = False  # `start` is judged as it is, and the stages only repair it
+    ruled: bool = False  # a person has ruled in place of a silent reviewer, who is not asked again
 
 
 @dataclass(frozen=True)
@@ -184,7 +185,7 @@ class _Attempts:
             )
             for seat, role in enumerate(reviewers, 1)
         ]
-        answers = ask(self._campaign, questions)
+        answers = ask(self._campaign, questions, again=not work.ruled)
         if blocked := blocking(answers):
             waivers = tuple(Waiver(objection=doubt, by="person") for doubt in doubts)
             pending = Good(self._candidate, verdict, tuple(self._handoffs), waivers)

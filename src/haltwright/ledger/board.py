@@ -1,5 +1,8 @@
 """Where each task of a plan stands, as a fold of the ledger."""
 
+import itertools
+
+from haltwright.ledger.answers import read_answers
 from haltwright.ledger.state import State
 from haltwright.model.events import Event
 from haltwright.model.events.campaign import Amended, Answered
@@ -29,29 +32,47 @@ def tasks_of(step: StepOpened) -> list[str]:
 def _outcomes(state: State) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
     steps: dict[str, list[str]] = {}
-    for event in state.among(PlanRead, StepOpened, Landed, GaveUp, Answered, Amended):
-        match event:
-            case PlanRead():  # the checkbox is the truth
-                unticked = {(task.id, MERGED) for task in event.tasks if task.boxed}
-                outcomes = dict(each for each in outcomes.items() if each not in unticked)
-                outcomes |= {task.id: MERGED for task in event.tasks if task.done}
-            case StepOpened():
-                steps[event.step] = tasks_of(event)
-            case Landed():
-                outcomes |= {name: MERGED for step in event.steps for name in steps.get(step, ())}
-            case GaveUp():
-                status = "blocked" if event.blocked else "reverted"
-                outcomes |= dict.fromkeys(steps.get(event.step, ()), (status, event.reason))
-        if _may_help(event):
-            outcomes = {name: each for name, each in outcomes.items() if each == MERGED}
+    events = state.among(PlanRead, StepOpened, Landed, GaveUp, Answered, Amended)
+    # Answers in a row are read together, since a later ruling withdraws an earlier one.
+    for by_person, group in itertools.groupby(events, lambda e: isinstance(e, Answered | Amended)):
+        if by_person:
+            outcomes = _merged(outcomes) if _may_help(list(group)) else outcomes
+            continue
+        for event in group:
+            outcomes = _apply(event, outcomes, steps)
     return outcomes
 
 
-def _may_help(event: Event) -> bool:
-    """Whether a person did something after which failed tasks deserve another try."""
+def _apply(
+    event: Event, outcomes: dict[str, Outcome], steps: dict[str, list[str]]
+) -> dict[str, Outcome]:
+    """The outcomes after this event. `steps` collects the tasks of each step that is opened."""
     match event:
-        case Answered():
-            return bool(event.note or event.revise or event.allow)
-        case Amended():
-            return any(key.startswith(("agents.", "limits.attempts")) for key in event.keys)
-    return isinstance(event, Landed) and event.by in ("person", "update")
+        case PlanRead():  # the checkbox is the truth
+            unticked = {(task.id, MERGED) for task in event.tasks if task.boxed}
+            kept = dict(pair for pair in outcomes.items() if pair not in unticked)
+            return kept | {task.id: MERGED for task in event.tasks if task.done}
+        case StepOpened():
+            steps[event.step] = tasks_of(event)
+            return {name: was for name, was in outcomes.items() if name not in steps[event.step]}
+        case Landed():
+            kept = _merged(outcomes) if event.by in ("person", "update") else outcomes
+            return kept | {name: MERGED for step in event.steps for name in steps.get(step, ())}
+        case GaveUp():
+            status = "blocked" if event.blocked else "reverted"
+            return outcomes | dict.fromkeys(steps.get(event.step, ()), (status, event.reason))
+    return outcomes
+
+
+def _merged(outcomes: dict[str, Outcome]) -> dict[str, Outcome]:
+    """Forgets every failure, so that those tasks are open again."""
+    return {name: outcome for name, outcome in outcomes.items() if outcome == MERGED}
+
+
+def _may_help(events: list[Event]) -> bool:
+    """Whether a person said or changed something after which failed tasks deserve another try."""
+    answers = read_answers(events)
+    if answers.revision or answers.notes or answers.permissions:
+        return True
+    changed = [key for event in events if isinstance(event, Amended) for key in event.keys]
+    return any(key.startswith(("agents.", "limits.attempts")) for key in changed)

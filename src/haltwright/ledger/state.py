@@ -128,6 +128,11 @@ class State:
         positions = self._positions.get(kind)
         return self.entries[positions[-1]] if positions else None
 
+    def after(self, mark: Event) -> list[Event]:
+        """The events after this one."""
+        start = next(n for n in self._positions[type(mark)] if self.entries[n].event is mark)
+        return [entry.event for entry in self.entries[start + 1 :]]
+
     def since(self, *marks: type[Event]) -> list[Event]:
         """The events after the last one of these kinds."""
         start = max((self._positions.get(mark) or [0])[-1] for mark in marks)

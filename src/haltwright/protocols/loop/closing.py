@@ -8,7 +8,8 @@ from haltwright.campaign.certificate import examine
 from haltwright.campaign.ending import Ending, Halt
 from haltwright.campaign.learnings_file import as_markdown, commit_learnings
 from haltwright.campaign.step import blocking
-from haltwright.model.events.campaign import Answered, Reopened
+from haltwright.ledger.answers import read_answers
+from haltwright.model.events.campaign import Reopened
 from haltwright.model.events.steps import Landed
 from haltwright.model.reply import Remark
 from haltwright.model.verdict import Objection
@@ -20,10 +21,10 @@ _UNPAID = "The budget ran out before the skeptic's final sweep."
 
 def close(campaign: Campaign) -> Ending | None:
     """Converge, or else reopen the loop with what was found."""
-    answers = [e for e in campaign.state.since(Landed) if isinstance(e, Answered)]
-    unswept = (_OVERRULED,) if any(answer.approve for answer in answers) else ()
+    answers = read_answers(campaign.state.since(Landed))
+    unswept = (_OVERRULED,) if answers.approved else ()
     try:
-        objections = [] if unswept else _sweep(campaign, [a.revise for a in answers if a.revise])
+        objections = [] if unswept else _sweep(campaign, answers.revision)
     except Halt as halt:
         if halt.ending.outcome != "exhausted":
             raise
@@ -46,11 +47,11 @@ def close(campaign: Campaign) -> Ending | None:
     )
 
 
-def _sweep(campaign: Campaign, revisions: list[str]) -> list[Objection]:
+def _sweep(campaign: Campaign, revision: str) -> list[Objection]:
     """The skeptic's reading of the whole diff. Mechanical fixes alone are not worth its cost."""
     state, commit = campaign.state, standing.last_work(campaign)
-    if revisions:
-        return [Objection.of("sweep", "reject", f"a person asks: {text}") for text in revisions]
+    if revision:
+        return [Objection.of("sweep", "reject", f"a person asks: {revision}")]
     if not any(landed.by == "solver" for landed in state.all(Landed)):
         return []
     diff = campaign.repository.diff(state.started.base, commit)

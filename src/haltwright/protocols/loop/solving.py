@@ -5,8 +5,8 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Ending
 from haltwright.campaign.entanglement import entanglement
 from haltwright.campaign.landing import is_progress, land
-from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
-from haltwright.model.events.campaign import Answered, Ended
+from haltwright.campaign.rulings import step_with_ruling
+from haltwright.campaign.step import Blocked, GivenUp, Good, Work
 from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.text import some
@@ -26,9 +26,8 @@ def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
         "causes": _causes(campaign, opened),
         "entanglement": entanglement(campaign, opened.focus["paths"]),
     }
-    match result := step(
-        campaign, Work(opened, ("solver",), ("skeptic",), gate=gate, context=context)
-    ):
+    work = Work(opened, ("solver",), ("skeptic",), gate=gate, context=context)
+    match result := step_with_ruling(campaign, work):
         case Good():
             _keep(campaign, opened, result)
         case GivenUp():
@@ -67,18 +66,8 @@ def _keep(campaign: Campaign, opened: StepOpened, good: Good) -> None:
 
 
 def _blocked(campaign: Campaign, opened: StepOpened, blocked: Blocked) -> Ending | None:
-    """A green candidate waits in its open step, so that a person's approval can keep it."""
-    if not blocked.pending:
-        admitted = admit(campaign, blocked.files)
-        reason = blocked.reason + (f" It needs {some(blocked.files, 10)}." if blocked.files else "")
-        campaign.record(GaveUp(step=opened.step, reason=reason, blocked=True))
-        return None if admitted else Ending("blocked", reason)
-    answers = [e for e in campaign.state.since(Ended, StepOpened) if isinstance(e, Answered)]
-    if not answers:
-        return Ending("blocked", blocked.reason)
-    if answers[-1].approve:
-        _keep(campaign, opened, blocked.pending)
-    else:
-        reason = " ".join(filter(None, [blocked.reason, answers[-1].revise]))
-        campaign.record(GaveUp(step=opened.step, reason=reason, blocked=True))
-    return None
+    """The solver asks for a person. The loop goes on if all that it needs is a wider scope."""
+    admitted = admit(campaign, blocked.files)
+    reason = blocked.reason + (f" It needs {some(blocked.files, 10)}." if blocked.files else "")
+    campaign.record(GaveUp(step=opened.step, reason=reason, blocked=True))
+    return None if admitted else Ending("blocked", reason)

@@ -1,11 +1,12 @@
 """Takes one phase after another from its last recorded turn to the next."""
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.model.events.campaign import Answered, Resumed
+from haltwright.ledger.answers import read_answers
+from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.phases import PhaseBlocked, ScopeApproved, Scoped, ScopeReturned
 from haltwright.protocols.phases import standing
 from haltwright.protocols.phases.building import build, finish
-from haltwright.protocols.phases.phase import Phase, after, answer_to, may_help, pending_of
+from haltwright.protocols.phases.phase import Phase, may_help, pending_of
 from haltwright.protocols.phases.scoping import approve, explore, hold_gate, send_back
 
 
@@ -44,9 +45,9 @@ def _advance(phase: Phase) -> PhaseBlocked | None:
 
 
 def _explore_again(phase: Phase, blocked: PhaseBlocked) -> bool:
-    said = answer_to(phase.campaign.state, blocked) or Answered()
-    if said.revise or said.note:
-        send_back(phase, "person", [said.revise or said.note])
+    said = read_answers(phase.campaign.state.after(blocked))
+    if said.revision or said.notes:
+        send_back(phase, "person", [said.revision or " ".join(said.notes)])
     elif _resumed(phase, blocked):
         explore(phase)
     else:
@@ -58,11 +59,11 @@ def _reopen_gate(phase: Phase, blocked: PhaseBlocked) -> bool:
     """Only a person's approval opens a gate that a person holds, or that a panel has closed."""
     campaign, scoped = phase.campaign, phase.scoped
     assert scoped
-    said, gated = answer_to(campaign.state, blocked) or Answered(), campaign.config.mode == "gated"
-    if said.approve:
-        approve(phase, scoped.scope, ("person",), also=_paths(said))
-    elif said.revise or (said.note and not gated):
-        send_back(phase, "person", [said.revise or said.note])
+    said, gated = read_answers(campaign.state.after(blocked)), campaign.config.mode == "gated"
+    if said.approved:
+        approve(phase, scoped.scope, ("person",))
+    elif said.revision or (said.notes and not gated):
+        send_back(phase, "person", [said.revision or " ".join(said.notes)])
     elif (blocked.silence or gated) and _resumed(phase, blocked):
         hold_gate(phase, scoped)
     else:
@@ -74,16 +75,16 @@ def _build_again(phase: Phase, blocked: PhaseBlocked) -> bool:
     if not _resumed(phase, blocked):
         return False
     state = phase.campaign.state
-    said = answer_to(state, blocked) or Answered()
+    said = read_answers(state.after(blocked))
     approved = next(each for each in phase.history[::-1] if isinstance(each, ScopeApproved))
     moved = approved.parent != phase.parent
-    if said.revise:
-        send_back(phase, "person", [said.revise])
-    elif said.approve and not moved and (made := pending_of(phase.campaign, blocked)):
+    if said.revision:
+        send_back(phase, "person", [said.revision])
+    elif said.approved and not moved and (made := pending_of(phase.campaign, blocked)):
         finish(phase, approved, made.but(said=(*made.said, "person: kept it without the refuters")))
-    elif more := [*_paths(said), *(blocked.needs if said.approve else ())]:
+    elif more := [*said.allowed_paths, *(blocked.needs if said.approved else ())]:
         approve(phase, approved.scope, (*approved.by, "person"), also=more)
-    elif moved or (not blocked.silence and any(map(may_help, after(state, blocked)))):
+    elif moved or (not blocked.silence and any(map(may_help, state.after(blocked)))):
         approve(phase, approved.scope, approved.by)
     else:
         build(phase, approved)  # what was paid for is replayed, under the limits as they now are
@@ -91,9 +92,4 @@ def _build_again(phase: Phase, blocked: PhaseBlocked) -> bool:
 
 
 def _resumed(phase: Phase, blocked: PhaseBlocked) -> bool:
-    return any(isinstance(event, Resumed) for event in after(phase.campaign.state, blocked))
-
-
-def _paths(said: Answered) -> list[str]:
-    """What `--allow` named, less the rules that it lifted."""
-    return [each for each in said.allow if ":" not in each.partition("/")[0]]
+    return any(isinstance(event, Resumed) for event in phase.campaign.state.after(blocked))

@@ -11,14 +11,12 @@ from haltwright.campaign.phase_commits import (
     validation_log,
 )
 from haltwright.campaign.step import Blocked, GivenUp, Work
-from haltwright.model.events.campaign import Answered
+from haltwright.ledger.answers import read_answers
 from haltwright.model.events.phases import PhaseBlocked, ScopeApproved, TracksForked
 from haltwright.model.events.steps import Landed, StepOpened
 from haltwright.protocols.phases import standing
 from haltwright.protocols.phases.building import guardrails, opened, permit_of
 from haltwright.protocols.phases.phase import (
-    after,
-    answer_to,
     history,
     kept_on,
     may_help,
@@ -36,11 +34,13 @@ def integrate(campaign: Campaign, track: str) -> list[PhaseBlocked]:
     if not kept or campaign.repository.is_ancestor(kept[-1].commit, state.head):
         return []
     blocks = [e for e in history(state, track, of_track=True) if isinstance(e, PhaseBlocked)]
-    said = (answer_to(state, blocks[-1]) if blocks else None) or Answered()
-    one = _merge(campaign, track, _try(campaign, blocks), said.revise)
+    # A revision holds for every later try, and an approval only for the last one.
+    revision = read_answers(state.after(blocks[0])).revision if blocks else ""
+    approved = bool(blocks) and read_answers(state.after(blocks[-1])).approved
+    one = _merge(campaign, track, _try(campaign, blocks), revision)
     onto = state.head
     # An approval is of one merge: if the branch has moved since, there are new seams to read.
-    pending = pending_of(campaign, blocks[-1]) if said.approve else None
+    pending = pending_of(campaign, blocks[-1]) if approved else None
     if pending and blocks[-1].onto == onto:
         tip = as_merge(campaign, pending.commit, [onto, one.tip], one.subject)
         waivers = (*one.waivers, *pending.waivers)
@@ -57,15 +57,15 @@ def integrate(campaign: Campaign, track: str) -> list[PhaseBlocked]:
 def _try(campaign: Campaign, blocks: list[PhaseBlocked]) -> int:
     """A merge is replayed for free, unless a person has done something that may change its end."""
     number, failed = 1, False
-    for event in [blocks[0], *after(campaign.state, blocks[0])] if blocks else []:
+    for event in [blocks[0], *campaign.state.after(blocks[0])] if blocks else []:
         if isinstance(event, PhaseBlocked) and event in blocks:
             failed = not event.silence
-        elif failed and may_help(event):
+        elif (failed and may_help(event)) or read_answers([event]).revision:
             number, failed = number + 1, False
     return number
 
 
-def _merge(campaign: Campaign, track: str, number: int, wish: str) -> Merge:
+def _merge(campaign: Campaign, track: str, number: int, revision: str) -> Merge:
     state, kept = campaign.state, kept_on(campaign.state, track)
     ours, theirs = roadmap_of(campaign), roadmap_of(campaign, track)
     forked = state.last(TracksForked)
@@ -80,7 +80,7 @@ def _merge(campaign: Campaign, track: str, number: int, wish: str) -> Merge:
     name, subject = f"track-{track}", f"Merge track {track}"
     wanted = StepOpened(step=f"{name}#{number}", base=forked.base, title=subject, task=name)
     listed = [f"`{item.id}` {item.title}" for item in items]
-    told = {"permit": permit, "track_lines": listed, "wish": wish}
+    told = {"permit": permit, "track_lines": listed, "revision": revision}
     work = Work(
         opened(campaign, wanted).but(task=""),
         stages=("resolver",),
@@ -99,6 +99,7 @@ def _merge(campaign: Campaign, track: str, number: int, wish: str) -> Merge:
         subject,
         waivers=tuple(waiver for each in kept for waiver in each.waivers),
         reviewed=True,
+        sent_back=bool(revision),
         bookkeeping=lambda _: documents | {ours.name: ticked},
         closes=tuple(approvals[each.item].step for each in kept),
     )

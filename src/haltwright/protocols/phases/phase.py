@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, cast, get_args
 
 from haltwright.campaign.campaign import Campaign
+from haltwright.ledger.answers import read_answers
 from haltwright.ledger.state import State
 from haltwright.model.events import Event
 from haltwright.model.events.campaign import Amended, Answered
@@ -51,6 +52,11 @@ class Phase:
     @property
     def scoped(self) -> Scoped | None:
         return next((each for each in self.history[::-1] if isinstance(each, Scoped)), None)
+
+    @property
+    def allowed_paths(self) -> list[str]:
+        """The files that a person has allowed since the phase began, which outlast a rescoping."""
+        return read_answers(self.campaign.state.after(self.history[0])).allowed_paths
 
     def key(self, purpose: str) -> str:
         """A name for the next act, which is the same after a crash and differs after a decision."""
@@ -115,11 +121,6 @@ def history(state: State, item: str, *, of_track: bool = False) -> list[Turn]:
     ]
 
 
-def after(state: State, mark: Event) -> list[Event]:
-    events = [entry.event for entry in state.entries]
-    return events[next(n for n, event in enumerate(events) if event is mark) + 1 :]
-
-
 def pending_of(campaign: Campaign, blocked: PhaseBlocked) -> Candidate | None:
     """The work that awaits approval, unless it stayed behind in another clone."""
     made = blocked.pending
@@ -131,13 +132,3 @@ def may_help(event: Event) -> bool:
     if isinstance(event, Amended):
         return any(not key.startswith("limits.") for key in event.keys)
     return isinstance(event, Answered)
-
-
-def answer_to(state: State, blocked: PhaseBlocked) -> Answered | None:
-    """All that a person has said since, as one answer. Their last ruling stands."""
-    said = [event for event in after(state, blocked) if isinstance(event, Answered)]
-    if not said:
-        return None
-    ruling = next((each for each in said[::-1] if each.approve or each.revise), said[-1])
-    notes = " ".join(each.note for each in said if each.note)
-    return ruling.but(note=notes, allow=tuple(path for each in said for path in each.allow))

@@ -76,9 +76,12 @@ def send_back(phase: Phase, by: str, remarks: Sequence[str]) -> None:
 
 
 def approve(phase: Phase, scope: PhaseScope, by: Sequence[str], also: Sequence[str] = ()) -> None:
-    """Write `SCOPE-N.md`, on which the work is then built. `also` are files that a person adds."""
+    """Write `SCOPE-N.md`, on which the work is then built.
+
+    The scope gains the files that a person has allowed, and `also`.
+    """
     campaign, by = phase.campaign, _listed(by)
-    if also:
+    if also := [*phase.allowed_paths, *also]:
         scope = _seated(phase, scope.but(files=_listed([*scope.files, *also])))
     name, document = f"SCOPE-{phase.number}.md", scope_document(phase.number, scope, by)
     publish(campaign, phase.track, name, document)

@@ -13,7 +13,7 @@ from haltwright.protocols import Protocol
 from haltwright.protocols.spec import audits, document
 from haltwright.protocols.spec.record import ending
 from haltwright.protocols.spec.settling import settle
-from haltwright.protocols.spec.working import work
+from haltwright.protocols.spec.working import finish_answered_step, work
 from haltwright.system.repository import Repository
 
 _CLEAN_PASSES = 2
@@ -27,6 +27,7 @@ def validate(config: Config, repository: Repository) -> None:
 
 def run(campaign: Campaign) -> Ending:
     try:
+        finish_answered_step(campaign)
         if not campaign.state.last(SpecFrozen):
             document.draft(campaign)
             _refine(campaign)

@@ -5,10 +5,9 @@ import hashlib
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Halt
 from haltwright.campaign.resuming import land_unjudged
-from haltwright.model.events import Event
-from haltwright.model.events.campaign import Answered
+from haltwright.ledger.answers import Revision, Ruling, read_answers
 from haltwright.model.events.spec import Audited, FindingsWaived, SpecFrozen
-from haltwright.model.events.steps import Landed
+from haltwright.model.events.steps import Landed, StepOpened
 from haltwright.protocols.spec.working import work
 
 
@@ -33,9 +32,9 @@ def freeze(campaign: Campaign) -> bool:
     if campaign.config.approve_spec:
         place = f"git show {campaign.places.branch}:./{campaign.config.spec_path}"
         question = f"The auditor finds nothing more in the spec. Read it with `{place}`."
-        answer = decision(campaign, question)
-        if not answer.approve:
-            work(campaign, "refine", "Revise the spec as a person asked", [answer.revise])
+        ruling = decision(campaign, question)
+        if isinstance(ruling, Revision):
+            work(campaign, "refine", "Revise the spec as a person asked", [ruling.text])
             return False
     campaign.record(SpecFrozen(sha256=_hash(campaign)))
     return True
@@ -54,23 +53,27 @@ def notice_amendment(campaign: Campaign) -> None:
             raise Halt(
                 "blocked", f"{campaign.config.spec_path} is gone from the branch. Restore it."
             )
-        answer = campaign.state.last(Answered)
-        why = answer.revise if answer and landed.by == "author" else landed.title
-        campaign.record(SpecFrozen(sha256=_hash(campaign), amendment=why))
+        campaign.record(SpecFrozen(sha256=_hash(campaign), amendment=_why(campaign, landed)))
 
 
-def pending_answer(campaign: Campaign) -> Answered | None:
+def _why(campaign: Campaign, landed: Landed) -> str:
+    """The instruction that the author amended the spec by, or else the commit's title."""
+    for opened in campaign.state.all(StepOpened):
+        if opened.step in landed.steps and opened.focus["stage"] == "amend":
+            return str(opened.focus["findings"][0])
+    return landed.title
+
+
+def pending_ruling(campaign: Campaign) -> Ruling | None:
     """An approval or a revision that nothing has acted on yet."""
-    acts: tuple[type[Event], ...] = (Audited, SpecFrozen, FindingsWaived, Landed)
-    answers = [e for e in campaign.state.since(*acts) if isinstance(e, Answered)]
-    return next((answer for answer in reversed(answers) if answer.approve or answer.revise), None)
+    return read_answers(campaign.state.since(Audited, SpecFrozen, FindingsWaived, Landed)).ruling
 
 
-def decision(campaign: Campaign, question: str) -> Answered:
-    if answer := pending_answer(campaign):
-        return answer
-    if answer := campaign.observer.decide(question):
-        return campaign.record(answer)
+def decision(campaign: Campaign, question: str) -> Ruling:
+    if not pending_ruling(campaign) and (answer := campaign.observer.decide(question)):
+        campaign.record(answer)
+    if ruling := pending_ruling(campaign):
+        return ruling
     raise Halt("blocked", f"{question} Then: `haltwright answer --approve`, or `--revise TEXT`.")
 
 

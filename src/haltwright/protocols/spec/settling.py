@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Halt
+from haltwright.ledger.answers import Approval
 from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.spec import Audited, FindingsWaived, Stage
 from haltwright.model.events.steps import Landed
@@ -17,18 +18,18 @@ from haltwright.protocols.spec.working import work
 def settle(campaign: Campaign, stage: Stage, findings: Sequence[Remark]) -> None:
     for_a_person = [ESCALATED, *([AGAINST_THE_SPEC] if stage == "verify" else [])]
     doubts = [finding for finding in findings if finding.tag in for_a_person]
-    answer = (
+    ruling = (
         document.decision(campaign, _question(doubts))
         if doubts
-        else document.pending_answer(campaign)
+        else document.pending_ruling(campaign)
     )
-    if answer and answer.approve:
+    if isinstance(ruling, Approval):
         campaign.record(FindingsWaived(findings=tuple(doubts or findings)))
-    elif answer and doubts and stage == "verify":
-        document.amend(campaign, answer.revise)
+    elif ruling and doubts and stage == "verify":
+        document.amend(campaign, ruling.text)
     else:
         _refuse_circles(campaign, stage, findings)
-        told = [*map(str, findings), *([f"A person says: {answer.revise}"] if answer else [])]
+        told = [*map(str, findings), *([f"A person says: {ruling.text}"] if ruling else [])]
         work(campaign, stage, f"Settle {count(len(findings), 'finding')} of the audit", told)
 
 

@@ -6,7 +6,9 @@ from typing import Literal
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Halt
 from haltwright.campaign.landing import land
-from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
+from haltwright.campaign.rulings import step_with_ruling
+from haltwright.campaign.step import Blocked, GivenUp, Good, Work
+from haltwright.ledger.answers import answers_to_open_step
 from haltwright.model.events.spec import Implemented
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.text import count
@@ -16,7 +18,18 @@ Stage = Literal["draft", "refine", "amend", "implement", "verify"]
 
 
 def work(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str] = ()) -> None:
-    opened = _opened(campaign, stage, title, findings)
+    _run(campaign, _opened(campaign, stage, title, findings))
+
+
+def finish_answered_step(campaign: Campaign) -> None:
+    """Act on an answer to a step that blocked the run, before it is taken for one to an audit."""
+    if answers_to_open_step(campaign.state):
+        [opened] = campaign.state.open_steps.values()
+        _run(campaign, opened)
+
+
+def _run(campaign: Campaign, opened: StepOpened) -> None:
+    stage = opened.focus["stage"]
     role = "implementer" if stage in ("implement", "verify") else "author"
     plan = Work(
         opened,
@@ -27,7 +40,7 @@ def work(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str] =
         templates={role: f"spec/{role}", "auditor": "skeptic"},
         context={"done": [landed.title for landed in reversed(campaign.state.landings)]},
     )
-    match result := step(campaign, plan):
+    match result := step_with_ruling(campaign, plan):
         case Good():
             _close(campaign, opened, role, result)
         case GivenUp():

@@ -9,9 +9,10 @@ from haltwright.campaign.ending import Ending
 from haltwright.campaign.merging import commit_own
 from haltwright.campaign.proofs import openspec_objections
 from haltwright.campaign.task_records import records
+from haltwright.ledger.answers import read_answers
 from haltwright.ledger.board import board
 from haltwright.ledger.task_history import histories
-from haltwright.model.events.campaign import Answered, Reopened
+from haltwright.model.events.campaign import Reopened
 from haltwright.model.events.steps import Landed
 from haltwright.model.outcomes import all_merged, tallied
 from haltwright.model.text import one_line
@@ -62,7 +63,7 @@ def _validated(campaign: Campaign, plan: str) -> Ending:
 def _accepted(campaign: Campaign) -> tuple[Objection, ...]:
     """What the last red validation found, if a person has approved it and not since repaired it."""
     red, later = campaign.state.last(Reopened), campaign.state.since(Reopened)
-    approved = any(isinstance(event, Answered) and event.approve for event in later)
+    approved = read_answers(later).approved
     repaired = any(isinstance(event, Landed) and event.by == "person" for event in later)
     return red.objections if red and approved and not repaired else ()
 

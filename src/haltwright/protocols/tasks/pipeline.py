@@ -6,8 +6,10 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.plan_file import PlanFile
 from haltwright.campaign.proofs import plan_objections
 from haltwright.campaign.step import Work
+from haltwright.ledger.answers import read_answers
+from haltwright.ledger.state import State
 from haltwright.model.config.tasks import BUILDERS, REVIEWERS
-from haltwright.model.events.steps import StepOpened
+from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.plans.schedule import Unit
 
@@ -33,5 +35,17 @@ def work_on(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepOpe
         rounds_apart=True,
         templates=dict.fromkeys(reviewers, "contrarian"),
         reserved=tuple(filter(None, [plan_file.path, config.records])),
-        context={"tasks": unit.tasks, "plan": plan_file.path, "boundaries": boundaries},
+        context={
+            "tasks": unit.tasks,
+            "plan": plan_file.path,
+            "boundaries": boundaries,
+            "revision": _revision(campaign.state, unit),
+        },
     )
+
+
+def _revision(state: State, unit: Unit) -> str:
+    """What a person has asked for since this unit last failed."""
+    steps = {opened.step for opened in state.all(StepOpened) if opened.task == unit.id}
+    failures = [gave_up for gave_up in state.all(GaveUp) if gave_up.step in steps]
+    return read_answers(state.after(failures[-1])).revision if failures else ""

@@ -1,0 +1,86 @@
+"""Reads what a person has said through `haltwright answer`.
+
+`--approve` and `--revise` are rulings, and the last one stands. Notes and permissions add up, and
+overturn no ruling. A caller chooses only which events to read: those since its question was asked.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from haltwright.ledger.state import State
+from haltwright.model.config.agents import EDITING_ROLES
+from haltwright.model.events import Event
+from haltwright.model.events.calls import CallFinished
+from haltwright.model.events.campaign import Answered, Ended
+from haltwright.model.events.steps import StepOpened
+
+
+@dataclass(frozen=True)
+class Approval:
+    """What was asked about is accepted as it is."""
+
+
+@dataclass(frozen=True)
+class Revision:
+    """What was asked about is sent back."""
+
+    text: str
+
+
+Ruling = Approval | Revision
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Any number of answers, taken together. It is false if there were none."""
+
+    ruling: Ruling | None = None
+    notes: tuple[str, ...] = ()
+    permissions: tuple[str, ...] = ()  # each is `PATH` or `RULE:PATH`
+
+    def __bool__(self) -> bool:
+        return bool(self.ruling or self.notes or self.permissions)
+
+    @property
+    def approved(self) -> bool:
+        return isinstance(self.ruling, Approval)
+
+    @property
+    def revision(self) -> str:
+        """What to change, if the ruling that stands is a revision."""
+        return self.ruling.text if isinstance(self.ruling, Revision) else ""
+
+    @property
+    def allowed_paths(self) -> list[str]:
+        """The permissions that widen the scope, without those that switch a rule off."""
+        return [path for path in self.permissions if ":" not in path.partition("/")[0]]
+
+
+def read_answers(events: Iterable[Event]) -> Answers:
+    ruling: Ruling | None = None
+    notes: list[str] = []
+    permissions: list[str] = []
+    for event in events:
+        if not isinstance(event, Answered):
+            continue
+        if event.approve:
+            ruling = Approval()
+        elif event.revise:
+            ruling = Revision(event.revise)
+        if event.note:
+            notes.append(event.note)
+        permissions += event.allow
+    return Answers(ruling, tuple(notes), tuple(dict.fromkeys(permissions)))
+
+
+def answers_to_open_step(state: State) -> Answers:
+    """What a person has said since the open step blocked the run.
+
+    There are none for a candidate that was made after that, since nobody was asked about it.
+    """
+    for event in reversed(state.since(StepOpened) if state.open_steps else []):
+        if isinstance(event, Ended) and event.outcome == "blocked":
+            return read_answers(state.after(event))
+        if isinstance(event, CallFinished) and event.role in EDITING_ROLES:
+            break
+    return Answers()
