@@ -37,15 +37,20 @@ def create(project, results, config=CONFIG, **more):
 
 
 @pytest.mark.parametrize(
-    ("results", "metric"),
-    [("PFPPPPPP", 0), ("PF", 0), ("PFFFFFFF", 0), ("FPPPPPPP", 1), ("FP", 1)],
-    ids=["fails once", "alternates", "fails on both sides", "passes by luck", "luck alternates"],
+    "results",
+    ["PF" + "P" * 20, "PF", "PFPP", "PFFF" + "P" * 20, "F" + "P" * 20, "FP"],
+    ids=["once", "every other", "every fourth", "on both sides", "once at the base", "base first"],
 )
-def test_a_flake_earns_neither_blame_nor_credit(project, results, metric):
+def test_a_flake_earns_neither_blame_nor_credit(project, results):
     create(project, results)
     result = project.check(HARMLESS)
     assert (result.code, result.json["flaky"]) == (0, [MOODY])
-    assert result.json["before"] == result.json["after"] == {"tests": metric}
+    assert result.json["before"] == result.json["after"] == {"tests": 0}
+
+
+def test_one_lucky_pass_is_no_repair(project):
+    create(project, "FP" + "F" * 20)
+    assert project.check(HARMLESS).json["after"] == {"tests": 1}
 
 
 def test_a_real_loss_is_blamed_without_running_the_other_tests_again(project):
@@ -53,6 +58,21 @@ def test_a_real_loss_is_blamed_without_running_the_other_tests_again(project):
     result = project.check({"calc.py": "ONE = 2\n"})
     assert (result.rules, result.json["flaky"]) == ({"test-failed"}, [])
     assert (project.base / "script").read_text() == "xxxxxxPP"
+
+
+def test_a_failure_that_is_gone_when_the_base_runs_again_does_not_hide_a_real_one(project):
+    broken = "import calc, unittest\nclass T(unittest.TestCase):\n    def test(self): calc.use()\n"
+    once = f"""
+        import os
+        def use():
+            if not os.path.exists({str(project.base / "once")!r}):
+                os.mkdir({str(project.base / "once")!r})
+                raise OSError("address in use")
+        ONE = 1
+    """
+    create(project, "P", **{"tests/test_a.py": broken, "calc.py": once})
+    result = project.check({"calc.py": "ONE = 1\ndef use():\n    return 1 / (ONE - 1)\n"})
+    assert "test-failed" in result.rules
 
 
 def test_a_failure_that_needs_the_other_tests_is_no_flake(project):

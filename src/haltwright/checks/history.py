@@ -1,19 +1,52 @@
-"""What has been learnt about single tests, across all the trees that one command measures."""
+"""Every run of a test suite that one command has made, as it happened, and what they showed."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+import threading
+from collections import Counter, OrderedDict
+from typing import NamedTuple
+
+from haltwright.model.measurement import WHOLE_SUITE, Measurement
+
+_TREES_KEPT = 32
 
 
-@dataclass
+class Tally(NamedTuple):
+    """How often one test passed and failed on one tree."""
+
+    passes: int
+    failures: int
+
+    @property
+    def runs(self) -> int:
+        return self.passes + self.failures
+
+
 class History:
-    flaky: set[str] = field(default_factory=set)  # seen to pass and fail on one tree
-    steady: set[tuple[str, str, str]] = field(default_factory=set)  # commit, check, test
-    dependent: set[str] = field(default_factory=set)  # their result differs when they run alone
-    caught: set[str] = field(default_factory=set)  # tests that have shown a real loss
-    catches: Counter[str] = field(default_factory=Counter)  # how often, for each test file
-    stopped: dict[str, tuple[str, str]] = field(default_factory=dict)  # check to commit and log
+    def __init__(self) -> None:
+        self.flaky: set[str] = set()  # passed again after failing, on the same tree
+        self.dependent: set[str] = set()  # give another result when they run alone
+        self.failing: set[tuple[str, str]] = set()  # check and test: failed twice at a base
+        self.catches: Counter[str] = Counter()  # the regressions that each test file has shown
+        self._runs: OrderedDict[str, list[Measurement]] = OrderedDict()
+        self._mutex = threading.Lock()
 
-    def last_words(self, commit: str, name: str) -> str:
-        """The log of a run that was stopped at its first loss."""
-        where, log = self.stopped.get(name, ("", ""))
-        return log if where == commit else ""
+    def add(self, key: str, run: Measurement) -> None:
+        """Keep a run. `key` names its tree and its check."""
+        with self._mutex:
+            self._runs.setdefault(key, []).append(run)
+            self._runs.move_to_end(key)
+            if len(self._runs) > _TREES_KEPT:
+                self._runs.popitem(last=False)
+
+    def runs(self, key: str) -> list[Measurement]:
+        """The runs on one tree, oldest first."""
+        with self._mutex:
+            return list(self._runs.get(key, ()))
+
+    def tally(self, key: str, test: str) -> Tally:
+        """Partial runs do not count for a test whose result depends on the other tests."""
+        passes = failures = 0
+        for run in self.runs(key):
+            if not (run.partial and (test in self.dependent or test == WHOLE_SUITE)):
+                passes += test in run.passing
+                failures += test in run.failing
+        return Tally(passes, failures)

@@ -15,13 +15,13 @@ from haltwright.checks import measures
 from haltwright.checks.cache import Cache
 from haltwright.checks.formats import format_of
 from haltwright.checks.formats.base import Format, Invocation, NoMeasurement
-from haltwright.checks.history import History
+from haltwright.checks.history import History, Tally
 from haltwright.checks.workspace import SetupFailed, Workspace
 from haltwright.model.config import Config
 from haltwright.model.config.checks import Check
 from haltwright.model.criterion import Metrics
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.measurement import Focus, Measurement, Unmeasured
+from haltwright.model.measurement import Counts, Focus, Measurement, Unmeasured
 from haltwright.model.testnames import is_named
 from haltwright.model.text import clip, tail
 from haltwright.source.languages import language_of
@@ -44,6 +44,7 @@ class Meter:
         self.repository = workspace.repository
         self.usual_seconds: dict[str, float] = {}  # what each check first took
         self.history = History()
+        self.recorded: dict[tuple[str, str], Counts] = {}  # by commit and check, from the ledger
         self._cache = cache
         self._purpose = "checks"
         self._recent: OrderedDict[str, Measurement | Unmeasured] = OrderedDict()
@@ -76,6 +77,10 @@ class Meter:
         by_exit_code = reader.name in ("auto", "exit")
         return reader.runs_tests or (by_exit_code and bool(_TEST_COMMAND.search(check.run)))
 
+    def is_suite(self, name: str, measurement: Measurement) -> bool:
+        """Whether a check's result is that of tests, reported one by one or by an exit code."""
+        return measurement.kind == "tests" or (measurement.kind == "exit" and self.runs_tests(name))
+
     def known(self, commit: str, name: str) -> Measurement | Unmeasured | None:
         key = self._key(commit, name)
         return self._recent.get(key) or (self._cache.get(key) if self._cache else None)
@@ -85,9 +90,27 @@ class Meter:
         if known := None if again else self.known(commit, name):
             self.remember(commit, name, known)
             return known
-        result = self.run(commit, name)
+        result = self.observe(commit, name)
         self.remember(commit, name, result, lasting=True)
         return result
+
+    def observe(
+        self, commit: str, name: str, *, focus: Focus | None = None
+    ) -> Measurement | Unmeasured:
+        """Run a check. A run of tests is added to the tree's history."""
+        result = self.run(commit, name, focus=focus)
+        if isinstance(result, Measurement) and result.kind in ("tests", "exit"):
+            self.add_run(commit, name, result)
+        return result
+
+    def add_run(self, commit: str, name: str, run: Measurement) -> None:
+        self.history.add(self._key(commit, name), run)
+
+    def runs(self, commit: str, name: str) -> list[Measurement]:
+        return self.history.runs(self._key(commit, name))
+
+    def tally(self, commit: str, name: str, test: str) -> Tally:
+        return self.history.tally(self._key(commit, name), test)
 
     def remember(
         self, commit: str, name: str, result: Measurement | Unmeasured, *, lasting: bool = False
@@ -106,9 +129,12 @@ class Meter:
                 self._recent.popitem(last=False)
 
     def log(self, commit: str, name: str) -> str:
-        """What a check printed on a commit, even if it was stopped at its first loss."""
+        """What a check printed on a commit. Of several runs, the first one that failed."""
         known = self.known(commit, name)
-        return known.log if known else self.history.last_words(commit, name)
+        if isinstance(known, Unmeasured):
+            return known.log
+        shown = next((run for run in self.runs(commit, name) if run.failing), known)
+        return shown.log if shown else ""
 
     def require(self, commit: str, name: str, *, again: bool = False) -> Measurement:
         """The measurement of a commit that others are compared with, which has to exist."""

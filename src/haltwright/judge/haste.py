@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from haltwright.checks.meter import Meter
 from haltwright.judge.census import failure
 from haltwright.judge.change import Change
-from haltwright.judge.flakes import Retrial
+from haltwright.judge.flakes import Pair, Reruns
 from haltwright.judge.policy import ruled
 from haltwright.model.measurement import Case, Focus, Measurement, Unmeasured
 from haltwright.model.verdict import Objection, Verdict
@@ -33,13 +33,14 @@ def first_loss(meter: Meter, change: Change, name: str) -> list[Objection]:
     watched = {case.id: case for case in before.cases if _is_watched(meter, change, case)}
     likeliest = tuple(_likeliest(meter, change, before))
     if watched and likeliest:
-        result = meter.run(head, name, focus=Focus(files=likeliest, watched=tuple(watched)))
+        result = meter.observe(head, name, focus=Focus(files=likeliest, watched=tuple(watched)))
         losses = _real_losses(meter, change, name, watched, result)
         # A test that needs others to run before it proves nothing by failing without them.
         if losses := [case for case in losses if case.id not in meter.history.dependent]:
             return list(map(failure, losses))
     # The whole suite keeps its usual order, so that a run which gets to the end is a measurement.
-    result = meter.run(head, name, focus=Focus(watched=tuple(watched.keys() - meter.history.flaky)))
+    steady = tuple(watched.keys() - meter.history.flaky)
+    result = meter.observe(head, name, focus=Focus(watched=steady))
     if isinstance(result, Measurement) and result.partial:
         return list(map(failure, _real_losses(meter, change, name, watched, result)))
     meter.remember(head, name, result, lasting=True)
@@ -62,11 +63,9 @@ def _real_losses(
 ) -> list[Case]:
     if isinstance(result, Unmeasured):
         return []
-    pairs = [(watched[case.id], case) for case in result.cases if case.red and case.id in watched]
-    retrial = Retrial(meter, name, change.base.commit, change.head.commit)
-    chance = retrial.by_chance(pairs)
-    meter.history.stopped[name] = change.head.commit, result.log
-    return [new for old, new in pairs if (old, new) not in chance]
+    failed = [case for case in result.cases if case.red and case.id in watched]
+    losses = [Pair(watched[case.id], case) for case in failed]
+    return [pair.new for pair in Reruns(meter, change, name).regressions(losses)]
 
 
 def _likeliest(meter: Meter, change: Change, before: Measurement) -> Iterator[str]:

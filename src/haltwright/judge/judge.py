@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from haltwright.checks.meter import Meter
+from haltwright.checks.meter import Meter, metrics
 from haltwright.judge.census import census
 from haltwright.judge.change import Change, Permit
 from haltwright.judge.drift.steps import drift_objections
-from haltwright.judge.flakes import Retrial
+from haltwright.judge.flakes import rerun_changed_tests
 from haltwright.judge.guards import guard_objections
 from haltwright.judge.harness import deafness
 from haltwright.judge.haste import first_loss, is_slow
@@ -14,7 +14,6 @@ from haltwright.judge.policy import ruled
 from haltwright.judge.ratchet import ratchet
 from haltwright.judge.sight import escapes, is_disputable, upheld
 from haltwright.judge.testing.mutation import with_evidence
-from haltwright.judge.testing.pairing import Pairing
 from haltwright.judge.testing.second_opinion import second_opinion
 from haltwright.model.criterion import Metrics
 from haltwright.model.measurement import Measurement, Unmeasured
@@ -37,7 +36,7 @@ def judge(
     """
     change = Change.between(meter.repository, meter.config, base, head, permit)
     before = meter.require_all(base)
-    verdict = Verdict(before={name: each.metric for name, each in before.items()})
+    verdict = Verdict()
     static = guard_objections(change)
     disputed = [each for each in static if is_disputable(each)]
     verdict = _with(change, verdict, [*objections, *(it for it in static if it not in disputed)])
@@ -60,7 +59,11 @@ def judge(
             verdict = _with(change, verdict, inquiry(meter, change))
     if verdict.verdict == "review":
         verdict = with_evidence(meter, change, verdict)
-    return verdict.but(after=after, flaky=tuple(sorted(meter.history.flaky)))
+    return verdict.but(
+        before=metrics(meter.require_all(base)),  # reruns may have cleared a one-off failure
+        after=after,
+        flaky=tuple(sorted(meter.history.flaky)),
+    )
 
 
 def compare(meter: Meter, change: Change, name: str) -> list[Objection]:
@@ -75,19 +78,19 @@ def _with(change: Change, verdict: Verdict, objections: Iterable[Objection]) -> 
 
 
 def _objections(meter: Meter, change: Change, name: str) -> list[Objection]:
+    unreliable = rerun_changed_tests(meter, change, name)
     before = meter.require(change.base.commit, name)
     after = meter.measure(change.head.commit, name)
     if isinstance(after, Unmeasured):
         message = f"`{name}` can no longer be measured: {after.reason}"
         return [Objection.of("unmeasured", "reject", message, subject=name)]
-    after = _without_chance(meter, change, name, before, after)
     aims = [each for each in meter.config.criterion if each.check == name]
     unmet = [each for each in aims if not each.holds({name: before.metric})]
     if before.kind == "number":
         worse = [each for each in unmet if each.gap(after.metric) > each.gap(before.metric)]
         objections = []
     elif "tests" in (before.kind, after.kind) or before.kind == "exit":
-        worse, objections = [], census(change, name, before, after)
+        worse, objections = [], census(change, name, before, after) + unreliable
     else:
         worse, objections = [], ratchet(change, name, before, after, driven=bool(unmet))
         objections += escapes(meter, change, name, before, after)
@@ -102,16 +105,3 @@ def _objections(meter: Meter, change: Change, name: str) -> list[Objection]:
         )
         for each in worse
     ]
-
-
-def _without_chance(
-    meter: Meter, change: Change, name: str, before: Measurement, after: Measurement
-) -> Measurement:
-    """The head's measurement with no credit or blame for a flake, as all will see it from now."""
-    retrial = Retrial(meter, name, change.base.commit, change.head.commit)
-    if before.kind == after.kind == "tests":
-        after = retrial.settled(after, Pairing(change, before.cases, after.cases).pairs)
-    elif before.kind == after.kind == "exit" and meter.runs_tests(name):
-        after = retrial.settled_exit(before, after)
-    meter.remember(change.head.commit, name, after)
-    return after

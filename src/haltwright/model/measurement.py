@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from haltwright.model.criterion import Metric
 from haltwright.model.record import Record
 
 Outcome = Literal["passed", "failed", "skipped", "xfailed", "uncollected"]
+
+# Stands for a test where a run's failure names none, as when a suite gives only an exit code.
+WHOLE_SUITE = "the test run as a whole"
 
 
 class Finding(Record):
@@ -99,11 +102,33 @@ class Measurement(Record):
     def passed(self) -> int:
         return sum(case.outcome == "passed" for case in self.cases)
 
+    @property
+    def failing(self) -> set[str]:
+        """The ids of the red tests."""
+        red = {case.id for case in self.cases if case.red}
+        return red or ({WHOLE_SUITE} if self.metric else set())
+
+    @property
+    def passing(self) -> set[str]:
+        """The ids of the tests that passed. An id that several share needs all of them to."""
+        passed = {case.id for case in self.cases if case.outcome == "passed"}
+        return (passed | {WHOLE_SUITE}) - self.failing
+
     def __str__(self) -> str:
         if self.kind != "tests":
             return f"exit code {self.exit_code}" if self.kind == "exit" else str(self.metric)
         totals = Counter(case.outcome for case in self.cases)
         return ", ".join(f"{totals[outcome]} {outcome}" for outcome in sorted(totals))
+
+
+class Counts(NamedTuple):
+    """What a suite gave on a commit when a campaign recorded it."""
+
+    failing: Metric
+    passed: int = 0
+
+    def are_met_by(self, run: Measurement) -> bool:
+        return run.metric <= self.failing and run.passed >= self.passed
 
 
 class Unmeasured(Record):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from haltwright.checks.meter import Meter, metrics
 from haltwright.judge.change import Change
+from haltwright.judge.final_runs import FinalRuns
 from haltwright.judge.judge import compare
 from haltwright.judge.replay import replays
 from haltwright.model.certificate import Constraints, Criterion, Evidence
@@ -17,10 +18,12 @@ def gather(
 ) -> Evidence:
     """`chain` runs from the base to the head, which is measured anew in a fresh checkout."""
     meter, base, head = meter.afresh(), chain[0], chain[-1]
-    for name in meter.names:
-        meter.measure(head, name, again=head != base)
+    final = FinalRuns(meter, Change.between(meter.repository, meter.config, base, head))
+    final.measure()
+    replayed = replays(meter, base, head) if replay else []
+    doubts = {name: final.objections(name) for name in meter.names}
     regressions = {name: _regressions(meter, chain, name, waived) for name in meter.names}
-    # Comparing tries a changed result again and corrects a flake, so the metrics are read after it.
+    # Reruns may have cleared a one-off failure, so the metrics are read last.
     before = meter.require_all(base)
     results = {name: meter.measure(head, name) for name in meter.names}
     after = {name: result for name, result in results.items() if isinstance(result, Measurement)}
@@ -45,8 +48,10 @@ def gather(
             passing_count_before=passed_before,
             passing_count_after=passed_after,
         ),
-        replays=tuple(replays(meter, base, head) if replay else ()),
-        regressions=tuple(itertools.chain(*regressions.values())),
+        replays=tuple(replayed),
+        regressions=tuple(
+            objection for name in meter.names for objection in regressions[name] or doubts[name]
+        ),
     )
 
 
