@@ -76,7 +76,7 @@ def point_at_a_worse_commit(project, document, consistently):
         (lambda p, d: point_at_a_worse_commit(p, d, True), "`todos` at the head is 1, not 0"),
         (lambda p, d: d["predicate"].update(before={"todos": 99}), "at the base is 3, not 99"),
         (lambda p, d: d["predicate"].update(base="0" * 40), "has no commit"),
-        (lambda p, d: d["predicate"].update(final_value=7), "first criterion"),
+        (lambda p, d: d["predicate"].update(final_value=7), "`final_value` is 7"),
         (lambda p, d: d["predicate"]["config"].update(until=[]), "no halting criterion"),
     ],
 )
@@ -101,7 +101,7 @@ def test_foreign_commands_run_only_with_consent(certified):
     assert (project.base / "ran").exists()
 
 
-@pytest.mark.parametrize("document", [[], {"predicate": {}}, {"predicate": {"format": 2}}])
+@pytest.mark.parametrize("document", [[], {"predicate": {}}, {"predicate": {"format": 99}}])
 def test_what_is_not_a_certificate_is_refused(certified, document):
     assert verify(certified[0], document).code == 2
 

@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from haltwright.model.certificate import Evidence
+from haltwright.model.certificate import Claims
 
 
 @dataclass(frozen=True)
 class Ending:
     outcome: str
     reason: str
-    basis: str = "measured"
-    evidence: Evidence | None = None  # `converged` needs it; for the others it is gathered later
+    evidence: Claims | None = None  # `converged` needs it; for the others it is gathered later
     unchecked: tuple[str, ...] = ()  # claims of the protocol's that cannot be measured again
     judged: Mapping[str, int] = field(default_factory=dict)  # metrics that a model gave
     details: Mapping[str, Any] = field(default_factory=dict)

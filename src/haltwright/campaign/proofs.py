@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from haltwright.campaign.campaign import Campaign
+from haltwright.checks.meter import Meter
 from haltwright.judge.policy import ruled
 from haltwright.model.plan import Task
 from haltwright.model.text import tail
@@ -27,7 +28,19 @@ def plan_objections(
     ]
     yield from ruled(campaign.config, Verdict(), crossed).findings
     for command in dict.fromkeys(task.verify for task in tasks if task.verify):
-        yield from _objections("verify", command, _run(campaign, candidate, command))
+        yield from _objections("verify", command, _run(campaign.meter, candidate, command))
+
+
+def failed_verifications(meter: Meter, commit: str, tasks: Sequence[Task]) -> dict[str, Objection]:
+    """An objection for each of these tasks whose `Verify` command fails on a commit, by its id."""
+    commands = dict.fromkeys(task.verify for task in tasks if task.verify)
+    results = {command: _run(meter, commit, command) for command in commands}
+    failed = {}
+    for task in tasks:
+        if task.verify and (how := _failure(results[task.verify])):
+            message = f"The task {task.id} is ticked, but its `Verify`, `{task.verify}`, {how}."
+            failed[task.id] = Objection.of("verify", "reject", message, subject=task.id)
+    return failed
 
 
 def openspec_objections(campaign: Campaign, commit: str, change: Change) -> list[Objection] | None:
@@ -38,19 +51,23 @@ def openspec_objections(campaign: Campaign, commit: str, change: Change) -> list
         f'cd {shlex.quote(change.root)} && PATH="$PATH":{installed} OPENSPEC_TELEMETRY=0 '
         f"{command} --no-interactive"
     )
-    finished = _run(campaign, commit, script)
+    finished = _run(campaign.meter, commit, script)
     return None if finished.code in NOT_RUNNABLE else _objections("openspec", command, finished)
 
 
-def _run(campaign: Campaign, commit: str, command: str) -> Finished:
-    workspace = campaign.workspace
-    with campaign.meter.turn, workspace.checkout(commit, "checks", lenient=True) as worktree:
+def _run(meter: Meter, commit: str, command: str) -> Finished:
+    workspace = meter.workspace
+    with meter.turn, workspace.checkout(commit, "checks", lenient=True) as worktree:
         return workspace.shell(worktree, command, timeout=_SECONDS)
 
 
 def _objections(rule: str, command: str, finished: Finished) -> list[Objection]:
-    if not finished.code and not finished.cut_short:
+    if not (how := _failure(finished)):
         return []
-    how = finished.cut_short or f"exited with {finished.code}"
     message = f"`{command}` {how}\n{tail(finished.log, 30)}".strip()
     return [Objection.of(rule, "reject", message, subject=command)]
+
+
+def _failure(finished: Finished) -> str:
+    """How a command failed, or nothing if it passed."""
+    return finished.cut_short or (f"exited with {finished.code}" if finished.code else "")

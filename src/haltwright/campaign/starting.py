@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from haltwright.campaign.certificate.branch_guards import guards_digest
 from haltwright.checks.canary import canary
 from haltwright.checks.meter import Meter, metrics
 from haltwright.ledger.ledger import Ledger
@@ -45,6 +46,7 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
         seconds={name: round(each.seconds, 3) for name, each in baseline.items()},
         leftovers=tuple(sorted({path for each in baseline.values() for path in each.leftovers})),
         canary=canary(meter, base),
+        guards=guards_digest(),
     ).but(elapsed=round(time.monotonic() - began, 3))
     return State([ledger.append(event, keep=base, branch=(None, base))])
 

@@ -3,10 +3,13 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from haltwright.campaign.certificate.claims import for_a_person
+from haltwright.campaign.certificate.unchecked import let_through
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
 from haltwright.ledger.summary import summarise
 from haltwright.model.certificate import Certificate, Predicate
+from haltwright.model.config import Config
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import GaveUp, Landed
 from haltwright.model.fleet import Proposal
@@ -95,9 +98,8 @@ def _section(title: str, items: Sequence[str]) -> Iterator[str]:
 
 def _risks(repository: Repository, claims: Predicate) -> Iterator[str]:
     """What the judge doubted and someone let through, and then the largest changes."""
-    yield from (f"Regression: {each}" for each in claims.regressions)
-    yield from (f"Waived by the {each.by}: {each.objection}" for each in claims.waivers)
-    yield from (f"Allowed by the config: {each}" for each in claims.allowed)
+    yield from (f"Regression: {for_a_person(objection)}" for objection in claims.regressions)
+    yield from let_through(claims, Config.parse(claims.config))
     options = ("-r", "-z", "--numstat", "--no-renames")
     sizes = []
     for line in repository.git.fields("diff-tree", *options, claims.base, claims.head):

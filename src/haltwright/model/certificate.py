@@ -9,7 +9,7 @@ from haltwright.model.record import Record
 from haltwright.model.summary import SetAside
 from haltwright.model.verdict import Objection, Waiver
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 _OBJECT_ID = r"^[0-9a-f]{40}([0-9a-f]{24})?$"
 
 
@@ -22,9 +22,9 @@ class Criterion(Record):
 
 
 class Constraints(Record):
-    """The counts are null when no check reports single tests."""
+    """All are null when no check reports single tests."""
 
-    passing_tests_never_worse: bool
+    passing_tests_never_worse: bool | None
     passing_count_before: int | None
     passing_count_after: int | None
 
@@ -75,8 +75,25 @@ class Evidence(Record):
         return [*self.regressions, *unmet, *by_order.values()]
 
 
+class Claims(Evidence):
+    """All that can be established about a branch: the evidence, the guards and the plan."""
+
+    tasks: dict[str, str]  # the title of each task of the plan at the head, by its id
+    done: tuple[str, ...]  # the tasks that are merged and ticked
+    allowed: tuple[Objection, ...]  # what the guards find, and the config lets through
+    notes: tuple[str, ...]  # what a reader should know, though it decides nothing
+
+    @property
+    def unfinished(self) -> list[str]:
+        return [task for task in self.tasks if task not in self.done]
+
+    @property
+    def may_converge(self) -> bool:
+        return not self.objections and not self.unfinished
+
+
 class Predicate(Evidence):
-    format: Literal[1] = FORMAT
+    format: Literal[1, 2] = FORMAT
     name: str
     outcome: str
     reason: str
@@ -93,6 +110,9 @@ class Predicate(Evidence):
     base: str = Field(pattern=_OBJECT_ID)
     head: str = Field(pattern=_OBJECT_ID)
     checkpoints: tuple[str, ...]  # the commits between them that were judged, oldest first
+    earlier_checkpoints: tuple[str, ...] = ()  # those from before the base last moved
+    guards: str = ""  # a digest of the guards with which the campaign began
+    plan: str | None = None  # its path on the branch
     directory: str  # the project's folder in the repository
     config: dict[str, Any]
     tools: dict[str, str]

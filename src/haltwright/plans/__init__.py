@@ -35,22 +35,30 @@ def marked(
     *,
     done: Collection[str] = (),
     failed: Mapping[str, tuple[str, str]] | None = None,
+    undone: Mapping[str, str] | None = None,
     phases: bool = False,
 ) -> bytes:
-    """The file with these tasks ticked, and those annotated with their status and reason."""
+    """The file with `done` ticked, `undone` unticked, and the reasons beside what is not done."""
     text = _text(data, name)
     edits: dict[Span, str] = {}
     for entry in _reading(text, name, phases).entries:
         if entry.id in done:
             edits |= {mark.span: mark.ticked for mark in entry.marks if not mark.done}
             edits |= {mark.note: "" for mark in entry.marks if mark.note}
+        elif undone and entry.id in undone:
+            edits |= {mark.span: mark.unticked for mark in entry.marks if mark.done}
+            notes = [mark.note for mark in entry.marks if mark.note]
+            edits |= dict.fromkeys(notes[-1:], _note("reverted", undone[entry.id]))
         elif failed and entry.id in failed:
-            status, reason = failed[entry.id]
             notes = [mark.note for mark in entry.marks if mark.note and not mark.done]
-            edits |= dict.fromkeys(notes[-1:], f" \u2014 {_NOTES[status]}: {_inert(reason)}")
+            edits |= dict.fromkeys(notes[-1:], _note(*failed[entry.id]))
     for (start, end), new in sorted(edits.items(), reverse=True):
         text = text[:start] + new + text[end:]
     return text.encode(encoding_of(data))
+
+
+def _note(status: str, reason: str) -> str:
+    return f" \u2014 {_NOTES[status]}: {_inert(reason)}"
 
 
 def _inert(reason: str) -> str:

@@ -17,6 +17,7 @@ class Mark:
     done: bool
     ticked: str = "x"
     note: Span | None = None  # where a failure is annotated
+    unticked: str = " "
 
 
 @dataclass

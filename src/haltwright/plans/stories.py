@@ -66,7 +66,7 @@ def _entry(said: dict[str, str], line: int, passes: _Value | None) -> Entry:
         title=title or description,
         line=line,
         text="\n\n".join(filter(None, [title, description, notes])),
-        marks=[Mark(passes.span, bool(passes.data), "true")] if passes else [],
+        marks=[Mark(passes.span, bool(passes.data), "true", unticked="false")] if passes else [],
         fields={name: said[key] for key, name in _FIELDS.items() if key in said},
     )
 

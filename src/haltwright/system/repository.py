@@ -99,6 +99,10 @@ class Repository:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.git.maybe("merge-base", "--is-ancestor", older, newer) is not None
 
+    def commits_between(self, base: str, head: str) -> set[str]:
+        """The commits that `head` holds and `base` does not."""
+        return set(self.git("rev-list", head, f"^{base}").split())
+
     def current_branch(self) -> str | None:
         return self.git.maybe("symbolic-ref", "--quiet", "--short", "HEAD")
 

@@ -1,52 +1,76 @@
 """Ends a campaign with a certificate of what holds and what does not."""
 
 from dataclasses import replace
+from typing import Any
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate.caveats import caveats, declared_flaky
-from haltwright.campaign.certificate.evidence import gather
+from haltwright.campaign.certificate.claims import decide, derived_fields, is_off
+from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.ending import Ending
 from haltwright.judge.change import Change
 from haltwright.judge.drift.labels import function_labels
-from haltwright.model.certificate import Certificate, Digest, Evidence, Predicate, Subject
+from haltwright.ledger.board import board
+from haltwright.model.certificate import Certificate, Claims, Digest, Evidence, Predicate, Subject
+from haltwright.model.config import Config
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import FixSetAside, Landed
+from haltwright.model.events.tasks import PlanRead
 from haltwright.model.measurement import Measurement
+from haltwright.model.verdict import Objection, Waiver
 
 _UNTESTED = "WARNING: not one test passes, so no test vouches for these commits."
 
 
-def examine(campaign: Campaign, head: str | None = None, *, replay: bool = True) -> Evidence:
-    """Measure the branch as `verify` will. It is done only if this draws no objection."""
+def examine(campaign: Campaign, head: str | None = None, *, replay: bool = True) -> Claims:
+    """Decide what may be claimed of the branch, just as `verify` will."""
     campaign.checkpoint()
     campaign.observer.doing("measuring again in a fresh checkout, and replaying the tests")
-    landings = _landings(campaign, head or campaign.state.head)
-    chain = [campaign.state.started.base, *_commits_above_base(campaign, landings)]
-    waived = {waiver.objection.id for landed in landings for waiver in landed.waivers}
-    return gather(campaign.meter, chain, waived, replay=replay)
+    submission = _submission(campaign, head or campaign.state.head)
+    return decide(campaign.meter, submission, replay=replay)
 
 
 def conclude(campaign: Campaign, ending: Ending) -> None:
-    state, evidence = campaign.state, ending.evidence
-    if ending.outcome == "converged" and (evidence is None or evidence.objections):
+    state, claims = campaign.state, ending.evidence
+    if ending.outcome == "converged" and not (claims and claims.may_converge):
         raise AssertionError("a protocol claimed convergence without the evidence")
-    head = state.head if evidence else state.best
-    evidence = evidence or examine(campaign, head, replay=ending.outcome == "partial")
-    if head != state.started.base and evidence.constraint_met.passing_count_after == 0:
+    head = state.head if claims else state.best
+    claims = claims or examine(campaign, head, replay=ending.outcome == "partial")
+    if head != state.started.base and claims.constraint_met.passing_count_after == 0:
         ending = replace(ending, reason=f"{ending.reason} {_UNTESTED}")
     digest = Digest(gitCommit=head, gitTree=campaign.repository.tree_id(head))
     certificate = Certificate(
         subject=(Subject(name=campaign.places.branch, digest=digest),),
-        predicate=_predicate(campaign, ending, evidence, head),
+        predicate=_predicate(campaign, ending, claims, head),
     )
     ended = Ended(
         outcome=ending.outcome,
         reason=ending.reason,
-        basis=ending.basis,
+        basis=certificate.predicate.basis,
         head=head,
-        metrics=evidence.after | dict(ending.judged),
+        metrics=claims.after | dict(ending.judged),
     )
     campaign.record(ended, {"certificate.json": certificate.to_json()})
+
+
+def _submission(campaign: Campaign, head: str) -> Submission:
+    state, landings = campaign.state, _landings(campaign, head)
+    on_branch = campaign.repository.commits_between(state.started.base, head) - {head}
+    commits = [landed.commit for landed in landings if landed.commit in on_branch]
+    on_this_base = {landed.commit for landed in state.landings}
+    waivers, allowed = _let_through(campaign, landings)
+    excused = (*(waiver.objection for waiver in waivers), *allowed)
+    plan = state.last(PlanRead)
+    return Submission(
+        base=state.started.base,
+        head=head,
+        checkpoints=tuple(commit for commit in commits if commit in on_this_base),
+        earlier_checkpoints=tuple(commit for commit in commits if commit not in on_this_base),
+        excused=frozenset(objection.id for objection in excused),
+        guards=state.started.guards,
+        plan=plan.path if plan else None,
+        tasks=tuple(board(state).values()),
+    )
 
 
 def _landings(campaign: Campaign, head: str) -> list[Landed]:
@@ -56,53 +80,64 @@ def _landings(campaign: Campaign, head: str) -> list[Landed]:
     return landings[: commits.index(head) + 1] if head in commits else []
 
 
-def _commits_above_base(campaign: Campaign, landings: list[Landed]) -> list[str]:
-    current = {landed.commit for landed in campaign.state.landings}
-    return [landed.commit for landed in landings if landed.commit in current]
+def _let_through(
+    campaign: Campaign, landings: list[Landed]
+) -> tuple[list[Waiver], list[Objection]]:
+    """The waivers, and what the config allowed. A rule lifted by an answer is a person's waiver."""
+    as_begun = Config.parse(campaign.state.started.config)
+    waivers: list[Waiver] = []
+    allowed = []
+    for landed in landings:
+        waivers += landed.waivers
+        for objection in landed.allowed:
+            if is_off(campaign.config, objection) and not is_off(as_begun, objection):
+                waivers.append(Waiver(objection=objection, by="person"))
+            else:
+                allowed.append(objection)
+    return waivers, allowed
 
 
-def _predicate(campaign: Campaign, ending: Ending, evidence: Evidence, head: str) -> Predicate:
+def _predicate(campaign: Campaign, ending: Ending, claims: Claims, head: str) -> Predicate:
     state, meter = campaign.state, campaign.meter
-    landings = _landings(campaign, head)
-    results = [meter.measure(head, name) for name in meter.names]
-    tools = {
-        k: v for each in results if isinstance(each, Measurement) for k, v in each.tools.items()
-    }
+    submission, landings = _submission(campaign, head), _landings(campaign, head)
+    waivers, allowed = _let_through(campaign, landings)
     whole = Change.between(campaign.repository, campaign.config, state.started.base, head)
     flaky = {test for landed in landings for test in landed.flaky}
-    first = next(iter(evidence.criteria), None)
-    done, measured = ending.outcome == "converged", ending.basis == "measured"
+    details: dict[str, Any] = {"functions": function_labels(meter, whole)}
+    if submission.tasks:
+        details["tasks"] = [task.model_dump() for task in submission.tasks]
     return Predicate(
-        **dict(evidence),
+        **{field: getattr(claims, field) for field in Evidence.model_fields},
+        **derived_fields(campaign.config, claims, ending.outcome),
         name=campaign.places.name,
         outcome=ending.outcome,
         reason=ending.reason,
-        basis=ending.basis,
-        halting_certificate="NONE" if not done else "EXACT" if measured else "JUDGED",
-        lane="A" if measured else "B",
-        metric=first.metric if first else None,
-        final_value=first.final_value if first else None,
-        target=first.target if first else None,
-        replay_commands=tuple(f"HALTWRIGHT_SEED={r.seed} {r.command}" for r in evidence.replays),
-        replay_results=tuple(replay.result for replay in evidence.replays),
-        base=state.started.base,
+        base=submission.base,
         head=head,
-        checkpoints=tuple(_commits_above_base(campaign, landings)[:-1]),
+        checkpoints=submission.checkpoints,
+        earlier_checkpoints=submission.earlier_checkpoints,
+        guards=submission.guards,
+        plan=submission.plan,
         directory=state.started.directory,
         config=campaign.config.as_written(),
-        tools=_own_versions(campaign) | meter.tool_versions(head) | tools,
+        tools=_tool_versions(campaign, head),
         usd=state.usd,
         set_aside=tuple(event.fix for event in state.all(FixSetAside)),
-        waivers=tuple(waiver for landed in landings for waiver in landed.waivers),
-        allowed=tuple(each for landed in landings for each in landed.allowed),
+        waivers=tuple(waivers),
+        allowed=tuple(allowed),
         flaky=tuple(sorted({*flaky, *meter.history.flaky, *declared_flaky(campaign)})),
-        unchecked=(*caveats(campaign, evidence, head), *ending.unchecked),
-        details={"functions": function_labels(meter, whole), **ending.details},
+        unchecked=(*caveats(campaign, claims, head), *claims.notes, *ending.unchecked),
+        details=details | dict(ending.details),
     )
 
 
-def _own_versions(campaign: Campaign) -> dict[str, str]:
+def _tool_versions(campaign: Campaign, head: str) -> dict[str, str]:
     from importlib.metadata import version  # slow to import
 
     git = campaign.repository.git("version").removeprefix("git version ")
-    return {"haltwright": version("haltwright"), "git": git}
+    versions = {"haltwright": version("haltwright"), "git": git}
+    versions |= campaign.meter.tool_versions(head)
+    for name in campaign.meter.names:
+        if isinstance(result := campaign.meter.measure(head, name), Measurement):
+            versions |= result.tools
+    return versions

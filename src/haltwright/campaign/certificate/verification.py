@@ -1,94 +1,181 @@
-"""Checks a certificate by measuring again. Nothing in it is taken on trust."""
+"""Checks a certificate by deciding its claims again, and comparing."""
 
+import os
+import shlex
 from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
 
-from haltwright.campaign.certificate.evidence import gather
+from pydantic import TypeAdapter, ValidationError
+
+from haltwright.campaign.certificate.claims import decide, derived_fields, for_a_person
+from haltwright.campaign.certificate.submission import Submission
+from haltwright.campaign.certificate.ticks import PLANNED
 from haltwright.checks.canary import GreenCanary, canary
 from haltwright.checks.meter import Meter
-from haltwright.model.certificate import Certificate, Evidence, Predicate
-from haltwright.model.text import one_line
+from haltwright.ledger.places import Places
+from haltwright.model.certificate import Certificate, Claims, Predicate, Replay
+from haltwright.model.config import Config
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.summary import TaskStatus
+from haltwright.model.text import some
 from haltwright.system.repository import Repository
+
+
+@dataclass(frozen=True)
+class Findings:
+    problems: list[str]
+    unchecked: list[str]
 
 
 def identity_problems(repository: Repository, certificate: Certificate) -> Iterator[str]:
     """What is wrong with the commits that it names. This runs none of its commands."""
-    claims, digest = certificate.predicate, certificate.subject[0].digest
-    if digest.commit != claims.head:
-        yield f"its subject is {digest.commit[:12]}, but its claims are about {claims.head[:12]}"
-    missing = [c for c in dict.fromkeys([claims.base, digest.commit]) if not repository.resolve(c)]
-    for commit in missing:
-        yield f"this repository has no commit {commit[:12]}; fetch {certificate.subject[0].name}"
-    if missing:
+    said, digest = certificate.predicate, certificate.subject[0].digest
+    if digest.commit != said.head:
+        yield f"its subject is {digest.commit[:12]}, but its claims are about {said.head[:12]}"
+    ends = dict.fromkeys([said.base, digest.commit])
+    if missing := [commit[:12] for commit in ends if not repository.resolve(commit)]:
+        yield f"this repository has no commit {' or '.join(missing)}"
+        yield _how_to_fetch(Places(repository, said.name))
         return
     if repository.tree_id(digest.commit) != digest.tree:
         yield f"the tree of {digest.commit[:12]} is not the {digest.tree[:12]} that it names"
-    if not repository.is_ancestor(claims.base, digest.commit):
-        yield f"{digest.commit[:12]} does not descend from the base, {claims.base[:12]}"
+    if not repository.is_ancestor(said.base, digest.commit):
+        yield f"{digest.commit[:12]} does not descend from the base, {said.base[:12]}"
+    on_branch = repository.commits_between(said.base, digest.commit)
+    # Format 1 also listed groundwork that a person's later commit had left behind.
+    for commit in (*said.earlier_checkpoints, *said.checkpoints) if said.format > 1 else ():
+        if commit not in on_branch:
+            yield f"its checkpoint {commit[:12]} is not between its base and its head"
 
 
-def measured_problems(meter: Meter, claims: Predicate) -> list[str]:
-    between = set(meter.repository.git("rev-list", claims.head, f"^{claims.base}").split())
-    chain = [claims.base, *(c for c in claims.checkpoints if c in between), claims.head]
-    converged = claims.outcome == "converged"
-    waived = {waiver.objection.id for waiver in claims.waivers}
-    found = gather(meter, chain, waived, replay=converged or bool(claims.replays))
-    problems = [
-        *_differences(claims, found),
-        *_contradictions(claims),
-        *_replay_differences(claims, found),
+def _how_to_fetch(places: Places) -> str:
+    fetch = shlex.join(["git", "fetch", "origin", places.ledger])
+    return (
+        f"the campaign's ledger keeps its commits, even after a squash merge: run `{fetch}`. If "
+        "it was never pushed, name the clone that ran the campaign in place of `origin`"
+    )
+
+
+def submission_of(repository: Repository, said: Predicate, config: Config) -> Submission:
+    try:
+        tasks = TypeAdapter(tuple[TaskStatus, ...]).validate_python(said.details.get("tasks", ()))
+    except ValidationError:
+        raise HaltwrightError("the certificate's `details.tasks` is not a list of tasks") from None
+    on_branch = repository.commits_between(said.base, said.head)
+    excused = (*(waiver.objection for waiver in said.waivers), *said.allowed)
+    has_plan = config.protocol in PLANNED
+    return Submission(
+        base=said.base,
+        head=said.head,
+        checkpoints=tuple(commit for commit in said.checkpoints if commit in on_branch),
+        earlier_checkpoints=said.earlier_checkpoints,
+        excused=frozenset(objection.id for objection in excused),
+        guards=said.guards,
+        plan=(said.plan or _find_plan(repository, said.head, config)) if has_plan else None,
+        tasks=tasks,
+    )
+
+
+def _find_plan(repository: Repository, head: str, config: Config) -> str | None:
+    """Format 1 has the plan's path only as it was typed, perhaps on another machine."""
+    if not config.plan:
+        return None
+    parts = PurePosixPath(config.plan).parts
+    candidates = [
+        os.path.relpath(os.path.realpath(repository.project / config.plan), repository.project),
+        ".haltwright/" + "".join(parts[-1:]),
+        *("/".join(parts[start:]) for start in range(len(parts))),
     ]
-    admitted = set() if converged else {objection.id for objection in claims.objections}
-    problems += [str(each) for each in found.objections if each.id not in admitted]
-    if converged and not problems:
+    files = repository.tree(head).files
+    return next((path for path in candidates if path in files), config.plan)
+
+
+def check_claims(
+    meter: Meter, said: Predicate, submission: Submission, *, run_plan_commands: bool
+) -> Findings:
+    converged = said.outcome == "converged"
+    replay = converged or bool(said.replays)
+    found = decide(meter, submission, replay=replay, run_plan_commands=run_plan_commands)
+    findings = Findings(problems=list(_measurements(said, found)), unchecked=list(found.notes))
+    for field, value in derived_fields(meter.config, said, said.outcome).items():
+        if (stated := getattr(said, field)) != value:
+            findings.problems.append(f"its `{field}` is {stated}, but the rest of it gives {value}")
+    findings.problems.extend(_tasks(submission, found, converged=converged))
+    _compare_objections(said, found, findings)
+    _compare_replays(said, found, findings)
+    for objection in found.allowed:
+        if objection.id not in submission.excused:
+            findings.unchecked.append(f"Its config lets this through: {for_a_person(objection)}")
+    if converged and not findings.problems:
         try:
-            canary(meter, claims.head)
+            canary(meter, said.head)
         except GreenCanary as error:
-            problems.append(str(error))
-    return problems
+            findings.problems.append(str(error))
+    return findings
 
 
-def unchecked(claims: Predicate) -> Iterator[str]:
-    yield from claims.unchecked
-    if claims.basis != "measured":
-        yield "Its ending was judged by models, which cannot be measured again."
-    for waiver in claims.waivers:
-        yield f"Waived by the {waiver.by}: {one_line(str(waiver.objection))}"
-    for objection in claims.allowed:
-        yield f"Allowed by the config: {one_line(str(objection))}"
-
-
-def _differences(claims: Predicate, found: Evidence) -> Iterator[str]:
-    for where, said, seen in (
-        ("base", claims.before, found.before),
-        ("head", claims.after, found.after),
+def _measurements(said: Predicate, found: Claims) -> Iterator[str]:
+    for where, stated, seen in (
+        ("base", said.before, found.before),
+        ("head", said.after, found.after),
     ):
-        for name in sorted(said.keys() | seen.keys()):
-            if said.get(name) != seen.get(name):
-                yield f"`{name}` at the {where} is {seen.get(name)}, not {said.get(name)}"
-    for key, seen_value in found.constraint_met:
-        if (said_value := getattr(claims.constraint_met, key)) != seen_value:
-            yield f"`{key}` is {seen_value}, not {said_value}"
-    if claims.after == found.after and claims.criteria != found.criteria:
+        for name in sorted(stated.keys() | seen.keys()):
+            if stated.get(name) != seen.get(name):
+                yield f"`{name}` at the {where} is {seen.get(name)}, not {stated.get(name)}"
+    for key, value in found.constraint_met:
+        # Format 1 had no way to leave "never worse" unsaid where nothing was counted.
+        is_filler = said.format == 1 and key == "passing_tests_never_worse" and value is None
+        if not is_filler and getattr(said.constraint_met, key) != value:
+            yield f"`{key}` is {value}, not {getattr(said.constraint_met, key)}"
+    if said.after == found.after and said.criteria != found.criteria:
         yield "its criteria are not what its config and the measurements give"
 
 
-def _contradictions(claims: Predicate) -> Iterator[str]:
-    first = next(iter(claims.criteria), None)
-    headline = (first.metric, first.final_value, first.target) if first else (None, None, None)
-    if (claims.metric, claims.final_value, claims.target) != headline:
-        yield "its `metric`, `final_value` and `target` are not those of its first criterion"
-    if (claims.halting_certificate == "NONE") == (claims.outcome == "converged"):
-        yield f"it is marked {claims.halting_certificate}, but its outcome is {claims.outcome}"
-    if claims.halting_certificate == "EXACT" and claims.basis != "measured":
-        yield "it is marked EXACT, but was not measured"
+def _tasks(submission: Submission, found: Claims, *, converged: bool) -> Iterator[str]:
+    listed = {task.id: task.title for task in submission.tasks}
+    if listed and listed != found.tasks:
+        yield "the tasks that it lists are not those of the plan at the head"
+    if unticked := sorted(submission.merged.difference(found.done)):
+        yield f"it says that these tasks are merged, but the plan does not: {some(unticked, 20)}"
+    if converged and found.unfinished:
+        yield f"it says `converged`, but these tasks are not done: {some(found.unfinished, 20)}"
 
 
-def _replay_differences(claims: Predicate, found: Evidence) -> Iterator[str]:
-    if [(r.check, r.seed) for r in claims.replays] != [(r.check, r.seed) for r in found.replays]:
-        yield "its replays are not those that its config asks for"
-    for said, seen in zip(claims.replays, found.replays, strict=False):
-        steady = not (claims.flaky or said.broke or said.already_broke or seen.already_broke)
-        if steady and not seen.broke and said.result != seen.result:
-            yield f"the replay with seed {seen.seed} gives {seen.result}, not {said.result}"
-    if claims.replay_results != tuple(replay.result for replay in claims.replays):
-        yield "its `replay_results` are not those of its replays"
+def _compare_objections(said: Predicate, found: Claims, findings: Findings) -> None:
+    """An unfinished campaign's certificate may admit to faults, and must admit to all of them."""
+    converged = said.outcome == "converged"
+    admitted = set() if converged else {objection.id for objection in said.objections}
+    for objection in found.objections:
+        if objection.id in admitted:
+            continue
+        if objection.rule == "verify" and said.format == 1 and not converged:
+            findings.unchecked.append(f"Not enforced for format 1: {for_a_person(objection)}")
+        else:
+            findings.problems.append(for_a_person(objection))
+    if converged and said.objections and not found.objections:
+        fault = for_a_person(said.objections[0])
+        findings.problems.append(f"it says `converged`, and yet lists a fault: {fault}")
+    seen = {objection.id for objection in found.objections}
+    for objection in said.regressions:
+        state = "is real, though its wording is not compared" if objection.id in seen else "is gone"
+        findings.unchecked.append(f"One of its `regressions` {state}: {for_a_person(objection)}")
+
+
+def _compare_replays(said: Predicate, found: Claims, findings: Findings) -> None:
+    if list(map(_asked_for, said.replays)) != list(map(_asked_for, found.replays)):
+        findings.problems.append("its replays are not those that its config asks for")
+        return
+    for stated, seen in zip(said.replays, found.replays, strict=True):
+        which = f"the replay with seed {seen.seed}"
+        unsteady = said.flaky or stated.broke or stated.already_broke or seen.already_broke
+        if stated.shuffled and not (seen.shuffled or seen.broke or seen.already_broke):
+            findings.problems.append(f"{which} is said to be shuffled, and is not")
+        elif stated.result != seen.result and not (unsteady or seen.broke):
+            findings.problems.append(f"{which} gives {seen.result}, not {stated.result}")
+        elif differing := [f"`{key}`" for key, value in seen if getattr(stated, key) != value]:
+            findings.unchecked.append(f"Of its `replays`, {which} differs in {some(differing)}.")
+
+
+def _asked_for(replay: Replay) -> tuple[str, int, str]:
+    return replay.check, replay.seed, replay.command

@@ -20,6 +20,7 @@ class Started(Event):
     seconds: dict[str, float]  # what each check took
     leftovers: tuple[str, ...]  # what the checks leave in a tree; never part of a change
     canary: bool  # whether broken code was seen to turn the tests red
+    guards: str = ""  # a digest of the guards of the release that began the campaign
 
 
 class Amended(Event):

@@ -23,3 +23,14 @@ class Queued(Event):
     tip: str
     files: tuple[str, ...] = ()  # that it changes
     waivers: tuple[Waiver, ...] = ()
+
+
+class TasksUndone(Event):
+    """These tasks were done, and their `Verify` commands fail on the branch's head."""
+
+    kind = "tasks-undone"
+
+    reasons: dict[str, str]  # by the task's id
+
+    def headline(self) -> str:
+        return " ".join(f"{task} is undone: {reason}." for task, reason in self.reasons.items())

@@ -40,7 +40,6 @@ def close(campaign: Campaign) -> Ending | None:
     return Ending(
         "converged",
         " ".join([standing.success(campaign), *unswept]),
-        basis="judged" if goal else "measured",
         evidence=evidence,
         unchecked=unswept,
         judged={goal: 0} if goal else {},

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate import examine
 from haltwright.campaign.ending import Ending
+from haltwright.campaign.undone import retick, undone_tasks
 from haltwright.model.events.phases import (
     Partitioned,
     PhaseBlocked,
@@ -13,6 +14,7 @@ from haltwright.model.events.phases import (
     ScopeApproved,
 )
 from haltwright.model.events.steps import Landed
+from haltwright.model.events.tasks import TasksUndone
 from haltwright.model.outcomes import (
     MERGED,
     Outcome,
@@ -50,25 +52,45 @@ def tally(campaign: Campaign) -> tuple[TaskStatus, ...]:
     """Each item's status, which is put on record whenever it changes."""
     with campaign.mutex:
         roadmap, last = roadmap_of(campaign), campaign.state.last(PhasesTallied)
-        tasks = statuses(roadmap.plan.tasks, _waiting(campaign) | _settled(campaign, roadmap))
+        undone = {item: ("reverted", reason) for item, reason in _undone(campaign).items()}
+        outcomes = _waiting(campaign) | _settled(campaign, roadmap) | undone
+        tasks = statuses(roadmap.plan.tasks, outcomes)
         if not last or last.tasks != tasks:
             campaign.record(PhasesTallied(tasks=tasks))
     return tasks
 
 
 def ending(campaign: Campaign, blocked: Sequence[PhaseBlocked]) -> Ending:
+    if not blocked:
+        _untick_undone(campaign)
     tasks = tally(campaign)
-    details = {"tasks": [each.model_dump() for each in tasks]}
     unchecked = tuple(_unchecked(campaign))
     if blocked:
         reason = "\n".join(each.reason for each in blocked)
-        return Ending("blocked", reason, unchecked=unchecked, details=details)
+        return Ending("blocked", reason, unchecked=unchecked)
     evidence = examine(campaign)
-    done = all_merged(tasks) and not evidence.objections
+    undone = [f"Phase {item} is undone: {why}." for item, why in _undone(campaign).items()]
     faults = [one_line(str(each), 400) for each in evidence.objections[:3]]
-    reason = " ".join([_count(campaign, tasks), *faults])
-    outcome = "converged" if done else "partial"
-    return Ending(outcome, reason, evidence=evidence, unchecked=unchecked, details=details)
+    reason = " ".join([_count(campaign, tasks), *undone, *faults])
+    outcome = "converged" if evidence.may_converge else "partial"
+    return Ending(outcome, reason, evidence=evidence, unchecked=unchecked)
+
+
+def _untick_undone(campaign: Campaign) -> None:
+    """An undone phase keeps its handoff, so it is not built again: a person repairs it."""
+    roadmap, before = roadmap_of(campaign), _undone(campaign)
+    done = [item for item in roadmap.plan.tasks if roadmap.is_done(item.id)]
+    undone = undone_tasks(campaign, done)
+    if undone or before:
+        repaired = [item.id for item in done if item.id in before and item.id not in undone]
+        retick(campaign, roadmap.name, undone=undone, repaired=repaired)
+    if undone != before:
+        campaign.record(TasksUndone(reasons=undone))
+
+
+def _undone(campaign: Campaign) -> dict[str, str]:
+    last = campaign.state.last(TasksUndone)
+    return last.reasons if last else {}
 
 
 def _settled(campaign: Campaign, roadmap: Roadmap) -> dict[str, Outcome]:

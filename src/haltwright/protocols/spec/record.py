@@ -43,6 +43,4 @@ def ending(campaign: Campaign, plain: Ending) -> Ending:
         *(f"A person waived this finding of an audit: {finding}" for finding in waived),
     )
     reason = f"{plain.reason} {_SAME_MODEL}" if same and plain.evidence else plain.reason
-    return replace(
-        plain, reason=reason, basis="judged", unchecked=unchecked, details={"spec": details}
-    )
+    return replace(plain, reason=reason, unchecked=unchecked, details={"spec": details})

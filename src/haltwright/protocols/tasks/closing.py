@@ -14,6 +14,7 @@ from haltwright.ledger.board import board
 from haltwright.ledger.task_history import histories
 from haltwright.model.events.campaign import Reopened
 from haltwright.model.events.steps import Landed
+from haltwright.model.events.tasks import TasksUndone
 from haltwright.model.outcomes import all_merged, tallied
 from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Waiver
@@ -41,7 +42,7 @@ def _validated(campaign: Campaign, plan: str) -> Ending:
     missing = ["The OpenSpec change: `openspec` is not installed."] * (invalid is None)
     ending = Ending(
         "partial",
-        " ".join([_tally(campaign), *map(str, unmet)]),
+        " ".join([_tally(campaign), *_undone(campaign), *map(str, unmet)]),
         evidence=evidence,
         unchecked=(*missing, *_unmeasured(campaign)),
         details={"tasks": _details(campaign)},
@@ -56,8 +57,7 @@ def _validated(campaign: Campaign, plan: str) -> Ending:
         _waive(campaign, accepted)
         reason = f"{ending.reason} A person accepted a red final validation."
         return replace(ending, reason=reason, evidence=None)
-    done = all_merged(board(campaign.state).values())
-    return replace(ending, outcome="converged") if done and not unmet else ending
+    return replace(ending, outcome="converged") if evidence.may_converge else ending
 
 
 def _accepted(campaign: Campaign) -> tuple[Objection, ...]:
@@ -80,6 +80,18 @@ def _tally(campaign: Campaign) -> str:
     if all_merged(tasks) and not histories(campaign.state):
         return "NOTHING WAS DONE: every task was already ticked."
     return tallied(tasks, "task", "merged")
+
+
+def _undone(campaign: Campaign) -> Iterator[str]:
+    statuses = board(campaign.state)
+    reasons: dict[str, str] = {}
+    for event in campaign.state.all(TasksUndone):
+        reasons |= event.reasons
+    undone = [task for task in statuses.values() if task.reason == reasons.get(task.id)]
+    for task in undone:
+        yield f"{task.id} is undone: {task.reason}."
+    if undone:
+        yield "`haltwright answer --note TEXT` has that done again."
 
 
 def _details(campaign: Campaign) -> list[dict[str, object]]:

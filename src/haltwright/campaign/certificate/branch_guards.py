@@ -1,0 +1,111 @@
+"""Applies the judge's static guards to a whole branch.
+
+The two ends are compared first. They cannot show what each step was permitted, so a rule that
+objects there is applied to every step again, and only what it finds in a step counts.
+"""
+
+import functools
+import hashlib
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from haltwright.campaign.certificate.submission import Submission
+from haltwright.checks.meter import Meter
+from haltwright.judge.change import Change
+from haltwright.judge.policy import ruled
+from haltwright.judge.rules import Guard, all_rules
+from haltwright.judge.sight import is_disputable, upheld
+from haltwright.model.config import Config
+from haltwright.model.measurement import Measurement
+from haltwright.model.verdict import Objection, Verdict
+from haltwright.plans.openspec import change_of
+from haltwright.source.languages import language_of
+from haltwright.system.globs import matches
+from haltwright.system.merging import merge_trees
+from haltwright.system.repository import Repository
+
+_ONE_STEP_ONLY = "too-large"  # it caps a step, and a branch may have any number of those
+_PHASE_DOCUMENTS = ("**/PHASE-*.md", "**/TRACKS.md")
+
+
+@dataclass(frozen=True)
+class GuardFindings:
+    standing: list[Objection]  # a step has them, and nobody let them through
+    gradual: list[Objection]  # only the two ends show them
+    allowed: list[Objection]  # the config lets them through
+
+
+@functools.cache
+def guards_digest() -> str:
+    """Identifies this release's guards, by their source and that of the analyses that they use."""
+    digest = hashlib.sha256()
+    for package in ("judge", "source"):
+        for path in sorted((Path(__file__).parents[2] / package).rglob("*.py")):
+            digest.update(path.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()[:16]
+
+
+def guard_findings(meter: Meter, submission: Submission) -> GuardFindings:
+    rules = all_rules().values()
+    guards = [rule for rule in rules if isinstance(rule, Guard) and rule.name != _ONE_STEP_ONLY]
+    overall = _apply(guards, meter, submission, submission.base, submission.head)
+    suspected = [found for found in overall.findings if found.id not in submission.excused]
+    objecting = {found.rule for found in suspected}
+    guards = [guard for guard in guards if guard.name in objecting]
+    standing: dict[str, Objection] = {}
+    seen_in_a_step = set()
+    for start, end in _steps(meter.repository, submission) if guards else ():
+        step = _apply(guards, meter, submission, start, end)
+        seen_in_a_step |= {found.rule for found in (*step.findings, *step.allowed)}
+        standing |= {found.id: found for found in step.findings}
+    return GuardFindings(
+        standing=[found for found in standing.values() if found.id not in submission.excused],
+        gradual=[found for found in suspected if found.rule not in seen_in_a_step],
+        allowed=list(overall.allowed),
+    )
+
+
+def _apply(
+    guards: Sequence[Guard], meter: Meter, submission: Submission, start: str, end: str
+) -> Verdict:
+    change = Change.between(meter.repository, meter.config, start, end)
+    found: list[Objection] = []
+    for guard in guards if change.files else ():
+        found += guard(change)
+    found = [one for one in found if not _is_bookkeeping(one.path, meter.config, submission.plan)]
+    disputed = list(filter(is_disputable, found))
+    if disputed and all(isinstance(meter.measure(end, name), Measurement) for name in meter.names):
+        found = [one for one in found if one not in disputed] + upheld(meter, change, disputed)
+    return ruled(meter.config, Verdict(), found)
+
+
+def _is_bookkeeping(path: str, config: Config, plan: str | None) -> bool:
+    """Whether this is a document that Haltwright commits itself, which the judge is never shown."""
+    if not path or language_of(path):
+        return False
+    if path in (plan, config.learnings) or posixpath.dirname(path) == config.records:
+        return True
+    if plan and change_of(plan) and path.startswith(f"{posixpath.dirname(plan)}/"):
+        return True
+    if config.protocol == "phases":
+        return matches(path, _PHASE_DOCUMENTS)
+    return config.protocol == "spec" and path == config.spec_path
+
+
+def _steps(repository: Repository, submission: Submission) -> Iterator[tuple[str, str]]:
+    """Each step's start and end. What a step merged in from the base is not its own doing."""
+    previous = None
+    for commit in (*submission.earlier_checkpoints, *submission.checkpoints, submission.head):
+        upstream = repository.git.maybe("merge-base", commit, submission.base) or submission.base
+        if not previous or repository.is_ancestor(previous, upstream):
+            start = upstream
+        elif repository.is_ancestor(upstream, previous):
+            start = previous
+        else:
+            # A person resolved any conflict, and their commit was judged against the one before.
+            merged = merge_trees(repository, previous, upstream)
+            start = previous if merged.conflicts else repository.commit(merged.tree, [], "A merge")
+        yield start, commit
+        previous = commit

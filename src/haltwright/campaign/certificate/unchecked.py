@@ -1,0 +1,59 @@
+"""Says what `verify` has to take on trust."""
+
+from collections.abc import Iterator
+
+from haltwright.campaign.certificate.branch_guards import guards_digest
+from haltwright.campaign.certificate.claims import for_a_person, is_off
+from haltwright.model.certificate import Predicate
+from haltwright.model.config import Config
+from haltwright.system.repository import Repository
+
+_RECORDS = (
+    "These fields are the run's own account, which cannot be measured again: `name`, "
+    "`subject.name`, `reason`, `tools`, `usd`, `set_aside`, `flaky`, `waivers`, `allowed`, "
+    "`unchecked`, and `details` apart from which tasks are merged."
+)
+
+
+def taken_on_trust(repository: Repository, said: Predicate, config: Config) -> Iterator[str]:
+    """What a certificate states that no measurement can confirm."""
+    if said.format == 1:
+        yield "Its `format` is 1, in which `never worse` means nothing unless tests were counted."
+    if said.guards != guards_digest():
+        yield (
+            "Its `guards` are not this release's, so no static guard was enforced: stubs, "
+            "suppressions, weakened tests and the like are only reported here."
+        )
+    if said.directory:
+        yield f"Anything outside its `directory`, {said.directory}."
+    if repository.resolve(said.base) and not _is_in_checkout(repository, said.base):
+        yield f"Anything up to its `base`, {said.base[:12]}, which this checkout does not hold."
+    if said.plan and said.plan != config.plan:
+        yield f"That its `plan`, {said.plan}, is the file that its config names."
+    if said.outcome != "converged":
+        yield f"That its `outcome` is `{said.outcome}`, and not another way of being unfinished."
+    if said.basis != "measured":
+        yield "Its ending was judged by models, which cannot be measured again."
+    yield from said.unchecked
+    yield from let_through(said, config)
+    yield _RECORDS
+
+
+def let_through(said: Predicate, config: Config) -> Iterator[str]:
+    """Each finding that did not stop its step, and who or what let it pass."""
+    for waiver in said.waivers:
+        who = "a person" if waiver.by == "person" else f"the {waiver.by}"
+        yield f"Waived by {who}: {for_a_person(waiver.objection)}"
+    for objection in said.allowed:
+        if not is_off(config, objection):
+            how = "Declared in advance"
+        elif said.format == 1:  # it does not tell the config as written from a person's answers
+            how = "Allowed by the config or by a person's answer"
+        else:
+            how = "Allowed by the config"
+        yield f"{how}: {for_a_person(objection)}"
+
+
+def _is_in_checkout(repository: Repository, commit: str) -> bool:
+    head = repository.resolve("HEAD")
+    return head is not None and repository.is_ancestor(commit, head)
