@@ -19,7 +19,7 @@ with (OUTSIDE / "calls.jsonl").open("a+") as _log:
 turn = 1 + sum((call["role"], call["task"]) == (role, task) for call in _earlier)
 
 _reply = {"verdict": "approve"}
-atexit.register(lambda: print(json.dumps(_reply)))
+atexit.register(lambda: print(json.dumps({"usd": 0} | _reply)))
 
 
 def reply(**keys):

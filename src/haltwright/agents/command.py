@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from haltwright.agents.base import Cost, Fault, Health, Request, Response
-from haltwright.agents.replies import read_reply
+from haltwright.agents.replies import read_reply, stated_cost
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line, tail
 from haltwright.system import process, sandbox
@@ -34,7 +34,8 @@ class CommandAgent:
             ),
             request.cancel,
         )
-        if finished.code in process.NOT_RUNNABLE:
+        usd = stated_cost(finished.stdout)
+        if finished.code in process.NOT_RUNNABLE and not usd:
             raise HaltwrightError(
                 f"the agent `{self.command}` was not found, or cannot be run:\n{tail(finished.log)}"
             )
@@ -44,10 +45,10 @@ class CommandAgent:
             failure = f"it {finished.cut_short}"
         elif finished.code:
             failure = f"it exited with {finished.code}: {last_words}"
-        # A command that states no cost has none that we could know of.
-        cost = Cost(reply.usd or 0.0) if reply else Cost()
         limited = finished.code == os.EX_TEMPFAIL and not finished.cut_short
         fault = Fault("limit", failure) if limited else None
+        # A call that was turned away has used nothing, unless it says otherwise.
+        cost = Cost() if limited and usd is None else Cost(usd)
         return Response(reply, finished.log, failure, fault, cost, last_words)
 
     def missing(self, path: str) -> str:

@@ -11,6 +11,7 @@ from haltwright.model.reply import Reply
 
 _SEARCHED = 2**20  # a reply is at the end, and an agent may print without limit
 _OBJECT_START = re.compile(r'\{\s*["}]')
+_COST_IN_BROKEN_JSON = re.compile(r"""["']usd["']\s*:\s*["']?(\d[\d.eE+-]*)""")
 
 
 def read_reply(text: str) -> tuple[Reply | None, str]:
@@ -20,6 +21,18 @@ def read_reply(text: str) -> tuple[Reply | None, str]:
         return None if found is None else Reply.model_validate(found), ""
     except ValidationError as error:
         return None, f"its reply is malformed: {explain(error)}"
+
+
+def stated_cost(text: str) -> float | None:
+    """The reply's `usd`, however malformed the rest of it is. None if it states no usable cost."""
+    found = last_object(text)
+    if found is None:
+        amounts = _COST_IN_BROKEN_JSON.findall(text[-_SEARCHED:])
+        found = {"usd": amounts[-1]} if amounts else {}
+    try:
+        return Reply.model_validate({"usd": found.get("usd")}).usd
+    except ValidationError:
+        return None
 
 
 def reply_schema(*, strict: bool) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from haltwright.agents.base import Fault, Health, Request, Response
+from haltwright.agents.base import Cost, Fault, Health, Request, Response
 from haltwright.agents.replies import read_reply
 from haltwright.agents.session import Session
 from haltwright.model.config.agents import AgentConfig
@@ -54,7 +54,8 @@ class ToolAgent:
             reply=again.reply,
             failure="" if again.reply else response.failure,
             transcript=f"{response.transcript}\n{again.transcript}",
-            cost=response.cost + again.cost,
+            # A short second run that never reported must not hide what the first one cost.
+            cost=response.cost + again.cost if again.cost.tokens else response.cost,
         )
 
     def missing(self, path: str) -> str:
@@ -90,8 +91,11 @@ class ToolAgent:
             argv, request.worktree.project, env, request.brief, request.timeout, listener=session
         )
         finished = process.run(command, request.cancel)
+        session.hear(b"\n")  # a tool that crashed may not have ended its last line
         session.close(finished)
         _explain_ending(session, finished)
+        if session.started and not (session.finished or session.fault or session.cost.tokens):
+            session.cost = Cost(None)  # it ended before it said what it had used
         reply, malformed = read_reply(redact(session.text))
         failure = one_line(redact(session.failure), 400)
         fault = session.fault and replace(session.fault, message=failure)

@@ -1,11 +1,20 @@
 """Limits on money, tokens and time, checked before each is spent."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from haltwright.campaign import reserves
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Halt
+from haltwright.model.config.agents import AgentConfig
 from haltwright.model.config.limits import Limits
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Amended
 from haltwright.model.text import duration
+from haltwright.system.secrets import redact
+
+_POLL_SECONDS = 0.1
 
 
 def judging_seconds(campaign: Campaign) -> float:
@@ -38,7 +47,7 @@ def require_time(campaign: Campaign) -> None:
 
 
 def require_money(campaign: Campaign) -> None:
-    """Tokens are money too. Calls that are under way may still carry the total past a limit."""
+    """Halt if the finished calls have reached the limit on dollars or on tokens."""
     limits, spent = campaign.config.limits, campaign.state.known_usd
     tokens = campaign.state.tokens
     if limits.usd is not None and round(spent, 6) >= limits.usd:
@@ -55,6 +64,58 @@ def require_money(campaign: Campaign) -> None:
     else:
         return
     raise Halt("exhausted", reason)
+
+
+@contextmanager
+def reservation(campaign: Campaign, role: str, agent: AgentConfig) -> Iterator[None]:
+    """Wait until the limits have room for a call, and hold it. Record the call before leaving."""
+    kind = reserves.kind_of_call(role, agent.label)
+    while not _reserve(campaign, kind):
+        time.sleep(_POLL_SECONDS)
+    try:
+        with campaign.observer.admitted(agent.label, kind):
+            require_money(campaign)  # a fleet may have kept it waiting
+            require_time(campaign)
+            yield
+    finally:
+        with campaign.mutex:
+            campaign.calls_under_way.remove(kind)
+    _warn_of_unreported_use(campaign, agent)
+
+
+def _reserve(campaign: Campaign, kind: str) -> bool:
+    with campaign.mutex:
+        require_money(campaign)
+        require_time(campaign)
+        if campaign.calls_under_way and not _has_room(campaign):
+            return False
+        campaign.calls_under_way.append(kind)
+        return True
+
+
+def _has_room(campaign: Campaign) -> bool:
+    limits, state, under_way = campaign.config.limits, campaign.state, campaign.calls_under_way
+    usd: reserves.Reserves = {}
+    tokens: reserves.Reserves = {}
+    for call in state.all(CallFinished):
+        usd = reserves.updated(usd, call, call.usd or 0)
+        tokens = reserves.updated(tokens, call, call.tokens)
+    has_dollars = reserves.has_room(limits.usd, state.known_usd, under_way, usd)
+    return has_dollars and reserves.has_room(limits.tokens, state.tokens, under_way, tokens)
+
+
+def _warn_of_unreported_use(campaign: Campaign, agent: AgentConfig) -> None:
+    limits, name = campaign.config.limits, redact(agent.label)
+    calls = [call for call in campaign.state.all(CallFinished) if call.agent == agent.label]
+    if limits.usd is not None and any(call.usd is None for call in calls):
+        campaign.warn_once(
+            f"the cost of a call of `{name}` is unknown, so `limits.usd` cannot hold for that "
+            "agent. `limits.hours` and `limits.iterations` do."
+        )
+    if limits.tokens is not None and not agent.use:
+        campaign.warn_once(
+            f"`{name}` reports no tokens, so `limits.tokens` cannot hold for that agent."
+        )
 
 
 def _only_dollars_limit(limits: Limits) -> bool:

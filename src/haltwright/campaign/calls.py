@@ -58,17 +58,18 @@ def call(campaign: Campaign, wanted: Call) -> CallFinished:
     chosen = _cast(campaign, wanted)
     setbacks: Counter[FaultKind] = Counter()
     while True:
-        _require_budget(campaign)
+        budget.require_money(campaign)
+        budget.require_time(campaign)
         agent = waiting.await_agent(campaign, chosen)
-        campaign.observer.admit(agent.label)
-        _require_budget(campaign)  # parallel jobs may have spent it while this one waited
-        response, finished = _try(campaign, wanted, agent)
-        fault = response.fault
-        # An overflow that no shorter brief cures is the step's own failure.
-        if not fault or (fault.kind == "overflow" and setbacks["overflow"] == _RETRIES["overflow"]):
-            return _record(campaign, wanted, finished, response.transcript)
-        void = finished.but(key=f"{wanted.key}/void", void=True)
-        _record(campaign, wanted, void, response.transcript)
+        with budget.reservation(campaign, wanted.role, agent):
+            response, finished = _try(campaign, wanted, agent)
+            fault = response.fault
+            # An overflow that no shorter brief cures is the step's own failure.
+            is_shortest = setbacks["overflow"] == _RETRIES["overflow"]
+            if not fault or (fault.kind == "overflow" and is_shortest):
+                return _record(campaign, wanted, finished, response.transcript)
+            void = finished.but(key=f"{wanted.key}/void", void=True)
+            _record(campaign, wanted, void, response.transcript)
         setbacks[fault.kind] += 1
         if setbacks[fault.kind] > _RETRIES.get(fault.kind, 0):
             raise HaltwrightError(
@@ -88,11 +89,6 @@ def _cast(campaign: Campaign, wanted: Call) -> AgentConfig:
     if wanted.model:
         return agent.but(model=wanted.model)
     return promoted(campaign.config, agent) if wanted.hard and wanted.edits else agent
-
-
-def _require_budget(campaign: Campaign) -> None:
-    budget.require_money(campaign)
-    budget.require_time(campaign)
 
 
 def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response, CallFinished]:
@@ -115,6 +111,7 @@ def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response
     return response, CallFinished(
         key=wanted.key,
         role=wanted.role,
+        agent=agent.label,
         tree=campaign.repository.tree_id(wanted.commit),
         candidate=candidate,
         reply=response.reply or Reply(),

@@ -32,6 +32,8 @@ class Campaign:
         self.users_checkout = Checkout(meter.repository)
         self.stopping = threading.Event()
         self.mutex = threading.RLock()  # hold it to decide on the state and record as one act
+        self.calls_under_way: list[str] = []  # the kind of each, guarded by `mutex`
+        self._warned: set[str] = set()
         self._epoch = clock.awake() - state.elapsed
 
     @property
@@ -51,6 +53,12 @@ class Campaign:
         """Call before starting anything slow: this is where a requested stop takes effect."""
         if self.stopping.is_set() or self.workspace.cancel.is_set():
             raise Cancelled
+
+    def warn_once(self, text: str) -> None:
+        with self.mutex:
+            if text not in self._warned:
+                self._warned.add(text)
+                self.observer.line(f"warning: {text}")
 
     def record(
         self,

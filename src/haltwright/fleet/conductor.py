@@ -36,8 +36,8 @@ class _Line:
         self._commons.hear(self._url, pulse)
         self._show(pulse)
 
-    def admit(self, agent: str) -> str:
-        return self._commons.admit(agent)
+    def admit(self, agent: str, ticket: str) -> str:
+        return self._commons.admit(self._url, agent, ticket)
 
 
 class Conductor:
@@ -47,6 +47,7 @@ class Conductor:
         self._observer = observer
         self._records = Records(fleet.folder)
         self._commons = Commons(fleet.keys.usd)
+        self._has_warned = False
         self._repositories = fleet.repositories()
         fleet.validate(self._repositories)
 
@@ -107,7 +108,9 @@ class Conductor:
         def keep(result: Result) -> Result:
             address = result.pull_request or (earlier.pull_request if earlier else None)
             result = result.but(
-                spent=max(result.spent, commons.spent_in(url)), pull_request=address
+                spent=max(result.spent, commons.spent_in(url)),
+                unpriced=result.unpriced or commons.is_unpriced(url),
+                pull_request=address,
             )
             records.write(url, result)
             return result
@@ -115,6 +118,8 @@ class Conductor:
         def show(pulse: Pulse) -> None:
             running = Result(repository=job.repository, outcome="running", reason=pulse.line)
             keep(running.but(metrics=pulse.metrics))
+            if pulse.unpriced and self._fleet.keys.usd is not None:
+                self._warn_of_unknown_cost()
 
         show(Pulse())
         job = job.but(learnings=commons.learnings(), funded=not commons.refusal())
@@ -126,6 +131,14 @@ class Conductor:
         if publisher and delivery.proposal:
             result = keep(self._published(publisher, url, delivery.proposal, result))
         return result
+
+    def _warn_of_unknown_cost(self) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            self._observer.line(
+                "warning: the cost of an agent's call is unknown, so the fleet's `usd` cannot "
+                "hold for that agent."
+            )
 
     def _published(
         self, publisher: Publisher, url: str, proposal: Proposal, result: Result

@@ -14,8 +14,11 @@ class Link(Protocol):
 
     def tell(self, pulse: Pulse) -> None: ...
 
-    def admit(self, agent: str) -> str:
-        """Wait until this agent may be called. Returns why it may not, if so."""
+    def admit(self, agent: str, ticket: str) -> str:
+        """Wait until this agent may be called. Returns why it may not, if so.
+
+        Money is reserved for the call as long as the job's pulses list its ticket.
+        """
 
 
 Executor = Callable[[Job, Link], Delivery]

@@ -1,14 +1,17 @@
 """Ties a running campaign to its fleet."""
 
 import threading
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from haltwright.campaign import reserves
 from haltwright.campaign.ending import Halt
 from haltwright.fleet.clone import Clone
 from haltwright.fleet.link import Link
 from haltwright.fleet.remote import RemoteError
+from haltwright.ledger.state import State
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished, CallStarted, Paused
@@ -26,13 +29,15 @@ _POLL_SECONDS = 0.1
 
 
 class Reporter(Observer):
-    def __init__(self, job: Job, clone: Clone, link: Link, spent: float) -> None:
+    def __init__(self, job: Job, clone: Clone, link: Link, state: State | None) -> None:
         self.lost: RemoteError | None = None  # a push failed, which ends the run
         self._job = job
         self._clone = clone
         self._link = link
-        self._pulse = Pulse(spent=spent)
-        self._mutex = threading.Lock()
+        self._pulse = Pulse()
+        if state:
+            self._pulse = Pulse(spent=state.known_usd, unpriced=state.usd is None)
+        self._mutex = threading.RLock()
         self._tell()
 
     def line(self, text: str) -> None:
@@ -47,13 +52,29 @@ class Reporter(Observer):
     def inherited(self) -> Sequence[str]:
         return self._job.learnings
 
-    def admit(self, agent: str) -> None:
-        if refusal := self._link.admit(agent):
-            raise Halt("exhausted", refusal)
+    @contextmanager
+    def admitted(self, agent: str, kind: str) -> Iterator[None]:
+        ticket = uuid.uuid4().hex
+        with self._mutex:
+            self._tell(calls=self._pulse.calls | {ticket: kind})
+        try:
+            if refusal := self._link.admit(agent, ticket):
+                raise Halt("exhausted", refusal)
+            yield
+        finally:
+            with self._mutex:
+                others = dict(self._pulse.calls)
+                del others[ticket]
+                self._tell(calls=others)
 
     def recorded(self, event: Event) -> None:
         if isinstance(event, CallFinished):
-            self._tell(spent=self._pulse.spent + (event.usd or 0))
+            pulse, usd = self._pulse, event.usd or 0
+            self._tell(
+                spent=pulse.spent + usd,
+                unpriced=pulse.unpriced or event.usd is None,
+                reserves=reserves.updated(pulse.reserves, event, usd),
+            )
         if isinstance(event, Paused):
             self._tell(pauses=self._pulse.pauses | {event.agent: event.until})
         if isinstance(event, _PUSHED):

@@ -63,7 +63,7 @@ def ending(job: Job, outcome: str, reason: str, *, tried: bool = False) -> Deliv
 
 def _run(job: Job, clone: Clone, link: Link) -> Delivery:
     state = clone.state()
-    reporter = Reporter(job, clone, link, state.known_usd if state else 0)
+    reporter = Reporter(job, clone, link, state)
     if state and state.ended and state.ended.reason.startswith(OUT_OF_MONEY) and job.funded:
         _revive(clone, state)
     try:
@@ -120,6 +120,7 @@ def _delivery(job: Job, clone: Clone, summary: Summary) -> Delivery:
         reason=summary.reason,
         summary=summary,
         spent=state.known_usd,
+        unpriced=state.usd is None,
         tried=not had_nothing_to_do and not summary.reason.startswith(OUT_OF_MONEY),
         learnings=tuple(learnt[:_MOST_LEARNINGS]),
         interfaces=interfaces,

@@ -31,6 +31,9 @@ class Pulse(Record):
     line: str = "starting"
     metrics: Metrics = {}
     spent: float = 0  # over all of the campaign's runs
+    unpriced: bool = False  # `spent` leaves out calls whose cost is unknown
+    calls: dict[str, str] = {}  # by ticket, the kind of each call that waits or is under way
+    reserves: dict[str, float] = {}  # by kind of call, the most dollars that one has cost
     pauses: dict[str, float] = {}  # by agent, in seconds since the epoch
 
 
@@ -53,6 +56,7 @@ class Result(Record):
     summary: Summary | None = None
     metrics: Metrics = {}  # the latest, while there is no summary
     spent: float = 0
+    unpriced: bool = False  # `spent` leaves out calls whose cost is unknown
     tried: bool = False  # the campaign had work to do here, so the outcome says something of it
     learnings: tuple[str, ...] = ()
     interfaces: tuple[str, ...] = ()  # changes to what other services rely on
@@ -69,10 +73,17 @@ class Result(Record):
     def after(self) -> Metrics:
         return self.summary.after if self.summary else self.metrics
 
+    @property
+    def usd(self) -> float | None:
+        """The whole cost, or None if some of it is unknown."""
+        if self.summary:
+            return self.summary.usd
+        return None if self.unpriced else self.spent
+
     def as_json(self) -> dict[str, Any]:
         """A `run` object. The keys that a campaign would have given are there even without one."""
         blank = dict.fromkeys(Summary.model_fields) | {"before": self.before, "after": self.after}
-        run = self.summary.model_dump(mode="json") if self.summary else blank | {"usd": self.spent}
+        run = self.summary.model_dump(mode="json") if self.summary else blank | {"usd": self.usd}
         own = {"outcome", "reason", "interfaces", "pull_request", "pull_request_error"}
         return {"repository": self.repository} | run | self.model_dump(mode="json", include=own)
 

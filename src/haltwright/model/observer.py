@@ -1,6 +1,7 @@
 """How a running campaign deals with whoever runs it: a display, a person or a fleet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
@@ -30,5 +31,7 @@ class Observer:
         """What agents have learnt in other repositories."""
         return ()
 
-    def admit(self, agent: str) -> None:
-        """This agent is about to be called. A fleet waits here, or halts the campaign."""
+    @contextmanager
+    def admitted(self, agent: str, kind: str) -> Iterator[None]:
+        """Surrounds a call of this agent. A fleet waits here, or halts the campaign."""
+        yield

@@ -16,9 +16,11 @@ _MOST_INTERFACES = 5
 def tally(results: Sequence[Result]) -> str:
     counts = Counter(result.outcome for result in results)
     parts = [f"{number} {outcome}" for outcome, number in counts.most_common()]
-    unpriced = any(result.summary and result.summary.usd is None for result in results)
-    if (spent := sum(result.spent for result in results)) or unpriced:
-        parts.append(f"${spent:.2f}{' and calls of unknown price' * unpriced}")
+    spent = sum(result.spent for result in results)
+    if any(result.usd is None for result in results):
+        parts.append(f"${spent:.2f} and calls of unknown price" if spent else "cost unknown")
+    elif spent:
+        parts.append(f"${spent:.2f}")
     return ", ".join(parts)
 
 

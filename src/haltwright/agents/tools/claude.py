@@ -123,7 +123,8 @@ class Claude(Session):
         models = result.get("modelUsage", {}).values()
         tokens = sum(usage.get(kind, 0) for usage in models for kind in _TOKENS)
         usd = float(result.get("total_cost_usd") or 0)
-        self.cost, self._uncharged = Cost(None if tokens and not usd else usd, tokens), []
+        if tokens or usd:  # after a crash it reports zeros, and only its messages tell the cost
+            self.cost, self._uncharged = Cost(usd or None, tokens), []
         self.refusals = [denial["tool_name"] for denial in result.get("permission_denials", [])]
         said = result.get("result") or ""
         if not result.get("is_error"):  # `subtype` says "success" even for an API error

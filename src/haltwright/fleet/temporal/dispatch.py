@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from temporalio.api.enums.v1 import PendingActivityState
 from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError
@@ -104,30 +105,40 @@ async def _follow(client: Client, handle: Handle, job: Job, link: Link, takeover
 async def _relay(client: Client, handle: Handle, link: Link) -> None:
     """Pass on each new heartbeat, and answer its ticket."""
     last = wire.Beat()
-    while True:
+    # Heartbeats go on while a ticket waits, since one of them may free the money that it needs.
+    async with asyncio.TaskGroup() as answers:
+        while True:
+            await asyncio.sleep(wire.BEAT_SECONDS)
+            with suppress(RPCError):  # the next round tries again
+                beat = await _latest_beat(client, handle)
+                if beat and beat != last:
+                    link.tell(beat.pulse)
+                    if beat.ticket not in ("", last.ticket):
+                        answers.create_task(_answer(handle, link, beat))
+                    last = beat
+
+
+async def _answer(handle: Handle, link: Link, beat: wire.Beat) -> None:
+    refusal = await asyncio.to_thread(_admit, link, beat)
+    while refusal is not None:
+        with suppress(RPCError):
+            return await handle.signal(RepositoryWorkflow.answer, args=[beat.ticket, refusal])
         await asyncio.sleep(wire.BEAT_SECONDS)
-        with suppress(RPCError):  # the next round tries again
-            beat = await _latest_beat(client, handle)
-            if beat and beat != last:
-                link.tell(beat.pulse)
-                if beat.ticket not in ("", last.ticket):
-                    refusal = await asyncio.to_thread(_admit, link, beat.agent)
-                    if refusal is None:
-                        return
-                    await handle.signal(RepositoryWorkflow.answer, args=[beat.ticket, refusal])
-                last = beat
 
 
 async def _latest_beat(client: Client, handle: Handle) -> wire.Beat | None:
     for activity in (await handle.describe()).raw_description.pending_activities:
         for text in await client.data_converter.decode(activity.heartbeat_details.payloads):
-            return wire.unpacked(wire.Beat, text)
+            beat = wire.unpacked(wire.Beat, text)
+            if activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED:
+                return wire.Beat(pulse=beat.pulse.but(calls={}))  # they ended with their worker
+            return beat
     return None
 
 
-def _admit(link: Link, agent: str) -> str | None:
+def _admit(link: Link, beat: wire.Beat) -> str | None:
     """None if the fleet is cancelled, whose exception would end the event loop."""
     try:
-        return link.admit(agent)
+        return link.admit(beat.agent, beat.ticket)
     except Cancelled:
         return None

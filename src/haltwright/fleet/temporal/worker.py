@@ -4,7 +4,6 @@ import asyncio
 import signal
 import tempfile
 import threading
-import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -43,9 +42,8 @@ class _Line:
     def tell(self, pulse: Pulse) -> None:
         self.pulse = pulse
 
-    def admit(self, agent: str) -> str:
+    def admit(self, agent: str, ticket: str) -> str:
         with self._one_question:
-            ticket = uuid.uuid4().hex
             self.question = (ticket, agent)
             while self.answer[0] != ticket:
                 if self.cancel.wait(_ASKING_SECONDS):

@@ -25,6 +25,7 @@ class CallFinished(Event):
 
     key: str
     role: str
+    agent: str = ""  # its label
     tree: str  # the tree that it was given
     candidate: str  # the commit that holds what it left
     reply: Reply
@@ -33,7 +34,7 @@ class CallFinished(Event):
     last_words: str = ""  # what an editing role that changed nothing said, or was refused
     void: bool = False  # it failed through no fault of the agent's, and is made again
     discarded_edits: bool = False  # a read-only role changed the tree
-    usd: float | None = None
+    usd: float | None = None  # None when the cost is unknown
     notional: bool = False  # a subscription paid, and `usd` is what a key would have
     tokens: int = 0  # of every kind
     seconds: float = 0

@@ -18,7 +18,7 @@ class Audited(Event):
     tree: str
     findings: tuple[Remark, ...] = ()
     shards: int
-    usd: float = 0
+    usd: float | None = 0  # None when a call's cost is unknown
 
     def headline(self) -> str:
         subject = "the spec" if self.stage == "refine" else "the code"

@@ -55,7 +55,8 @@ def audit(campaign: Campaign, stage: Stage) -> None:
     findings = _findings(campaign, key, "auditor", stage, parts)
     if not findings and stage == "verify":
         findings = _findings(campaign, key, "red_team", stage, parts)
-    usd = sum(e.usd or 0 for e in state.all(CallFinished) if e.key.startswith(f"{key}/"))
+    costs = [call.usd for call in state.all(CallFinished) if call.key.startswith(f"{key}/")]
+    usd = None if None in costs else sum(filter(None, costs))
     tree = campaign.repository.tree_id(state.head)
     campaign.record(Audited(stage=stage, tree=tree, findings=findings, shards=len(parts), usd=usd))
 
