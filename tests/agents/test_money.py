@@ -97,7 +97,7 @@ def test_jobs_still_run_side_by_side_while_there_is_room(project):
         reply(usd=1)
     """)
     project.create(task_list(["engineer", "tests"]))
-    limits = ["--set=limits.usd=100", "--set=limits.agent_seconds=60"]
+    limits = ["--set=limits.usd=100", "--set=limits.agent_seconds=15"]
     assert project.run("PLAN.md", "--agent", agent, *limits).json["outcome"] == "converged"
     assert not any(call.get("failure") for call in events(project, "call-finished"))
 

@@ -73,17 +73,19 @@ class Commons:
             with self._mutex:
                 if refusal := self.refusal():
                     return refusal
-                if ticket not in self._calls.get(url, {}):
-                    return ""  # its worker is gone
-                if self._pauses.get(agent, 0) <= time.time() and self._has_room(ticket):
-                    self._admitted.add(ticket)
+                if self._pauses.get(agent, 0) <= time.time() and self._reserve(url, ticket):
                     return ""
             if self.cancel.wait(_POLL_SECONDS):
                 raise Cancelled
 
-    def _has_room(self, asking: str) -> bool:
+    def _reserve(self, url: str, asking: str) -> bool:
+        if asking not in self._calls.get(url, {}):
+            return True  # its worker is gone, or is of a version that does not list its calls
         others = self._admitted - {asking}
         under_way = []
         for calls in self._calls.values():
             under_way += [calls[ticket] for ticket in calls.keys() & others]
-        return has_room(self._usd, sum(self._spent.values()), under_way, self._reserves)
+        if not has_room(self._usd, sum(self._spent.values()), under_way, self._reserves):
+            return False
+        self._admitted.add(asking)
+        return True

@@ -122,7 +122,8 @@ async def _answer(handle: Handle, link: Link, beat: wire.Beat) -> None:
     refusal = await asyncio.to_thread(_admit, link, beat)
     while refusal is not None:
         with suppress(RPCError):
-            return await handle.signal(RepositoryWorkflow.answer, args=[beat.ticket, refusal])
+            await handle.signal(RepositoryWorkflow.answer, args=[beat.ticket, refusal])
+            return
         await asyncio.sleep(wire.BEAT_SECONDS)
 
 

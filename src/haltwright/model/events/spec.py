@@ -18,7 +18,8 @@ class Audited(Event):
     tree: str
     findings: tuple[Remark, ...] = ()
     shards: int
-    usd: float | None = 0  # None when a call's cost is unknown
+    usd: float = 0
+    unpriced: bool = False  # `usd` leaves out calls whose cost is unknown
 
     def headline(self) -> str:
         subject = "the spec" if self.stage == "refine" else "the code"

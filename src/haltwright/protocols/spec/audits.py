@@ -56,9 +56,15 @@ def audit(campaign: Campaign, stage: Stage) -> None:
     if not findings and stage == "verify":
         findings = _findings(campaign, key, "red_team", stage, parts)
     costs = [call.usd for call in state.all(CallFinished) if call.key.startswith(f"{key}/")]
-    usd = None if None in costs else sum(filter(None, costs))
-    tree = campaign.repository.tree_id(state.head)
-    campaign.record(Audited(stage=stage, tree=tree, findings=findings, shards=len(parts), usd=usd))
+    audited = Audited(
+        stage=stage,
+        tree=campaign.repository.tree_id(state.head),
+        findings=findings,
+        shards=len(parts),
+        usd=sum(cost or 0 for cost in costs),
+        unpriced=None in costs,
+    )
+    campaign.record(audited)
 
 
 def _findings(

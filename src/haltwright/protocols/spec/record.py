@@ -30,6 +30,7 @@ def ending(campaign: Campaign, plain: Ending) -> Ending:
                 "defects": len(each.findings),
                 "shards": each.shards,
                 "usd": each.usd,
+                "unpriced": each.unpriced,
             }
             for each in passes
         ],
