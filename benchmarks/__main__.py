@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 NAMES = (
-    *("speed", "steps", "peers", "fail_fast", "task_list", "imports", "scaling"),
+    *("speed", "steps", "peers", "fail_fast", "task_list", "imports", "scaling", "large_change"),
     *("fixers", "judging", "fleet", "kills"),
 )
 

@@ -35,7 +35,7 @@ def files_of_every_kind(name):
             f"shop/m{n}.py": f"def {name}_{n}(a):\n    return a + {n}\n",
             f"tests/test_m{n}.py": f"from shop.m{n} import {name}_{n}\n\n\n"
             f"def test_{n}():\n    assert {name}_{n}(0) == {n}\n",
-            f"src/m{n}.rs": f"pub fn f{n}({name}: i32) -> i32 {{ {name} + {n} }}\n",
+            f"examples/m{n}.rs": f"pub fn f{n}({name}: i32) -> i32 {{ {name} + {n} }}\n",
             f"docs/m{n}.md": f"Call `{name}_{n}`.\n",
         }
     return files

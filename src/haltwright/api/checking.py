@@ -11,11 +11,15 @@ from haltwright.api.settings import overlaid, with_settings
 from haltwright.checks.cache import Cache
 from haltwright.checks.canary import canary
 from haltwright.checks.detection import detect
+from haltwright.checks.ignored_work import needed_from_checkout
 from haltwright.checks.meter import Meter
+from haltwright.checks.skipped_tests import skip_notes
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
+from haltwright.judge.guards.ignored_file import ignored_file
 from haltwright.judge.judge import judge
 from haltwright.judge.policy import validate_rules
+from haltwright.judge.rules import Breach
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.verdict import Verdict
 from haltwright.source.documents import Table, parse_toml
@@ -82,7 +86,11 @@ def check_change(subject: Subject) -> Verdict:
     repository, config = subject.repository, subject.config
     with Workspace(repository, config) as workspace:
         meter = Meter(workspace, Cache(repository, config))
-        verdict = judge(meter, subject.base, subject.head, thorough=True)
+        hidden = [
+            ignored_file.objection(Breach(f"Git ignores this file, but {reason}.", path))
+            for path, reason in needed_from_checkout(meter, subject.base, subject.head).items()
+        ]
+        verdict = judge(meter, subject.base, subject.head, thorough=True, objections=hidden)
         if verdict.verdict != "reject" and repository.changes(subject.base, subject.head):
             canary(meter, subject.base)
-        return verdict
+        return verdict.but(unchecked=tuple(skip_notes(meter, subject.base)))

@@ -15,6 +15,7 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.rehearsal import rehearsals
 from haltwright.campaign.trespass import Watch
 from haltwright.checks.environment import environment
+from haltwright.checks.ignored_work import with_ignored_work
 from haltwright.model.config.agents import EDITING_ROLES, AgentConfig
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.calls import CallFinished, CallStarted
@@ -141,7 +142,10 @@ def _watched(
         left = worktree.snapshot(
             wanted.commit, (*campaign.state.started.leftovers, LOGS), last=last
         )
-        return watch.without_settings(wanted.commit, left, settings) if wanted.edits else left
+        if not wanted.edits:
+            return left
+        left = with_ignored_work(campaign.meter, worktree, left)
+        return watch.without_settings(wanted.commit, left, settings)
 
     with ExitStack() as stack:
         request = _request(campaign, wanted, agent, worktree)

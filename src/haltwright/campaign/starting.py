@@ -6,6 +6,7 @@ from typing import Any
 from haltwright.campaign.certificate.branch_guards import guards_digest
 from haltwright.checks.canary import canary
 from haltwright.checks.meter import Meter, metrics
+from haltwright.checks.skipped_tests import skip_notes
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
@@ -33,6 +34,8 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
         observer.line(f"base {name}: {measurement}")
         for case in [c for c in measurement.cases if c.outcome == "uncollected"][:1]:
             observer.line(f"note: {case.id} cannot be loaded: {case.message}")
+    for note in skip_notes(meter, base):
+        observer.line(f"note: {note}")
     observer.doing("checking that the tests notice broken code")
     event = Started(
         at=round(time.time(), 3),

@@ -4,6 +4,7 @@ import shlex
 
 from haltwright.checks import measures
 from haltwright.checks.formats import format_of
+from haltwright.checks.ignored_work import with_ignored_work
 from haltwright.checks.meter import Meter
 from haltwright.model.config.checks import Check
 from haltwright.model.errors import HaltwrightError
@@ -71,7 +72,7 @@ def _edits_of(meter: Meter, commit: str, command: str) -> Edits:
     workspace = meter.workspace
     with workspace.checkout(commit, "fixers") as worktree:
         finished = workspace.shell(worktree, command, timeout=_FIX_SECONDS)
-        fixed = worktree.snapshot(commit)
+        fixed = with_ignored_work(meter, worktree, worktree.snapshot(commit))
     # Most fixers exit 1 when findings remain, so only a worse exit with no edits is a failure.
     if (
         finished.cut_short

@@ -8,6 +8,7 @@ import threading
 import time
 import uuid
 from collections import OrderedDict
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
@@ -155,8 +156,12 @@ class Meter:
         seed: int | None = None,
         focus: Focus | None = None,
         timeout: float | None = None,
+        around: Callable[[Worktree], AbstractContextManager[object]] = nullcontext,
     ) -> Measurement | Unmeasured:
-        """Run a check, without remembering the result. A seed shuffles its tests."""
+        """Run a check, without remembering the result.
+
+        A seed shuffles its tests. `around` gets the worktree before and after the run.
+        """
         check = self.config.checks[name]
         if not check.run:
             return self._read_source(commit, check)
@@ -165,6 +170,7 @@ class Meter:
             with (
                 self._turn_of(name),
                 self.workspace.checkout(commit, self._purpose) as worktree,
+                around(worktree),
             ):
                 invocation = Invocation(check, worktree, check.run, seed)
                 # Nothing edits a tree while it is measured, and a reset drops what may be stale.

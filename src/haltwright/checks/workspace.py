@@ -1,19 +1,23 @@
 """Worktrees that are ready to run the project, and commands run in them."""
 
+import functools
 import posixpath
 import shutil
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
+from pathlib import Path
 from typing import Self
 
 from haltwright.checks import node_modules
+from haltwright.checks.compiled_sources import LIBRARY_SUFFIXES, is_compiled, native_suffixes
 from haltwright.checks.environment import VENV_NAMES, environment, guarded
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import tail
 from haltwright.system import files, process, sandbox
+from haltwright.system.ignored_files import ignored_files
 from haltwright.system.pool import Pool
 from haltwright.system.process import Command, Finished
 from haltwright.system.repository import Repository
@@ -54,6 +58,7 @@ class Workspace:
         `lenient` goes on after a failed `setup`, for an agent that is there to repair it.
         """
         with self._pool.lease(commit, purpose) as worktree:
+            self._remove_stale_libraries(worktree)
             self._copy_in(worktree)
             _keep_cargo_files(worktree)
             if not self.config.setup:
@@ -77,23 +82,53 @@ class Workspace:
         command = Command(argv, worktree.project, base | dict(env or {}), timeout=timeout)
         return process.run(command, self.cancel)
 
+    def left_behind(self, commit: str) -> list[str]:
+        """The ignored files in the user's project that a worktree of this commit does not get."""
+        tracked = self.repository.tree(commit).entries
+        return [path for path in self._not_copied if path not in tracked]
+
+    @functools.cached_property
+    def _not_copied(self) -> list[str]:
+        repository = self.repository
+        copied = {origin.relative_to(repository.top).as_posix() for origin in self._copied()}
+        return ignored_files(repository.git, repository.directory, copied)
+
+    def _copied(self) -> Iterator[Path]:
+        """What `copy` names in the user's checkout, and all that is below it."""
+        for pattern in self.config.copies:
+            for origin in self.repository.project.glob(pattern):
+                yield from sorted(origin.rglob("*")) if origin.is_dir() else [origin]
+
     def _argv(self, worktree: Worktree, text: str) -> list[str]:
         return [*(sandbox.prefix(worktree) if self.config.sandbox else []), *process.shell(text)]
 
     def _copy_in(self, worktree: Worktree) -> None:
         """Bring the ignored files that the project needs from the user's checkout."""
         project = self.repository.project
-        for origin in (path for pattern in self.config.copies for path in project.glob(pattern)):
-            for file in sorted(origin.rglob("*")) if origin.is_dir() else [origin]:
-                path = file.relative_to(project).as_posix()
-                target = worktree.project / path
-                inside = target.parent.resolve().is_relative_to(worktree.top)
-                tracked = path in self.repository.tree(worktree.commit).entries
-                if file.is_file() and inside and not tracked:
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    files.remove(target)
-                    shutil.copy2(file, target)
-                    worktree.kept.add(self.repository.from_top(path))
+        for file in self._copied():
+            path = file.relative_to(project).as_posix()
+            target = worktree.project / path
+            inside = target.parent.resolve().is_relative_to(worktree.top)
+            tracked = path in self.repository.tree(worktree.commit).entries
+            # The user's library must not replace one that `setup` built from this tree.
+            built = self.config.setup and path.endswith(LIBRARY_SUFFIXES) and target.exists()
+            if file.is_file() and inside and not tracked and not built:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                files.remove(target)
+                shutil.copy2(file, target)
+                worktree.kept.add(self.repository.from_top(path))
+
+    def _remove_stale_libraries(self, worktree: Worktree) -> None:
+        """Make `setup` link again: build tools miss an edited header, or one within a second."""
+        if not isinstance(worktree.prepared_for, dict):
+            return
+        changed = self._setup_inputs(worktree).items() ^ worktree.prepared_for.items()
+        if not any(is_compiled(path) for path, _ in changed):
+            return
+        for kept in (worktree.top / path for path in worktree.kept):
+            for file in list(kept.rglob("*")) if kept.name == "build" else [kept]:
+                if file.suffix in LIBRARY_SUFFIXES:
+                    files.remove(file)
 
     def _link_venv(self, worktree: Worktree) -> None:
         """Make a command such as `.venv/bin/pytest` mean what it means in the checkout."""
@@ -109,7 +144,7 @@ class Workspace:
     def _set_up(self, worktree: Worktree) -> None:
         if not self.config.setup:
             return
-        if _setup_inputs(worktree) == worktree.prepared_for:
+        if self._setup_inputs(worktree) == worktree.prepared_for:
             return
         for output in node_modules.build_outputs(worktree):
             files.remove(worktree.top / output)
@@ -119,8 +154,27 @@ class Workspace:
             how = finished.cut_short or f"exited with {finished.code}"
             raise SetupFailed(f"setup (`{self.config.setup}`) {how}:\n{tail(finished.log)}")
         worktree.kept |= worktree.untracked()
-        worktree.prepared_for = _setup_inputs(worktree)
+        worktree.prepared_for = self._setup_inputs(worktree)
         worktree.reset(worktree.commit)  # it may have rewritten a lock file
+
+    def _setup_inputs(self, worktree: Worktree) -> dict[str, str]:
+        """The manifests, compiled sources, and each package that `setup` was seen to build."""
+        repository = worktree.repository
+        outputs = node_modules.build_outputs(worktree)
+        built = tuple(output.rstrip("/").rpartition("/")[0] for output in outputs)
+        return {
+            path: entry.blob
+            for path, entry in repository.tree(worktree.commit).entries.items()
+            if is_manifest(path)
+            or repository.from_top(path).startswith(built)
+            or (is_compiled(path) and not path.endswith(self._built_by_every_check))
+        }
+
+    @functools.cached_property
+    def _built_by_every_check(self) -> tuple[str, ...]:
+        """The suffixes of sources that no check could get from `setup`, as in a Go project."""
+        commands = [native_suffixes(check) for check in self.config.checks.values() if check.run]
+        return commands[0] if len(set(commands)) == 1 else ()
 
     def _teardown(self, worktree: Worktree) -> None:
         if self.config.teardown and worktree.project.is_dir():
@@ -133,19 +187,6 @@ class Workspace:
         env = without_model_keys(environment(worktree, shared_venv=False))
         command = Command(self._argv(worktree, text), worktree.project, env, timeout=timeout)
         return process.run(command, cancel)
-
-
-def _setup_inputs(worktree: Worktree) -> dict[str, str]:
-    """The manifests, and all the files of each package that `setup` was seen to build."""
-    repository = worktree.repository
-    built = tuple(
-        output.rstrip("/").rpartition("/")[0] for output in node_modules.build_outputs(worktree)
-    )
-    return {
-        path: entry.blob
-        for path, entry in repository.tree(worktree.commit).entries.items()
-        if is_manifest(path) or repository.from_top(path).startswith(built)
-    }
 
 
 def _keep_cargo_files(worktree: Worktree) -> None:

@@ -13,8 +13,10 @@ from haltwright.judge.haste import first_loss, is_slow
 from haltwright.judge.policy import ruled
 from haltwright.judge.ratchet import ratchet
 from haltwright.judge.sight import escapes, is_disputable, upheld
+from haltwright.judge.skipped_tests import broken_skipped_tests
 from haltwright.judge.testing.mutation import with_evidence
 from haltwright.judge.testing.second_opinion import second_opinion
+from haltwright.judge.unbuilt_sources import unbuilt_sources
 from haltwright.model.criterion import Metrics
 from haltwright.model.measurement import Measurement, Unmeasured
 from haltwright.model.verdict import Objection, Verdict
@@ -54,7 +56,8 @@ def judge(
     if disputed:
         is_lost = verdict.verdict == "reject"
         verdict = _with(change, verdict, disputed if is_lost else upheld(meter, change, disputed))
-    for inquiry in (second_opinion, deafness, drift_objections):
+    inquiries = (second_opinion, deafness, drift_objections, unbuilt_sources, broken_skipped_tests)
+    for inquiry in inquiries:
         if verdict.verdict != "reject":
             verdict = _with(change, verdict, inquiry(meter, change))
     if verdict.verdict == "review":

@@ -11,6 +11,8 @@ from haltwright.model.measurement import Finding, Measurement, Unmeasured
 from haltwright.model.verdict import Action, Objection
 from haltwright.source.product import is_product_path, symbol_at
 from haltwright.system.globs import matches
+from haltwright.system.repository import Repository
+from haltwright.system.tree import Tree
 
 _NONSENSE = b") ] }\n"
 
@@ -58,13 +60,21 @@ def _new_home(change: Change, finding: Finding) -> str:
 
 def _reads(meter: Meter, change: Change, name: str, path: str) -> bool:
     """Whether a check does worse once a file of the head surely has a syntax error."""
-    head = change.head.commit
-    content = _NONSENSE + (change.head.read(path) or b"")
-    usual = meter.require(head, name)
-    broken = meter.measure(change.repository.write(head, {path: content}), name)
-    if isinstance(broken, Unmeasured):
-        return True
+    usual = meter.require(change.head.commit, name)
+    broken = meter.measure(with_syntax_errors(change.repository, change.head, [path]), name)
+    return isinstance(broken, Unmeasured) or does_worse(usual, broken, [path])
+
+
+def with_syntax_errors(repository: Repository, tree: Tree, paths: Iterable[str]) -> str:
+    """A commit in which the first line of each of these files is an error in any language."""
+    contents = {path: _NONSENSE + (tree.read(path) or b"") for path in paths}
+    return repository.write(tree.commit, contents)
+
+
+def does_worse(usual: Measurement, broken: Measurement, paths: Iterable[str]) -> bool:
+    """Whether a check's result shows that these files were broken."""
     if usual.kind == "tests":
         return broken.passed < usual.passed
-    was_named, is_named = (path in {f.path for f in it.all_findings} for it in (usual, broken))
-    return (is_named and not was_named) or (bool(broken.exit_code) and not usual.exit_code)
+    named_before = {finding.path for finding in usual.all_findings}
+    newly_named = {finding.path for finding in broken.all_findings} - named_before
+    return not newly_named.isdisjoint(paths) or (bool(broken.exit_code) and not usual.exit_code)

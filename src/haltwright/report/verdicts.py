@@ -20,6 +20,7 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
     if verdict.flaky:
         yield f"flaky, and not counted: {one_line(some(verdict.flaky, 10), 1000)}"
     yield from metric_lines(verdict.before, verdict.after)
+    yield from (f"note: {one_line(note, 900)}" for note in verdict.unchecked)
     if not verdict.before:
         yield "note: no tests were found or configured, so the code was only read"
     yield verdict.verdict

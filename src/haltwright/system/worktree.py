@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from haltwright.system import bytecode, files
 from haltwright.system.git import Git, GitError
+from haltwright.system.ignored_files import ignored_files
 from haltwright.system.private_repository import PrivateRepository
 from haltwright.system.repository import Repository
 from haltwright.system.submodules import fill_submodules
@@ -71,6 +72,12 @@ class Worktree:
     def untracked(self) -> set[str]:
         """Untracked files and folders, ignored or not, from the top."""
         return set(self._git.fields("ls-files", "-z", "--others", "--directory"))
+
+    def ignored(self) -> list[str]:
+        """The ignored files that were made since the reset, from the project's folder."""
+        if not self.project.is_dir():
+            return []
+        return ignored_files(self._git, self.repository.directory, self.kept)
 
     def disturbed(self) -> tuple[list[str], list[str]]:
         """The tracked files that changed since the reset, and the new ones that git would add."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.checks.canary import canary
+from haltwright.checks.skipped_tests import skip_notes
 from haltwright.judge.drift.upstream import upstream_breaches
 from haltwright.model.certificate import Evidence
 from haltwright.model.measurement import Measurement
@@ -21,6 +22,7 @@ def caveats(campaign: Campaign, evidence: Evidence, head: str) -> Iterator[str]:
             f"`{name}` gave only an exit code. Per-test results, and with them the census of lost "
             "tests, were unavailable."
         )
+    yield from skip_notes(meter, head)
     if declared := declared_flaky(campaign):
         yield f"These tests are declared flaky, and were left out: {some(declared, 20)}."
     if suites:

@@ -15,20 +15,20 @@ _NAMES = (".gitignore", ".ignore", ".eslintignore", ".biomeignore", ".semgrepign
 
 def breaches(change: Change) -> Iterator[Breach]:
     for path in (path for path in change.files if posixpath.basename(path) in _NAMES):
-        old, new = _patterns(change.base, path), _patterns(change.head, path)
+        old, new = patterns_in(change.base, path), patterns_in(change.head, path)
         origins = {now: was for was, now in change.moves.files.items()}
         hidden = [
             file
             for file in change.head.files
             if language_of(file)
-            and _is_ignored(file, new)
-            and not _is_ignored(origins.get(file, file), old)
+            and is_ignored(file, new)
+            and not is_ignored(origins.get(file, file), old)
         ]
         if hidden:
             yield Breach(f"This now hides {some(hidden)} from the tools that read it.", path)
 
 
-def _patterns(tree: Tree, path: str) -> list[tuple[bool, list[str]]]:
+def patterns_in(tree: Tree, path: str) -> list[tuple[bool, list[str]]]:
     """Each line as whether it ignores, and globs from the project's folder."""
     folder = "" if path.startswith("../") else posixpath.dirname(path)
     found = []
@@ -42,5 +42,5 @@ def _patterns(tree: Tree, path: str) -> list[tuple[bool, list[str]]]:
     return found
 
 
-def _is_ignored(path: str, patterns: list[tuple[bool, list[str]]]) -> bool:
+def is_ignored(path: str, patterns: list[tuple[bool, list[str]]]) -> bool:
     return next((ignores for ignores, globs in reversed(patterns) if matches(path, globs)), False)

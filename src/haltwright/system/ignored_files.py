@@ -1,0 +1,61 @@
+"""Lists the files that git ignores, leaving out caches and installed environments."""
+
+import os
+import posixpath
+from collections.abc import Collection, Iterator
+from fnmatch import fnmatch
+from itertools import islice
+from pathlib import Path
+
+from haltwright.system.git import Git
+
+_MOST_IN_A_FOLDER = 5000  # a larger one holds downloads or data, and is not searched
+_CACHE_NAMES = ("__pycache__", "node_modules", "site-packages")
+# A folder that holds one of these is a cache, a repository or a place of installed packages.
+_CACHE_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", ".git", ".dist-info")
+_PRIVATE_NAMES = (
+    *(".*", "*.env", "env.*", "*secret*", "*credential*", "*password*", "*token.*", "id_*"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.tfvars", "*.tfstate"),
+    *("*.local", "*.local.*", "local_settings.*", "service[-_]account*"),
+)
+
+
+def ignored_files(git: Git, directory: str, skipped: Collection[str]) -> list[str]:
+    """The untracked regular files that git ignores in a directory, relative to it.
+
+    `git` runs at the top of the checkout, and the `skipped` paths are from there too.
+    """
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    skipped = {path.rstrip("/") for path in skipped}
+    found = set()
+    for entry in git.fields("ls-files", *options, "--", f":(literal){directory or '.'}"):
+        folders = posixpath.relpath(entry, directory or ".").split("/")[:-1]
+        if any(map(_is_cache_name, folders)):
+            continue
+        inside = list(islice(_files(git.cwd, entry.rstrip("/"), skipped), _MOST_IN_A_FOLDER + 1))
+        if len(inside) <= _MOST_IN_A_FOLDER:
+            found.update(inside)
+    return sorted(posixpath.relpath(path, directory or ".") for path in found)
+
+
+def is_private(path: str) -> bool:
+    """Whether the name of an ignored file or its folder suggests keys or personal settings."""
+    names = path.lower().split("/")
+    return any(fnmatch(name, pattern) for name in names for pattern in _PRIVATE_NAMES)
+
+
+def _files(top: Path, path: str, skipped: Collection[str]) -> Iterator[str]:
+    place = top / path
+    if path in skipped or place.is_symlink() or not os.access(place, os.R_OK):
+        return
+    if place.is_file():
+        yield path
+    elif place.is_dir() and os.access(place, os.X_OK) and not _is_cache_name(place.name):
+        names = os.listdir(place)
+        if not any(name.endswith(_CACHE_MARKERS) for name in names):
+            for name in names:
+                yield from _files(top, posixpath.join(path, name), skipped)
+
+
+def _is_cache_name(folder: str) -> bool:
+    return folder.startswith(".") or folder in _CACHE_NAMES
