@@ -22,7 +22,11 @@ def test_only_the_harmful_rule_in_the_harmful_file_is_set_aside(project):
             "lib/a.py": "import os\nfrom json import JSONDecodeError\nclass A(object):\n    pass",
             "lib/b.py": "import sys\nB = 1\n",
             "lib/c.py": "import re\nC = 1\n",
-            "test_it.py": "from lib.a import JSONDecodeError as E\ndef test_it():\n    assert E",
+            "test_it.py": """
+                from pkgutil import resolve_name
+                def test_it():  # computed, so that only running it shows the harm
+                    assert resolve_name("lib." + "a" + ":JSONDecodeError")
+            """,
         }
     )
     result = project.run()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from haltwright.agents import validate_agents
 from haltwright.api.campaigns import one_campaign
+from haltwright.api.recipes import recipe_notes
 from haltwright.api.request import Request
 from haltwright.campaign import budget
 from haltwright.campaign.campaign import Campaign
@@ -116,6 +117,8 @@ def _meter(repository: Repository, config: Config) -> Iterator[Meter]:
 
 
 def _begin(ledger: Ledger, config: Config, request: Request, observer: Observer) -> State:
+    for note in recipe_notes(request.recipe, request.repository):
+        observer.line(note)
     with _meter(request.repository, config) as meter:
         with watching(ledger.places, meter.workspace.cancel, meter.workspace.cancel):
             state = start(ledger, meter, request.file or {}, observer)

@@ -16,8 +16,7 @@ from haltwright.system.tree import Entry
 
 Edits = dict[str, Entry | None]
 WHOLE = ""  # the rule of a fix that cannot be narrowed
-
-_FIX_SECONDS = 1800
+FIX_SECONDS = 1800
 
 
 def has_fix(check: Check) -> bool:
@@ -71,7 +70,7 @@ def _on_files(command: str, paths: list[str]) -> str:
 def _edits_of(meter: Meter, commit: str, command: str) -> Edits:
     workspace = meter.workspace
     with workspace.checkout(commit, "fixers") as worktree:
-        finished = workspace.shell(worktree, command, timeout=_FIX_SECONDS)
+        finished = workspace.shell(worktree, command, timeout=FIX_SECONDS)
         fixed = with_ignored_work(meter, worktree, worktree.snapshot(commit))
     # Most fixers exit 1 when findings remain, so only a worse exit with no edits is a failure.
     if (

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from haltwright.checks.environment import search_path, user_venv
+from haltwright.checks.python_versions import Version, allowed_by, declared_support
 from haltwright.checks.toolchains import is_product
 from haltwright.source import documents
 from haltwright.source.documents import Table
@@ -16,7 +17,7 @@ from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
 _NOT_MODULES = {"setup.py", "manage.py", "noxfile.py", "tasks.py", "versioneer.py"}
-_OLDEST_TARGET = 7  # ruff knows no older Python 3
+OLDEST_RUFF_TARGET = (3, 7)
 
 
 @dataclass(frozen=True)
@@ -64,20 +65,20 @@ class PythonProject:
         return " ".join(["python -m pytest", *named])
 
     @property
-    def target_version(self) -> str | None:
-        """The oldest Python that the project supports, where ruff would not find it alone."""
-        if "target-version" in self._ruff or "requires-python" in self._pyproject("project"):
-            return None
-        poetry = self._pyproject("tool", "poetry", "dependencies")
-        in_setup = re.search(r"python_requires\s*=\s*(.+)", self.tree.text("setup.py"))
-        in_cfg = self._ini("setup.cfg").get("options", {}).get("python_requires")
-        stated = in_setup[1] if in_setup else in_cfg
-        floor = re.search(
-            r"(?:>=?|~=|\^|~)\s*(\d)\.?(\d*)", stated or str(poetry.get("python", ""))
-        )
-        if not floor:
-            return None
-        return f"py3{max(_OLDEST_TARGET, int(floor[2] or 0) if floor[1] == '3' else 0)}"
+    def oldest_python(self) -> Version | None:
+        """The oldest Python 3 that the project declares, to installers, to tox or to ruff."""
+        declared = (declared_support(self.tree).oldest_python_3, self.ruff_target)
+        return min(filter(None, declared), default=None)
+
+    @property
+    def ruff_target(self) -> Version | None:
+        """The version that ruff finds by itself."""
+        minor = str(self._ruff.get("target-version")).removeprefix("py3")
+        if minor.isdecimal():
+            return 3, int(minor)
+        required = allowed_by(str(self._pyproject("project").get("requires-python")))
+        oldest = min(required, default=None)
+        return oldest if oldest and oldest >= OLDEST_RUFF_TARGET else None
 
     @property
     def ignored_rules(self) -> list[str]:

@@ -5,15 +5,17 @@ from haltwright.model.record import Record
 
 
 class SetAside(Record):
-    """A mechanical fix that the judge would not accept."""
+    """A mechanical fix that the judge would not accept, or that may change behaviour."""
 
     check: str
     rule: str
     path: str
     reason: str
+    site: str = ""  # the line's text, if the rule's other fixes in this file may still land
 
     def __str__(self) -> str:
-        return f"{self.rule or self.check} in {self.path}: {self.reason}"
+        at = f", at `{self.site}`" if self.site else ""
+        return f"{self.rule or self.check} in {self.path}{at}: {self.reason}"
 
 
 class TaskStatus(Record):

@@ -1,16 +1,18 @@
 """Recipes: campaigns that ship with Haltwright, made to fit the project."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from haltwright.api.settings import overlaid
 from haltwright.checks.detection import named_tools, toolchains
 from haltwright.checks.python_project import PythonProject
+from haltwright.checks.python_versions import declared_support
 from haltwright.checks.toolchains import Toolchain, python
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.source.documents import Table
 from haltwright.system.repository import Repository
 
 _MYPY_FILES = "mypy.ini .mypy.ini pyproject.toml setup.cfg"
+_MODERNIZE_GOAL = "Bring the code up to current Python, with no change in behaviour."
 
 
 def _modernize(project: PythonProject, found: list[Toolchain]) -> Table:
@@ -18,7 +20,7 @@ def _modernize(project: PythonProject, found: list[Toolchain]) -> Table:
         raise HaltwrightError("the recipe `modernize` found no committed Python source to work on")
     ruff = python.modern_ruff(project)
     return {
-        "goal": "Bring the code up to current Python, with no change in behaviour.",
+        "goal": " ".join([_MODERNIZE_GOAL, *_supported_pythons(project)]),
         "until": ["tests == 0", "removals == 0", "lint == 0"],
         "checks": {
             "tests": {"run": project.test_command or "python -m pytest"},
@@ -28,6 +30,15 @@ def _modernize(project: PythonProject, found: list[Toolchain]) -> Table:
         **({"formatter": project.formatter} if project.formatter else {}),
         **public_api(found),
     }
+
+
+def _supported_pythons(project: PythonProject) -> Iterator[str]:
+    if oldest := project.oldest_python:
+        yield f"The code must still run on Python 3.{oldest[1]}, the oldest Python 3 declared."
+    if oldest and oldest < (3, 5):
+        yield "Only a removed name's replacement may need more: collections.abc 3.3, math.gcd 3.5."
+    if declared_support(project.tree).python_2:
+        yield "Python 2 is dropped, though the project declares it: update that before a release."
 
 
 def _split(project: PythonProject, found: list[Toolchain]) -> Table:
@@ -84,6 +95,14 @@ def recipe(name: str, repository: Repository, commit: str) -> Table:
     tree = repository.tree(commit)
     table = _RECIPES[name](PythonProject(repository, tree), toolchains(repository, tree))
     return {"name": name} | table
+
+
+def recipe_notes(name: str | None, repository: Repository) -> list[str]:
+    """What a person should hear before this recipe runs."""
+    if name != "modernize":
+        return []
+    tree = repository.tree(repository.require("HEAD"))
+    return list(_supported_pythons(PythonProject(repository, tree)))
 
 
 def public_api(found: list[Toolchain]) -> Table:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from haltwright.campaign import budget
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.fix_units import Unit, describe_fix
+from haltwright.campaign.fixers.screening import ScreenedFix, screened_fix
+from haltwright.campaign.fixers.units import Unit, describe_fix
 from haltwright.campaign.landing import land
 from haltwright.checks import fixes
 from haltwright.judge.change import Change
@@ -68,7 +69,9 @@ def _batches(campaign: Campaign, name: str) -> list[list[str]]:
 
 
 def _set_aside(campaign: Campaign) -> set[Unit]:
-    return {Unit(e.fix.check, e.fix.rule, e.fix.path) for e in campaign.state.all(FixSetAside)}
+    """The units that are set aside whole. Single sites are screened out anew each time."""
+    recorded = (event.fix for event in campaign.state.all(FixSetAside))
+    return {Unit(fix.check, fix.rule, fix.path) for fix in recorded if not fix.site}
 
 
 class _Batch:
@@ -80,16 +83,16 @@ class _Batch:
         self._name = name
         self._rules = rules
         self._base = campaign.state.head
-        self._edits: dict[tuple[str, str, str], fixes.Edits] = {}
+        self._fixes: dict[tuple[str, str, str], ScreenedFix] = {}
         self._best: _Trial | None = None
 
     def settle(self) -> None:
         budget.require_time(self._campaign)
-        units = [
-            Unit(self._name, rule, path)
-            for rule in self._rules
-            for path in self._fixed(self._base, self._name, rule)
-        ]
+        units = []
+        for rule in self._rules:
+            fix = self._fixed(self._base, self._name, rule)
+            units += [Unit(self._name, rule, path) for path in fix.edits]
+            self._record_new(fix.set_aside)
         aside = _set_aside(self._campaign)
         self._sift([unit for unit in units if unit not in aside])
         if self._best:
@@ -134,16 +137,24 @@ class _Batch:
         for unit in units:
             paths[unit.check, unit.rule].add(unit.path)
         for (name, rule), wanted in sorted(paths.items()):
-            edits = self._fixed(commit, name, rule)
+            edits = self._fixed(commit, name, rule).edits
             commit = repository.edit(commit, {p: edits[p] for p in edits if p in wanted})
         if commit == start:
             return commit
         return repository.edit(commit, fixes.formatted(self._meter, self._base, commit))
 
-    def _fixed(self, commit: str, name: str, rule: str) -> fixes.Edits:
-        if (commit, name, rule) not in self._edits:
-            self._edits[commit, name, rule] = fixes.fix(self._meter, commit, name, rule)
-        return self._edits[commit, name, rule]
+    def _fixed(self, commit: str, name: str, rule: str) -> ScreenedFix:
+        if (commit, name, rule) not in self._fixes:
+            self._fixes[commit, name, rule] = screened_fix(self._meter, commit, name, rule)
+        return self._fixes[commit, name, rule]
+
+    def _record_new(self, set_aside: list[SetAside]) -> None:
+        recorded = [event.fix for event in self._campaign.state.all(FixSetAside)]
+        # Other fixes may have rewritten a site's line, or the code that its reason quotes.
+        known = {key for fix in recorded for key in (fix.but(site=""), fix.but(reason=""))}
+        for fix in dict.fromkeys(set_aside):
+            if known.isdisjoint([fix.but(site=""), fix.but(reason="")]):
+                self._campaign.record(FixSetAside(fix=fix))
 
     def _uncovered(self, candidate: str) -> list[Unit]:
         """The fixes for findings that the candidate brought to light."""

@@ -1,0 +1,160 @@
+"""What loading a module does to things outside it: registering, patching or configuring."""
+
+import functools
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ast_grep_py import SgNode
+
+from haltwright.campaign.fixers.hazards.project import (
+    IMPORTS,
+    Import,
+    Project,
+    imports_in,
+    is_standard,
+    root_name,
+    used_names,
+)
+from haltwright.model.text import one_line
+from haltwright.source.grammars import parts
+from haltwright.source.imports import import_graph
+from haltwright.source.imports.base import folders_above
+from haltwright.source.syntax import Source, field_text, nodes, source
+
+_ACTIVE_BUILTINS = ("print", "exec", "open", "__import__")
+_SUBCLASS_HOOKS = r"__subclasses__|__init_subclass__|class \w+\((type|\w*\.?\w*Meta)\)"
+
+
+@dataclass(frozen=True)
+class Effect:
+    path: str
+    code: str
+    subject: str  # what it acts on: a file of the project, or an outside package
+    certain: bool  # an assignment or a bare call; a decorator or a base class only may register
+
+    def __str__(self) -> str:
+        return f"{self.path} runs `{one_line(self.code.partition(chr(10))[0], 60)}` as it loads"
+
+
+def loaded_with(project: Project, path: str, importer: str) -> set[str]:
+    """The project's files that run when `importer` imports this one.
+
+    The importer and its packages are loading already, so an import of them runs nothing.
+    """
+    loading = {importer, *_packages_of(importer)}
+    graph, found, waiting = import_graph(project.tree), set(), [path]
+    while waiting:
+        current = waiting.pop()
+        if current in found or current in loading or current not in project.tree.files:
+            continue
+        found.add(current)
+        waiting += [edge.target for edge in graph.imports.get(current, ()) if edge.kind == "load"]
+        waiting += _packages_of(current)
+    return found
+
+
+def _packages_of(path: str) -> list[str]:
+    return [posixpath.join(folder, "__init__.py") for folder in folders_above(path)]
+
+
+@functools.lru_cache(maxsize=2048)
+def effects_of(project: Project, path: str) -> list[Effect]:
+    code = source(project.tree, path)
+    return list(_Module(project, path, code).effects()) if code else []
+
+
+class _Module:
+    def __init__(self, project: Project, path: str, code: Source) -> None:
+        self._project, self._path, self._code = project, path, code
+        self._imports = {imported.bound: imported for imported in imports_in(code.root)}
+        self._functions = {field_text(n, "name"): n for n in code.nodes("function_definition")}
+        self._aliases: dict[str, str] = {}  # `app` to `create` after `app = create()`
+
+    def effects(self) -> Iterator[Effect]:
+        return self._walk(self._code.root)
+
+    def _walk(self, node: SgNode) -> Iterator[Effect]:
+        """Through the code that runs on loading, and into the module's functions that it calls."""
+        for child in parts(node):
+            condition = field_text(child, "condition") if child.kind() == "if_statement" else ""
+            never_runs = condition.endswith("TYPE_CHECKING") or condition.startswith("__name__ ==")
+            if never_runs or child.kind() in ("function_definition", "lambda", "string"):
+                continue
+            yield from self._effects_at(child)
+            yield from self._walk(child)
+
+    def _effects_at(self, node: SgNode) -> Iterator[Effect]:
+        match node.kind():
+            case "assignment" | "augmented_assignment":
+                yield from self._assignment(node)
+            case "delete_statement":
+                for target in nodes(node, ["attribute", "subscript"]):
+                    yield from self._acting_on(target, node, certain=True)
+            case "call" | "decorator":
+                yield from self._call(node)
+            case "class_definition":
+                yield from self._subclass(node)
+            case kind if kind in IMPORTS:
+                yield from self._plugin_import(node)
+
+    def _assignment(self, node: SgNode) -> Iterator[Effect]:
+        target = parts(node)[0]
+        if target.kind() == "identifier":
+            origin = root_name(node.field("right"))
+            self._aliases[target.text()] = self._aliases.get(origin, origin)
+        for changed in nodes(target, ["attribute", "subscript"])[:1]:
+            yield from self._acting_on(changed, node, certain=True)
+
+    def _call(self, node: SgNode) -> Iterator[Effect]:
+        callee, parent = parts(node)[0], node.parent()
+        is_statement = bool(parent and parent.kind() == "expression_statement")
+        if function := self._functions.pop(callee.text(), None):
+            yield from self._walk(function)
+        elif callee.text() in ("setattr", "delattr"):
+            for changed in parts(node.field("arguments"))[:1]:
+                yield from self._acting_on(changed, node, certain=True)
+        elif callee.text() in _ACTIVE_BUILTINS and is_statement:
+            yield Effect(self._path, node.text(), "", certain=False)
+        else:
+            registers = callee.text().endswith(".register")
+            yield from self._acting_on(callee, node, certain=is_statement or registers)
+
+    def _subclass(self, node: SgNode) -> Iterator[Effect]:
+        """A base may record its subclasses, as Django's models do."""
+        for base in parts(node.field("superclasses")):
+            is_metaclass = base.kind() == "keyword_argument"
+            for effect in self._acting_on(parts(base)[-1] if is_metaclass else base, node):
+                is_ours = effect.subject in self._project.tree.files
+                if is_metaclass or not is_ours or self._may_record_subclasses(effect.subject):
+                    yield effect
+
+    def _may_record_subclasses(self, path: str) -> bool:
+        edges = import_graph(self._project.tree).imports.get(path, ())
+        foreign = any(not edge.target and not is_standard(edge.name) for edge in edges)
+        return foreign or bool(self._project.search(_SUBCLASS_HOOKS))
+
+    def _plugin_import(self, node: SgNode) -> Iterator[Effect]:
+        for imported in imports_in(node):
+            outside = not self._project.target(self._path, imported)
+            unused = imported.bound not in used_names(self._code)
+            if outside and unused and not is_standard(imported.module):
+                yield Effect(self._path, node.text(), self._subject(imported), certain=False)
+
+    def _acting_on(self, thing: SgNode, node: SgNode, *, certain: bool = False) -> Iterator[Effect]:
+        """The effect of `node` on `thing`, if that came from another module."""
+        name = root_name(thing)
+        if imported := self._imports.get(name):
+            subject = self._subject(imported)
+            if certain or subject in self._project.tree.files or not is_standard(subject):
+                yield Effect(self._path, node.text(), subject, certain)
+        elif imported := self._imports.get(self._aliases.get(name, "")):
+            subject = self._subject(imported)
+            is_ours = subject in self._project.tree.files
+            if is_ours or subject == "logging" or not is_standard(subject):
+                yield Effect(self._path, node.text(), subject, certain=False)
+        elif star := self._imports.get("*") if certain and name not in self._aliases else None:
+            yield Effect(self._path, node.text(), self._subject(star), certain=False)
+
+    def _subject(self, imported: Import) -> str:
+        return self._project.target(self._path, imported) or imported.module.partition(".")[0]
