@@ -12,7 +12,7 @@ from haltwright.agents.tools.claude import Claude
 from haltwright.agents.tools.codex import Codex
 from haltwright.agents.tools.gemini import Gemini
 from haltwright.agents.tools.opencode import OpenCode
-from haltwright.checks.environment import search_path, user_venv
+from haltwright.checks.environment import inherited_environment, search_path, user_venv
 from haltwright.model.config import Config
 from haltwright.model.config.agents import AgentConfig
 from haltwright.model.errors import HaltwrightError
@@ -40,10 +40,10 @@ def variables(config: AgentConfig) -> dict[str, str]:
     return {name: reveal(value, f"env.{name}") for name, value in config.env.items()}
 
 
-def own_environment(config: AgentConfig, repository: Repository) -> dict[str, str]:
+def own_environment(config: Config, agent: AgentConfig, repository: Repository) -> dict[str, str]:
     """What an agent would be started with, short of a worktree."""
     path = os.pathsep.join(search_path(user_venv(repository.project, repository.top)))
-    return {**os.environ, "PATH": path, **variables(config)}
+    return {**inherited_environment(config), "PATH": path, **variables(agent)}
 
 
 def validate_agent(config: Config, seat: str, repository: Repository) -> AgentConfig:
@@ -51,7 +51,7 @@ def validate_agent(config: Config, seat: str, repository: Repository) -> AgentCo
     agent = config.agent(seat)
     assert agent
     try:
-        path = own_environment(agent, repository)["PATH"]
+        path = own_environment(config, agent, repository)["PATH"]
     except HaltwrightError as error:
         raise HaltwrightError(f"agents.{seat}.{error}") from None
     may_be_set_up = agent.run and config.setup

@@ -89,7 +89,7 @@ def _checks(repository: Repository, config: Config) -> Iterator[Diagnosis]:
 def _agents(repository: Repository, config: Config) -> Iterator[Diagnosis]:
     def examine(seat: str) -> str:
         agent = agents.validate_agent(config, seat, repository)
-        env, home = agents.own_environment(agent, repository), repository.project
+        env, home = agents.own_environment(config, agent, repository), repository.project
         health = agents.build(agent, home).health(env, home)
         if health.cure:
             raise HaltwrightError(f"{health.found}. {health.cure}")

@@ -22,7 +22,7 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.observer import Observer
 from haltwright.system import files
 
-_KEPT = ("goal", "agents", "limits", "prompts", "sandbox")
+_KEPT = ("goal", "agents", "limits", "prompts", "sandbox", "withhold_env")
 
 
 def draft_plan(request: Request, plan: str, observer: Observer) -> None:

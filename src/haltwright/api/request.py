@@ -21,7 +21,10 @@ from haltwright.system.reading import read_document
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import withhold
 
-_MAY_CHANGE = ("limits.", "agents.", "phases.models.", "notify.", "signing_key.", "from.")
+_MAY_CHANGE = (
+    *("limits.", "agents.", "phases.models.", "notify."),
+    *("signing_key.", "from.", "withhold_env."),
+)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from haltwright.campaign.certificate import conclude
 from haltwright.campaign.ending import Halt
 from haltwright.campaign.learnings_file import write_records
 from haltwright.campaign.resuming import restore_branch, take_in
+from haltwright.campaign.secret_warnings import secret_warnings
 from haltwright.campaign.starting import start
 from haltwright.campaign.stopping import watching
 from haltwright.campaign.unattended import unattended
@@ -119,6 +120,8 @@ def _meter(repository: Repository, config: Config) -> Iterator[Meter]:
 def _begin(ledger: Ledger, config: Config, request: Request, observer: Observer) -> State:
     for note in recipe_notes(request.recipe, request.repository):
         observer.line(note)
+    for warning in secret_warnings(config):
+        observer.line(f"warning: {warning}")
     with _meter(request.repository, config) as meter:
         with watching(ledger.places, meter.workspace.cancel, meter.workspace.cancel):
             state = start(ledger, meter, request.file or {}, observer)

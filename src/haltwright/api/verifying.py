@@ -83,7 +83,8 @@ def _check(repository: Repository, said: Predicate, config: Config, consent: Con
             f"the certificate would run commands that are not this repository's own:{listing}\n"
             "Read them, and pass `--yes` if you trust them."
         )
-    with Workspace(repository, config) as workspace:
+    withheld = (*config.withhold_env, *_withheld_here(repository))
+    with Workspace(repository, config.but(withhold_env=withheld)) as workspace:
         findings = check_claims(Meter(workspace), said, submission, run_plan_commands=agreed)
     if not agreed:
         findings.unchecked.append(
@@ -91,6 +92,15 @@ def _check(repository: Repository, said: Predicate, config: Config, consent: Con
             f"`--yes` runs them: {some(of_plan)}"
         )
     return findings
+
+
+def _withheld_here(repository: Repository) -> tuple[str, ...]:
+    """What this checkout keeps from its checks, which a certificate's config cannot undo."""
+    try:
+        table = config_file(repository.project) or {}
+    except HaltwrightError:
+        return ()  # `_config_differences` reports it
+    return Config.parse({"withhold_env": table.get("withhold_env", ())}).withhold_env
 
 
 def _config_differences(repository: Repository, config: Config) -> Iterator[str]:

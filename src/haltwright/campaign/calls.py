@@ -169,13 +169,14 @@ def _request(campaign: Campaign, wanted: Call, agent: AgentConfig, worktree: Wor
         "HALTWRIGHT_MODEL": agent.model,
         "HALTWRIGHT_SCRATCH": str(worktree.scratch),
     }
+    env = environment(worktree, campaign.config, shared_venv=False)
     return Request(
         role=wanted.role,
         task=wanted.task,
         brief=wanted.brief,
         edits=wanted.edits,
         worktree=worktree,
-        env=environment(worktree, shared_venv=False) | agents.variables(agent) | ours,
+        env=env | agents.variables(agent) | ours,
         timeout=max(1, min(limits.agent_seconds, budget.seconds_left(campaign))),
         idle=limits.idle_seconds,
         sandbox=campaign.config.sandbox,

@@ -9,6 +9,7 @@ from pathlib import Path
 from ruff import find_ruff_bin
 
 from haltwright import inside
+from haltwright.model.config import Config
 from haltwright.system.git import scrubbed_environment
 from haltwright.system.worktree import Worktree
 
@@ -41,11 +42,19 @@ def search_path(venv: Path | None) -> list[str]:
     return [*([str(venv / "bin")] if venv else []), *os.get_exec_path()]
 
 
-def environment(worktree: Worktree, *, shared_venv: bool) -> dict[str, str]:
+def inherited_environment(config: Config) -> dict[str, str]:
+    """The variables of ours that agents, checks, fixers and `setup` may have."""
+    return {
+        name: value
+        for name, value in scrubbed_environment().items()
+        if name not in config.withhold_env and not name.startswith(_INHERITED_FROM_A_RUN)
+    }
+
+
+def environment(worktree: Worktree, config: Config, *, shared_venv: bool) -> dict[str, str]:
     """`shared_venv` lets uv use the user's environment, which it must then never sync."""
     repository = worktree.repository
-    inherited = scrubbed_environment().items()
-    env = {name: value for name, value in inherited if not name.startswith(_INHERITED_FROM_A_RUN)}
+    env = inherited_environment(config)
     for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"):
         env.pop(name, None)
     own = _venv_in(worktree.project)

@@ -203,7 +203,8 @@ class Meter:
         return versions
 
     def _key(self, commit: str, name: str) -> str:
-        return f"{self.repository.tree_id(commit)} {self.config.checks[name].model_dump_json()}"
+        check = self.config.checks[name].model_dump_json()
+        return " ".join([self.repository.tree_id(commit), check, *self.config.withhold_env])
 
     def _read_source(self, commit: str, check: Check) -> Measurement:
         started = time.monotonic()

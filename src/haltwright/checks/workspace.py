@@ -77,7 +77,7 @@ class Workspace:
         env: Mapping[str, str] | None = None,
     ) -> Finished:
         """Run one of the config's commands. It gets no model keys."""
-        base = without_model_keys(environment(worktree, shared_venv=True))
+        base = without_model_keys(environment(worktree, self.config, shared_venv=True))
         argv = self._argv(worktree, guarded(text))
         command = Command(argv, worktree.project, base | dict(env or {}), timeout=timeout)
         return process.run(command, self.cancel)
@@ -184,7 +184,7 @@ class Workspace:
         self, worktree: Worktree, text: str, timeout: float, cancel: threading.Event
     ) -> Finished:
         # An installer must not be pointed at the user's environment, or it would repoint it here.
-        env = without_model_keys(environment(worktree, shared_venv=False))
+        env = without_model_keys(environment(worktree, self.config, shared_venv=False))
         command = Command(self._argv(worktree, text), worktree.project, env, timeout=timeout)
         return process.run(command, cancel)
 

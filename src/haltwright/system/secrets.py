@@ -3,14 +3,33 @@
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
+from urllib.parse import unquote
 
 from haltwright.model.errors import HaltwrightError
 
+FORGE_TOKENS = (
+    *("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
+    *("GH_PAT", "GITHUB_PAT", "GITLAB_TOKEN", "GITEA_TOKEN"),
+)
 _SECRET_NAME = re.compile(
     r"(API_?KEY|ACCESS_KEY|_KEY$|TOKEN$|SECRET|PASSWORD|PASSWD)", re.IGNORECASE
 )
+# Settings have such names too, as in `AUTH_MODE=external`, so the value must also look secret.
+_DOUBTFUL_NAME = re.compile(
+    r"(^|_)(PAT|PASS|PASSPHRASE|PW|PWD|TOKEN|AUTH|AUTHORIZATION|CREDENTIALS?|CREDS|JWT|COOKIE"
+    r"|WEBHOOK|DSN)\d*(_|$)",
+    re.IGNORECASE,
+)
+# A password in a URL, before its host or in its query. Neither match crosses the end of a JSON
+# string, since replies are redacted before they are parsed.
+_NOT_A_PLACEHOLDER = r"(?!\$[A-Z_]+\b|\$?\{[\w.]*\})"  # such as `$DB_PASS` or `{password}`
+_URL_PASSWORDS = (
+    re.compile(rf'(://[^\s/?#:"\\]*:){_NOT_A_PLACEHOLDER}([^\s/?#"\\]+)(?=@)'),
+    re.compile(rf"""([?&;](?i:password|pwd|\w*token)=){_NOT_A_PLACEHOLDER}([^\s&;#"'`\\]+)"""),
+)
+_URL_USER = re.compile(r"://([^\s/?#:@]{20,})[:@]")  # a name this long is a token
 _MODEL_VARIABLE = re.compile(
     r"(ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE|OPENCODE|OPENROUTER|OLLAMA|GROQ"
     r"|MISTRAL|DEEPSEEK|XAI|TOGETHER|FIREWORKS|CEREBRAS)_.*(KEY|TOKEN)"
@@ -34,11 +53,37 @@ _agents_variables: set[str] = set()
 
 
 def redact(text: str) -> str:
-    named = {value for name, value in os.environ.items() if _SECRET_NAME.search(name)}
-    for value in sorted(named | _hidden, key=len, reverse=True):
+    text = redact_known(text)
+    for pattern in _URL_PASSWORDS:
+        text = pattern.sub(r"\1[redacted]", text)
+    return text
+
+
+def redact_known(text: str) -> str:
+    """Leaves other URLs whole, for source code that an agent reads and may write back."""
+    for value in sorted({*_secrets_in_environment(), *_hidden}, key=len, reverse=True):
         if len(value) >= _SHORTEST_SECRET:
             text = text.replace(value, "[redacted]")
     return SECRET_SHAPE.sub("[redacted]", text)
+
+
+def _secrets_in_environment() -> Iterator[str]:
+    for name, value in os.environ.items():
+        looks_secret = _DOUBTFUL_NAME.search(name) and _MAY_BE_SECRET.match(value)
+        if looks_secret or _SECRET_NAME.search(name):
+            yield value
+        if "://" in value:
+            yield from _credentials_in_urls(value)
+
+
+def _credentials_in_urls(text: str) -> Iterator[str]:
+    """A program may print these apart from their URL, and decoded."""
+    found = _URL_USER.findall(text)
+    for pattern in _URL_PASSWORDS:
+        found += [match[2] for match in pattern.finditer(text)]
+    for credential in filter(_MAY_BE_SECRET.match, found):
+        yield credential
+        yield unquote(credential)
 
 
 def without_model_keys(env: Mapping[str, str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from pydantic_ai import Tool
 from haltwright.model.text import clip
 from haltwright.system import process
 from haltwright.system.git import Git
-from haltwright.system.secrets import redact, without_model_keys
+from haltwright.system.secrets import redact_known, without_model_keys
 
 _LONGEST_RESULT = 30_000
 
@@ -91,7 +91,7 @@ def _reported(tool: Callable[..., str]) -> Callable[..., str]:
         call = uuid.uuid4().hex[:8]
         emit("tool", id=call, name=tool.__name__, arguments=arguments)
         try:
-            result = clip(redact(tool(**arguments)), _LONGEST_RESULT)
+            result = clip(redact_known(tool(**arguments)), _LONGEST_RESULT)
         except (OSError, ValueError, RuntimeError) as error:
             result = f"Error: {error}"
         emit("result", id=call, text=clip(result, 2000))

@@ -24,6 +24,7 @@ from haltwright.source.definitions import definitions
 from haltwright.source.documents import Table
 from haltwright.source.syntax import sources
 from haltwright.system.repository import Repository
+from haltwright.system.secrets import FORGE_TOKENS
 from haltwright.system.tree import Tree
 
 _USUAL_COMPLEXITY = 10
@@ -60,6 +61,7 @@ def propose(repository: Repository, settings: Mapping[str, Any], observer: Obser
     if any(each.language == "python" for each in found):
         checks["removals"] = {"measure": "removals"}
     table = overlaid(upkeep(found) | public_api(found) | {"checks": checks}, given)
+    table.setdefault("withhold_env", list(FORGE_TOKENS))
     if any(text.startswith("complexity") for text in _until(given)):
         table["checks"].setdefault("complexity", {"measure": "complexity"})
     measured, left_out = _measure(repository, tree, table, given, observer)

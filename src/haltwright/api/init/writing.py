@@ -19,6 +19,7 @@ _COMMENTS = {
     "goal": "Agents read this. Say what you want in your own words.",
     "until": "The campaign ends when all of these hold. No check may get worse on the way.",
     "setup": "Prepares each worktree.",
+    "withhold_env": "No agent, check, fixer or `setup` gets these variables.",
     "formatter": "Runs on the files that a step changes.",
     "scope": "What may change: these, all that imports them, and their tests.",
     "drift": "This is a library, so its public names, signatures and defaults must stay.",

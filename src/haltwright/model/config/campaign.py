@@ -37,6 +37,7 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, SpecKeys, TaskKeys):
     setup: Shell | None = None
     teardown: Shell | None = None
     copies: InnerPaths = Field(default=(), alias="copy")
+    withhold_env: Strings = ()
     formatter: Shell | None = None
     replays: int = Field(default=3, ge=0, le=100)
     prompts: str | None = None
@@ -75,6 +76,14 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, SpecKeys, TaskKeys):
         return [each for each in map(Comparison.parse, self.until) if each.check in self.checks]
 
     _name = field_validator("name")(checked_name)
+
+    @field_validator("withhold_env")
+    @classmethod
+    def _are_variable_names(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        """A pattern or a `$NAME` would match nothing, and so withhold nothing in silence."""
+        if not all(re.fullmatch(r"[\w.-]+", name) for name in names):
+            raise ValueError('give each variable\'s exact name, as in ["GH_TOKEN", "NPM_TOKEN"]')
+        return names
 
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:
