@@ -8,7 +8,7 @@ from haltwright.model.events import Event
 from haltwright.model.events.campaign import Amended, Answered
 from haltwright.model.events.phases import PhasesTallied
 from haltwright.model.events.steps import GaveUp, Landed, StepOpened
-from haltwright.model.events.tasks import PlanRead
+from haltwright.model.events.tasks import PlanRead, TasksUndone
 from haltwright.model.outcomes import MERGED, Outcome, statuses, with_consequences
 from haltwright.model.summary import TaskStatus
 
@@ -32,7 +32,7 @@ def tasks_of(step: StepOpened) -> list[str]:
 def _outcomes(state: State) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
     steps: dict[str, list[str]] = {}
-    events = state.among(PlanRead, StepOpened, Landed, GaveUp, Answered, Amended)
+    events = state.among(PlanRead, StepOpened, Landed, GaveUp, TasksUndone, Answered, Amended)
     # Answers in a row are read together, since a later ruling withdraws an earlier one.
     for by_person, group in itertools.groupby(events, lambda e: isinstance(e, Answered | Amended)):
         if by_person:
@@ -61,6 +61,8 @@ def _apply(
         case GaveUp():
             status = "blocked" if event.blocked else "reverted"
             return outcomes | dict.fromkeys(steps.get(event.step, ()), (status, event.reason))
+        case TasksUndone():
+            return outcomes | {name: ("reverted", why) for name, why in event.reasons.items()}
     return outcomes
 
 

@@ -4,9 +4,12 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.ending import Ending, Halt
 from haltwright.campaign.plan_file import PlanFile, plan_at_start
 from haltwright.campaign.task_records import publish_records
+from haltwright.campaign.undone import retick, undone_tasks
 from haltwright.campaign.validation import require_agents, require_task
+from haltwright.ledger.board import board
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.tasks import TasksUndone
 from haltwright.protocols import Protocol
 from haltwright.protocols.tasks.closing import close
 from haltwright.protocols.tasks.dispatch import Dispatcher
@@ -28,11 +31,21 @@ def run(campaign: Campaign) -> Ending:
     require_task(plan_file.plan, campaign.config.start, "--from")
     try:
         Dispatcher(campaign, plan_file).run()
+        _untick_undone(campaign, plan_file)
         ending = close(campaign, plan_file.path)
     except Halt as halt:
         ending = halt.ending
     publish_records(campaign, ending)
     return ending
+
+
+def _untick_undone(campaign: Campaign, plan_file: PlanFile) -> None:
+    """Such a task is not tried again unasked, since that could undo the later one in its turn."""
+    statuses = board(campaign.state)
+    merged = [task for task in plan_file.plan.tasks if statuses[task.id].status == "merged"]
+    if undone := undone_tasks(campaign, merged):
+        campaign.record(TasksUndone(reasons=undone))
+        retick(campaign, plan_file.path, undone=undone)
 
 
 PROTOCOL = Protocol(validate, run)
