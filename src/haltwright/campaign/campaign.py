@@ -10,8 +10,9 @@ from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
 from haltwright.model.config import Config
 from haltwright.model.events import Event
-from haltwright.model.events.campaign import Amended, Ended, Resumed
+from haltwright.model.events.campaign import Amended, Ended, Rebased, Resumed, Started
 from haltwright.model.events.steps import Landed
+from haltwright.model.measurement import Counts
 from haltwright.model.observer import Observer
 from haltwright.system import clock
 from haltwright.system.process import Cancelled
@@ -35,6 +36,8 @@ class Campaign:
         self.calls_under_way: list[str] = []  # the kind of each, guarded by `mutex`
         self._warned: set[str] = set()
         self._epoch = clock.awake() - state.elapsed
+        for event in state.among(Started, Rebased, Landed):
+            self._tell_meter(event)
 
     @property
     def config(self) -> Config:
@@ -79,6 +82,7 @@ class Campaign:
                 branch=self._move_for(event),
             )
             self.state.apply(entry)
+            self._tell_meter(event)
             if isinstance(event, Amended):
                 self.workspace.config = self.config
             self.observer.recorded(event)
@@ -86,6 +90,13 @@ class Campaign:
             self.observer.line(headline)
         self.observer.measured(self.state.metrics)
         return event
+
+    def _tell_meter(self, event: Event) -> None:
+        """The meter needs each commit's recorded results, to notice a changed environment."""
+        if isinstance(event, Started | Rebased | Landed):
+            commit = event.commit if isinstance(event, Landed) else event.base
+            for name, metric in event.metrics.items():
+                self.meter.recorded[commit, name] = Counts(metric, event.passed.get(name, 0))
 
     def _move_for(self, event: Event) -> tuple[str, str] | None:
         match event:

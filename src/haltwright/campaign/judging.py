@@ -36,7 +36,7 @@ def judged(
     verdict = judge(campaign.meter, base, candidate, permit=permit)
     if gate and verdict.verdict != "reject":
         verdict = verdict.plus(gate(candidate, verdict))
-    logs = logs_of(campaign, candidate) if verdict.findings else {}
+    logs = logs_of(campaign, candidate) if verdict.findings or verdict.flaky else {}
     tree = campaign.repository.tree_id(candidate)
     event = Judged(key=key, base=base, candidate=candidate, tree=tree, verdict=verdict)
     campaign.record(event, logs, attic=candidate)

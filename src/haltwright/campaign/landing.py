@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from haltwright.campaign.campaign import Campaign
+from haltwright.checks.meter import Meter
 from haltwright.model.criterion import Metrics
 from haltwright.model.events.steps import Landed
 from haltwright.model.forge_text import SUBJECT_WIDTH, commit_message
@@ -12,19 +13,27 @@ from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Verdict, Waiver
 
 
-class Measured(TypedDict):
-    metrics: Metrics
+class TestCounts(TypedDict):
+    """By check: the test files that cannot be loaded, and the tests that pass."""
+
     uncollected: dict[str, int]
+    passed: dict[str, int]
+
+
+class Measured(TestCounts):
+    metrics: Metrics
     allowed: tuple[Objection, ...]
     flaky: tuple[str, ...]
 
 
-def uncollected(campaign: Campaign, commit: str) -> dict[str, int]:
-    """For each check, the test files that cannot be loaded."""
-    results = {name: campaign.meter.measure(commit, name) for name in campaign.config.checks}
-    return {
-        n: r.uncollected for n, r in results.items() if isinstance(r, Measurement) and r.uncollected
-    }
+def count_tests(meter: Meter, commit: str) -> TestCounts:
+    counts = TestCounts(uncollected={}, passed={})
+    for name in meter.names:
+        result = meter.measure(commit, name)
+        if isinstance(result, Measurement) and result.kind == "tests":
+            counts["uncollected"][name] = result.uncollected
+            counts["passed"][name] = result.passed
+    return counts
 
 
 def is_progress(campaign: Campaign, candidate: str, metrics: Metrics) -> bool:
@@ -35,7 +44,7 @@ def is_progress(campaign: Campaign, candidate: str, metrics: Metrics) -> bool:
     state = campaign.state
     history = [(e.uncollected, e.metrics) for e in state.landings]
     history.append((state.started.uncollected, state.started.metrics))
-    hidden = uncollected(campaign, candidate)
+    hidden = count_tests(campaign.meter, candidate)["uncollected"]
     for aim in campaign.config.criterion:
         name = aim.check
         if aim.holds(state.metrics) or name not in metrics:
@@ -83,7 +92,7 @@ def measured(campaign: Campaign, candidate: str, verdict: Verdict) -> Measured:
     """What a landing records of the judged candidate, which may lack files of our own."""
     return Measured(
         metrics=verdict.after,
-        uncollected=uncollected(campaign, candidate),
         allowed=verdict.allowed,
         flaky=verdict.flaky,
+        **count_tests(campaign.meter, candidate),
     )

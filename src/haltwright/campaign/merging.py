@@ -80,7 +80,9 @@ def commit_own(
         kept = Landed(
             commit=commit, title=title, by="haltwright", progress=True, metrics=last.metrics
         )
-        campaign.record(kept.but(uncollected=last.uncollected, waivers=tuple(waivers)))
+        campaign.record(
+            kept.but(uncollected=last.uncollected, passed=last.passed, waivers=tuple(waivers))
+        )
 
 
 def _clean_run(campaign: Campaign, waiting: Sequence[Merge]) -> list[str]:

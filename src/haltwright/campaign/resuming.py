@@ -1,7 +1,7 @@
 """Picks a campaign up again, whatever became of its branch in the meantime."""
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import uncollected
+from haltwright.campaign.landing import count_tests
 from haltwright.checks.meter import metrics
 from haltwright.judge.judge import judge
 from haltwright.ledger.ledger import Ledger
@@ -55,7 +55,7 @@ def land_unjudged(
             by=by,
             progress=True,
             metrics=after,
-            uncollected=uncollected(campaign, commit),
             waivers=waivers,
+            **count_tests(campaign.meter, commit),
         )
     )

@@ -4,9 +4,11 @@ import time
 from typing import Any
 
 from haltwright.campaign.certificate.branch_guards import guards_digest
+from haltwright.campaign.landing import count_tests
 from haltwright.checks.canary import canary
 from haltwright.checks.meter import Meter, metrics
 from haltwright.checks.skipped_tests import skip_notes
+from haltwright.judge.flakes import confirm_failures
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
@@ -30,8 +32,15 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
     baseline = {}
     for name in meter.names:
         observer.doing(f"measuring `{name}` at the base")
-        baseline[name] = measurement = meter.require(base, name, again=True)
+        meter.require(base, name, again=True)
+        confirm_failures(meter, base, name)
+        baseline[name] = measurement = meter.require(base, name)
         observer.line(f"base {name}: {measurement}")
+        if measurement.kind == "exit" and measurement.metric and meter.runs_tests(name):
+            observer.line(
+                f"note: `{name}` fails, and gives only an exit code. The campaign cannot converge "
+                "until it passes, or reports its tests one by one"
+            )
         for case in [c for c in measurement.cases if c.outcome == "uncollected"][:1]:
             observer.line(f"note: {case.id} cannot be loaded: {case.message}")
     for note in skip_notes(meter, base):
@@ -45,11 +54,11 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
         base_branch=repository.current_branch(),
         directory=repository.directory,
         metrics=metrics(baseline),
-        uncollected={name: each.uncollected for name, each in baseline.items()},
         seconds={name: round(each.seconds, 3) for name, each in baseline.items()},
         leftovers=tuple(sorted({path for each in baseline.values() for path in each.leftovers})),
         canary=canary(meter, base),
         guards=guards_digest(),
+        **count_tests(meter, base),
     ).but(elapsed=round(time.monotonic() - began, 3))
     return State([ledger.append(event, keep=base, branch=(None, base))])
 

@@ -1,9 +1,11 @@
 """Brings a campaign up to date with a base that has moved."""
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import uncollected
+from haltwright.campaign.landing import count_tests
 from haltwright.campaign.resuming import land_unjudged
 from haltwright.checks.meter import metrics
+from haltwright.judge.change import Change
+from haltwright.judge.flakes import confirm_failures, rerun_changed_tests
 from haltwright.ledger.places import Places
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
@@ -53,9 +55,9 @@ def _commits(repository: Repository, *selection: str) -> list[str]:
 
 def update(campaign: Campaign, base: str) -> None:
     """Merge the new base in. Whether the merge is sound is for the next certificate to find."""
-    repository, head = campaign.repository, campaign.state.head
+    meter, repository, head = campaign.meter, campaign.repository, campaign.state.head
     campaign.observer.doing("measuring the new base")
-    before = metrics(campaign.meter.require_all(base))
+    merged, title = head, f"Merge the new base, {base[:7]}"
     if not repository.is_ancestor(base, head):
         merge = merge_trees(repository, head, base)
         if merge.conflicts:
@@ -63,6 +65,13 @@ def update(campaign: Campaign, base: str) -> None:
                 f"the new base conflicts with the campaign in {some(merge.conflicts)}. Merge it "
                 f"into {campaign.places.branch} yourself, switch away from that, and update again."
             )
-        title = f"Merge the new base, {base[:7]}"
-        land_unjudged(campaign, repository.commit(merge.tree, [head, base], title), title, "update")
-    campaign.record(Rebased(base=base, metrics=before, uncollected=uncollected(campaign, base)))
+        merged = repository.commit(merge.tree, [head, base], title)
+        change = Change.between(repository, campaign.config, head, merged)
+        for name in meter.names:  # an outage must not be recorded as the new base's own failures
+            rerun_changed_tests(meter, change, name)
+    for name in meter.names:
+        confirm_failures(meter, base, name)
+    before = metrics(meter.require_all(base))
+    if merged != head:
+        land_unjudged(campaign, merged, title, "update")
+    campaign.record(Rebased(base=base, metrics=before, **count_tests(meter, base)))

@@ -59,7 +59,10 @@ class State:
                 self.written = event.written
             case Rebased():
                 self.started = self.started.but(
-                    base=event.base, metrics=event.metrics, uncollected=event.uncollected
+                    base=event.base,
+                    metrics=event.metrics,
+                    uncollected=event.uncollected,
+                    passed=event.passed,
                 )
                 self.landings = self.landings[-1:]
             case StepOpened():

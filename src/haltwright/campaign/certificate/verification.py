@@ -13,12 +13,14 @@ from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.certificate.ticks import PLANNED
 from haltwright.checks.canary import GreenCanary, canary
 from haltwright.checks.meter import Meter
+from haltwright.judge.final_runs import NO_GOOD_RUN
 from haltwright.ledger.places import Places
 from haltwright.model.certificate import Certificate, Claims, Predicate, Replay
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.summary import TaskStatus
 from haltwright.model.text import some
+from haltwright.model.verdict import Objection
 from haltwright.system.repository import Repository
 
 
@@ -103,7 +105,7 @@ def check_claims(
             findings.problems.append(f"its `{field}` is {stated}, but the rest of it gives {value}")
     findings.problems.extend(_tasks(submission, found, converged=converged))
     _compare_objections(said, found, findings)
-    _compare_replays(said, found, findings)
+    _compare_replays(said, found, findings, flaky=bool(said.flaky or meter.history.flaky))
     for objection in found.allowed:
         if objection.id not in submission.excused:
             findings.unchecked.append(f"Its config lets this through: {for_a_person(objection)}")
@@ -149,7 +151,7 @@ def _compare_objections(said: Predicate, found: Claims, findings: Findings) -> N
     for objection in found.objections:
         if objection.id in admitted:
             continue
-        if objection.rule == "verify" and said.format == 1 and not converged:
+        if said.format == 1 and _is_newer_than_format_1(objection, said):
             findings.unchecked.append(f"Not enforced for format 1: {for_a_person(objection)}")
         else:
             findings.problems.append(for_a_person(objection))
@@ -162,13 +164,23 @@ def _compare_objections(said: Predicate, found: Claims, findings: Findings) -> N
         findings.unchecked.append(f"One of its `regressions` {state}: {for_a_person(objection)}")
 
 
-def _compare_replays(said: Predicate, found: Claims, findings: Findings) -> None:
+def _is_newer_than_format_1(objection: Objection, said: Predicate) -> bool:
+    """Whether this objection refutes nothing that a certificate of format 1 claimed."""
+    if objection.rule == "order-dependent":
+        # It excused a whole suite that failed in a replay at the base too, and said so.
+        unexcused = tuple(replay.but(broke=replay.already_broke) for replay in said.replays)
+        return objection.id in {known.id for known in said.but(replays=unexcused).objections}
+    is_unfinished = said.outcome != "converged"
+    return objection.rule == NO_GOOD_RUN or (objection.rule == "verify" and is_unfinished)
+
+
+def _compare_replays(said: Predicate, found: Claims, findings: Findings, *, flaky: bool) -> None:
     if list(map(_asked_for, said.replays)) != list(map(_asked_for, found.replays)):
         findings.problems.append("its replays are not those that its config asks for")
         return
     for stated, seen in zip(said.replays, found.replays, strict=True):
         which = f"the replay with seed {seen.seed}"
-        unsteady = said.flaky or stated.broke or stated.already_broke or seen.already_broke
+        unsteady = flaky or stated.broke or stated.already_broke or seen.already_broke
         if stated.shuffled and not (seen.shuffled or seen.broke or seen.already_broke):
             findings.problems.append(f"{which} is said to be shuffled, and is not")
         elif stated.result != seen.result and not (unsteady or seen.broke):

@@ -17,6 +17,7 @@ class Started(Event):
     directory: str
     metrics: Metrics
     uncollected: dict[str, int]
+    passed: dict[str, int] = {}  # for each suite, how many tests
     seconds: dict[str, float]  # what each check took
     leftovers: tuple[str, ...]  # what the checks leave in a tree; never part of a change
     canary: bool  # whether broken code was seen to turn the tests red
@@ -59,6 +60,7 @@ class Rebased(Event):
     base: str
     metrics: Metrics  # of the new base
     uncollected: dict[str, int]
+    passed: dict[str, int] = {}
 
     def headline(self) -> str:
         return f"the base is now {self.base[:7]}"

@@ -53,6 +53,7 @@ class Landed(Event):
     progress: bool
     metrics: Metrics
     uncollected: dict[str, int] = {}
+    passed: dict[str, int] = {}  # for each suite, how many tests
     waivers: tuple[Waiver, ...] = ()
     allowed: tuple[Objection, ...] = ()
     flaky: tuple[str, ...] = ()
