@@ -11,17 +11,29 @@ REGISTRY = {
     "lib/registry.py": "FORMATS = {}\n\ndef register(f):\n    FORMATS[f.__name__] = f\n",
     "lib/csv_format.py": "from lib.registry import register\n\n@register\ndef csv():\n    pass\n",
     "lib/json_format.py": "from lib.registry import FORMATS\n\nFORMATS['json'] = 1\n",
+    "lib/xml_format.py": """
+        from lib.registry import FORMATS
+        class Format:
+            def __init__(self):
+                FORMATS['xml'] = 1
+        XML = Format()
+    """,
+    "lib/paths.py": "import sys\n\nfolders = sys.path\nfolders.append('plugins')\n",
     "lib/formats.py": "from lib import json_format  # noqa: F401\n",
     "lib/settings.py": "DEBUG = False\n",
     "lib/a_reader.py": "from lib import settings\n\nSEEN = settings.DEBUG\n",
     "lib/z_patch.py": "from lib import settings\n\nsettings.DEBUG = True\n",
     "lib/exports.py": "from os import sep\n",
+    "lib/parsing.py": "import xml\n\nNAME = xml.sax.__name__\n",
     "lib/plain.py": "ONE = 1\n",
 }
 # Each script prints something else once ruff has fixed it.
 CHANGED = {
     "F401 decorator": "from lib import csv_format, registry\nprint(list(registry.FORMATS))",
     "F401 indirect": "import lib.formats as f\nfrom lib import registry\nprint(registry.FORMATS)",
+    "F401 instance": "from lib import registry, xml_format\nprint(registry.FORMATS)",
+    "F401 alias": "import sys\nfrom lib import paths\nprint(sys.path[-1])",
+    "F401 submodule": "import xml.sax\nprint(__import__('lib.parsing').parsing.NAME)",
     "F401 try": "try:\n    import absent\nexcept Exception:\n    print('absent')",
     "F401 globals": "from os import sep\nprint(globals().get('s' + 'ep'))",
     "F401 getattr": "from lib import exports\nprint(getattr(exports, 's' + 'ep', None))",
@@ -89,6 +101,7 @@ CHANGED = {
     "UP030 mixed": "print('{0:d}{1}{2:d}'.format(1, 2, 3))",
     "UP030 order": "'{1} {0}'.format(print(1), print(2))",
     "UP031 tuple": "a = (1,)\nprint('%s' % a)",
+    "UP032 order": "'{a} {b}'.format(b=print(1), a=print(2))",
     "UP042 enum": "import enum\nclass A(str, enum.Enum):\n    B = 'b'\nprint(A.B)",
 }
 HARMLESS = {

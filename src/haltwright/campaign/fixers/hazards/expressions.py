@@ -153,11 +153,15 @@ def _holds_tuple(name: str, scope: SgNode, module: SgNode) -> bool:
     return False
 
 
-def renumbered_fields(site: Site, project: Project) -> str | None:
-    """Ruff edits the template as text, and moves the arguments to match."""
+def half_renumbered(site: Site, project: Project) -> str | None:
+    """Ruff edits the template as text, and can miss a field."""
     if re.search(r"\{\d", site.new_text):
         return "a field would keep its number, and `format` refuses a mix of both kinds"
-    fields = [int(number) for number in re.findall(r"\{(\d+)", field_text(site.node, "function"))]
-    if fields != sorted(fields) and _impure_call(site.node.field("arguments")):
-        return "the arguments would be evaluated in another order"
     return None
+
+
+def reordered_arguments(site: Site, project: Project) -> str | None:
+    """Ruff moves the arguments of `format` into the order of their fields."""
+    calls = nodes(site.node.field("arguments") or site.node, ["call"])
+    places = [site.new_text.find(call.text()) for call in calls if _impure_call(call)]
+    return "calls would be made in another order" if places != sorted(places) else None

@@ -44,6 +44,9 @@ def import_used_elsewhere(site: Site, project: Project) -> str | None:
     for text in site.code.nodes("string_content"):
         if re.search(rf"(>>>|\.\.\. ).*\b{name}\b|\A{name}(\.\w+)*\Z", text.text()):
             return f"a string or a doctest in this file names `{name}`"
+    is_submodule = removed.is_bare and "." in removed.module
+    if is_submodule and (user := project.search(rf"\b{re.escape(removed.module)}\.\w")):
+        return f"{user} uses `{removed.module}`, and may rely on this import to load it"
     module = posixpath.basename(site.path.removesuffix(".py").removesuffix("/__init__"))
     if user := project.search(rf"(?<!\w){re.escape(module)}[.:]{name}\b"):
         return f"{user} names `{module}.{name}`"
@@ -58,7 +61,7 @@ def _takes_name(project: Project, path: str, code: Source, module: str, name: st
     """Whether a file that imports a module, or names it in a string, may reach this name in it."""
     links = [link for link in imports_in(code.root) if project.target(path, link) == module]
     if not links:
-        return name in used_names(code) and "import_module" in code.text
+        return not used_names(code).isdisjoint([name, *_READS_ANY_ATTRIBUTE])
     for link in links:
         if link.reference.endswith(f".{name}") or (link.bound == "*" and name in used_names(code)):
             return True

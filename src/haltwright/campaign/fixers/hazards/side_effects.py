@@ -2,6 +2,7 @@
 
 import functools
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -23,6 +24,8 @@ from haltwright.source.imports.base import folders_above
 from haltwright.source.syntax import Source, field_text, nodes, source
 
 _ACTIVE_BUILTINS = ("print", "exec", "open", "__import__")
+_CHANGING_VERBS = ("register", "install", "patch", "set", "add", "signal")
+_CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__init_subclass__")
 _SUBCLASS_HOOKS = r"__subclasses__|__init_subclass__|class \w+\((type|\w*\.?\w*Meta)\)"
 
 
@@ -64,11 +67,21 @@ def effects_of(project: Project, path: str) -> list[Effect]:
     return list(_Module(project, path, code).effects()) if code else []
 
 
+def _called_as(function: SgNode) -> str:
+    """A function's name, or its class's if it runs when the class is called or subclassed."""
+    name = field_text(function, "name")
+    classes = (node for node in function.ancestors() if node.kind() == "class_definition")
+    owner = next(classes, None) if name in _CONSTRUCTORS else None
+    return field_text(owner, "name") if owner else name
+
+
 class _Module:
     def __init__(self, project: Project, path: str, code: Source) -> None:
         self._project, self._path, self._code = project, path, code
         self._imports = {imported.bound: imported for imported in imports_in(code.root)}
-        self._functions = {field_text(n, "name"): n for n in code.nodes("function_definition")}
+        self._unvisited: dict[str, list[SgNode]] = defaultdict(list)  # by the name that calls them
+        for function in code.nodes("function_definition"):
+            self._unvisited[_called_as(function)].append(function)
         self._aliases: dict[str, str] = {}  # `app` to `create` after `app = create()`
 
     def effects(self) -> Iterator[Effect]:
@@ -109,22 +122,31 @@ class _Module:
     def _call(self, node: SgNode) -> Iterator[Effect]:
         callee, parent = parts(node)[0], node.parent()
         is_statement = bool(parent and parent.kind() == "expression_statement")
-        if function := self._functions.pop(callee.text(), None):
-            yield from self._walk(function)
-        elif callee.text() in ("setattr", "delattr"):
+        name = callee.text().rpartition(".")[2]
+        if root_name(callee) not in self._imports:
+            yield from self._visit(name)
+        if callee.text() in ("setattr", "delattr"):
             for changed in parts(node.field("arguments"))[:1]:
                 yield from self._acting_on(changed, node, certain=True)
         elif callee.text() in _ACTIVE_BUILTINS and is_statement:
             yield Effect(self._path, node.text(), "", certain=False)
         else:
-            registers = callee.text().endswith(".register")
-            yield from self._acting_on(callee, node, certain=is_statement or registers)
+            changes = is_statement or name.startswith(_CHANGING_VERBS)
+            yield from self._acting_on(callee, node, certain=changes)
+
+    def _visit(self, name: str) -> Iterator[Effect]:
+        for function in self._unvisited.pop(name, []):
+            # Inner functions count too: a decorator with arguments registers in one.
+            for body in nodes(function, ["function_definition"]):
+                yield from self._walk(body)
 
     def _subclass(self, node: SgNode) -> Iterator[Effect]:
         """A base may record its subclasses, as Django's models do."""
         for base in parts(node.field("superclasses")):
             is_metaclass = base.kind() == "keyword_argument"
-            for effect in self._acting_on(parts(base)[-1] if is_metaclass else base, node):
+            parent = parts(base)[-1] if is_metaclass else base
+            yield from self._visit(parent.text())
+            for effect in self._acting_on(parent, node):
                 is_ours = effect.subject in self._project.tree.files
                 if is_metaclass or not is_ours or self._may_record_subclasses(effect.subject):
                     yield effect
@@ -151,7 +173,7 @@ class _Module:
         elif imported := self._imports.get(self._aliases.get(name, "")):
             subject = self._subject(imported)
             is_ours = subject in self._project.tree.files
-            if is_ours or subject == "logging" or not is_standard(subject):
+            if certain or is_ours or not is_standard(subject):
                 yield Effect(self._path, node.text(), subject, certain=False)
         elif star := self._imports.get("*") if certain and name not in self._aliases else None:
             yield Effect(self._path, node.text(), self._subject(star), certain=False)
