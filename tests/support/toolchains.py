@@ -46,6 +46,14 @@ def use_go(project):
     project.env |= {"GOCACHE": str(tools.TOOLS / "go-cache"), "CGO_ENABLED": "0"}
 
 
+def use_maven(project):
+    """Debian's Maven, offline, with Debian's packages as its repository."""
+    home = project.base / "home/.m2"
+    shutil.copytree("/usr/share/maven-repo", home / "repository", ignore=_dangling)
+    (home / "settings.xml").write_text("<settings><offline>true</offline></settings>")
+    project.env["MAVEN_OPTS"] = f"-Duser.home={home.parent} -XX:TieredStopAtLevel=1"
+
+
 def node_modules():
     return tools.npm("node", NODE_TOOLS) / "node_modules"
 
@@ -61,6 +69,10 @@ def install_node_modules(project):
     """What `npm install` would leave in the checkout, without the wait."""
     use_node(project)
     shutil.copytree(node_modules(), project.path / "node_modules", True, copy_function=_link)
+
+
+def _dangling(folder, names):
+    return [name for name in names if not Path(folder, name).exists()]
 
 
 def _link(source, target):

@@ -1,11 +1,8 @@
 """Debian's Maven, offline, on a project of two modules: one with JUnit 4 and one with JUnit 5."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 
-from tests.support.toolchains import measured
+from tests.support.toolchains import measured, use_maven
 
 pytestmark = pytest.mark.slow
 
@@ -62,16 +59,9 @@ SHOP = {
 }
 
 
-def dangling(folder, names):
-    return [name for name in names if not Path(folder, name).exists()]
-
-
 @pytest.fixture
 def shop(project):
-    home = project.base / "home/.m2"
-    shutil.copytree("/usr/share/maven-repo", home / "repository", ignore=dangling)
-    (home / "settings.xml").write_text("<settings><offline>true</offline></settings>")
-    project.env["MAVEN_OPTS"] = f"-Duser.home={home.parent} -XX:TieredStopAtLevel=1"
+    use_maven(project)
     return project.create(SHOP)
 
 

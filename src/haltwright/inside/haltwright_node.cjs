@@ -12,6 +12,7 @@ const SCRIPTS = {
   tsc: /\/typescript\/bin\/tsc$/,
 };
 const REPORTER = path.join(__dirname, "haltwright_vitest.mjs");
+const NODE_REPORTER_OPTIONS = ["--test-reporter", "--test-reporter-destination"];
 const seed = process.env.HALTWRIGHT_SEED;
 
 // Each returns the tool's arguments, changed so that it writes `report` and runs to its end.
@@ -19,33 +20,58 @@ const ARGUMENTS = {
   jest: (args, report, shuffles) => [
     ...["--json", `--outputFile=${report}`, "--testLocationInResults", "--ci", "--bail=0"],
     ...(shuffles ? ["--randomize", `--seed=${seed}`] : []),
-    ...without(args, /^(--(json|ci|watch|watchAll|bail|updateSnapshot)|-[bu])$/, /^--outputFile$/),
+    ...without(args.flatMap(separateLetters), {
+      switches: ["--json", "--ci", "--watch", "--watchAll", "--updateSnapshot", "-u", ...(shuffles ? ["--randomize"] : [])],
+      counts: ["--bail", "-b"],
+      options: ["--outputFile", ...(shuffles ? ["--seed"] : [])],
+    }),
   ],
-  vitest: (args, report, shuffles) => [
-    ...without(args, /^(--(run|watch|update)|-[wu])$/, /^--(reporter|bail)$/),
-    ...["--run", "--bail=0", "--reporter=default", `--reporter=${REPORTER}`],
-    ...(shuffles ? ["--sequence.shuffle.tests", `--sequence.seed=${seed}`] : []),
-  ],
+  vitest: (args, report, shuffles) =>
+    withFlags(
+      without(args, {
+        switches: ["--run", "--watch", "-w", "--update", "-u", ...(shuffles ? ["--sequence.shuffle", "--sequence.shuffle.tests"] : [])],
+        options: ["--reporter", "--bail", ...(shuffles ? ["--sequence.seed"] : [])],
+      }),
+      ...["--run", "--bail=0", "--reporter=default", `--reporter=${REPORTER}`],
+      ...(shuffles ? ["--sequence.shuffle.tests", `--sequence.seed=${seed}`] : []),
+    ),
   eslint: (args, report) => [
     ...["--format=json", `--output-file=${report}`],
-    ...without(args, /^--(fix|fix-dry-run|cache)$/, /^(--(format|output-file|fix-type)|-[fo])$/),
+    ...without(args, {
+      switches: ["--fix", "--fix-dry-run", "--cache"],
+      options: ["--format", "-f", "--output-file", "-o", "--fix-type"],
+    }),
   ],
   tsc: (args) => [
-    ...without(args, /^(--(pretty|watch)|-w)$/),
+    ...without(args, { switches: ["--pretty", "--watch", "-w"] }),
     ...["--pretty", "false"],
-    ...(/^(-b|--build)$/.test(args[0]) ? ["--verbose"] : []),
+    ...(["-b", "--build"].includes(args[0]) ? ["--verbose"] : []),
   ],
   tape: (args) => args,
 };
 
-/** Arguments less these switches, and less these options with their values. */
-function without(args, switches, options = /$^/) {
-  return args.filter((arg, index) => {
-    const name = arg.split("=")[0];
-    const previous = args[index - 1] || "";
-    const isValue = options.test(previous) || (switches.test(previous) && /^(true|false|\d+)$/.test(arg));
-    return !switches.test(name) && !options.test(name) && !isValue;
-  });
+/**
+ * The arguments less these flags and their values. An option always has a value. A switch may be
+ * followed by `true` or `false`, and a count also by a number.
+ */
+function without(args, { switches = [], counts = [], options = [] }) {
+  const flags = [...switches, ...counts, ...options];
+  const isValueOf = (flag, arg) =>
+    options.includes(flag) ||
+    (flags.includes(flag) && ["true", "false"].includes(arg)) ||
+    (counts.includes(flag) && /^\d+$/.test(arg));
+  return args.filter((arg, index) => !flags.includes(arg.split("=")[0]) && !isValueOf(args[index - 1], arg));
+}
+
+/** The arguments with these flags after all other flags. */
+function withFlags(args, ...flags) {
+  const end = args.includes("--") ? args.indexOf("--") : args.length;
+  return [...args.slice(0, end), ...flags, ...args.slice(end)];
+}
+
+/** `-ib` as `-i` and `-b`. */
+function separateLetters(arg) {
+  return /^-[a-z]+$/i.test(arg) ? [...arg.slice(1)].map((letter) => `-${letter}`) : [arg];
 }
 
 function realScript() {
@@ -78,7 +104,7 @@ function nodeArguments(tool, script, report, shuffles) {
     return [...process.execArgv, script, ...ARGUMENTS[tool](process.argv.slice(2), report, shuffles)];
   }
   return [
-    ...without(process.execArgv, /^--watch$/, /^--test-reporter(-destination)?$/),
+    ...without(process.execArgv, { switches: ["--watch"], options: NODE_REPORTER_OPTIONS }),
     ...["--test-reporter=spec", "--test-reporter-destination=stdout"],
     ...[`--test-reporter=${path.join(__dirname, "haltwright_node_test.mjs")}`],
     ...[`--test-reporter-destination=${report}`],
@@ -94,6 +120,10 @@ function runAndRecord(tool, script, records) {
   // A tool that a test starts is the test's own business.
   const env = { ...process.env, HALTWRIGHT_NODE_TOOLS: "", HALTWRIGHT_REPORT: report };
   if (tool === "vitest") env.CI = "1"; // refuses `.only`, and writes no snapshots
+  if (tool === "node") {
+    // Node adds these reporters to ours, and refuses one that has no destination.
+    env.NODE_OPTIONS = without(env.NODE_OPTIONS.split(" "), { options: NODE_REPORTER_OPTIONS }).join(" ");
+  }
   const { status } = require("child_process").spawnSync(
     process.execPath,
     nodeArguments(tool, script, report, shuffled),

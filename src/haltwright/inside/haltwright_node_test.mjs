@@ -4,7 +4,8 @@ import { resolve } from "node:path";
 function outcomeOf(type, data) {
   if (data.skip !== undefined && data.skip !== false) return "skipped";
   if (data.todo !== undefined && data.todo !== false) return "xfailed";
-  return type === "test:pass" ? "passed" : "failed";
+  if (type === "test:fail") return "failed";
+  return data.expectFailure ? "xfailed" : "passed";
 }
 
 export default async function* (events) {

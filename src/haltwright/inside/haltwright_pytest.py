@@ -105,7 +105,7 @@ class Reporter:
         self._root = root
         self._session = Session("pytest", pytest.__version__)
         self._expected = 0
-        self._running: dict[str, tuple[str, str]] = {}
+        self._running: dict[tuple[str, object], tuple[str, str]] = {}
         self._reported: set[str] = set()
         self._uncollected: set[str] = set()
 
@@ -123,17 +123,17 @@ class Reporter:
         self._expected = len(set(ids))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        outcome, message = self._running.get(report.nodeid, ("passed", ""))
-        if report.outcome == "rerun":
-            outcome, message = "passed", ""
-        elif report.failed and outcome != "failed":
-            outcome, message = "failed", _message(report)
-        elif report.skipped and outcome == "passed" and not hasattr(report, "context"):
-            outcome = "xfailed" if hasattr(report, "wasxfail") else "skipped"
-        self._running[report.nodeid] = outcome, message
         self._session.spend(_file_of(self._root, report.nodeid), getattr(report, "duration", 0))
+        attempt = report.nodeid, getattr(report, "node", None)  # xdist may run it on each worker
+        if report.outcome == "rerun":
+            self._running.pop(attempt, None)  # only a test's last attempt counts
+            return
+        if report.when == "teardown" and attempt not in self._running:
+            return  # it belongs to the attempt that was just dropped
+        outcome, message = _outcome_after(report, *self._running.get(attempt, ("skipped", "")))
+        self._running[attempt] = outcome, message
         if report.when not in ("setup", "call"):  # the teardown, or a worker that crashed
-            del self._running[report.nodeid]
+            del self._running[attempt]
             self._reported.add(report.nodeid)
             self._write(report, outcome, (report.location[1] or 0) + 1, message)
 
@@ -148,6 +148,19 @@ class Reporter:
     def _write(self, report: Any, outcome: str, line: int, message: str) -> None:
         path = _file_of(self._root, report.nodeid)
         self._session.case(report.nodeid, outcome, path, line, message)
+
+
+def _outcome_after(report: Any, outcome: str, message: str) -> tuple[str, str]:
+    """A test's outcome and message, given one more report. It passes only if it was called."""
+    if outcome == "failed":
+        return outcome, message
+    if report.failed:
+        return "failed", _message(report)
+    if hasattr(report, "context"):  # a subtest, which can only fail its test
+        return outcome, message
+    if report.skipped:
+        return "xfailed" if hasattr(report, "wasxfail") else "skipped", ""
+    return "passed" if report.when == "call" else outcome, ""
 
 
 def _file_of(root: str, nodeid: str) -> str:

@@ -116,6 +116,9 @@ class Reporter:
                 method = getattr(test, getattr(test, "_testMethodName", ""), None)
                 line = getattr(getattr(method, "__code__", None), "co_firstlineno", 0)
                 self._session.case(name, outcome, _file_of(test), line, message)
+        for name, (outcome, message) in self._outcomes.items():
+            if name.startswith(("tearDownClass (", "tearDownModule (")):
+                self._session.case(name, outcome, "", message=message)
         self._session.finish(problem)
 
     def _fixture_outcome(self, test: Any) -> tuple[str, str]:

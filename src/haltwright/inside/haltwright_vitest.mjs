@@ -7,15 +7,17 @@ function outcomeOf(task) {
   return state === "fail" ? "failed" : "skipped";
 }
 
-function* casesOf(task, file, names) {
+function casesOf(task, file, names) {
   const message = task.result?.errors?.[0]?.message ?? "";
-  if (!task.tasks) yield { file, names, outcome: outcomeOf(task), message };
-  else if (task.result?.errors?.length) yield { file, names, outcome: "uncollected", message };
-  else for (const child of task.tasks) yield* casesOf(child, file, [...names, child.name]);
+  if (!task.tasks) return [{ file, names, outcome: outcomeOf(task), message }];
+  const cases = task.tasks.flatMap((child) => casesOf(child, file, [...names, child.name]));
+  if (!task.result?.errors?.length) return cases;
+  // The suite's own failure stands for the tests that it kept from running.
+  return [{ file, names, outcome: "uncollected", message }, ...cases.filter(({ outcome }) => outcome !== "skipped")];
 }
 
 function write(files) {
-  const cases = files.flatMap((file) => [...casesOf(file, file.filepath, [])]);
+  const cases = files.flatMap((file) => casesOf(file, file.filepath, []));
   writeFileSync(process.env.HALTWRIGHT_REPORT, JSON.stringify(cases));
 }
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, final
@@ -20,7 +20,6 @@ from haltwright.system.tree import Tree
 from haltwright.system.worktree import Worktree
 
 _GLOB = glob.GLOBSTAR | glob.BRACE
-_ARGUMENTS = r"""(?:"[^"]*"|'[^']*'|>&|[^;&|)\n])*"""
 
 
 class NoMeasurement(Exception):
@@ -128,15 +127,6 @@ def refuse_pipe(command: str) -> None:
             "pipes or redirects the tool's output, which hides its findings; remove that part, "
             "or set `format`"
         )
-
-
-def with_arguments(command: str, program: str, edit: Callable[[str], str]) -> str:
-    """A shell command in which each call of a program has had its arguments edited."""
-    return re.sub(
-        rf"(?<![^\s/;&(])(?P<program>{program})(?=\s|$)(?P<arguments>{_ARGUMENTS})",
-        lambda call: f"{call['program']}{edit(call['arguments'].rstrip())} ",
-        command,
-    )
 
 
 def whole_output(finished: Finished) -> str:

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from haltwright.checks import shell
 from haltwright.checks.formats.base import (
     Format,
     Invocation,
@@ -17,13 +18,12 @@ from haltwright.checks.formats.base import (
     refuse_pipe,
     summary,
     whole_output,
-    with_arguments,
 )
 from haltwright.model.measurement import Case, Finding, Measurement, Outcome
 from haltwright.system.process import Finished
 from haltwright.system.tree import Tree
 
-_CARGO = r"cargo(?:\s+\+\S+)?(?:\s+--(?:offline|locked|frozen))*\s+"
+_CARGO_OPTIONS = "--color|--config|-Z"
 _TARGET = re.compile(
     r"^ +(?:Running (?:unittests )?(?P<root>.+) \(.*/(?P<crate>\w+)-\w+\)"
     r"|Doc-tests (?P<docs>\w+))$",
@@ -40,18 +40,13 @@ _OTHER_LINTS = (
 
 class CargoTest(Format):
     name = "cargo-test"
-    program = rf"{_CARGO}(?:test|t)"
+    program = shell.subcommand_pattern("cargo", "test|t", _CARGO_OPTIONS)
     runs_tests = True
     version_command = "cargo --version"
 
     def prepare(self, invocation: Invocation) -> None:
         refuse_pipe(invocation.command)
-        unwanted = r"\s(-q|--quiet|--no-?capture|--show-output|--no-fail-fast|--color[= ]\w+)(?!\S)"
-        command = with_arguments(
-            invocation.command,
-            self.program,
-            lambda arguments: " --no-fail-fast" + re.sub(unwanted, "", arguments),
-        )
+        command = shell.edit_arguments(invocation.command, self.program, _listing_tests)
         # Cargo names each target on one stream and the target lists its tests on the other.
         invocation.command = f"exec 2>&1\n{command}"
         invocation.env |= {"RUST_TEST_NOCAPTURE": "0", "CARGO_TERM_QUIET": "false"}
@@ -72,6 +67,16 @@ class CargoTest(Format):
             for case in _cases(target, output[target.end() : end], invocation)
         ]
         return of_cases(sorted(cases, key=lambda case: case.id), finished)
+
+
+def _listing_tests(arguments: list[str]) -> list[str]:
+    """Arguments under which cargo runs every target, and prints the usual line for each test."""
+    switches = (
+        *("-q", "--quiet", "-v", "-vv", "--verbose", "--no-fail-fast"),
+        *("--nocapture", "--no-capture", "--show-output"),
+    )
+    kept = shell.without(arguments, switches, options=("--color", "--format"))
+    return shell.with_flags(kept, "--no-fail-fast")
 
 
 def _cases(target: re.Match[str], output: str, invocation: Invocation) -> Iterator[Case]:
@@ -134,17 +139,12 @@ def _module_file(tree: Tree, root: str, modules: list[str]) -> str:
 
 class Clippy(Format):
     name = "clippy"
-    program = rf"{_CARGO}clippy"
+    program = shell.subcommand_pattern("cargo", "clippy", _CARGO_OPTIONS)
     version_command = "cargo-clippy --version"
 
     def prepare(self, invocation: Invocation) -> None:
         refuse_pipe(invocation.command)
-        unwanted = r"\s(--message-format[= ]\S+|--fix|--allow-(dirty|staged|no-vcs))(?!\S)"
-        invocation.command = with_arguments(
-            invocation.command,
-            self.program,
-            lambda arguments: " --message-format=json" + _capped(re.sub(unwanted, "", arguments)),
-        )
+        invocation.command = shell.edit_arguments(invocation.command, self.program, _reporting)
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         lines = whole_output(finished).split("\n")
@@ -162,14 +162,22 @@ class Clippy(Format):
     def fix_only(self, command: str, rule: str) -> str | None:
         if not self.recognises(command):
             return None
-        levels = "".join(f" -A {group}" for group in _OTHER_LINTS) + f" -W {shlex.quote(rule)}"
-        return with_arguments(command, self.program, lambda arguments: _capped(arguments) + levels)
+        levels = [*(f"-A {group}" for group in _OTHER_LINTS), f"-W {shlex.quote(rule)}"]
+        return shell.edit_arguments(
+            command, self.program, lambda arguments: _capped(arguments) + levels
+        )
 
 
-def _capped(arguments: str) -> str:
+def _reporting(arguments: list[str]) -> list[str]:
+    switches = ("--fix", "--allow-dirty", "--allow-staged", "--allow-no-vcs")
+    kept = shell.without(arguments, switches, options=("--message-format",))
+    return _capped(shell.with_flags(kept, "--message-format=json"))
+
+
+def _capped(arguments: list[str]) -> list[str]:
     """A denied lint would stop the build, and hide the findings of each crate that follows."""
-    separator = "" if "--" in arguments.split() else " --"
-    return f"{arguments}{separator}" + ("" if "--cap-lints" in arguments else " --cap-lints=warn")
+    separator = [] if "--" in arguments else ["--"]
+    return [*shell.without(arguments, options=("--cap-lints",)), *separator, "--cap-lints=warn"]
 
 
 def _finding(message: dict[str, Any], invocation: Invocation) -> Finding:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from haltwright.checks import shell
 from haltwright.checks.formats.base import (
     Format,
     Invocation,
@@ -16,7 +17,6 @@ from haltwright.checks.formats.base import (
     refuse_pipe,
     summary,
     whole_output,
-    with_arguments,
 )
 from haltwright.model.measurement import Case, Finding, Measurement, Outcome
 from haltwright.system.process import Finished
@@ -28,23 +28,23 @@ _Event = dict[str, Any]
 
 class GoTest(Format):
     name = "go-test"
-    program = r"go\s+test"
+    program = shell.subcommand_pattern("go", "test", options="-C")
     runs_tests = True
     version_command = "go version"
 
     def prepare(self, invocation: Invocation) -> None:
         refuse_pipe(invocation.command)
         # Without `-count`, Go would answer from its cache.
-        flags = " -json -count=1" + (
-            "" if invocation.seed is None else f" -shuffle={invocation.seed}"
-        )
-        invocation.command = with_arguments(
-            invocation.command,
-            self.program,
-            lambda arguments: (
-                flags + re.sub(r"\s--?(json|failfast|shuffle=\w+)(?!\S)", "", arguments)
-            ),
-        )
+        flags = ["-json", "-count=1"]
+        if invocation.seed is not None:
+            flags.append(f"-shuffle={invocation.seed}")
+
+        def reporting(arguments: list[str]) -> list[str]:
+            switches = ("-json", "--json", "-failfast", "--failfast")
+            kept = shell.without(arguments, switches, options=("-shuffle", "--shuffle"))
+            return _with_flags(kept, *flags)
+
+        invocation.command = shell.edit_arguments(invocation.command, self.program, reporting)
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         output = whole_output(finished)
@@ -65,6 +65,16 @@ class GoTest(Format):
             for case in _cases(_folder(package, modules), packages[package], invocation)
         ]
         return of_cases(cases, finished).but(shuffled=invocation.seed is not None)
+
+
+def _with_flags(arguments: list[str], *flags: str) -> list[str]:
+    """Go takes flags before the packages, and after `-C`, which must be the first of them."""
+    start = 1  # past the subcommand
+    if "-C" in arguments[:2]:
+        start += 2
+    elif any(argument.startswith("-C=") for argument in arguments[:2]):
+        start += 1
+    return [*arguments[:start], *flags, *arguments[start:]]
 
 
 def _cases(folder: str, events: list[_Event], invocation: Invocation) -> Iterator[Case]:
@@ -121,12 +131,14 @@ def _places(tree: Tree, folder: str) -> dict[str, tuple[str, int]]:
 
 class GoVet(Format):
     name = "go-vet"
-    program = r"go\s+vet"
+    program = shell.subcommand_pattern("go", "vet", options="-C")
     version_command = "go version"
 
     def prepare(self, invocation: Invocation) -> None:
         refuse_pipe(invocation.command)
-        invocation.command = with_arguments(invocation.command, self.program, " -json".__add__)
+        invocation.command = shell.edit_arguments(
+            invocation.command, self.program, lambda arguments: _with_flags(arguments, "-json")
+        )
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         # With `-json`, findings leave the exit code at 0. Their stream depends on the version.
@@ -142,7 +154,8 @@ class GoVet(Format):
                 if not isinstance(found, list):
                     raise NoMeasurement(f"could not run its analyzer {rule}")
                 distinct |= {(each["posn"], rule, each["message"]) for each in found}
-        return of_findings((_finding(*each, invocation) for each in sorted(distinct)), finished)
+        findings = [_finding(*each, invocation) for each in sorted(distinct)]
+        return of_findings(findings, finished).but(exit_code=1 if findings else 0)
 
 
 def _finding(position: str, rule: str, message: str, invocation: Invocation) -> Finding:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
+from haltwright.checks import shell
 from haltwright.checks.formats.base import (
     Format,
     Invocation,
@@ -13,7 +14,6 @@ from haltwright.checks.formats.base import (
     line_with,
     of_cases,
     summary,
-    with_arguments,
 )
 from haltwright.model.measurement import Case, Measurement, Outcome
 from haltwright.system.process import Finished
@@ -23,6 +23,7 @@ _CRASH = re.compile(
     r"SurefireBooterForkException|The forked VM terminated|There was a timeout.{0,20} in the fork"
     r"|'Gradle Test Executor \d+' finished with non-zero exit value"
 )
+_IGNORE_FAILURES = "-Dmaven.test.failure.ignore"
 _OPENING = re.compile(r"<test(?:suite|case)")
 # What joined reports hold, and the control characters that tools copy from a test's output.
 _NOT_XML = re.compile(
@@ -48,19 +49,24 @@ class Maven(JUnit):
 
     def prepare(self, invocation: Invocation) -> None:
         # Otherwise one failing module hides the tests of all that come after it.
-        flags = " --batch-mode -Dmaven.test.failure.ignore=true"
+        flags = ["--batch-mode", f"{_IGNORE_FAILURES}=true"]
         if invocation.seed is not None:
-            flags += (
-                f" -Dsurefire.runOrder=random -Dsurefire.runOrder.random.seed={invocation.seed}"
-            )
-        invocation.command = with_arguments(invocation.command, self.program, flags.__add__)
+            flags.append("-Dsurefire.runOrder=random")
+            flags.append(f"-Dsurefire.runOrder.random.seed={invocation.seed}")
+        invocation.command = shell.edit_arguments(
+            invocation.command,
+            self.program,
+            lambda arguments: flags + shell.without(arguments, [_IGNORE_FAILURES]),
+        )
         invocation.expect_report("**/target/{surefire,failsafe}-reports/TEST-*.xml")
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         if finished.code:
             raise NoMeasurement("failed for a reason other than its tests")
         _refuse_crash(finished)
-        return super().read(invocation, finished).but(shuffled=invocation.seed is not None)
+        measurement = super().read(invocation, finished)
+        exit_code = 1 if measurement.failing else 0  # as Maven gives when failures are not ignored
+        return measurement.but(shuffled=invocation.seed is not None, exit_code=exit_code)
 
 
 class Gradle(JUnit):
@@ -69,8 +75,10 @@ class Gradle(JUnit):
 
     def prepare(self, invocation: Invocation) -> None:
         # A task that comes from the build cache brings its old report with it.
-        flags = " --continue --no-build-cache --console=plain"
-        invocation.command = with_arguments(invocation.command, self.program, flags.__add__)
+        flags = ["--continue", "--no-build-cache", "--console=plain"]
+        invocation.command = shell.edit_arguments(
+            invocation.command, self.program, lambda arguments: flags + arguments
+        )
         invocation.expect_report("**/build/test-results/**/TEST-*.xml")
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
@@ -114,7 +122,22 @@ def cases(text: str, invocation: Invocation) -> Iterator[Case]:
         root = ElementTree.fromstring(f"<all>{above}{suites}</all>")
     except ElementTree.ParseError as error:
         raise NoMeasurement(f"left a JUnit report that is not valid XML ({error})") from None
-    return (_case(element, invocation) for element in root.iterfind(".//{*}testcase"))
+    repeated = {each for suite in root.iterfind(".//{*}testsuite") for each in _repeated(suite)}
+    elements = (each for each in root.iterfind(".//{*}testcase") if each not in repeated)
+    return (_case(element, invocation) for element in elements)
+
+
+def _repeated(suite: ElementTree.Element) -> Iterator[ElementTree.Element]:
+    """The failed attempts that pytest lists like passes, though the suite's total omits them."""
+    elements = suite.findall("{*}testcase")
+    total = suite.get("tests", "")
+    if not total.isdecimal() or int(total) >= len(elements):
+        return
+    last = {(each.get("classname"), each.get("name")): each for each in elements}
+    for element in elements:
+        has_failed = any(element.find(tag) is not None for tag in ("{*}failure", "{*}error"))
+        if not has_failed and element is not last[element.get("classname"), element.get("name")]:
+            yield element
 
 
 def _case(element: ElementTree.Element, invocation: Invocation) -> Case:
@@ -122,7 +145,9 @@ def _case(element: ElementTree.Element, invocation: Invocation) -> Case:
     failure = details.get("failure", details.get("error"))
     outcome: Outcome = "passed"
     message = ""
-    if failure is not None:
+    if "skipped" in details and details["skipped"].get("type") == "todo":  # as Node writes it
+        outcome = "xfailed"
+    elif failure is not None:
         message = failure.get("message") or failure.text or ""
         outcome = "uncollected" if message == "collection failure" else "failed"
     elif element.get("status") in ("notrun", "disabled"):  # as GoogleTest and CTest write it

@@ -2,6 +2,7 @@
 
 import re
 
+from haltwright.checks import shell
 from haltwright.checks.formats.base import (
     Format,
     Invocation,
@@ -26,14 +27,7 @@ class Mypy(Format):
 
     def prepare(self, invocation: Invocation) -> None:
         refuse_pipe(invocation.command)
-        invocation.command = re.sub(
-            r"(\bmypy)(?=\s|$)((?:(?!\bmypy\s)[^;&|])*?)(?=\s*(?:$|[;&|]))",
-            lambda call: (
-                f"{call[1]}{re.sub(r' (-O|--output)[= ]json', '', call[2])}"
-                " --no-pretty --show-error-codes"
-            ),
-            invocation.command,
-        )
+        invocation.command = shell.edit_arguments(invocation.command, self.program, _reporting)
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         findings = [
@@ -49,3 +43,8 @@ class Mypy(Format):
         if finished.code not in (0, 1) or (finished.code and not findings):
             raise NoMeasurement(f"exited with {finished.code} before it had checked everything")
         return of_findings(findings, finished)
+
+
+def _reporting(arguments: list[str]) -> list[str]:
+    kept = shell.without(arguments, options=("--output", "-O"))
+    return shell.with_flags(kept, "--no-pretty", "--show-error-codes")

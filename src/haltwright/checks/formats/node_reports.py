@@ -13,6 +13,7 @@ from haltwright.checks.formats.base import Invocation, NoMeasurement, line_with,
 from haltwright.model.measurement import Case, Finding, Outcome
 from haltwright.model.text import printable
 
+_JEST_FAILING = re.compile(r"\s*(?:test|f?it)(?:\.\w+)*\.failing\b")
 _TSC_ERROR = re.compile(
     r"^(?:(?P<path>\S.*?)\((?P<line>\d+),\d+\): )?error TS(?P<code>\d+): (?P<message>.*)",
     re.MULTILINE,
@@ -84,18 +85,28 @@ def _jest(run: ToolRun) -> Iterator[Case]:
         raise run.cut_short("was interrupted")
     for file in run.report["testResults"]:
         tests = file["assertionResults"]
+        marked_failing = _lines_marked_failing(run, file["name"])
         if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
             yield run.case(file["name"], [], "uncollected", file["message"])
         for test in tests:
             ran = test["status"] in ("passed", "failed")
             outcome: Outcome = test["status"] if ran else "skipped"
+            line = (test.get("location") or {}).get("line", 0)
+            if outcome == "passed" and test.get("failing", line in marked_failing):
+                outcome = "xfailed"
             yield run.case(
                 file["name"],
                 [*test["ancestorTitles"], test["title"]],
-                "xfailed" if test.get("failing") and outcome == "passed" else outcome,
+                outcome,
                 "".join(test["failureMessages"][:1]).partition("\n    at ")[0],
-                (test.get("location") or {}).get("line", 0),
+                line,
             )
+
+
+def _lines_marked_failing(run: ToolRun, file: str) -> set[int]:
+    """Where `test.failing` is called. Before version 30, jest reports these as ordinary passes."""
+    lines = run.invocation.tree.text(run.path(file)).split("\n")
+    return {number for number, line in enumerate(lines, 1) if _JEST_FAILING.match(line)}
 
 
 def _tape(run: ToolRun) -> Iterator[Case]:

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 
+from haltwright.checks import shell
 from haltwright.checks.formats.base import (
     Format,
     Invocation,
@@ -14,27 +15,23 @@ from haltwright.checks.formats.base import (
 from haltwright.model.measurement import Finding, Measurement
 from haltwright.system.process import Finished
 
-_CHECK = r"ruff\s+check"
-# Flags that would change the files, or the form of the report.
-_UNWANTED = re.compile(
-    r"\s(--(output-format|output-file)[=\s]\S+|-o\s\S+"
-    r"|--(fix|no-fix|fix-only|diff|statistics|silent|watch|no-cache)|-[snw])(?=\s|$)"
+# Flags that would change the files or the form of the report, or hide a warning.
+_UNWANTED_SWITCHES = (
+    *("--fix", "--no-fix", "--fix-only", "--no-fix-only", "--diff", "--watch", "-w"),
+    *("--statistics", "--silent", "-s", "--quiet", "-q", "--no-cache", "-n"),
 )
+_UNWANTED_OPTIONS = ("--output-format", "--output-file", "-o")
+_FLAGS = ("--no-fix", "--no-fix-only", "--no-cache", "--output-format=json-lines")
 
 
 class Ruff(Format):
     name = "ruff"
-    program = _CHECK
+    program = shell.subcommand_pattern("ruff", "check", options="--config|--color")
     version_command = "ruff --version"
 
     def prepare(self, invocation: Invocation) -> None:
         refuse_pipe(invocation.command)
-        flags = "--no-fix --no-fix-only --no-cache --output-format=json-lines"
-        invocation.command = re.sub(
-            rf"({_CHECK})([^;&|]*)",
-            lambda call: f"{call[1]} {flags}{_UNWANTED.sub('', call[2])}",
-            invocation.command,
-        )
+        invocation.command = shell.edit_arguments(invocation.command, self.program, _reporting)
         invocation.env["RUFF_OUTPUT_FORMAT"] = "json-lines"
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
@@ -61,4 +58,16 @@ class Ruff(Format):
     def fix_only(self, command: str, rule: str) -> str | None:
         if not self.recognises(command) or "fixable" in command:
             return None
-        return re.sub(_CHECK, lambda call: f"{call[0]} --fixable={shlex.quote(rule)}", command)
+        flag = f"--fixable={shlex.quote(rule)}"
+        return shell.edit_arguments(
+            command, self.program, lambda arguments: shell.with_flags(arguments, flag)
+        )
+
+
+def _reporting(arguments: list[str]) -> list[str]:
+    separate = []
+    for argument in arguments:
+        is_group = re.fullmatch(r"-[ensqvw]+", argument)  # as in `-qn`
+        separate += [f"-{letter}" for letter in argument[1:]] if is_group else [argument]
+    kept = shell.without(separate, _UNWANTED_SWITCHES, _UNWANTED_OPTIONS)
+    return shell.with_flags(kept, *_FLAGS)

@@ -9,7 +9,7 @@ from haltwright.model.text import one_line, printable
 from haltwright.system.process import Finished
 
 _POINT = re.compile(r" *+(?P<not>not )?ok\b *+\d*+ *+(?:- )?(?P<name>.*)")
-_DIRECTIVE = re.compile(r"(?<!\\)# *+(skip|todo)(?:ped)?\b", re.IGNORECASE)
+_DIRECTIVE = re.compile(r"(?<!\\)# *+(skip|todo|expected failure)(?:ped)?\b", re.IGNORECASE)
 
 
 class Tap(Format):
@@ -57,8 +57,11 @@ def _without_details(text: str) -> Iterator[str]:
 def _case(point: re.Match[str], heading: str) -> Case:
     name, *directive = map(str.rstrip, _DIRECTIVE.split(point["name"], maxsplit=1))
     outcome: Outcome = "failed" if point["not"] else "passed"
-    if directive:
-        outcome = "skipped" if directive[0].lower() == "skip" else "xfailed"
+    marker = directive[0].lower() if directive else ""
+    if marker == "skip":
+        outcome = "skipped"
+    elif marker == "todo" or (marker == "expected failure" and outcome == "passed"):
+        outcome = "xfailed"  # Node gives `not ok` to an expected failure that did not happen
     return Case(
         id=" > ".join(dict.fromkeys(filter(None, [heading, name]))) or "unnamed",
         outcome=outcome,
