@@ -17,6 +17,7 @@ from haltwright.campaign.resuming import restore_branch, take_in
 from haltwright.campaign.secret_warnings import secret_warnings
 from haltwright.campaign.starting import start
 from haltwright.campaign.stopping import watching
+from haltwright.campaign.unanswered import ended_unanswered
 from haltwright.campaign.unattended import unattended
 from haltwright.campaign.updating import newer_base, update
 from haltwright.checks.cache import Cache
@@ -137,10 +138,11 @@ def _go_on(
     amendment: Amended | None = None,
     base: str | None = None,
 ) -> None:
-    """Resume. A campaign that has ended goes on only if something about it has changed."""
+    """Resume. A campaign that has ended goes on only if something about it may have changed."""
     theirs = restore_branch(ledger, state)
     told = amendment or any(isinstance(event, Amended | Answered) for event in state.since(Ended))
-    if state.ended and not (theirs or base or (told and state.ended.outcome != "converged")):
+    may_help = told or ended_unanswered(state)
+    if state.ended and not (theirs or base or (may_help and state.ended.outcome != "converged")):
         sweep(ledger.places.repository)
         observer.line(f"`{ledger.places.name}` has already ended, and nothing was run")
         return

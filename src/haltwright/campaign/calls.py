@@ -109,16 +109,20 @@ def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response
     if response.failure and not response.fault and clock.suspensions() > suspensions:
         response = replace(response, fault=Fault("suspended", response.failure))
     candidate = left if wanted.edits else wanted.commit
+    reply, has_edited = response.reply or Reply(), candidate != wanted.commit
+    is_empty = reply.but(usd=None) == Reply()
+    has_verdict = not wanted.edits and reply.verdict and not response.failure
     return response, CallFinished(
         key=wanted.key,
         role=wanted.role,
         agent=agent.label,
         tree=campaign.repository.tree_id(wanted.commit),
         candidate=candidate,
-        reply=response.reply or Reply(),
+        reply=reply,
         replied=response.reply is not None,
         failure=response.failure,
-        last_words=response.last_words if wanted.edits and left == wanted.commit else "",
+        unanswered=not has_edited and (is_empty or bool(response.failure)),
+        last_words="" if has_edited or has_verdict else response.last_words,
         discarded_edits=left != candidate,
         usd=response.cost.usd,
         notional=response.cost.notional,

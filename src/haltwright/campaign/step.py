@@ -65,6 +65,7 @@ class Feedback:
     objections: tuple[Objection, ...] = ()
     challenged: bool = False  # it was green, and reviewers sent it back
     stage: int = 0  # where the repair begins
+    unanswered: bool = False  # a builder changed nothing, and failed or gave an empty reply
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,10 @@ class GivenUp:
     @property
     def reason(self) -> str:
         return one_line(self.attempts[-1].problems[0], 400)
+
+    @property
+    def unanswered(self) -> bool:
+        return self.attempts[-1].unanswered
 
     @property
     def persistent(self) -> tuple[Objection, ...]:
@@ -154,8 +159,8 @@ class _Attempts:
                 return Blocked(finished.reply.blocked, finished.reply.files)
             trees = map(campaign.repository.tree_id, (self._base, self._candidate))
             if len(set(trees)) == 1 and (work.owes_diff or finished.failure):
-                why = finished.failure or finished.last_words or "it said nothing"
-                return Feedback([f"the {role} changed nothing: {why}"])
+                problem = f"the {role} changed nothing: {finished.complaint or 'it said nothing'}"
+                return Feedback([problem], unanswered=finished.unanswered)
         return None
 
     def _without_reserved(self, candidate: str) -> str:

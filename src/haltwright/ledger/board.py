@@ -5,7 +5,7 @@ import itertools
 from haltwright.ledger.answers import read_answers
 from haltwright.ledger.state import State
 from haltwright.model.events import Event
-from haltwright.model.events.campaign import Amended, Answered
+from haltwright.model.events.campaign import Amended, Answered, Resumed
 from haltwright.model.events.phases import PhasesTallied
 from haltwright.model.events.steps import GaveUp, Landed, StepOpened
 from haltwright.model.events.tasks import PlanRead, TasksUndone
@@ -33,6 +33,13 @@ def _outcomes(state: State) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
     steps: dict[str, list[str]] = {}
     events = state.among(PlanRead, StepOpened, Landed, GaveUp, TasksUndone, Answered, Amended)
+    # A failure for want of an agent's answer stands only until the campaign is resumed.
+    this_run = {event.step for event in state.since(Resumed) if isinstance(event, GaveUp)}
+    events = [
+        event
+        for event in events
+        if not (isinstance(event, GaveUp) and event.unanswered and event.step not in this_run)
+    ]
     # Answers in a row are read together, since a later ruling withdraws an earlier one.
     for by_person, group in itertools.groupby(events, lambda e: isinstance(e, Answered | Amended)):
         if by_person:

@@ -31,7 +31,8 @@ class CallFinished(Event):
     reply: Reply
     failure: str = ""
     replied: bool = True  # whether it gave a JSON object at all
-    last_words: str = ""  # what an editing role that changed nothing said, or was refused
+    unanswered: bool = False  # it made no edit that counts, and failed or gave an empty reply
+    last_words: str = ""  # what it said or was refused, if it left no edit and no verdict
     void: bool = False  # it failed through no fault of the agent's, and is made again
     discarded_edits: bool = False  # a read-only role changed the tree
     usd: float | None = None  # None when the cost is unknown
@@ -39,8 +40,16 @@ class CallFinished(Event):
     tokens: int = 0  # of every kind
     seconds: float = 0
 
+    @property
+    def complaint(self) -> str:
+        """How the call failed and what the agent last said, as far as either is known."""
+        if not self.failure or self.last_words in self.failure:
+            return self.failure or self.last_words
+        return f"{self.failure}; it said: {self.last_words}"
+
     def headline(self) -> str:
-        said = self.failure or self.reply.blocked or self.reply.summary or self.reply.verdict
+        failure = self.complaint if self.unanswered else self.failure
+        said = failure or self.reply.blocked or self.reply.summary or self.reply.verdict
         if said == self.reply.verdict and self.reply.findings:
             said = f"{said}: {self.reply.findings[0]}"
         note = " (its edits were discarded)" if self.discarded_edits else ""

@@ -70,6 +70,7 @@ class GaveUp(Event):
     step: str
     reason: str
     blocked: bool = False  # it needs a person
+    unanswered: bool = False  # a task's agent did not work, so the next run tries the task again
     objections: tuple[Objection, ...] = ()
 
     def headline(self) -> str:

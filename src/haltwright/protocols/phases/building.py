@@ -33,7 +33,7 @@ def build(phase: Phase, approved: ScopeApproved) -> None:
             tries = count(len(result.attempts), "attempt")
             again = "`haltwright answer --note TEXT` tries again, and `--revise TEXT` rescopes it."
             why = f"{sentence(result.reason)} See {path}. {again}"
-            phase.block("build", f"not kept after {tries}: {why}")
+            phase.block("build", f"not kept after {tries}: {why}", silence=result.unanswered)
         case Blocked():
             pending = candidate_of(result.pending) if result.pending else None
             reason = f"{sentence(result.reason)} {_ways_on(result)}"

@@ -78,13 +78,15 @@ def _build_again(phase: Phase, blocked: PhaseBlocked) -> bool:
     said = read_answers(state.after(blocked))
     approved = next(each for each in phase.history[::-1] if isinstance(each, ScopeApproved))
     moved = approved.parent != phase.parent
+    # If the implementer was silent there is nothing to replay; if a refuter was, the work is kept.
+    afresh = not blocked.pending if blocked.silence else any(map(may_help, state.after(blocked)))
     if said.revision:
         send_back(phase, "person", [said.revision])
     elif said.approved and not moved and (made := pending_of(phase.campaign, blocked)):
         finish(phase, approved, made.but(said=(*made.said, "person: kept it without the refuters")))
     elif more := [*said.allowed_paths, *(blocked.needs if said.approved else ())]:
         approve(phase, approved.scope, (*approved.by, "person"), also=more)
-    elif moved or (not blocked.silence and any(map(may_help, state.after(blocked)))):
+    elif moved or afresh:
         approve(phase, approved.scope, approved.by)
     else:
         build(phase, approved)  # what was paid for is replayed, under the limits as they now are

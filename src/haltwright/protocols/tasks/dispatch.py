@@ -12,8 +12,9 @@ from haltwright.campaign.merging import Merge, merge, packed
 from haltwright.campaign.plan_file import PlanFile
 from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
 from haltwright.campaign.task_records import announce_end, announce_start
+from haltwright.campaign.unanswered import require_working_agents
 from haltwright.ledger.board import board
-from haltwright.model.events.steps import GaveUp, Landed, StepOpened
+from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
 from haltwright.model.events.tasks import Queued
 from haltwright.plans.schedule import Unit, startable, units
 from haltwright.protocols.tasks.pipeline import work_on
@@ -124,6 +125,7 @@ class Dispatcher:
             if not opened:
                 budget.require_money(campaign)
                 budget.require_time(campaign)
+                require_working_agents(state)
                 name = f"{unit.id}#{len(earlier) + 1}" if earlier else unit.id
                 new = StepOpened(step=name, base=state.head, title=unit.title, task=unit.id)
                 opened = campaign.record(new.but(focus={"tasks": unit.ids}))
@@ -135,5 +137,10 @@ class Dispatcher:
             blocked = isinstance(result, Blocked) or result.attempts[-1].challenged
             needs = ", ".join(result.files) if isinstance(result, Blocked) else ""
             reason = f"{result.reason} (it needs {needs})" if needs else result.reason
-            self._campaign.record(GaveUp(step=opened.step, reason=reason, blocked=blocked))
+            # Whatever it replies, a builder that has yet to change one file has not worked.
+            has_never_built = isinstance(result, GivenUp) and not self._state.last(Judged)
+            unanswered = result.unanswered or has_never_built
+            self._campaign.record(
+                GaveUp(step=opened.step, reason=reason, blocked=blocked, unanswered=unanswered)
+            )
         announce_end(self._campaign, opened)
