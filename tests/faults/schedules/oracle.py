@@ -42,6 +42,15 @@ def reasons_not_done(project, commit, suite, has_plan):
         return reasons
 
 
+def broken_branches(project):
+    """The branches with a source file that the tests are certain to fail on."""
+    branches = project.git("for-each-ref", "--format=%(refname)", "refs/heads").splitlines()
+    search = ["git", "grep", "--files-with-matches", "wrong", *branches, "--", "src"]
+    found = subprocess.run(search, cwd=project.path, env=project.env, capture_output=True)
+    assert found.returncode in (0, 1), found.stderr
+    return found.stdout.decode()
+
+
 def lost_races(project, commit, log):
     """How often racy code was seen to fail with the sources of this commit."""
     if not log:

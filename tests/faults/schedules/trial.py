@@ -168,6 +168,8 @@ class Trial:
         self.escalated = self._lines("escalated") if is_waiting else []
         if result.code in (0, 1, 3):
             self._note_ending(result.json, undisturbed=not faults)
+        broken = oracle.broken_branches(self.project)
+        require(not broken, "a change that breaks the tests has landed", broken)
         require((result.code == 0) == (outcome == "converged"), "the exit code is wrong")
         if outcome == "converged":
             self._check_converged(result.json["head"], commits)
