@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.phases import roadmaps
 from tests.support.project import predicate
 
 # `test_price` needs a service, which is a file here. Each line of `world/script` that is left
@@ -134,3 +135,24 @@ def test_a_red_suite_that_gives_only_an_exit_code_never_converges(project):
     result = project.run("--agent", solver(project, BROKEN))
     assert result.json["outcome"] == "diverged"
     assert "gives only an exit code" in result.json["reason"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("mode", "item"), [("autonomous", "1"), ("tracks", "3")])
+def test_no_phase_is_kept_during_an_outage(project, mode, item):
+    """A phase is built on its scope's commit, and item 3 on a track's: neither is on the branch."""
+    check = '[checks.tests]\nrun = "sh run_tests"\nformat = "exit"\ncanary = false\n'
+    files = {
+        "haltwright.toml": roadmaps.CONFIG + check,
+        "run_tests": f"test ! -e {project.base}/down && ! grep -r BROKEN src",
+    }
+    script = f"""
+        if role == "explorer" and task == "{item}":
+            write(OUTSIDE / "down", "")
+        if role == "implementer" and task == "{item}":
+            write("src/{item}.txt", "BROKEN")
+    """
+    stopped = roadmaps.start(project, script, mode=mode, items=3, files=files)
+
+    assert (stopped.code, "environment has changed" in stopped.err) == (2, True)
+    assert not project.git("log", "--branches", "--oneline", "--", f"src/{item}.txt")

@@ -11,6 +11,7 @@ from haltwright.ledger.state import State
 from haltwright.model.config import Config
 from haltwright.model.events import Event
 from haltwright.model.events.campaign import Amended, Ended, Rebased, Resumed, Started
+from haltwright.model.events.phases import PhaseKept, ScopeApproved
 from haltwright.model.events.steps import Landed
 from haltwright.model.measurement import Counts
 from haltwright.model.observer import Observer
@@ -36,7 +37,7 @@ class Campaign:
         self.calls_under_way: list[str] = []  # the kind of each, guarded by `mutex`
         self._warned: set[str] = set()
         self._epoch = clock.awake() - state.elapsed
-        for event in state.among(Started, Rebased, Landed):
+        for event in state.among(Started, Rebased, Landed, PhaseKept, ScopeApproved):
             self._tell_meter(event)
 
     @property
@@ -93,10 +94,15 @@ class Campaign:
 
     def _tell_meter(self, event: Event) -> None:
         """The meter needs each commit's recorded results, to notice a changed environment."""
-        if isinstance(event, Started | Rebased | Landed):
-            commit = event.commit if isinstance(event, Landed) else event.base
+        recorded = self.meter.recorded
+        if isinstance(event, Started | Rebased | Landed | PhaseKept):
+            commit = event.base if isinstance(event, Started | Rebased) else event.commit
             for name, metric in event.metrics.items():
-                self.meter.recorded[commit, name] = Counts(metric, event.passed.get(name, 0))
+                recorded[commit, name] = Counts(metric, event.passed.get(name, 0))
+        elif isinstance(event, ScopeApproved):  # its base only adds a document to its parent
+            for name in self.meter.names:
+                if counts := recorded.get((event.parent, name)):
+                    recorded[event.base, name] = counts
 
     def _move_for(self, event: Event) -> tuple[str, str] | None:
         match event:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.judging import logs_of, one_log
-from haltwright.campaign.landing import measured, message
+from haltwright.campaign.landing import count_tests, measured, message
 from haltwright.campaign.step import Good
 from haltwright.model.config.agents import EDITING_ROLES
 from haltwright.model.events.phases import PhaseKept, ScopeApproved
@@ -49,7 +49,14 @@ def keep_phase(
     text = message(title, redact(approved.scope.summary), verdict.before, verdict.after)
     commit = repository.recommit(repository.write(made.commit, ours), [approved.parent], text)
     if track:
-        kept = PhaseKept(item=approved.item, track=track, commit=commit, waivers=made.waivers)
+        kept = PhaseKept(
+            item=approved.item,
+            track=track,
+            commit=commit,
+            metrics=verdict.after,
+            passed=count_tests(campaign.meter, made.commit)["passed"],
+            waivers=made.waivers,
+        )
         campaign.record(kept, keep=commit)
         show_track(campaign, track)
         return

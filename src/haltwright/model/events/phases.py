@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
 from haltwright.model.phase import Candidate, PhaseScope
 from haltwright.model.summary import TaskStatus
@@ -75,6 +76,8 @@ class PhaseKept(Event):
     item: str
     track: str
     commit: str
+    metrics: Metrics = {}
+    passed: dict[str, int] = {}  # for each suite, how many tests
     waivers: tuple[Waiver, ...] = ()
 
     def headline(self) -> str:
