@@ -6,6 +6,10 @@ from benchmarks.timing import scratch_project, timed
 from tests.support.project import HALTWRIGHT
 
 FILES = 2000
+SETTINGS = {
+    "haltwright.toml": '[checks.ok]\nrun = "true"',
+    ".gitignore": "".join(f"*.suffix{n}\n" for n in range(150)),  # as long as the usual templates
+}
 
 
 def edited(word: str) -> dict[str, str]:
@@ -35,7 +39,7 @@ def cpu_seconds() -> float:
 if __name__ == "__main__":
     for files in (edited, renamed, moved):
         with scratch_project() as project:
-            project.create(files("old") | {"haltwright.toml": '[checks.ok]\nrun = "true"'})
+            project.create(files("old") | SETTINGS)
             project.write(dict.fromkeys(files("old")) | files("new"))
             began = cpu_seconds()
             seconds = timed(project, HALTWRIGHT, "check")
