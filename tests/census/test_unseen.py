@@ -65,6 +65,23 @@ def test_an_ignored_file_that_a_check_builds_is_not_missing(project):
     assert project.check(change).json["verdict"] == "accept"
 
 
+def test_only_the_projects_own_rules_object_to_a_committed_file(project):
+    project.create(SHOP | {"shop/.gitignore": "*.tmp\n!keep.tmp\n"})
+    project.write({".git/info/exclude": "mine.txt\n"})
+    new = {path: path for path in ("shop/a.tmp", "shop/keep.tmp", "b.tmp", "mine.txt", "lib/c")}
+    project.write(new)
+    project.git("add", "--force", *new)
+    assert set(findings(project.check({}, "--staged"), "ignored-file")) == {"shop/a.tmp", "lib/c"}
+
+
+def test_a_fix_that_moves_code_to_an_ignored_folder_is_set_aside(project):
+    move = "mkdir shop/lib; mv shop/cli.py shop/lib/export.py"
+    config = f'until = ["old == 0"]\n[checks.old]\nrun = "test ! -e shop/cli.py"\nfix = "{move}"'
+    result = project.create(SHOP | {"haltwright.toml": config}).run()
+    assert result.json["outcome"] != "converged"
+    assert ".gitignore hides it" in result.err
+
+
 def run_task(project, script):
     project.create(SHOP | {"PLAN.md": "- [ ] 1.1 Move the export\n"})
     agent = project.agent(f"if role == 'engineer':\n    {script}")
@@ -144,6 +161,7 @@ def runs(project):
     return lambda: [line.split() for line in log.read_text().splitlines()]
 
 
+@pytest.mark.slow
 def test_check_notices_tests_that_need_an_ignored_file(project, runs):
     project.create(CATALOG).write(BUILT)
     harmless = project.check({"other.py": "A = 1\n"})

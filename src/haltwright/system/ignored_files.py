@@ -2,12 +2,16 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Iterator
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
 
-from haltwright.system.git import Git
+from haltwright.system import files
+from haltwright.system.git import Git, GitError
+from haltwright.system.repository import Repository
+from haltwright.system.tree import Tree
 
 _MOST_IN_A_FOLDER = 5000  # a larger one holds downloads or data, and is not searched
 _CACHE_NAMES = ("__pycache__", "node_modules", "site-packages")
@@ -36,6 +40,32 @@ def ignored_files(git: Git, directory: str, skipped: Collection[str]) -> list[st
         if len(inside) <= _MOST_IN_A_FOLDER:
             found.update(inside)
     return sorted(posixpath.relpath(path, directory or ".") for path in found)
+
+
+def hidden_by(
+    repository: Repository, tree: Tree, ignore_files: Iterable[str], paths: Iterable[str]
+) -> set[str]:
+    """The paths that git would ignore if these files of a tree were its only .gitignore files."""
+    # The leading `./` keeps a name that starts with a colon from being read as a pathspec.
+    asked = {f"./{repository.from_top(path)}": path for path in paths}
+    if not asked or not (ignore_files := list(ignore_files)):
+        return set()
+    with tempfile.TemporaryDirectory(prefix="haltwright-") as folder:
+        for path in ignore_files:
+            copy = Path(folder, repository.from_top(path)).with_name(".gitignore")
+            files.publish(copy, tree.text(path))
+        git = Git(Path(folder), {"GIT_DIR": str(repository.git_dir), "GIT_WORK_TREE": folder})
+        request = os.fsencode("".join(f"{path}\0" for path in asked))
+        answer = git.attempt("check-ignore", "-zv", "--no-index", "--stdin", stdin=request)
+    if answer.returncode > 1:  # 1 means that none is ignored
+        raise GitError(f"`git check-ignore` failed: {os.fsdecode(answer.stderr)}")
+    fields = os.fsdecode(answer.stdout).split("\0")[:-1]
+    return {
+        asked[path]
+        for source, pattern, path in zip(fields[::4], fields[2::4], fields[3::4], strict=True)
+        # Any other source is the user's own list, which has an absolute path.
+        if not (pattern.startswith("!") or os.path.isabs(source))
+    }
 
 
 def is_private(path: str) -> bool:

@@ -1,13 +1,10 @@
 """Objects to a new file that `.gitignore` hides. `git add` leaves it out, and linters skip it."""
 
-import functools
-import posixpath
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.guards.frozen.ignores import is_ignored, patterns_in
 from haltwright.judge.rules import Breach, guard
-from haltwright.source.imports.base import folders_above
+from haltwright.system.ignored_files import hidden_by
 
 
 @guard(
@@ -17,17 +14,11 @@ from haltwright.source.imports.base import folders_above
     "generated, build it in `setup` or in a check. If it is not needed, delete it.",
 )
 def ignored_file(change: Change) -> Iterator[Breach]:
-    @functools.cache
-    def patterns(folder: str) -> list[tuple[bool, list[str]]]:
-        above = sorted(folders_above(posixpath.join(folder, ".gitignore")), key=len)
-        files = [posixpath.join(parent, ".gitignore") for parent in above]
-        return [pattern for file in files for pattern in patterns_in(change.head, file)]
-
-    def is_hidden(path: str) -> bool:
-        return is_ignored(path, patterns(posixpath.dirname(path)))
-
-    for path, file in change.files.items():
-        if not file.old and is_hidden(path):
-            was_hidden = (origin := change.old_path(path)) != path and is_hidden(origin)
-            if not was_hidden:
-                yield Breach("This file is new, and .gitignore hides it.", path)
+    if not (added := [path for path, file in change.files.items() if not file.old]):
+        return
+    ignore_files = [path for path in change.head.entries if f"/{path}".endswith("/.gitignore")]
+    hidden = hidden_by(change.repository, change.head, ignore_files, change.files)
+    moved_from = {new: old for old, new in change.moves.files.items()} if hidden else {}
+    for path in added:
+        if path in hidden and moved_from.get(path) not in hidden:
+            yield Breach("This file is new, and .gitignore hides it.", path)
