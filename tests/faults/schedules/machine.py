@@ -1,5 +1,6 @@
 """The state machine from which Hypothesis draws schedules."""
 
+from itertools import permutations
 from unittest.mock import Mock
 
 from hypothesis import HealthCheck, Phase, seed, settings
@@ -20,10 +21,11 @@ _FAULT = st.one_of(
     st.tuples(_one_of(*world.FAULTS), st.just("agent"), _one_of(*range(1, 7))),
     st.tuples(_one_of(*world.FAULTS), st.just("suite"), _one_of(*range(1, 7))),
     st.tuples(st.just("flake"), st.just("suite"), _one_of(1, 2, 3)),
+    st.tuples(st.just("escalation"), st.just("build"), _one_of(1, 2)),
     st.tuples(st.just("kill"), st.just("process"), _one_of(*range(1, 250))),
 )
 _FAULTS = st.lists(_FAULT, max_size=3)
-_ANSWERS = st.lists(_one_of(*world.ANSWERS), min_size=1, max_size=3)
+_ANSWERS = _one_of(["approve"], ["revise"], *map(list, permutations(world.ANSWERS, 2)))
 _SETTINGS = settings(
     max_examples=2,
     stateful_step_count=5,
@@ -50,15 +52,15 @@ class CampaignMachine(RuleBasedStateMachine):
     )
     def start(self, edits, verdicts, faults, answers):
         self.play("start", self.protocol, self.suite, edits, verdicts)
-        self.play("run", faults)
-        self.play("answer", answers)
+        self.run_and_answer(faults, answers)
 
     @rule(faults=_FAULTS)
     def run(self, faults):
         self.play("run", faults)
 
-    @rule(answers=_ANSWERS)
-    def answer(self, answers):
+    @rule(faults=_FAULTS, answers=_ANSWERS)
+    def run_and_answer(self, faults, answers):
+        self.play("run", faults)
         self.play("answer", answers)
 
     @rule(action=_one_of("branch-commit", "branch-undo", "stash", "main-commit"))
@@ -70,8 +72,9 @@ class CampaignMachine(RuleBasedStateMachine):
         self.play("person", action)
         self.play("update", faults)
 
-    @rule(forget=_one_of(False, False, True))
-    def clean(self, forget):
+    @rule(action=_one_of("branch-commit", "stash"), forget=st.booleans())
+    def clean(self, action, forget):
+        self.play("person", action)
         self.play("clean", forget)
 
     @rule()

@@ -222,7 +222,7 @@ class Trial:
 
     def _calm_down(self):
         self.world.write({"down": "0\n", "steady": ""})
-        for pattern in ("flake", *(f"on/{counted}-*" for counted in world.PER_COMMAND)):
+        for pattern in ("flake", "escalate", *(f"on/{counted}-*" for counted in world.PER_COMMAND)):
             for path in self.world.path.glob(pattern):
                 path.unlink()
 

@@ -53,6 +53,7 @@ VERDICTS = ("approve", "revise", "escalate")
 _OUTAGE = '[ -e "$WORLD/called" ] && echo {} > "$WORLD/down"'
 FAULTS = {
     "flake": ': > "$WORLD/flake"',
+    "escalation": ': > "$WORLD/escalate"',  # by the next reviewer who reads finished work
     "short-outage": _OUTAGE.format(3),
     "long-outage": _OUTAGE.format(1000),
     "kill": 'read pid < "$WORLD/pid" && kill -9 $pid && killed=yes',
@@ -94,6 +95,7 @@ case $HALTWRIGHT_ROLE in
   author) echo "It is tidy." >> SPEC.md ;;
   skeptic | refuter)
     event review
+    rm "$WORLD/escalate" 2>/dev/null && verdict=escalate
     [ $verdict != escalate ] || ls src/edit* > "$WORLD/escalated" ;;
   contrarian | architect | integrator | auditor | red_team) event review ;;
 esac
