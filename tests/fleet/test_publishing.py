@@ -36,7 +36,8 @@ def hosted(shop, project, forge, kind):
 
 
 def finished(shop, forge, kind):
-    checkout = shop.service("a", files={"haltwright.toml": CAMPAIGN})
+    withheld = f'withhold_env = ["{VARIABLES[kind][1]}"]\n'  # `pr` must still get its token
+    checkout = shop.service("a", files={"haltwright.toml": withheld + CAMPAIGN})
     hosted(shop, checkout, forge, kind)
     checkout.git("remote", "set-url", "origin", f"{forge.url}/shop/a.git")
     solver = f"{SOLVER}    reply(summary={LOUD!r})\n"
