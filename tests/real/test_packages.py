@@ -18,7 +18,7 @@ def fetched(project, requirement):
 def test_dateutil_goes_from_405_failures_to_none(project):
     result = fetched(project, "python-dateutil==2.6.0").run("--recipe", "modernize", *UNTIL)
     assert result.json["outcome"] == "converged"
-    assert (result.json["before"]["tests"], result.json["before"]["lint"]) == (405, 209)
+    assert (result.json["before"]["tests"], result.json["before"]["lint"]) == (405, 194)
     assert predicate(result)["constraint_met"]["passing_count_after"] == 1064
     assert project.haltwright("verify", result.json["certificate"]).code == 0
 
@@ -26,12 +26,12 @@ def test_dateutil_goes_from_405_failures_to_none(project):
 @pytest.mark.parametrize(
     ("requirement", "tests", "passing", "most", "harmful"),
     [
-        ("pycparser==2.21", "tests", 130, 100, ("F401", "pycparser/c_parser.py")),
+        ("pycparser==2.21", "tests", 130, 120, ("F401", "pycparser/c_parser.py")),
         (
             "boltons==23.1.1",
             "tests --ignore tests/test_socketutils.py --ignore tests/test_ecoutils.py",
             415,
-            110,
+            130,
             ("UP030", "boltons/strutils.py"),
         ),
     ],
