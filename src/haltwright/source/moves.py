@@ -94,6 +94,11 @@ class Moves:
         added = [path for path in self._paths if path in head.files and path not in base.files]
         if not (gone and added):
             return {}
+        # Scoring compares every pair, so files that kept their name and content are paired first.
+        origins, targets = _by_name_and_content(base, gone), _by_name_and_content(head, added)
+        intact = {origins[key]: targets[key] for key in origins if key in targets}
+        taken = {*intact, *intact.values()}
+        gone, added = ([path for path in paths if path not in taken] for paths in (gone, added))
         shared = Counter((old.path, new.path) for old, new in self.pairs.items())
         sizes = Counter(symbol.path for symbol in self.before)
         lines = {
@@ -109,7 +114,7 @@ class Moves:
             kept = shared[old, new] / (sizes[old] or 1)
             return max(kept, overlap(lines[old], lines[new])) + same_name / 20
 
-        return dict(_best(gone, added, likeness, 0.51))
+        return intact | dict(_best(gone, added, likeness, 0.51))
 
     @functools.cached_property
     def modules(self) -> dict[str, str]:
@@ -130,6 +135,13 @@ class Moves:
             return False
         was = Counter(tuple(self.names.get(t, t) for t in it) for it in _statements(self._old))
         return was == Counter(_statements(self._new))
+
+
+def _by_name_and_content(tree: Tree, paths: list[str]) -> dict[tuple[str, str], str]:
+    """Each path under its file name and blob, unless another one has the same."""
+    keys = {path: (posixpath.basename(path), tree.files[path]) for path in paths}
+    counts = Counter(keys.values())
+    return {key: path for path, key in keys.items() if counts[key] == 1}
 
 
 def _likeness(old: Symbol, new: Symbol) -> float:
