@@ -1,6 +1,5 @@
 """The state machine from which Hypothesis draws schedules."""
 
-from itertools import permutations
 from unittest.mock import Mock
 
 from hypothesis import HealthCheck, Phase, seed, settings
@@ -25,7 +24,8 @@ _FAULT = st.one_of(
     st.tuples(st.just("kill"), st.just("process"), _one_of(*range(1, 250))),
 )
 _FAULTS = st.lists(_FAULT, max_size=3)
-_ANSWERS = _one_of(["approve"], ["revise"], *map(list, permutations(world.ANSWERS, 2)))
+_RULINGS = (["approve"], ["revise"], ["approve", "revise"], ["revise", "approve"])
+_ANSWERS = _one_of(*_RULINGS, *([*rulings, "note"] for rulings in _RULINGS))
 _SETTINGS = settings(
     max_examples=2,
     stateful_step_count=5,
