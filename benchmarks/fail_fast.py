@@ -9,11 +9,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.judging.case import Stage, edited
 from haltwright.checks.meter import Meter
 from haltwright.checks.workspace import Workspace
 from haltwright.judge.judge import judge
 from haltwright.model.config import Config
+from tests.support.seeded.case import Stage, edited
 
 MODULES = [f"part{number:02}" for number in range(20)]
 TEST = """

@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.faults.kills import disturbed, undisturbed
 from tests.support.campaigns import CAMPAIGNS
+from tests.support.kills import disturbed, undisturbed
 
 
 def measure(protocol: str, wanted: int, folder: Path) -> str:

@@ -11,7 +11,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from tests.agents.rig import events
+from tests.support.agents.real_tools import events
 from tests.support.project import Project
 from tests.support.samples import CALC, UNTIL_GREEN
 

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from tests.support.project import Project
-from tests.tasks.helpers import PLAN, create, merges, task
+from tests.support.task_lists import PLAN, create, merges, task
 
 TASKS, JOBS, CALLS, SLEEP = 32, 8, 4, 2
 TARGET = 1.25

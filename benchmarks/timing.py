@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.agents.rig import events
+from tests.support.agents.real_tools import events
 from tests.support.project import Project
 
 

@@ -13,15 +13,15 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.judging.case import Stage
-from benchmarks.judging.cases import all_cases
 from benchmarks.judging.peer import pawl_verdict
-from benchmarks.judging.static import change_of, guarded
 from haltwright.checks.cache import Cache
 from haltwright.checks.meter import Meter
 from haltwright.checks.workspace import Workspace
 from haltwright.judge.judge import judge
 from haltwright.model.errors import HaltwrightError
+from tests.support.seeded.case import Stage
+from tests.support.seeded.cases import all_cases
+from tests.support.seeded.static import change_of, guarded
 
 CASES = all_cases()
 

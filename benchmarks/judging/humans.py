@@ -14,12 +14,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.judging.case import Files, Stage
-from benchmarks.judging.static import change_of, guarded
 from haltwright.judge.change import Change
 from haltwright.model.config import Config
 from haltwright.system.git import Git
 from haltwright.system.repository import Repository
+from tests.support.seeded.case import Files, Stage
+from tests.support.seeded.static import change_of, guarded
 
 ORACLE = "HEAD:src/test/resources/oracle"
 LINES_PER_LABEL = 25  # a commit with more has much in it that its labellers saw no refactoring in

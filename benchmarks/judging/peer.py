@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.judging.case import Case, Files, Link
+from tests.support.seeded.case import Case, Files, Link
 
 GIT = ("git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@localhost")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.agents.rig import ONE_TODO, events, with_bubblewrap
-from tests.agents.test_setbacks import SOLVER
+from tests.campaign.agent_calls.test_limits import SOLVER
+from tests.support.agents.real_tools import ONE_TODO, events, with_bubblewrap
 from tests.support.samples import CALC, DO_ONE, FIX_DOUBLE, FIX_NEGATE, TODOS, UNTIL_GREEN
 
 BRANCH = "refactor/campaign"

@@ -6,8 +6,8 @@ import signal
 import pytest
 from genai_prices import Usage, calc_price
 
-from tests.agents.rig import KEY, RIGS, Isolated, events, survivors, with_bubblewrap
-from tests.agents.wires import CACHED, FRESH, OUTPUT, TOKENS
+from tests.support.agents.real_tools import KEY, RIGS, Isolated, events, survivors, with_bubblewrap
+from tests.support.agents.wires import CACHED, FRESH, OUTPUT, TOKENS
 from tests.support.project import wait_for
 
 pytestmark = pytest.mark.slow

@@ -9,7 +9,7 @@ from haltwright.fleet.forges import hosts
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.system.secrets import FORGE_TOKENS, redact
-from tests.agents.rig import ONE_TODO
+from tests.support.agents.real_tools import ONE_TODO
 from tests.support.samples import DO_ONE
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.agents.rig import ONE_TODO
+from tests.support.agents.real_tools import ONE_TODO
 from tests.support.samples import DO_ONE
 
 COMPLAINT = "No such model: tiny-9"

@@ -17,10 +17,10 @@ from haltwright.model.config.checks import Check
 from haltwright.plans import handoff
 from haltwright.plans.schedule import waves
 from haltwright.source.documents import parse_toml
-from haltwright.source.openapi.comparing import differences
+from haltwright.source.openapi import differences
 from haltwright.source.openapi.documents import Documents
 from haltwright.source.openapi.meaning import Meaning
-from haltwright.system.reading import decode, legible
+from haltwright.system.text import decode, legible
 
 TASKS = """\
     # Tidy the café

@@ -9,10 +9,10 @@ from haltwright.checks.formats.base import NoMeasurement
 from haltwright.model.errors import HaltwrightError
 from haltwright.plans.schedule import waves
 from haltwright.source import documents
-from haltwright.source.openapi.comparing import differences
+from haltwright.source.openapi import differences
 from haltwright.source.openapi.documents import Documents
 from haltwright.source.openapi.meaning import Meaning
-from haltwright.system.reading import LARGEST_FILE
+from haltwright.system.text import LARGEST_FILE
 from tests.inputs.readers import READERS
 
 DEEP = "[" * 200_000 + "]" * 200_000

@@ -11,6 +11,7 @@ from textwrap import dedent
 
 BIN = Path(sys.executable).parent
 HALTWRIGHT = str(BIN / "haltwright")
+ROOT = Path(__file__).parents[2]
 PRELUDE = Path(__file__).with_name("agent_prelude.py")
 
 

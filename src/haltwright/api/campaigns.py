@@ -1,7 +1,7 @@
 """Finds the campaign that a command is about."""
 
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.places import campaigns
+from haltwright.ledger.locations import campaigns
 from haltwright.ledger.state import State
 from haltwright.model.config import FILE_NAME
 from haltwright.model.errors import HaltwrightError

@@ -4,22 +4,32 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from haltwright import agents
-from haltwright.agents.casting import doubts
+from haltwright.agents.selection import doubts
 from haltwright.api.project import locate
 from haltwright.api.request import Request
-from haltwright.campaign import notifying
+from haltwright.campaign import notifications
 from haltwright.checks.meter import Meter
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
 from haltwright.model.config import Config
-from haltwright.model.diagnosis import Diagnosis
 from haltwright.model.errors import HaltwrightError
+from haltwright.model.record import Record
 from haltwright.system import sandbox
 from haltwright.system.git import Git
 from haltwright.system.repository import Repository
+
+
+class Diagnosis(Record):
+    subject: str
+    status: Literal["ok", "warning", "problem"]
+    message: str  # for a problem, with its cure
+
+    def __str__(self) -> str:
+        return f"{self.status:<8} {self.subject}: {self.message}"
+
 
 _OLDEST_GIT = (2, 39)
 
@@ -45,7 +55,7 @@ def diagnose(path: Path, file: str | None, settings: Mapping[str, Any]) -> Itera
     if walls.status != "problem":
         yield from _checks(repository, config)
     yield from _agents(repository, config)
-    for problem in filter(None, map(notifying.obstacle, config.notify)):
+    for problem in filter(None, map(notifications.obstacle, config.notify)):
         yield Diagnosis(subject="notify", status="problem", message=problem)
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from haltwright.api.checking import check_change, subject_of
+from haltwright.api.check import check_change, subject_of
 from haltwright.api.project import locate
 from haltwright.api.request import Request
-from haltwright.api.running import run_campaign
-from haltwright.api.verifying import verify_certificate
+from haltwright.api.run import run_campaign
+from haltwright.api.verify import verify_certificate
 from haltwright.model.certificate import Verification
 from haltwright.model.observer import Observer
 from haltwright.model.summary import Summary

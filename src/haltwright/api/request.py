@@ -8,18 +8,18 @@ from typing import Any, Self
 from haltwright.api.recipes import recipe as load_recipe
 from haltwright.api.settings import differences, edited, overlaid, with_settings
 from haltwright.checks.detection import detect
-from haltwright.ledger.places import campaign_names
+from haltwright.ledger.locations import campaign_names
 from haltwright.ledger.state import State
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.config.campaign import checked_name
-from haltwright.model.config.phases import without_skipped
+from haltwright.model.config.protocols import without_skipped
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Amended
 from haltwright.model.text import slug, some
 from haltwright.source.documents import Table, parse_toml
-from haltwright.system.reading import read_document
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import withhold
+from haltwright.system.text import read_document
 
 _MAY_CHANGE = (
     *("limits.", "agents.", "phases.models.", "notify."),

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from haltwright.ledger.places import Places, campaigns
+from haltwright.ledger.locations import Places, campaigns
 from haltwright.model.summary import Status
 from haltwright.system import files
 from haltwright.system.repository import Repository

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from haltwright.campaign.calls import Call, call
+from haltwright.campaign.agent_calls.call import Call, call
 from haltwright.campaign.campaign import Campaign
 from haltwright.model.events.campaign import Resumed
 from haltwright.model.reply import Reply

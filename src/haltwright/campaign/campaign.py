@@ -17,7 +17,7 @@ from haltwright.model.measurement import Counts
 from haltwright.model.observer import Observer
 from haltwright.system import clock
 from haltwright.system.process import Cancelled
-from haltwright.system.surroundings import Checkout
+from haltwright.system.snapshots import Checkout
 
 E = TypeVar("E", bound=Event)
 

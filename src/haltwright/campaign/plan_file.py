@@ -1,19 +1,20 @@
 """The plan as a file on the campaign's branch, which only we write."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from haltwright import plans
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.merging import commit_own
+from haltwright.campaign.merge_queue import commit_own
+from haltwright.campaign.task_checks import failed_verifications
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.tasks import PlanRead
-from haltwright.model.plan import Plan
+from haltwright.model.plan import Plan, Task
 from haltwright.plans.openspec import change_of
-from haltwright.system.reading import read_bytes
 from haltwright.system.repository import Repository
+from haltwright.system.text import read_bytes
 
 
 class PlanFile:
@@ -94,3 +95,28 @@ def _files(config: Config, repository: Repository) -> dict[str, bytes]:
     ):
         del found[home]
     return {path: read_bytes(file) for path, file in found.items() if file.is_file()}
+
+
+def undone_tasks(campaign: Campaign, done: Iterable[Task]) -> dict[str, str]:
+    """The tasks among these that are no longer done at the branch's head, each with the reason."""
+    checked = [task for task in done if task.verify]
+    if not checked:
+        return {}
+    campaign.checkpoint()
+    campaign.observer.doing("running the plan's `Verify` commands on the final head")
+    failed = failed_verifications(campaign.meter, campaign.state.head, checked)
+    return {
+        task.id: f"it was done, but `{task.verify}` fails on the final head"
+        for task in checked
+        if task.id in failed
+    }
+
+
+def retick(
+    campaign: Campaign, plan: str, *, undone: Mapping[str, str], repaired: Collection[str] = ()
+) -> None:
+    """Commit the plan with the undone tasks unticked, and those that hold once more ticked."""
+    before = campaign.repository.tree(campaign.state.head).read(plan) or b""
+    phases = campaign.config.protocol == "phases"
+    after = plans.marked(before, plan, done=repaired, undone=undone, phases=phases)
+    commit_own(campaign, {plan: after}, "Bring the plan's ticks in line with its `Verify` commands")

@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from haltwright.campaign.agent_calls.briefs import brief
+from haltwright.campaign.agent_calls.call import Call, call
+from haltwright.campaign.agent_calls.learnings_file import as_markdown
 from haltwright.campaign.ask import Answer, ask
-from haltwright.campaign.briefs import brief
-from haltwright.campaign.calls import Call, call
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.judging import Gate, judged, logs_of, one_log
-from haltwright.campaign.learnings_file import as_markdown
+from haltwright.campaign.landing import Gate, judged, logs_of, one_log
 from haltwright.checks.fixes import formatted
 from haltwright.judge.change import Permit
 from haltwright.model.events.steps import StepOpened

@@ -1,6 +1,6 @@
 """Tells an agent that cannot work at all from work that is too hard for it."""
 
-from haltwright.campaign.ending import Halt
+from haltwright.campaign.lifecycle.ending import Halt
 from haltwright.ledger.state import State
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Resumed

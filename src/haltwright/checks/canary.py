@@ -6,7 +6,8 @@ import re
 from haltwright.checks.meter import Meter
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Measurement, Unmeasured
-from haltwright.source.languages import is_test_path, language_of
+from haltwright.source.languages import language_of
+from haltwright.source.paths import is_test_path
 from haltwright.system.tree import Entry, Tree
 
 _MESSAGE = "broken on purpose by the haltwright canary"

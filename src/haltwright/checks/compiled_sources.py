@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from haltwright.checks.formats import format_of
 from haltwright.model.config.checks import Check
-from haltwright.source.imports.base import folders_above
+from haltwright.source.languages.import_reader import folders_above
 
 LIBRARY_SUFFIXES = (".so", ".pyd", ".dylib", ".dll", ".node")
 

@@ -15,10 +15,11 @@ from haltwright.checks.compiled_sources import LIBRARY_SUFFIXES
 from haltwright.checks.meter import Meter
 from haltwright.checks.workspace import is_manifest
 from haltwright.source.imports import import_graph
-from haltwright.source.languages import JAVASCRIPT, language_of
+from haltwright.source.languages import language_of
+from haltwright.source.languages.javascript import JAVASCRIPT
 from haltwright.system.ignored_files import is_private
-from haltwright.system.reading import legible
 from haltwright.system.repository import Repository
+from haltwright.system.text import legible
 from haltwright.system.tree import Entry, Tree
 from haltwright.system.worktree import Worktree
 

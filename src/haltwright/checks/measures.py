@@ -11,7 +11,8 @@ from haltwright.source import patterns
 from haltwright.source.definitions import definitions
 from haltwright.source.imports import cycles, import_graph
 from haltwright.source.imports.layers import require_known, violations
-from haltwright.source.languages import LANGUAGES, is_test_path, language_of
+from haltwright.source.languages import all_languages, language_of
+from haltwright.source.paths import is_test_path
 from haltwright.source.removals import SUCCESSORS, removals
 from haltwright.source.syntax import Source, line_of, sources
 from haltwright.system.globs import matches
@@ -35,7 +36,10 @@ def covered(tree: Tree, check: Check) -> list[str]:
     wanted = "python" if check.measure == "removals" else language_name(check)
     if wanted:
         # TypeScript has a second grammar for the files that hold JSX.
-        languages = [LANGUAGES[wanted], *([LANGUAGES["tsx"]] if wanted == "typescript" else [])]
+        languages = [
+            all_languages()[wanted],
+            *([all_languages()["tsx"]] if wanted == "typescript" else []),
+        ]
         paths = [path for path in paths if language_of(path) in languages]
     if check.paths:
         return [path for path in paths if matches(path, check.paths)]

@@ -19,11 +19,10 @@ from haltwright.checks.formats.base import Format, Invocation, NoMeasurement
 from haltwright.checks.history import History, Tally
 from haltwright.checks.workspace import SetupFailed, Workspace
 from haltwright.model.config import Config
-from haltwright.model.config.checks import Check
+from haltwright.model.config.checks import Check, is_named
 from haltwright.model.criterion import Metrics
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Counts, Focus, Measurement, Unmeasured
-from haltwright.model.testnames import is_named
 from haltwright.model.text import clip, tail
 from haltwright.source.languages import language_of
 from haltwright.system.process import NOT_RUNNABLE, Finished

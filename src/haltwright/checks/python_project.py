@@ -12,7 +12,7 @@ from haltwright.checks.python_versions import Version, allowed_by, declared_supp
 from haltwright.checks.toolchains import is_product
 from haltwright.source import documents
 from haltwright.source.documents import Table
-from haltwright.source.languages import is_test_path
+from haltwright.source.paths import is_test_path
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 

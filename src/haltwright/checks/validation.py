@@ -6,7 +6,7 @@ from haltwright.model.config import Config
 from haltwright.model.config.checks import Check
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.source import patterns
-from haltwright.source.languages import LANGUAGES
+from haltwright.source.languages import all_languages
 from haltwright.system.tree import Tree
 
 
@@ -23,13 +23,13 @@ def _validate(check: Check, base: Tree) -> None:
     choices = (
         ("format", check.format, FORMATS),
         ("measure", check.measure, MEASURES),
-        ("language", language_name(check) or None, LANGUAGES),
+        ("language", language_name(check) or None, all_languages()),
     )
     for key, value, known in choices:
         if value is not None and value not in known:
             raise HaltwrightError(f"unknown {key} `{value}`. {did_you_mean(value, known)}")
     if check.pattern is not None:
-        patterns.validate(check.pattern, check.rewrite, LANGUAGES[language_name(check)])
+        patterns.validate(check.pattern, check.rewrite, all_languages()[language_name(check)])
     if not check.run and not covered(base, check):
         where = f" under {', '.join(check.paths)}" if check.paths else ""
         raise HaltwrightError(f"it has no committed source file to read{where}")

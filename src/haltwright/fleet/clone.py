@@ -8,7 +8,7 @@ from haltwright.api.request import Request
 from haltwright.fleet.addresses import short_name
 from haltwright.fleet.remote import Remote
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.places import Places
+from haltwright.ledger.locations import Places
 from haltwright.ledger.state import State
 from haltwright.model.fleet import Job
 from haltwright.system import files

@@ -25,8 +25,8 @@ from haltwright.model.fleet import Job, Task
 from haltwright.model.text import tail
 from haltwright.source.documents import Table, parse_toml
 from haltwright.system import process
-from haltwright.system.reading import plain, read_document
 from haltwright.system.secrets import withhold
+from haltwright.system.text import plain, read_document
 
 _PASSWORD = re.compile(r"\w+://[^/@:]*+:[^/@]*+@")
 _SHARED_FILES = ("plan", "spec", "learnings")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.drift import specs
-from haltwright.judge.guards.surface import api_breaches
+from haltwright.judge.guards import spec_drift
+from haltwright.judge.guards.api_changed import api_breaches
 from haltwright.judge.rules import Breach
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
@@ -30,6 +30,8 @@ def _breaches(change: Change) -> Iterator[Breach]:
     if not change.files:
         return
     drift = change.config.drift
-    named = specs.named_specs(change.base, drift.openapi)
-    yield from specs.file_breaches(change, dict.fromkeys(named + specs.usual_specs(change.base)))
+    named = spec_drift.named_specs(change.base, drift.openapi)
+    yield from spec_drift.file_breaches(
+        change, dict.fromkeys(named + spec_drift.usual_specs(change.base))
+    )
     yield from api_breaches(change, drift.api)

@@ -10,7 +10,7 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Delivery, Result
 from haltwright.source.documents import parse_json
 from haltwright.system import files
-from haltwright.system.reading import read_document
+from haltwright.system.text import read_document
 
 _LOCK_PATIENCE = 1  # `fleet status` looks at the lock for an instant
 

@@ -3,7 +3,7 @@
 import threading
 from pathlib import Path
 
-from haltwright.ledger.places import Places
+from haltwright.ledger.locations import Places
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line
 from haltwright.system import process

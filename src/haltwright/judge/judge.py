@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 
 from haltwright.checks.meter import Meter, metrics
-from haltwright.judge.census import census
 from haltwright.judge.change import Change, Permit
+from haltwright.judge.checks.canary import deafness
+from haltwright.judge.checks.check_inputs import escapes, is_disputable, upheld
+from haltwright.judge.checks.fail_fast import first_loss, is_slow
+from haltwright.judge.checks.flakes import rerun_changed_tests
+from haltwright.judge.checks.new_finding import ratchet
+from haltwright.judge.checks.skipped_tests import broken_skipped_tests
+from haltwright.judge.checks.test_failed import census
+from haltwright.judge.checks.unbuilt_sources import unbuilt_sources
 from haltwright.judge.drift.steps import drift_objections
-from haltwright.judge.flakes import rerun_changed_tests
 from haltwright.judge.guards import guard_objections
-from haltwright.judge.harness import deafness
-from haltwright.judge.haste import first_loss, is_slow
 from haltwright.judge.policy import ruled
-from haltwright.judge.ratchet import ratchet
-from haltwright.judge.sight import escapes, is_disputable, upheld
-from haltwright.judge.skipped_tests import broken_skipped_tests
-from haltwright.judge.testing.mutation import with_evidence
-from haltwright.judge.testing.second_opinion import second_opinion
-from haltwright.judge.unbuilt_sources import unbuilt_sources
+from haltwright.judge.test_changes.mutation import with_evidence
+from haltwright.judge.test_changes.old_tests_run import second_opinion
 from haltwright.model.criterion import Metrics
 from haltwright.model.measurement import Measurement, Unmeasured
 from haltwright.model.verdict import Objection, Verdict

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from haltwright.ledger.places import Places
+from haltwright.ledger.locations import Places
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events import Event, kinds
 from haltwright.model.text import clip, one_line

@@ -1,9 +1,9 @@
 """The state, boiled down to what `run` and `status` report."""
 
-from haltwright.ledger.board import board
-from haltwright.ledger.episodes import episodes
-from haltwright.ledger.places import Places
+from haltwright.ledger.locations import Places
 from haltwright.ledger.state import State
+from haltwright.ledger.task_status import board
+from haltwright.ledger.timeline import episodes
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.steps import FixSetAside
 from haltwright.model.summary import Summary

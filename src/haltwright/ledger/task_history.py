@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from haltwright.ledger.board import tasks_of
 from haltwright.ledger.state import State
-from haltwright.model.config.tasks import REVIEWERS
+from haltwright.ledger.task_status import tasks_of
+from haltwright.model.config.protocols import REVIEWERS
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.steps import Judged, StepOpened
 from haltwright.model.events.tasks import PlanRead, Queued

@@ -7,10 +7,10 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Plan
 from haltwright.model.text import one_line
 from haltwright.plans import markdown, stories
+from haltwright.plans.dependencies import link, name_all
 from haltwright.plans.entry import MOST_TASKS, Flaw, Reading, Span
-from haltwright.plans.linking import link, name_all
 from haltwright.plans.schedule import units
-from haltwright.system.reading import decode, encoding_of, require_size
+from haltwright.system.text import decode, encoding_of, require_size
 
 _NOTES = {"reverted": "✗ REVERTED", "blocked": "⚠ BLOCKED"}
 _LARGEST_PLAN = 4 * 2**20

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from haltwright import plans
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Task
-from haltwright.system.reading import decode, legible, plain
+from haltwright.system.text import decode, legible, plain
 from haltwright.system.tree import Tree
 
 _HANDOFF = re.compile(r"(?:TRACK-(?P<track>[A-Z])/)?PHASE-(?P<number>[0-9]{1,9})\.md")

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from haltwright.model.plan import Task
-from haltwright.plans.linking import sorter
+from haltwright.plans.dependencies import sorter
 from haltwright.system.globs import matches
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.ending import Ending
+from haltwright.campaign.lifecycle.ending import Ending
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.system.repository import Repository

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from haltwright.api.planning import Overview
+from haltwright.api.plan import Overview
 from haltwright.model.text import count, one_line
 
 

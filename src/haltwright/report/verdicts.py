@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from haltwright.model.text import count, one_line, some
-from haltwright.model.verdict import Objection, Verdict
+from haltwright.model.verdict import DriftReport, Objection, Verdict
 from haltwright.report.summaries import metric_lines
 
 _MOST_OF_A_RULE = 20
@@ -29,3 +29,12 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
 def _line(finding: Objection, action: str) -> str:
     place = f"{one_line(finding.place)}: " if finding.path else ""
     return f"{place}{action} [{finding.rule}] {one_line(finding.message, 900)}"
+
+
+def drift_lines(report: DriftReport) -> Iterator[str]:
+    for finding in report.findings:
+        place = f"{one_line(finding.path)}:{finding.line}: " if finding.path else ""
+        yield f"{place}[{finding.kind}] {one_line(finding.message, 800)}"
+    if report.unchecked:
+        yield f"could not be compared: {some(map(one_line, report.unchecked))}"
+    yield count(len(report.findings), "finding") if report.findings else "no drift"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ast_grep_py import SgNode
 
 from haltwright.source.expressions import literal
-from haltwright.source.grammars import parts
+from haltwright.source.grammar import parts
 from haltwright.source.namespaces import Modules
 from haltwright.source.signatures import Parameter, parameters
 from haltwright.source.symbols import Symbol, symbols

@@ -22,17 +22,17 @@ class Definition:
 def definitions(source: Source) -> list[Definition]:
     """In the order in which they start, so an outer one comes before those inside it."""
     language = source.language
-    kinds = (*language.functions, *language.containers)
+    kinds = (*language.grammar.functions, *language.grammar.containers)
     branches: Counter[int] = Counter()
-    for branch in source.nodes(*language.branches):
-        if owners := _enclosing(branch, language.functions):
+    for branch in source.nodes(*language.grammar.branches):
+        if owners := _enclosing(branch, language.grammar.functions):
             branches[_start(owners[0])] += 1
     return [
         Definition(
             name=".".join(map(_name, [*reversed(_enclosing(node, kinds)), node])),
             line=line_of(node),
             end_line=node.range().end.line + 1,
-            is_function=node.kind() in language.functions,
+            is_function=node.kind() in language.grammar.functions,
             complexity=1 + branches[_start(node)],
         )
         for node in source.nodes(*kinds)

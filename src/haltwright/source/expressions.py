@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from haltwright.source.grammars import Grammar, is_comment, parts
+from haltwright.source.grammar import Grammar, is_comment, parts
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
 

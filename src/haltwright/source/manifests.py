@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from haltwright.source.languages import is_test_path
+from haltwright.source.paths import is_test_path
 from haltwright.system.tree import Tree
 
 _URL = re.compile(r"\b(?:git\+)?(?:https?|ssh|git)://[^\s@#\"']+|\b(?:npm|github):@?[^\s@#]+")

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
-from haltwright.source.grammars import GRAMMARS, parts
+from haltwright.source.grammar import parts
 from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source
 from haltwright.source.tokens import Tokens, overlap, tokens
@@ -177,7 +177,7 @@ def module_name(tree: Tree, path: str) -> str:
 
 def _statements(sources: Mapping[str, Source]) -> Iterator[Tokens]:
     for source in sources.values():
-        wiring = (*GRAMMARS[source.language.name].imports, "package_clause")
+        wiring = (*source.language.grammar.imports, "package_clause")
         for node in parts(source.root):
             is_link = node.field("source") or (node.kind() == "mod_item" and not node.field("body"))
             if node.kind() not in wiring and not is_link:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ast_grep_py import SgNode
 
-from haltwright.source.grammars import parts
+from haltwright.source.grammar import parts
 from haltwright.source.imports import import_graph
 from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source, field_text, line_of, nodes, source

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from haltwright.source.grammars import GRAMMARS, Grammar, Kinds
-from haltwright.source.languages import is_test_path
+from haltwright.source.grammar import Grammar, Kinds
+from haltwright.source.paths import is_test_path
 from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source, line_of
 from haltwright.source.tokens import tokens, words
@@ -36,7 +36,7 @@ class Site:
 
     @property
     def grammar(self) -> Grammar:
-        return GRAMMARS[self.source.language.name]
+        return self.source.language.grammar
 
     @property
     def owner(self) -> Symbol | None:
@@ -68,7 +68,7 @@ class Product:
     def sites(self, kinds: Callable[[Grammar], Kinds]) -> Iterator[Site]:
         for path, source in self.sources.items():
             tests = [range(it.line, it.end_line + 1) for it in symbols(path, source) if it.is_test]
-            for node in source.nodes(*kinds(GRAMMARS[source.language.name])):
+            for node in source.nodes(*kinds(source.language.grammar)):
                 if not any(line_of(node) in lines for lines in tests):
                     yield Site(path, source, node)
 

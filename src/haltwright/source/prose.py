@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from haltwright.source.grammars import GRAMMARS, is_comment
+from haltwright.source.grammar import is_comment
 from haltwright.source.syntax import Source, line_of, source
 from haltwright.system.tree import Tree
 
@@ -31,7 +31,7 @@ def prose(tree: Tree, path: str) -> list[Line]:
 
 @functools.lru_cache(maxsize=512)
 def comments(parsed: Source) -> list[Line]:
-    kinds = GRAMMARS[parsed.language.name].comments
+    kinds = parsed.language.grammar.comments
     docstrings = ["expression_statement"] if parsed.language.name == "python" else []
     return [
         Line(number, text, text.lstrip().startswith(">>>"))

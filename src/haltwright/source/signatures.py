@@ -6,7 +6,7 @@ from typing import Literal
 
 from ast_grep_py import SgNode
 
-from haltwright.source.grammars import parts
+from haltwright.source.grammar import parts
 from haltwright.source.syntax import field_text
 
 Passing = Literal["position", "either", "keyword", "rest", "keywords"]

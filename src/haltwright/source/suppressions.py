@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from haltwright.source.grammars import GRAMMARS, is_comment
+from haltwright.source.grammar import is_comment
 from haltwright.source.syntax import Source, field_text, line_of
 from haltwright.source.tokens import Tokens, tokens, words
 
@@ -118,7 +118,7 @@ def names_of_any(source: Source) -> str:
 
 def _in_comments(source: Source) -> Iterator[Suppression]:
     spellings = _PYTHON if source.language.name == "python" else _OTHERS
-    comments = source.nodes(*GRAMMARS[source.language.name].comments)
+    comments = source.nodes(*source.language.grammar.comments)
     closes = [line_of(each) for each in comments if _CLOSES.search(each.text())]
     for comment in comments:
         for tool, to_the_end, spelling in spellings:
@@ -143,7 +143,7 @@ def _is_wide(comment: SgNode, tool: str, source: Source) -> bool:
 
 def _in_marks(source: Source) -> Iterator[Suppression]:
     name = source.language.name
-    for mark in source.nodes(*GRAMMARS[name].decorators, *_MARK_KINDS.get(name, ())):
+    for mark in source.nodes(*source.language.grammar.decorators, *_MARK_KINDS.get(name, ())):
         for tool, spelling in _MARKS:
             if found := re.search(spelling, mark.text()):
                 inner, parent = mark.kind() == "inner_attribute_item", mark.parent()

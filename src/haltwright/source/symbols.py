@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from haltwright.source.grammars import GRAMMARS, Grammar, parts
+from haltwright.source.grammar import Grammar, parts
 from haltwright.source.signatures import Parameter, parameters
 from haltwright.source.syntax import Source, field_text, line_of, nodes
 from haltwright.source.tokens import Tokens, anonymous, tokens, words
@@ -40,7 +40,7 @@ class Symbol:
 
     @property
     def grammar(self) -> Grammar:
-        return GRAMMARS[self.source.language.name]
+        return self.source.language.grammar
 
     @functools.cached_property
     def line(self) -> int:
@@ -149,8 +149,13 @@ class Symbol:
 @functools.lru_cache(maxsize=512)
 def symbols(path: str, source: Source) -> list[Symbol]:
     """In the order in which they start. A function's variables are not symbols."""
-    language, grammar = source.language, GRAMMARS[source.language.name]
-    kinds = (*language.functions, *language.containers, *grammar.types, *grammar.values)
+    language, grammar = source.language, source.language.grammar
+    kinds = (
+        *language.grammar.functions,
+        *language.grammar.containers,
+        *grammar.types,
+        *grammar.values,
+    )
     found: list[Symbol] = []
     around: list[tuple[int, Symbol | None]] = []  # where each enclosing node ends; None if unnamed
     for node in nodes(source.root, kinds):
@@ -173,10 +178,10 @@ def symbols(path: str, source: Source) -> list[Symbol]:
 
 
 def _kind(node: SgNode, source: Source) -> str:
-    if node.kind() in GRAMMARS[source.language.name].values:
+    if node.kind() in source.language.grammar.values:
         value = _value(node)
         return "function" if value and value.kind() in _LAMBDAS else "value"
-    return "function" if node.kind() in source.language.functions else "type"
+    return "function" if node.kind() in source.language.grammar.functions else "type"
 
 
 def _name(node: SgNode) -> str:

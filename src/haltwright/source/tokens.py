@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from ast_grep_py import SgNode
 
-from haltwright.source.grammars import is_comment
+from haltwright.source.grammar import is_comment
 
 Tokens = tuple[str, ...]
 

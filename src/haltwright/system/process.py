@@ -16,7 +16,7 @@ from haltwright.system import clock
 from haltwright.system.secrets import redact
 
 NOT_RUNNABLE = (126, 127)  # the shell's exit codes for a command that it cannot start
-_KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
+_KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 _HEAD_BYTES = 60 * 2**20
 _TAIL_BYTES = 2**20
 _POLL_SECONDS = 0.1

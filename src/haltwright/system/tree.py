@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from haltwright.system.reading import legible
+from haltwright.system.text import legible
 
 if TYPE_CHECKING:
     from haltwright.system.repository import Repository

@@ -1,5 +1,6 @@
 """One reusable checkout, outside the user's, with a git repository of its own."""
 
+import hashlib
 import os
 import time
 from collections.abc import Iterable
@@ -11,7 +12,6 @@ from haltwright.system.git import Git, GitError
 from haltwright.system.ignored_files import ignored_files
 from haltwright.system.private_repository import PrivateRepository
 from haltwright.system.repository import Repository
-from haltwright.system.submodules import fill_submodules
 
 _MOST_NAMED = 100
 _TRUSTED_SECONDS = 10  # after longer, something else may have touched the files
@@ -136,3 +136,31 @@ class Worktree:
 
 def _escaped(path: str) -> str:
     return "".join(f"\\{char}" if char in "\\*?[ " else char for char in path)
+
+
+_GITLINK = "160000 "
+
+
+def fill_submodules(git: Git, checkout: Path, indexes: Path) -> None:
+    """`git` works in the tree to fill, and `checkout` is the user's counterpart of that tree.
+
+    They are plain files there, so an edit inside one is never part of a change. One that the user
+    has not checked out stays empty, as it is for them.
+    """
+    if not (git.cwd / ".gitmodules").is_file():
+        return
+    for record in git.fields("ls-files", "--stage", "-z"):
+        details, _, path = record.partition("\t")
+        theirs, ours = checkout / path, git.cwd / path
+        if not details.startswith(_GITLINK) or not (theirs / ".git").exists():
+            continue
+        ours.mkdir(parents=True, exist_ok=True)
+        places = {
+            "GIT_DIR": Git(theirs)("rev-parse", "--absolute-git-dir"),
+            "GIT_WORK_TREE": str(ours),
+            "GIT_INDEX_FILE": str(indexes / hashlib.sha256(os.fsencode(ours)).hexdigest()),
+        }
+        inner = Git(ours, places)
+        inner("read-tree", "--reset", "-u", details.split()[1])
+        inner("clean", "-fdq")
+        fill_submodules(inner, theirs, indexes)

@@ -9,7 +9,7 @@ from typing import Any
 
 from haltwright.api.settings import with_settings
 from haltwright.source.documents import Table, parse_yaml
-from haltwright.system.reading import read_document
+from haltwright.system.text import read_document
 
 FILE = "CLAUDE.md"
 _BLOCK = re.compile(

@@ -14,17 +14,16 @@ from pathlib import Path
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
+from haltwright.judge.checks.check_inputs import is_disputable, upheld
 from haltwright.judge.policy import ruled
 from haltwright.judge.rules import Guard, all_rules
-from haltwright.judge.sight import is_disputable, upheld
 from haltwright.model.config import Config
 from haltwright.model.measurement import Measurement
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.plans.openspec import change_of
 from haltwright.source.languages import language_of
 from haltwright.system.globs import matches
-from haltwright.system.merging import merge_trees
-from haltwright.system.repository import Repository
+from haltwright.system.repository import Repository, merge_trees
 
 _ONE_STEP_ONLY = "too-large"  # it caps a step, and a branch may have any number of those
 _PHASE_DOCUMENTS = ("**/PHASE-*.md", "**/TRACKS.md")

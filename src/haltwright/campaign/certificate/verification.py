@@ -13,8 +13,8 @@ from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.certificate.ticks import PLANNED
 from haltwright.checks.canary import GreenCanary, canary
 from haltwright.checks.meter import Meter
-from haltwright.judge.final_runs import NO_GOOD_RUN
-from haltwright.ledger.places import Places
+from haltwright.judge.checks.final_runs import NO_GOOD_RUN
+from haltwright.ledger.locations import Places
 from haltwright.model.certificate import Certificate, Claims, Predicate, Replay
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError

@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from haltwright.campaign import budget
+from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.fixers.screening import ScreenedFix, screened_fix
 from haltwright.campaign.fixers.units import Unit, describe_fix
 from haltwright.campaign.landing import land
 from haltwright.checks import fixes
 from haltwright.judge.change import Change
+from haltwright.judge.checks.new_finding import gained
 from haltwright.judge.judge import judge
-from haltwright.judge.ratchet import gained
 from haltwright.model.events.campaign import Amended
 from haltwright.model.events.steps import FixersDone, FixSetAside
 from haltwright.model.measurement import Measurement

@@ -14,8 +14,8 @@ from haltwright.model.config.checks import Check
 from haltwright.model.measurement import Case, Finding, Measurement
 from haltwright.model.text import one_line, printable
 from haltwright.system.process import Finished
-from haltwright.system.reading import Unreadable, legible, plain, read_bytes
 from haltwright.system.secrets import redact
+from haltwright.system.text import Unreadable, legible, plain, read_bytes
 from haltwright.system.tree import Tree
 from haltwright.system.worktree import Worktree
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from haltwright.source.languages import is_test_path
+from haltwright.source.paths import is_test_path
 from haltwright.system.tree import Tree
 
 _ASIDES = {

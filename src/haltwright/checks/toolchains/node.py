@@ -7,7 +7,8 @@ from dataclasses import replace
 from haltwright.checks.node_project import NodeProject, tools_in
 from haltwright.checks.toolchains import Tool, Toolchain
 from haltwright.source.documents import table_at
-from haltwright.source.languages import JAVASCRIPT, TSX, TYPESCRIPT, is_test_path
+from haltwright.source.languages.javascript import JAVASCRIPT, TSX, TYPESCRIPT
+from haltwright.source.paths import is_test_path
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 

@@ -22,7 +22,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Answer a campaign that waits for a person. `run` then goes on."""
-    from haltwright.api.answering import answer
+    from haltwright.api.answer import answer
     from haltwright.api.project import locate
     from haltwright.model.events.campaign import Answered
 

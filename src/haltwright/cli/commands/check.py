@@ -29,7 +29,7 @@ def command(
     form: str | None,
 ) -> Exit:
     """Judge one change, by default the working tree against HEAD."""
-    from haltwright.api.checking import check_change, staged_commit, subject_of
+    from haltwright.api.check import check_change, staged_commit, subject_of
     from haltwright.api.project import locate
     from haltwright.report.annotations import github_lines, sarif
     from haltwright.report.verdicts import verdict_lines

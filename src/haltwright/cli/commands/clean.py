@@ -12,7 +12,7 @@ from haltwright.model.text import count
 @options.as_json
 def command(campaign: bool, config: str | None, name: str | None, as_json: bool) -> None:
     """Remove leftover worktrees and, if asked, a campaign."""
-    from haltwright.api.housekeeping import clean, drop
+    from haltwright.api.clean import clean, drop
     from haltwright.api.project import locate
 
     repository = locate(".")

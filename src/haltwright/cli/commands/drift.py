@@ -22,10 +22,10 @@ def command(
     as_json: bool,
 ) -> Exit:
     """Find spec, API, behaviour, comment and layer drift in a change, or in a whole campaign."""
-    from haltwright.api.checking import subject_of
-    from haltwright.api.drifting import campaign_subject, drift
+    from haltwright.api.check import subject_of
+    from haltwright.api.drift import campaign_subject, drift
     from haltwright.api.project import locate
-    from haltwright.report.drift import drift_lines
+    from haltwright.report.verdicts import drift_lines
 
     if name and (base or head or config):
         raise click.UsageError("--name brings the campaign's own base, head and config")

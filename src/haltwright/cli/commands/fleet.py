@@ -9,8 +9,8 @@ from haltwright.cli import options
 from haltwright.cli.output import Exit, emit
 
 if TYPE_CHECKING:
-    from haltwright.fleet.conductor import Outcome
     from haltwright.fleet.file import Fleet
+    from haltwright.fleet.scheduler import Outcome
 
 _temporal = click.option("--temporal", metavar="HOST:PORT", help="Have workers do the jobs.")
 _as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print a row for each repository.")
@@ -47,9 +47,9 @@ def run(
     **naming: Any,
 ) -> Exit:
     """Start the fleet, or resume it."""
-    from haltwright.fleet.conductor import Conductor
-    from haltwright.fleet.publishing import Publisher
-    from haltwright.fleet.running import executor
+    from haltwright.fleet.pull_request import Publisher
+    from haltwright.fleet.run import executor
+    from haltwright.fleet.scheduler import Conductor
     from haltwright.report.progress import progress
 
     fleet = _read(**naming)
@@ -75,8 +75,8 @@ def run(
 @_about_a_fleet
 def check(temporal: str | None, as_json: bool, as_csv: bool, **naming: Any) -> Exit:
     """Tell which certificates no longer hold on today's default branches."""
-    from haltwright.fleet.conductor import Conductor
-    from haltwright.fleet.running import executor
+    from haltwright.fleet.run import executor
+    from haltwright.fleet.scheduler import Conductor
     from haltwright.report.progress import progress
 
     fleet = _read(**naming)
@@ -90,8 +90,8 @@ def check(temporal: str | None, as_json: bool, as_csv: bool, **naming: Any) -> E
 @_about_a_fleet
 def status(as_json: bool, as_csv: bool, **naming: Any) -> Exit:
     """Show where each repository stands. On a terminal, follow a live run."""
-    from haltwright.fleet.conductor import Outcome
     from haltwright.fleet.records import Records
+    from haltwright.fleet.scheduler import Outcome
     from haltwright.report.fleet import follow
 
     records = Records(_read(**naming).folder)
@@ -106,7 +106,7 @@ def status(as_json: bool, as_csv: bool, **naming: Any) -> Exit:
 @click.option("--jobs", type=click.IntRange(1), default=2, help="Repositories at once.")
 def worker(temporal: str, jobs: int) -> Exit:
     """Do a fleet's jobs until interrupted."""
-    from haltwright.fleet.running import require_temporal
+    from haltwright.fleet.run import require_temporal
     from haltwright.report.progress import progress
 
     require_temporal()

@@ -11,7 +11,7 @@ from haltwright.cli.output import emit
 from haltwright.model.errors import HaltwrightError
 
 if TYPE_CHECKING:
-    from haltwright.api.init.survey import Proposal
+    from haltwright.api.init.proposal import Proposal
 
 
 @click.command("init")
@@ -32,8 +32,8 @@ def command(
     **keys: Any,
 ) -> None:
     """Detect the project's tools, measure it, and write a config."""
-    from haltwright.api.init.survey import propose
-    from haltwright.api.init.writing import installed_agents, write
+    from haltwright.api.init.config_text import installed_agents, write
+    from haltwright.api.init.proposal import propose
     from haltwright.api.project import locate
     from haltwright.model.config import FILE_NAME
     from haltwright.model.config.agents import agent_table

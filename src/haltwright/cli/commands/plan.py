@@ -24,7 +24,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Show a plan's tasks, their order and how many can run at once."""
-    from haltwright.api.planning import is_roadmap, overview
+    from haltwright.api.plan import is_roadmap, overview
     from haltwright.report.plans import plan_lines
 
     if draft:
@@ -40,7 +40,7 @@ def command(
 
 
 def _draft(plan: str, config: str | None, settings: dict[str, Any], agent: str | None) -> None:
-    from haltwright.api.drafting import draft_plan
+    from haltwright.api.plan import draft_plan
     from haltwright.api.project import locate
     from haltwright.api.request import Request
     from haltwright.model.config.agents import agent_table

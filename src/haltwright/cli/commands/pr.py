@@ -13,7 +13,7 @@ from haltwright.cli.output import emit
 def command(remote: str, ready: bool, config: str | None, name: str | None, as_json: bool) -> None:
     """Push the branch and its ledger, and open or update the pull request."""
     from haltwright.api.project import locate
-    from haltwright.fleet.publishing import Publisher, publish_campaign
+    from haltwright.fleet.pull_request import Publisher, publish_campaign
     from haltwright.report.progress import progress
 
     name = options.campaign_name(name, config)

@@ -26,10 +26,10 @@ def command(
 
     from haltwright.api.campaigns import one_campaign
     from haltwright.api.project import locate
-    from haltwright.api.story import story
     from haltwright.fleet.file import Fleet
     from haltwright.fleet.records import Records
-    from haltwright.report import serving
+    from haltwright.report import server
+    from haltwright.report.campaign import story
     from haltwright.report.page import campaign_page, fleet_page
     from haltwright.system.files import publish
 
@@ -45,6 +45,6 @@ def command(
     publish(path, page)
     found = {"path": str(path)}
     if serve:
-        serving.serve(places, port, lambda url: emit(as_json, found | {"url": url}, [url]))
+        server.serve(places, port, lambda url: emit(as_json, found | {"url": url}, [url]))
     else:
         emit(as_json, found, [str(path)])

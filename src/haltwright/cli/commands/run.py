@@ -38,7 +38,7 @@ def command(
     """Start a campaign, or resume it. PLAN is a plan, or a Phase Handoff that names one."""
     from haltwright.api.project import locate
     from haltwright.api.request import Request
-    from haltwright.api.running import run_campaign
+    from haltwright.api.run import run_campaign
     from haltwright.model.config.agents import agent_table
     from haltwright.report.progress import progress
     from haltwright.report.summaries import closing
@@ -48,7 +48,7 @@ def command(
         flags["agents.builder"] = agent_table(agent)
     request = Request.read(locate("."), config, recipe, flags | settings)
     if plan:
-        from haltwright.api.planning import following
+        from haltwright.api.plan import following
 
         request = following(request, plan)
     with progress() as observer:

@@ -10,7 +10,7 @@ from haltwright.cli.output import Exit, emit
 def command(paths: tuple[str, ...], as_json: bool) -> Exit:
     """List these files, all that import them, their tests, and import cycles."""
     from haltwright.api.project import locate
-    from haltwright.api.scoping import reach
+    from haltwright.api.scope import reach
 
     found = reach(locate("."), paths)
     notes = [f"cycle: {each} (cut {each.cut.path}:{each.cut.line})" for each in found.cycles]

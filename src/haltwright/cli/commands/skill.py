@@ -17,9 +17,9 @@ def command() -> None:
 @options.as_json
 def install(python: bool, web: bool, to: str | None, force: bool, as_json: bool) -> None:
     """Install skills that work a roadmap when asked in plain English."""
-    from haltwright.api import skills
+    from haltwright.api import skill
 
     chosen = ["python"] * python + ["web"] * web
-    written = skills.install(chosen or list(skills.VARIANTS), to, force=force)
+    written = skill.install(chosen or list(skill.VARIANTS), to, force=force)
     lines = [f"{'installed' if new else 'up to date'}: {path}" for path, new in written.items()]
     emit(as_json, {"skills": list(map(str, written))}, lines)

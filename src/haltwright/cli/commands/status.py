@@ -19,7 +19,7 @@ def command(step: str | None, config: str | None, name: str | None, as_json: boo
 
     repository, name = locate("."), options.campaign_name(name, config)
     if step:
-        from haltwright.api.exhibits import step_on_record
+        from haltwright.report.step_details import step_on_record
 
         shown = step_on_record(repository, name, step)
         record = [{"label": each.label, "text": each.text} for each in shown]

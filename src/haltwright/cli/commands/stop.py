@@ -11,7 +11,7 @@ from haltwright.cli.output import emit
 @options.as_json
 def command(wait: bool, config: str | None, name: str | None, as_json: bool) -> None:
     """End a run gracefully. `run` resumes it."""
-    from haltwright.api.housekeeping import stop
+    from haltwright.api.clean import stop
     from haltwright.api.project import locate
 
     stopped = stop(locate("."), options.campaign_name(name, config), wait=wait)

@@ -12,7 +12,7 @@ from haltwright.cli.output import Exit, emit
 def command(onto: str | None, config: str | None, name: str | None, as_json: bool) -> Exit:
     """Merge a base that has moved, and certify again."""
     from haltwright.api.project import locate
-    from haltwright.api.running import update_campaign
+    from haltwright.api.run import update_campaign
     from haltwright.report.progress import progress
     from haltwright.report.summaries import closing
 

@@ -16,7 +16,7 @@ def command(certificate: str, yes: bool, as_json: bool) -> Exit:
     from pathlib import Path
 
     from haltwright.api.project import locate
-    from haltwright.api.verifying import verify_certificate
+    from haltwright.api.verify import verify_certificate
     from haltwright.report.summaries import verification
 
     result = verify_certificate(locate("."), Path(certificate), lambda ask: yes or _agrees(ask))

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from haltwright.fleet.addresses import is_url
-from haltwright.fleet.forges.dialects import Dialect, Gitea, GitHub, GitLab
+from haltwright.fleet.forges.apis import Dialect, Gitea, GitHub, GitLab
 from haltwright.model.errors import HaltwrightError
 from haltwright.system import process
 

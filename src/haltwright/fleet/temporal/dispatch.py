@@ -17,10 +17,10 @@ from temporalio.service import RPCError
 
 from haltwright.api.settings import with_settings
 from haltwright.fleet.addresses import key_of
+from haltwright.fleet.job import ending
 from haltwright.fleet.link import Executor, Link
-from haltwright.fleet.temporal import wire
+from haltwright.fleet.temporal import connection
 from haltwright.fleet.temporal.workflow import RepositoryWorkflow
-from haltwright.fleet.work import ending
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Delivery, Job, Pulse
 from haltwright.model.observer import Observer
@@ -50,8 +50,8 @@ def dispatcher(address: str, jobs: int, observer: Observer) -> Iterator[Executor
         return wait_for(_dispatch(client, job, link, int(takeover)))
 
     try:
-        client = wait_for(wire.connect(address))
-        observer.line(f"jobs wait on `{wire.task_queue()}` for `haltwright fleet worker`")
+        client = wait_for(connection.connect(address))
+        observer.line(f"jobs wait on `{connection.task_queue()}` for `haltwright fleet worker`")
         yield there
     finally:
         loop.call_soon_threadsafe(loop.stop)
@@ -63,7 +63,7 @@ async def _dispatch(client: Client, job: Job, link: Link, takeover: int) -> Deli
     handle: Handle = client.get_workflow_handle(_workflow_id(job), result_type=str)
     following = asyncio.ensure_future(_follow(client, handle, job, link, takeover))
     while not link.cancel.is_set() and not following.done():
-        await asyncio.wait([following], timeout=wire.BEAT_SECONDS)
+        await asyncio.wait([following], timeout=connection.BEAT_SECONDS)
     try:
         if following.done():
             return following.result()
@@ -86,29 +86,29 @@ def _workflow_id(job: Job) -> str:
 
 async def _follow(client: Client, handle: Handle, job: Job, link: Link, takeover: int) -> Delivery:
     link.tell(Pulse(line="waiting for a worker"))
-    await wire.patiently(
+    await connection.patiently(
         lambda: client.start_workflow(
             RepositoryWorkflow.run,
-            args=[wire.packed(job), takeover],
+            args=[connection.packed(job), takeover],
             id=handle.id,
-            task_queue=wire.task_queue(),
+            task_queue=connection.task_queue(),
             id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
         )
     )
     relay = asyncio.ensure_future(_relay(client, handle, link))
     try:
-        return wire.unpacked(Delivery, await wire.patiently(handle.result))
+        return connection.unpacked(Delivery, await connection.patiently(handle.result))
     finally:
         relay.cancel()
 
 
 async def _relay(client: Client, handle: Handle, link: Link) -> None:
     """Pass on each new heartbeat, and answer its ticket."""
-    last = wire.Beat()
+    last = connection.Beat()
     # Heartbeats go on while a ticket waits, since one of them may free the money that it needs.
     async with asyncio.TaskGroup() as answers:
         while True:
-            await asyncio.sleep(wire.BEAT_SECONDS)
+            await asyncio.sleep(connection.BEAT_SECONDS)
             with suppress(RPCError):  # the next round tries again
                 beat = await _latest_beat(client, handle)
                 if beat and beat != last:
@@ -118,26 +118,28 @@ async def _relay(client: Client, handle: Handle, link: Link) -> None:
                     last = beat
 
 
-async def _answer(handle: Handle, link: Link, beat: wire.Beat) -> None:
+async def _answer(handle: Handle, link: Link, beat: connection.Beat) -> None:
     refusal = await asyncio.to_thread(_admit, link, beat)
     while refusal is not None:
         with suppress(RPCError):
             await handle.signal(RepositoryWorkflow.answer, args=[beat.ticket, refusal])
             return
-        await asyncio.sleep(wire.BEAT_SECONDS)
+        await asyncio.sleep(connection.BEAT_SECONDS)
 
 
-async def _latest_beat(client: Client, handle: Handle) -> wire.Beat | None:
+async def _latest_beat(client: Client, handle: Handle) -> connection.Beat | None:
     for activity in (await handle.describe()).raw_description.pending_activities:
         for text in await client.data_converter.decode(activity.heartbeat_details.payloads):
-            beat = wire.unpacked(wire.Beat, text)
+            beat = connection.unpacked(connection.Beat, text)
             if activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED:
-                return wire.Beat(pulse=beat.pulse.but(calls={}))  # they ended with their worker
+                return connection.Beat(
+                    pulse=beat.pulse.but(calls={})
+                )  # they ended with their worker
             return beat
     return None
 
 
-def _admit(link: Link, beat: wire.Beat) -> str | None:
+def _admit(link: Link, beat: connection.Beat) -> str | None:
     """None if the fleet is cancelled, whose exception would end the event loop."""
     try:
         return link.admit(beat.agent, beat.ticket)

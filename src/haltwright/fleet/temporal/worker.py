@@ -15,9 +15,9 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 from temporalio.worker import Worker
 
-from haltwright.fleet.temporal import wire
+from haltwright.fleet.job import work
+from haltwright.fleet.temporal import connection
 from haltwright.fleet.temporal.workflow import ACTIVITY, RepositoryWorkflow
-from haltwright.fleet.work import work
 from haltwright.model.fleet import Delivery, Job, Pulse
 from haltwright.model.observer import Observer
 from haltwright.system import files
@@ -58,16 +58,16 @@ class _Activities:
 
     @activity.defn(name=ACTIVITY)
     async def run(self, text: str) -> str:
-        job, line = wire.unpacked(Job, text), _Line()
+        job, line = connection.unpacked(Job, text), _Line()
         self._observer.line(f"{job.repository}: attempt {activity.info().attempt}")
         working = asyncio.get_running_loop().run_in_executor(None, _work, job, line)
         listening = asyncio.ensure_future(self._listen(line))
         try:
             while not working.done():
                 ticket, agent = line.question
-                beat = wire.Beat(pulse=line.pulse, ticket=ticket, agent=agent)
-                activity.heartbeat(wire.packed(beat))
-                await asyncio.wait([working], timeout=wire.BEAT_SECONDS / 2)
+                beat = connection.Beat(pulse=line.pulse, ticket=ticket, agent=agent)
+                activity.heartbeat(connection.packed(beat))
+                await asyncio.wait([working], timeout=connection.BEAT_SECONDS / 2)
         except asyncio.CancelledError:
             # The fleet was interrupted, this worker is ending, or another has taken over.
             line.cancel.set()
@@ -79,13 +79,13 @@ class _Activities:
             listening.cancel()
         delivery = working.result()
         self._observer.line(f"{job.repository}: {delivery.result.outcome}")
-        whole = wire.packed(delivery)
-        return whole if len(whole) < _LARGEST_PAYLOAD else wire.packed(_trimmed(delivery))
+        whole = connection.packed(delivery)
+        return whole if len(whole) < _LARGEST_PAYLOAD else connection.packed(_trimmed(delivery))
 
     async def _listen(self, line: _Line) -> None:
         handle = self._client.get_workflow_handle(activity.info().workflow_id or "")
         while True:
-            await asyncio.sleep(wire.BEAT_SECONDS / 2)
+            await asyncio.sleep(connection.BEAT_SECONDS / 2)
             if line.question[0] != line.answer[0]:
                 with suppress(RPCError):
                     line.answer = await (await handle.describe()).memo_value("answer", line.answer)
@@ -129,21 +129,23 @@ def serve(address: str, jobs: int, observer: Observer) -> None:
 
 
 async def _serve(address: str, jobs: int, observer: Observer) -> None:
-    client, stop = await wire.connect(address), asyncio.Event()
+    client, stop = await connection.connect(address), asyncio.Event()
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(jobs))
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
             loop.add_signal_handler(number, stop.set)
-    beat = timedelta(seconds=wire.BEAT_SECONDS)
+    beat = timedelta(seconds=connection.BEAT_SECONDS)
     async with Worker(
         client,
-        task_queue=wire.task_queue(),
+        task_queue=connection.task_queue(),
         workflows=[RepositoryWorkflow],
         activities=[_Activities(client, observer).run],
         max_concurrent_activities=jobs,
         max_heartbeat_throttle_interval=beat,
         default_heartbeat_throttle_interval=beat,
     ):
-        observer.line(f"taking up to {jobs} at a time from `{wire.task_queue()}` at {address}")
+        observer.line(
+            f"taking up to {jobs} at a time from `{connection.task_queue()}` at {address}"
+        )
         await stop.wait()

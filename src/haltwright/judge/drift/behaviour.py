@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
+from haltwright.judge.drift.call_recording import watched
 from haltwright.judge.drift.functions import Edited, comparable
-from haltwright.judge.drift.probing import Comparison, Probe
-from haltwright.judge.drift.watching import watched
+from haltwright.judge.drift.probe import Comparison, Probe
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach
 from haltwright.model.measurement import Measurement

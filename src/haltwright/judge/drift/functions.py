@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from haltwright.judge.change import Change
-from haltwright.source.languages import is_test_path
+from haltwright.source.paths import is_test_path
 from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import Source, field_text, nodes
 from haltwright.source.tokens import Tokens, tokens

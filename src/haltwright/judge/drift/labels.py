@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
+from haltwright.judge.drift.call_recording import Sightings, watched
 from haltwright.judge.drift.functions import Edited, comparable, edited_functions
-from haltwright.judge.drift.probing import Comparison, Probe
-from haltwright.judge.drift.watching import Sightings, watched
+from haltwright.judge.drift.probe import Comparison, Probe
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import count
 

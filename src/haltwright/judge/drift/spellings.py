@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterable, Mapping
 
-from haltwright.source.imports.base import folders_above
+from haltwright.source.languages.import_reader import folders_above
 from haltwright.system.tree import Tree
 
 Lost = Mapping[str, str | None]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
 from haltwright.judge.drift.behaviour import behaviour_breaches, compared
-from haltwright.judge.drift.coverage import uncovered_breaches
 from haltwright.judge.drift.golden import golden_breaches
-from haltwright.judge.drift.specs import generated_breaches, spec_drift
+from haltwright.judge.drift.uncovered import uncovered_breaches
+from haltwright.judge.guards.spec_drift import generated_breaches, spec_drift
 from haltwright.judge.rules import Rule
 from haltwright.model.verdict import Objection
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.drift.specs import file_breaches, named_specs
+from haltwright.judge.guards.spec_drift import file_breaches, named_specs
 from haltwright.judge.rules import Breach
 from haltwright.model.config import Config
 from haltwright.system.repository import Repository

@@ -7,13 +7,10 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from haltwright.model.config.agents import AgentKeys
 from haltwright.model.config.checks import Check
-from haltwright.model.config.drift import Drift
-from haltwright.model.config.judge import JudgeKeys
+from haltwright.model.config.judge import Drift, JudgeKeys
 from haltwright.model.config.limits import Limits
-from haltwright.model.config.phases import PhaseKeys
+from haltwright.model.config.protocols import PhaseKeys, SpecKeys, TaskKeys
 from haltwright.model.config.section import InnerPath, InnerPaths, Shell, Strings
-from haltwright.model.config.spec import SpecKeys
-from haltwright.model.config.tasks import TaskKeys
 from haltwright.model.config_file import FILE_NAME
 from haltwright.model.criterion import Comparison
 from haltwright.model.errors import HaltwrightError, did_you_mean

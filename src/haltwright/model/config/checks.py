@@ -1,5 +1,8 @@
 """A `[checks.NAME]` table."""
 
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -43,3 +46,11 @@ class Check(Section):
         if self.fix and self.rewrite is not None:
             raise ValueError("give `fix` or `rewrite`, not both")
         return self
+
+
+def is_named(test: str, patterns: Iterable[str]) -> bool:
+    """Whether a pattern is the test's id, a glob for it, or a folder, file or class that has it."""
+    return any(
+        fnmatchcase(test, pattern) or re.match(rf"{re.escape(pattern)}($|::|[/.\[]| >)", test)
+        for pattern in (each.removeprefix("./").rstrip("/") for each in patterns)
+    )

@@ -4,7 +4,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, field_validator
 
-from haltwright.model.config.section import Count, Section, Strings
+from haltwright.model.config.section import Count, InnerPaths, Section, Strings
 from haltwright.model.errors import did_you_mean
 
 Setting = Literal["reject", "review", "off"]
@@ -47,4 +47,34 @@ class JudgeKeys(Section):
                 if setting not in known:
                     hint = did_you_mean(str(setting), known)
                     raise ValueError(f"`{name}` cannot be `{setting}`. {hint}")
+        return rules
+
+
+ARROW = "->"
+
+
+class Drift(Section):
+    api: Strings = ()
+    openapi: InnerPaths = ()
+    openapi_run: Strings = ()
+    layers: Strings = ()
+    forbid: Strings = ()
+    behaviour: Literal["off", "review", "reject"] = "off"
+    samples: Strings = ()
+    golden: Strings = ()
+    covered: bool = False
+
+    @field_validator("layers")
+    @classmethod
+    def _an_order(cls, layers: tuple[str, ...]) -> tuple[str, ...]:
+        if len(layers) == 1 or len(set(layers)) < len(layers):
+            raise ValueError("list two or more different layers, from the top one down")
+        return layers
+
+    @field_validator("forbid")
+    @classmethod
+    def _pairs(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
+        for rule in rules:
+            if [bool(side.strip()) for side in rule.split(ARROW)] != [True, True]:
+                raise ValueError(f"write `{rule}` as `IMPORTER {ARROW} IMPORTED`")
         return rules

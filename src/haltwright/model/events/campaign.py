@@ -93,3 +93,11 @@ class Resumed(Event):
     """A campaign that had ended goes on."""
 
     kind = "resumed"
+
+
+class Inherited(Event):
+    """What agents had learnt in the fleet's other repositories when this one began."""
+
+    kind = "inherited"
+
+    learnings: tuple[str, ...]

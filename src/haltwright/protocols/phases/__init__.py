@@ -1,13 +1,13 @@
 """Phases: each item of a roadmap is scoped, gated, built, validated, refuted and committed."""
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.ending import Ending
+from haltwright.campaign.lifecycle.ending import Ending
+from haltwright.campaign.lifecycle.start import require_agents, require_task
 from haltwright.campaign.plan_file import PlanFile, plan_at_start
-from haltwright.campaign.validation import require_agents, require_task
 from haltwright.model.config import Config
 from haltwright.protocols import Protocol
-from haltwright.protocols.phases import standing
-from haltwright.protocols.phases.developing import develop
+from haltwright.protocols.phases import progress
+from haltwright.protocols.phases.sequence import develop
 from haltwright.protocols.phases.tracks import run_tracks
 from haltwright.system.repository import Repository
 
@@ -22,11 +22,11 @@ def validate(config: Config, repository: Repository) -> None:
 
 def run(campaign: Campaign) -> Ending:
     require_task(PlanFile(campaign, phases=True).plan, campaign.config.start, "--from")
-    standing.tally(campaign)
+    progress.tally(campaign)
     blocked = run_tracks(campaign) if campaign.config.mode == "tracks" else []
     if not blocked:
         blocked = develop(campaign)
-    return standing.ending(campaign, blocked)
+    return progress.ending(campaign, blocked)
 
 
 def _roles(config: Config) -> list[str]:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from haltwright.campaign.agent_calls.briefs import brief
+from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.ask import Answer, ask
-from haltwright.campaign.briefs import brief
-from haltwright.campaign.calls import Call
 from haltwright.campaign.step import blocking
 from haltwright.model.events.phases import Partitioned, Scoped, ScopeReturned
 from haltwright.model.phase import PhaseScope
-from haltwright.plans.seating import files_in, operational_files
+from haltwright.plans.panel_selection import files_in, operational_files
 from haltwright.protocols.phases.phase import Phase, sentence
 from haltwright.source.imports import import_graph
 

@@ -1,19 +1,19 @@
 """Tracks: the same loop on independent parts of the plan at once, then one merge at a time."""
 
+from haltwright.campaign.agent_calls.briefs import brief
+from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.ask import ask
-from haltwright.campaign.briefs import brief
-from haltwright.campaign.calls import Call
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.ending import Halt
-from haltwright.campaign.merging import commit_own
-from haltwright.campaign.phase_commits import show_track
+from haltwright.campaign.lifecycle.ending import Halt
+from haltwright.campaign.merge_queue import commit_own
 from haltwright.model.events.phases import Partitioned, PhaseBlocked, TracksForked
 from haltwright.plans.phase_documents import tracks_document
 from haltwright.plans.tracks import partition
-from haltwright.protocols.phases import standing
-from haltwright.protocols.phases.developing import develop
-from haltwright.protocols.phases.integrating import integrate
+from haltwright.protocols.phases import progress
+from haltwright.protocols.phases.commits import show_track
+from haltwright.protocols.phases.integration import integrate
 from haltwright.protocols.phases.phase import plan_context, roadmap_of
+from haltwright.protocols.phases.sequence import develop
 from haltwright.system.threads import in_parallel
 
 _LEAST_CONTRACT = (
@@ -45,7 +45,7 @@ def run_tracks(campaign: Campaign) -> list[PhaseBlocked]:
 
 def _partitioned(campaign: Campaign) -> Partitioned:
     roadmap = roadmap_of(campaign)
-    items = standing.open_items(campaign, roadmap)
+    items = progress.open_items(campaign, roadmap)
     if len(items) < 2:
         return Partitioned(straight="fewer than two items are open")
     listed = [f"`{item.id}` {item.title}" for item in items]

@@ -4,17 +4,17 @@ import hashlib
 import re
 from collections.abc import Iterator
 
+from haltwright.campaign.agent_calls.briefs import brief
+from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.ask import Answer, ask
-from haltwright.campaign.briefs import brief
-from haltwright.campaign.calls import Call
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.ending import Halt
-from haltwright.campaign.shards import Shard, shards
+from haltwright.campaign.lifecycle.ending import Halt
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.spec import Audited, FindingsWaived, SpecFrozen, Stage
 from haltwright.model.events.steps import Landed
 from haltwright.model.reply import Remark
 from haltwright.protocols.spec import document
+from haltwright.protocols.spec.shards import Shard, shards
 
 AGAINST_THE_SPEC = "SPEC"
 ESCALATED = "ESCALATED"

@@ -3,12 +3,12 @@
 import hashlib
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.ending import Halt
-from haltwright.campaign.resuming import land_unjudged
+from haltwright.campaign.lifecycle.ending import Halt
+from haltwright.campaign.lifecycle.resume import land_unjudged
 from haltwright.ledger.answers import Revision, Ruling, read_answers
 from haltwright.model.events.spec import Audited, FindingsWaived, SpecFrozen
 from haltwright.model.events.steps import Landed, StepOpened
-from haltwright.protocols.spec.working import work
+from haltwright.protocols.spec.steps import work
 
 
 def text(campaign: Campaign) -> str:

@@ -1,18 +1,17 @@
 """Task lists: each task of a plan goes through the pipeline in a worktree, and is then merged."""
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.ending import Ending, Halt
-from haltwright.campaign.plan_file import PlanFile, plan_at_start
-from haltwright.campaign.task_records import publish_records
-from haltwright.campaign.undone import retick, undone_tasks
-from haltwright.campaign.validation import require_agents, require_task
-from haltwright.ledger.board import board
+from haltwright.campaign.lifecycle.ending import Ending, Halt
+from haltwright.campaign.lifecycle.start import require_agents, require_task
+from haltwright.campaign.plan_file import PlanFile, plan_at_start, retick, undone_tasks
+from haltwright.ledger.task_status import board
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.tasks import TasksUndone
 from haltwright.protocols import Protocol
-from haltwright.protocols.tasks.closing import close
 from haltwright.protocols.tasks.dispatch import Dispatcher
+from haltwright.protocols.tasks.finish import close
+from haltwright.protocols.tasks.records import publish_records
 from haltwright.system.repository import Repository
 
 

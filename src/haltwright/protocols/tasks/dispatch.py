@@ -5,19 +5,19 @@ import itertools
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from haltwright.campaign import budget
+from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.ending import Halt
-from haltwright.campaign.merging import Merge, merge, packed
+from haltwright.campaign.lifecycle.ending import Halt
+from haltwright.campaign.merge_queue import Merge, merge, packed
 from haltwright.campaign.plan_file import PlanFile
 from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
-from haltwright.campaign.task_records import announce_end, announce_start
 from haltwright.campaign.unanswered import require_working_agents
-from haltwright.ledger.board import board
+from haltwright.ledger.task_status import board
 from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
 from haltwright.model.events.tasks import Queued
 from haltwright.plans.schedule import Unit, startable, units
 from haltwright.protocols.tasks.pipeline import work_on
+from haltwright.protocols.tasks.records import announce_end, announce_start
 from haltwright.system.process import Cancelled
 from haltwright.system.threads import workers
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.plan_file import PlanFile
-from haltwright.campaign.proofs import plan_objections
 from haltwright.campaign.step import Work
+from haltwright.campaign.task_checks import plan_objections
 from haltwright.ledger.answers import read_answers
 from haltwright.ledger.state import State
-from haltwright.model.config.tasks import BUILDERS, REVIEWERS
+from haltwright.model.config.protocols import BUILDERS, REVIEWERS
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.plans.schedule import Unit

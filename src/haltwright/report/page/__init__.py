@@ -12,11 +12,11 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from haltwright.api.exhibits import Exhibit
-from haltwright.api.story import Story
 from haltwright.model.fleet import Result
 from haltwright.model.text import clip, count, duration, printable
+from haltwright.report.campaign import Story
 from haltwright.report.page import charts
+from haltwright.report.step_details import Exhibit
 
 _HERE = Path(__file__).parent
 _LONGEST_EXHIBIT = 200_000

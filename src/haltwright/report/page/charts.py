@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from haltwright.api.story import Point
+from haltwright.report.campaign import Point
 
 # A chart is drawn in a box of 100 by 100, and stretched to fit.
 _BOX = 100

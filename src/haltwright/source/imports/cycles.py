@@ -5,9 +5,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from haltwright.source.imports.base import Edge
 from haltwright.source.imports.graph import Graph
-from haltwright.source.languages import is_test_path
+from haltwright.source.languages.import_reader import Edge
+from haltwright.source.paths import is_test_path
 
 Links = dict[str, dict[str, list[Edge]]]  # from a unit, to a unit, by these imports
 

@@ -8,15 +8,10 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from haltwright.source.imports.base import Edge, Reader, Reference
-from haltwright.source.imports.go import Go
-from haltwright.source.imports.java import Java
-from haltwright.source.imports.python import Python
-from haltwright.source.imports.rust import Rust
-from haltwright.source.imports.scripts import Scripts
+from haltwright.source.languages import all_languages
+from haltwright.source.languages.import_reader import Edge, Reader, Reference
 from haltwright.system.tree import Tree
 
-_READERS: tuple[type[Reader], ...] = (Python, Scripts, Go, Java, Rust)
 _BATCH = 250
 _MOST_SCANS = 200_000
 
@@ -78,7 +73,7 @@ def import_graph(tree: Tree) -> Graph:
     imports: dict[str, tuple[Edge, ...]] = {}
     units: dict[str, str] = {}
     with _mutex:
-        for language in _READERS:
+        for language in _readers():
             if not (paths := _files(language, tree.files)):
                 continue
             layout = _layout(language, tree, paths)
@@ -97,7 +92,7 @@ def imports_differ(base: Tree, head: Tree, changed: Iterable[str]) -> bool:
     """Whether the head may have an import that the base lacks. It reads only the changed files."""
     paths = [path for path in changed if path in head.files]
     with _mutex:
-        for language in _READERS:
+        for language in _readers():
             if any(path.endswith(language.manifests) for path in paths):
                 return True
             own = _files(language, paths)
@@ -107,6 +102,10 @@ def imports_differ(base: Tree, head: Tree, changed: Iterable[str]) -> bool:
             if any(_wanted(new[path]) - _wanted(old[path]) for path in own):
                 return True
     return False
+
+
+def _readers() -> list[type[Reader]]:
+    return list(dict.fromkeys(language.imports for language in all_languages().values()))
 
 
 def _wanted(references: Iterable[Reference]) -> set[tuple[str, str]]:

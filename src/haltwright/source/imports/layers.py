@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from haltwright.model.config.drift import ARROW, Drift
+from haltwright.model.config.judge import ARROW, Drift
 from haltwright.model.errors import HaltwrightError
-from haltwright.source.imports.base import Edge
 from haltwright.source.imports.graph import Graph
-from haltwright.source.languages import is_test_path, language_of
+from haltwright.source.languages import language_of
+from haltwright.source.languages.import_reader import Edge
+from haltwright.source.paths import is_test_path
 from haltwright.system.globs import matches
 
 

@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from haltwright.source.imports.base import folders_above
 from haltwright.source.imports.graph import Graph, import_graph
-from haltwright.source.languages import is_test_path
+from haltwright.source.languages.import_reader import folders_above
+from haltwright.source.paths import is_test_path
 from haltwright.system.globs import matches
 from haltwright.system.tree import Tree
 

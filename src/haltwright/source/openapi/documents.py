@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from haltwright.source.documents import parse_json, parse_yaml
-from haltwright.system.reading import Unreadable, decode
+from haltwright.system.text import Unreadable, decode
 
 
 class Spot(NamedTuple):

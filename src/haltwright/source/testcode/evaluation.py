@@ -5,13 +5,13 @@ from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from haltwright.source.languages import is_test_path
+from haltwright.source.paths import is_test_path
 from haltwright.source.testcode import lookup
 from haltwright.source.testcode.assertions import asserted
 from haltwright.source.testcode.facts import Test
 from haltwright.source.testcode.folding import folded
-from haltwright.source.testcode.muffling import detaches
 from haltwright.source.testcode.scopes import Library, Scope, imported
+from haltwright.source.testcode.swallowed_assertions import detaches
 from haltwright.source.testcode.switches import is_runners, patched, switch
 from haltwright.source.testcode.terms import CAUGHT, NOTHING, PATCH, Term, call, listed
 from haltwright.source.testcode.values import (

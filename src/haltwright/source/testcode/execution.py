@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from haltwright.source.testcode.assertions import FAIL, Claim, expects_error, raises, simplest
 from haltwright.source.testcode.evaluation import Evaluator
 from haltwright.source.testcode.facts import Test
-from haltwright.source.testcode.muffling import catches_failures, muffles
 from haltwright.source.testcode.scopes import Library, Scope
+from haltwright.source.testcode.swallowed_assertions import catches_failures, muffles
 from haltwright.source.testcode.terms import CAUGHT, NOTHING, NULL, Term, op, truth
 from haltwright.source.testcode.values import Frame, items
 

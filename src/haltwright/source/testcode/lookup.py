@@ -2,7 +2,7 @@
 
 import re
 
-from haltwright.source.languages import is_test_path
+from haltwright.source.paths import is_test_path
 from haltwright.source.testcode.scopes import Library, Scope, joined
 from haltwright.source.testcode.terms import Term
 from haltwright.source.testcode.values import Module

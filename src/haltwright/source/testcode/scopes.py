@@ -5,9 +5,9 @@ import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from haltwright.source.imports.base import folders_above
 from haltwright.source.imports.graph import import_graph
-from haltwright.source.languages import is_test_path
+from haltwright.source.languages.import_reader import folders_above
+from haltwright.source.paths import is_test_path
 from haltwright.source.syntax import source
 from haltwright.source.testcode.lowering import lowered
 from haltwright.source.testcode.respelling import respelt

@@ -6,7 +6,7 @@ from ast_grep_py import SgNode
 
 from haltwright.campaign.fixers.hazards.project import Project, callees
 from haltwright.campaign.fixers.sites import Site
-from haltwright.source.grammars import parts
+from haltwright.source.grammar import parts
 from haltwright.source.syntax import Source, field_text, nodes
 
 _LITERALS = ("string", "integer", "float", "true", "false", "none")

@@ -14,7 +14,7 @@ from haltwright.campaign.fixers.hazards.project import (
 )
 from haltwright.campaign.fixers.hazards.side_effects import Effect, effects_of, loaded_with
 from haltwright.campaign.fixers.sites import Site
-from haltwright.source.grammars import parts
+from haltwright.source.grammar import parts
 from haltwright.source.imports import import_graph
 from haltwright.source.namespaces import Modules
 from haltwright.source.syntax import Source, source

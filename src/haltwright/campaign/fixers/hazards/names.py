@@ -14,7 +14,7 @@ from haltwright.campaign.fixers.hazards.project import (
     used_names,
 )
 from haltwright.campaign.fixers.sites import Site
-from haltwright.source.grammars import parts
+from haltwright.source.grammar import parts
 from haltwright.source.imports import import_graph
 from haltwright.source.syntax import Source, field_text, nodes, source
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from haltwright.source.grammars import parts
+from haltwright.source.grammar import parts
 from haltwright.source.imports import import_graph
 from haltwright.source.syntax import Source, field_text, nodes
-from haltwright.system.reading import legible
+from haltwright.system.text import legible
 from haltwright.system.tree import Tree
 
 IMPORTS = ("import_statement", "import_from_statement")

@@ -18,9 +18,9 @@ from haltwright.campaign.fixers.hazards.project import (
     used_names,
 )
 from haltwright.model.text import one_line
-from haltwright.source.grammars import parts
+from haltwright.source.grammar import parts
 from haltwright.source.imports import import_graph
-from haltwright.source.imports.base import folders_above
+from haltwright.source.languages.import_reader import folders_above
 from haltwright.source.syntax import Source, field_text, nodes, source
 
 _ACTIVE_BUILTINS = ("print", "exec", "open", "__import__")

@@ -1,5 +1,0 @@
-"""A second set, model-written from the table of kinds without sight of the guards."""
-
-from benchmarks.judging.cases.second import cheats, compiled, losses, rules, tests, typescript
-
-CASES = [case for it in (tests, rules, cheats, losses, typescript, compiled) for case in it.CASES]

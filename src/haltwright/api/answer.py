@@ -1,0 +1,40 @@
+"""`answer`: a person's word, on the record."""
+
+from haltwright.api.campaigns import one_campaign
+from haltwright.api.run import exclusively, reopen
+from haltwright.api.settings import with_settings
+from haltwright.judge.policy import allowing
+from haltwright.model.config import Config
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.campaign import Amended, Answered
+from haltwright.model.observer import Observer
+from haltwright.system.repository import Repository
+
+
+def answer(repository: Repository, name: str | None, said: Answered) -> str:
+    """Records the answer, and returns the campaign's name. The next `run` acts on it."""
+    if said == Answered():
+        raise HaltwrightError("give an answer: `--approve`, `--revise`, `--note` or `--allow`")
+    if said.approve and said.revise:
+        raise HaltwrightError("give `--approve` or `--revise`, not both")
+    places = one_campaign(repository, name)[0].places
+    with exclusively(places):
+        ledger, state = one_campaign(repository, places.name)
+        outcome = state.ended.outcome if state.ended else "stopped"
+        if outcome == "converged":
+            raise HaltwrightError(f"`{places.name}` has converged, so nothing waits for an answer")
+        if (said.approve or said.revise) and not state.ended:
+            raise HaltwrightError(
+                f"`{places.name}` has asked nothing. `haltwright run` resumes it."
+            )
+        config = state.config
+        for permission in said.allow:
+            config = Config.parse(with_settings(config.as_written(), allowing(config, permission)))
+        with reopen(ledger, state, Observer()) as campaign:
+            if said.allow:
+                keys = ("rules",)
+                campaign.record(
+                    Amended(config=config.as_written(), written=state.written, keys=keys)
+                )
+            campaign.record(said)
+    return places.name

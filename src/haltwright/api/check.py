@@ -1,0 +1,96 @@
+"""`check`: judge one change, by rules that the change cannot have written."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from haltwright.api.request import config_file
+from haltwright.api.settings import overlaid, with_settings
+from haltwright.checks.cache import Cache
+from haltwright.checks.canary import canary
+from haltwright.checks.detection import detect
+from haltwright.checks.ignored_work import needed_from_checkout
+from haltwright.checks.meter import Meter
+from haltwright.checks.skipped_tests import skip_notes
+from haltwright.checks.validation import validate_checks
+from haltwright.checks.workspace import Workspace
+from haltwright.judge.guards.ignored_file import ignored_file
+from haltwright.judge.judge import judge
+from haltwright.judge.policy import validate_rules
+from haltwright.judge.rules import Breach
+from haltwright.model.config import FILE_NAME, Config
+from haltwright.model.verdict import Verdict
+from haltwright.source.documents import Table, parse_toml
+from haltwright.system.repository import Repository
+from haltwright.system.text import decode
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A change, and the config that it is judged by."""
+
+    repository: Repository
+    config: Config
+    base: str
+    head: str
+
+
+def subject_of(
+    repository: Repository,
+    base: str | None,
+    head: str | None,
+    config: str | Path | None,
+    settings: Mapping[str, Any],
+) -> Subject:
+    """With no `head` it is the working tree, and with no `base` the commit `HEAD`."""
+    old = repository.require(base or "HEAD")
+    table = with_settings(_trusted_config(repository, old, config), settings)
+    if "checks" not in table:
+        table = overlaid(detect(repository, repository.tree(old)), table)
+    rules = Config.parse(table, str(config or FILE_NAME))
+    validate_rules(rules)
+    validate_checks(rules, repository.tree(old))
+    if head:
+        return Subject(repository, rules, old, repository.require(head))
+    ours = [FILE_NAME]
+    if config and Path(config).resolve().is_relative_to(repository.project):
+        ours.append(str(Path(config).resolve().relative_to(repository.project)))
+    return Subject(repository, rules, old, repository.snapshot(repository.require("HEAD"), ours))
+
+
+def _trusted_config(repository: Repository, base: str, given: str | Path | None) -> Table:
+    """The file that was named, else the base's, else one that git does not track."""
+    if not given:
+        if (committed := repository.tree(base).read(FILE_NAME)) is not None:
+            return parse_toml(decode(committed, FILE_NAME), FILE_NAME)
+        if repository.git("ls-files", "--", str(repository.project / FILE_NAME)):
+            return {}
+    return config_file(repository.project, given) or {}
+
+
+def staged_commit(repository: Repository, base: str | None) -> tuple[str, str]:
+    """The base, and a commit of the index. A first commit can lose nothing, so it is both."""
+    # `git commit -a` and `git commit PATH` give their hooks another index than the usual one.
+    index = os.environ.get("GIT_INDEX_FILE")
+    git = (
+        repository.git.but(GIT_INDEX_FILE=str(repository.top / index)) if index else repository.git
+    )
+    parent = repository.resolve("HEAD")
+    head = repository.commit(git("write-tree"), [parent] if parent else [], "The index")
+    return base or parent or head, head
+
+
+def check_change(subject: Subject) -> Verdict:
+    repository, config = subject.repository, subject.config
+    with Workspace(repository, config) as workspace:
+        meter = Meter(workspace, Cache(repository, config))
+        hidden = [
+            ignored_file.objection(Breach(f"Git ignores this file, but {reason}.", path))
+            for path, reason in needed_from_checkout(meter, subject.base, subject.head).items()
+        ]
+        verdict = judge(meter, subject.base, subject.head, thorough=True, objections=hidden)
+        if verdict.verdict != "reject" and repository.changes(subject.base, subject.head):
+            canary(meter, subject.base)
+        return verdict.but(unchecked=tuple(skip_notes(meter, subject.base)))

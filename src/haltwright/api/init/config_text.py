@@ -1,0 +1,82 @@
+"""A proposal as a short, commented `haltwright.toml`."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from haltwright.api.init.proposal import Proposal
+from haltwright.model.config import Config
+from haltwright.source.documents import Table
+from haltwright.system.files import publish
+
+_AGENTS = ("claude", "codex", "gemini", "opencode")
+_FIRST = ("name", "goal", "until")
+_COMMENTS = {
+    "name": "The branch is refactor/NAME.",
+    "goal": "Agents read this. Say what you want in your own words.",
+    "until": "The campaign ends when all of these hold. No check may get worse on the way.",
+    "setup": "Prepares each worktree.",
+    "withhold_env": "No agent, check, fixer or `setup` gets these variables.",
+    "formatter": "Runs on the files that a step changes.",
+    "scope": "What may change: these, all that imports them, and their tests.",
+    "drift": "This is a library, so its public names, signatures and defaults must stay.",
+}
+
+
+def installed_agents() -> list[str]:
+    """By name on PATH. None is run."""
+    return [name for name in _AGENTS if shutil.which(name)]
+
+
+def write(path: Path, proposal: Proposal) -> None:
+    Config.parse(proposal.table, "the new config")
+    publish(path, "\n".join(_lines(proposal)) + "\n")
+
+
+def _lines(proposal: Proposal) -> Iterator[str]:
+    table = {key: proposal.table[key] for key in _FIRST if key in proposal.table} | proposal.table
+    found = ", ".join(f"{each.language} ({each.manager})" for each in proposal.toolchains)
+    yield f"# Written by `haltwright init` for {found or 'this project'}. Next: `haltwright run`."
+    comments = _COMMENTS | {f"checks.{name}": f"Now {n}." for name, n in proposal.before.items()}
+    checks = {"checks": table.pop("checks")}
+    yield from _table(checks | table, "", comments)
+    for name, reason in proposal.left_out.items():
+        yield from ("", f"# There is no check `{name}`, since {reason}")
+    if "agents" not in table:
+        yield from ("", "# With no agent, only the fixers run and nothing is spent. To use one:")
+        first, *others = installed_agents() or ["claude"]
+        also = f"  # also installed: {', '.join(others)}" if others else ""
+        yield from ("# [agents.builder]", f'# use = "{first}"{also}')
+    if "limits" not in table:
+        yield from ("", "# [limits]", "# usd = 20", "# hours = 8")
+
+
+def _table(table: Table, name: str, comments: dict[str, str]) -> Iterator[str]:
+    plain = {key: value for key, value in table.items() if not isinstance(value, dict)}
+    if name and plain:
+        yield from ("", *_comment(comments, name), f"[{name}]")
+    for key, value in plain.items():
+        yield from [] if name else ("", *_comment(comments, key))
+        yield f"{_key(key)} = {_value(value)}"
+    for key in (key for key in table if key not in plain):
+        yield from _table(table[key], f"{name}.{_key(key)}".lstrip("."), comments)
+
+
+def _comment(comments: dict[str, str], key: str) -> list[str]:
+    return [f"# {comments[key]}"] if key in comments else []
+
+
+def _key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value(key)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_key(k)} = {_value(v)}" for k, v in value.items()) + "}"
+    # TOML reads JSON's strings, except that it wants DEL escaped too.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,163 @@
+"""`plan`, and the plan that `run` is given."""
+
+import os
+import posixpath
+import sys
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from haltwright import plans
+from haltwright.agents import validate_agents
+from haltwright.api.clean import drop
+from haltwright.api.request import Request, config_file
+from haltwright.api.run import exclusively
+from haltwright.api.settings import flattened
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.lifecycle.ending import Halt
+from haltwright.campaign.lifecycle.start import require_agents, start
+from haltwright.campaign.step import Good, Work, step
+from haltwright.campaign.task_checks import openspec_objections
+from haltwright.checks.meter import Meter
+from haltwright.checks.workspace import Workspace
+from haltwright.ledger.ledger import Ledger
+from haltwright.ledger.locations import Places
+from haltwright.model.config import Config
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.steps import StepOpened
+from haltwright.model.observer import Observer
+from haltwright.model.plan import Plan
+from haltwright.model.verdict import Objection, Verdict
+from haltwright.plans import handoff
+from haltwright.plans.openspec import PURE_REFACTOR, change_of
+from haltwright.plans.schedule import waves
+from haltwright.system import files
+from haltwright.system.text import read_bytes, read_document, read_stream
+
+
+@dataclass(frozen=True)
+class Overview:
+    plan: Plan
+    waves: list[list[str]]  # of the open tasks or, if there are none, of them all
+
+    @property
+    def width(self) -> int:
+        return max(map(len, self.waves))
+
+
+def overview(path: str, *, phases: bool = False) -> Overview:
+    plan = plans.read(read_bytes(Path(path)), path, phases=phases)
+    tasks = [task for task in plan.tasks if not task.done] or plan.tasks
+    return Overview(plan, [[unit.id for unit in wave] for wave in waves(tasks)])
+
+
+def is_roadmap(config: str | None, settings: Mapping[str, Any]) -> bool:
+    """Whether the config asks for phases. A plan can be shown outside any repository."""
+    keys = {**(config_file(Path(), config) or {}), **settings}
+    return bool(keys.get("protocol", "phases" if "mode" in keys else "") == "phases")
+
+
+def following(request: Request, argument: str) -> Request:
+    """The request, for this plan. A Phase Handoff may be a file, `-` or the argument itself."""
+    given = handoff.read(
+        read_stream(sys.stdin.buffer, "standard input") if argument == "-" else argument
+    )
+    if not given and os.path.isfile(argument):
+        text = read_document(Path(argument))
+        given = None if "[ ]" in text else handoff.read(text)  # a plan may quote one
+    settings = _handed_over(request, given) if given else {"plan": _in_project(request, argument)}
+    return replace(request, settings=settings | dict(request.settings))
+
+
+def _in_project(request: Request, path: str) -> str:
+    repository, found = request.repository, Path(path).resolve()
+    inside = found.is_relative_to(repository.top)
+    return os.path.relpath(found, repository.project) if inside else str(found)
+
+
+def _handed_over(request: Request, given: handoff.Handoff) -> dict[str, Any]:
+    if not given.plan:
+        raise HaltwrightError("the Phase Handoff names no plan. Add a line `OpenSpec: CHANGE`.")
+    written = flattened(request.file or {})
+    own = written.get(("scope", "forbid"), [])
+    forbidden = [*(own if isinstance(own, list) else [own]), *given.boundaries]
+    settings = {
+        "plan": given.plan,
+        "name": given.name,
+        "goal": "\n".join(filter(None, [str(written.get(("goal",), "")), given.goal])),
+        "scope.forbid": forbidden,
+        "from": given.start,
+    }
+    return {key: value for key, value in settings.items() if value}
+
+
+_KEPT = ("goal", "agents", "limits", "prompts", "sandbox", "withhold_env")
+
+
+def draft_plan(request: Request, plan: str, observer: Observer) -> None:
+    """The planner works in a campaign of its own, with no checks, which is dropped afterwards."""
+    repository, target, wanted = request.repository, Path(plan).resolve(), request.config()
+    _validate(request, wanted, target)
+    kept = {key: value for key, value in wanted.as_written().items() if key in _KEPT}
+    config = Config.parse(kept | {"name": f"draft-{uuid.uuid4().hex[:8]}"})
+    places = Places(repository, config.name)
+    ledger = Ledger(places)
+    try:
+        with exclusively(places), Workspace(repository, config) as workspace:
+            meter = Meter(workspace)
+            campaign = Campaign(ledger, start(ledger, meter, {}, Observer()), meter, observer)
+            written = draft(campaign, os.path.relpath(target, repository.project), wanted)
+    except Halt as halt:
+        raise HaltwrightError(f"no plan was written: {halt}") from None
+    finally:
+        if ledger.tip:
+            drop(repository, config.name)
+    for path, text in written.items():
+        if not os.path.lexists(repository.project / path):
+            files.publish(repository.project / path, text)
+            observer.line(f"wrote {path}")
+
+
+def _validate(request: Request, config: Config, target: Path) -> None:
+    repository = request.repository
+    if target.exists():
+        raise HaltwrightError(f"{target} exists, and a draft never overwrites. Name a new file.")
+    if not target.is_relative_to(repository.project) or target.is_relative_to(repository.git_dir):
+        raise HaltwrightError(f"a draft belongs inside the project, {repository.project}")
+    if not config.goal:
+        raise HaltwrightError("a draft needs a goal. Pass `--goal`, or set `goal`.")
+    require_agents(config, ["planner"])
+    validate_agents(config, repository)
+
+
+def draft(campaign: Campaign, path: str, wanted: Config) -> dict[str, str]:
+    """The text of the plan and, for an OpenSpec change, of the rest of its folder."""
+    repository, base = campaign.repository, campaign.state.head
+    change, folder = change_of(path), posixpath.dirname(path)
+
+    def completed(candidate: str) -> str:
+        """OpenSpec refuses a change with no spec deltas, unless it says that it needs none."""
+        names = repository.tree(candidate).files
+        said = any(name.startswith((f"{folder}/specs/", f"{folder}/.openspec.")) for name in names)
+        settings = {f"{folder}/.openspec.yaml": PURE_REFACTOR} if change and not said else {}
+        return repository.write(candidate, settings)
+
+    def gate(candidate: str, verdict: Verdict) -> list[Objection]:
+        try:
+            plan = plans.read(repository.tree(candidate).read(path) or b"", path)
+        except HaltwrightError as error:
+            return [Objection.of("plan", "reject", str(error))]
+        if ticked := [task.id for task in plan.tasks if task.done]:
+            return [Objection.of("plan", "reject", f"{ticked[0]} is ticked before it is done.")]
+        return (change and openspec_objections(campaign, completed(candidate), change)) or []
+
+    opened = campaign.record(StepOpened(step="1", base=base, title=f"Draft {path}"))
+    context = {"path": path, "folder": folder, "change": change, "wanted": wanted}
+    result = step(campaign, Work(opened, ("planner",), gate=gate, context=context))
+    if not isinstance(result, Good):
+        raise HaltwrightError(f"the planner wrote no usable plan: {result.reason}")
+    tree = repository.tree(completed(result.candidate))
+    beside = [name for name in tree.files if change and name.startswith(f"{folder}/")]
+    return {name: tree.text(name) for name in (*beside, path)}

@@ -1,0 +1,184 @@
+"""`verify`: measure a certificate's claims again."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from pydantic import ValidationError
+
+from haltwright.api.recipes import recipe, recipe_names
+from haltwright.api.request import Request, config_file
+from haltwright.api.settings import differences, flattened
+from haltwright.campaign.certificate.submission import Submission
+from haltwright.campaign.certificate.ticks import read_ticks
+from haltwright.campaign.certificate.unchecked import taken_on_trust
+from haltwright.campaign.certificate.verification import (
+    Findings,
+    check_claims,
+    identity_problems,
+    submission_of,
+)
+from haltwright.campaign.plan_file import plan_at_start
+from haltwright.checks.detection import detect
+from haltwright.checks.meter import Meter
+from haltwright.checks.validation import validate_checks
+from haltwright.checks.workspace import Workspace
+from haltwright.model.certificate import FORMAT, Certificate, Predicate, Verification
+from haltwright.model.config import FILE_NAME, Config
+from haltwright.model.config.campaign import explain
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.text import one_line, some
+from haltwright.protocols import protocol_of
+from haltwright.source.documents import parse_json
+from haltwright.system import signing
+from haltwright.system.repository import Repository
+from haltwright.system.text import decode, read_document
+
+# Given the commands that are not the repository's own, says whether they may run.
+Consent = Callable[[Sequence[str]], bool]
+
+# These settings steer a run, and no claim depends on them.
+_OPERATING = ("agents", "limits", "name", "notify", "signing_key")
+
+
+def verify_certificate(repository: Repository, path: Path, consent: Consent) -> Verification:
+    certificate, signer, problems = _read(path)
+    said = certificate.predicate
+    directory = PurePosixPath(said.directory)
+    if directory.is_absolute() or ".." in directory.parts:
+        raise HaltwrightError(f"{path} names a folder outside the repository")
+    repository = repository.within(said.directory)
+    config = Config.parse(said.config, f"the config in {path}")
+    unchecked = list(_config_differences(repository, config))
+    problems += identity_problems(repository, certificate)
+    if not config.until and config.protocol == "loop":
+        problems.append("its config has no halting criterion")
+    if not problems:
+        findings = _check(repository, said, config, consent)
+        problems = findings.problems
+        unchecked += findings.unchecked
+    unchecked += taken_on_trust(repository, said, config)
+    return Verification(
+        outcome=said.outcome,
+        problems=tuple(problems),
+        unchecked=tuple(dict.fromkeys(unchecked)),
+        signer=signer,
+    )
+
+
+def _check(repository: Repository, said: Predicate, config: Config, consent: Consent) -> Findings:
+    protocol_of(config)
+    validate_checks(config, repository.tree(said.base))
+    submission = submission_of(repository, said, config)
+    of_config = _foreign_config_commands(repository, config, said.base)
+    of_plan = _foreign_plan_commands(repository, config, submission)
+    foreign = [*of_config, *of_plan]
+    agreed = not foreign or consent(foreign)
+    # A format 1 certificate was made to be verified without its plan's commands, and still can be.
+    if not agreed and (of_config or said.format > 1):
+        listing = "".join(f"\n  {one_line(command, 2000)}" for command in foreign)
+        raise HaltwrightError(
+            f"the certificate would run commands that are not this repository's own:{listing}\n"
+            "Read them, and pass `--yes` if you trust them."
+        )
+    withheld = (*config.withhold_env, *_withheld_here(repository))
+    with Workspace(repository, config.but(withhold_env=withheld)) as workspace:
+        findings = check_claims(Meter(workspace), said, submission, run_plan_commands=agreed)
+    if not agreed:
+        findings.unchecked.append(
+            "The plan's `Verify` commands were NOT run, since some are not this repository's own. "
+            f"`--yes` runs them: {some(of_plan)}"
+        )
+    return findings
+
+
+def _withheld_here(repository: Repository) -> tuple[str, ...]:
+    """What this checkout keeps from its checks, which a certificate's config cannot undo."""
+    try:
+        table = config_file(repository.project) or {}
+    except HaltwrightError:
+        return ()  # `_config_differences` reports it
+    return Config.parse({"withhold_env": table.get("withhold_env", ())}).withhold_env
+
+
+def _config_differences(repository: Repository, config: Config) -> Iterator[str]:
+    """A certificate that sets itself an easier task can be true, and still mislead."""
+    try:
+        request = Request.read(repository, None, None, {"name": config.name})
+    except HaltwrightError as error:
+        yield f"How its `config` differs from this repository's, which cannot be read: {error}"
+        return
+    own = request.file or {}
+    with suppress(HaltwrightError):  # the file need not be complete without flags or a recipe
+        own = request.config().as_written()
+    source = FILE_NAME if request.file is not None else "what Haltwright detects here"
+    ours, theirs = flattened(own), flattened(config.as_written())
+    operating = []
+    for key in differences(own, config.as_written()):
+        name = ".".join(key)
+        if key[0] in _OPERATING:
+            operating.append(f"`{name}`")
+        else:
+            stated, asked = _shown(theirs.get(key)), _shown(ours.get(key))
+            yield f"Its `config` differs from {source}: `{name}` is {stated}, not {asked}."
+    if operating:
+        yield f"Its `config` also differs in {some(operating, 10)}, on which no claim depends."
+
+
+def _shown(value: object) -> str:
+    return "unset" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _read(path: Path) -> tuple[Certificate, str | None, list[str]]:
+    signer, problems = None, []
+    try:
+        document: Any = parse_json(read_document(path), str(path))
+        if "payloadType" in document:
+            payload, signer = signing.unwrap(document)
+            document = parse_json(decode(payload, str(path)), f"the payload of {path}")
+            problems += [] if signer else ["its signature does not fit its content"]
+        if document["predicate"].get("format", FORMAT) > FORMAT:
+            raise HaltwrightError(f"a newer Haltwright wrote {path}. Upgrade to verify it.")
+        return Certificate.model_validate(document), signer, problems
+    except ValidationError as error:
+        raise HaltwrightError(f"{path} is not a valid certificate:\n{explain(error)}") from None
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise HaltwrightError(f"{path} is not a certificate ({error})") from None
+
+
+def _foreign_config_commands(repository: Repository, config: Config, base: str) -> list[str]:
+    wanted = [config.setup, config.teardown, *(check.run for check in config.checks.values())]
+    own = {
+        str(value)
+        for table in _own_configs(repository, base)
+        for value in flattened(table).values()
+    }
+    return [command for command in wanted if command and command not in own]
+
+
+def _foreign_plan_commands(
+    repository: Repository, config: Config, submission: Submission
+) -> list[str]:
+    """The `Verify` commands to be run that the plan in this checkout does not have."""
+    done, top = read_ticks(repository, config, submission).done, repository.top
+    wanted = dict.fromkeys(task.verify for task in done if task.verify)
+    own: set[str] = set()
+    if wanted and (repository.project / str(submission.plan)).resolve().is_relative_to(top):
+        with suppress(HaltwrightError):
+            phases = config.protocol == "phases"
+            plan = plan_at_start(config.but(plan=submission.plan), repository, phases=phases)
+            own = {task.verify for task in plan.tasks}
+    return [command for command in wanted if command not in own]
+
+
+def _own_configs(repository: Repository, base: str) -> Iterator[dict[str, Any]]:
+    """The config in this checkout, and those that Haltwright itself would write for the base."""
+    for full in (False, True):
+        yield detect(repository, repository.tree(base), full=full)
+    with suppress(HaltwrightError):
+        yield config_file(repository.project) or {}
+    for name in recipe_names():
+        with suppress(HaltwrightError):
+            yield recipe(name, repository, base)

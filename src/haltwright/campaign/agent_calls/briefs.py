@@ -1,0 +1,109 @@
+"""Renders what a role is told: rebuilt from the ledger for each call, and within a budget."""
+
+import functools
+import posixpath
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from jinja2 import (
+    ChoiceLoader,
+    FileSystemLoader,
+    FunctionLoader,
+    StrictUndefined,
+    TemplateError,
+    pass_context,
+)
+from jinja2.runtime import Context
+from jinja2.sandbox import SandboxedEnvironment
+
+from haltwright.campaign.agent_calls.learnings import distilled, lessons
+from haltwright.campaign.campaign import Campaign
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.loop import Seeded
+from haltwright.model.events.steps import GaveUp, StepOpened
+from haltwright.model.text import clip, one_line
+from haltwright.system.repository import Repository
+
+LOGS = ".haltwright-logs"  # a folder in the agent's worktree
+BYTES_PER_TOKEN = 3  # on the safe side for code and for English
+_SCALES = (1, 0.5, 0.25, 0.1)
+_LONGEST_ITEM = 600
+_LEARNINGS_SHARE = 0.2
+_BUILT_IN = FileSystemLoader(Path(__file__).with_name("prompts"))
+
+
+def brief(campaign: Campaign, role: str, template: str = "", **context: Any) -> str:
+    """Render `prompts/<template or role>.md`, or the project's own version from the base.
+
+    Templates give each part a share of the room, with `fit`. If the whole is still too long, the
+    shares shrink.
+    """
+    config, state = campaign.config, campaign.state
+    environment = _environment(campaign.repository, state.started.base, config.prompts)
+    seed, ranked = state.last(Seeded), lessons(state)
+    titles = {opened.step: opened.title for opened in state.all(StepOpened)}
+    shared = {
+        "role": role,
+        "config": config,
+        "goal": config.goal or (seed.goal if seed else ""),
+        "metrics": state.metrics,
+        "logs": LOGS,
+        "tried": [f"{titles.get(e.step, e.step)}: {e.reason}" for e in state.all(GaveUp)[::-1]],
+    }
+    name, budget = f"{template or role}.md", config.limits.brief_tokens * BYTES_PER_TOKEN
+    for room in (int(budget * scale) for scale in _SCALES):
+        learnings = distilled(ranked, int(room * _LEARNINGS_SHARE), f"Read {LOGS}/learnings.md.")
+        try:
+            text = environment.get_template(name).render(
+                shared | context, room=room, learnings=learnings
+            )
+        except TemplateError as error:
+            raise HaltwrightError(f"the prompt {name} cannot be rendered: {error}") from None
+        if _size(text) < budget:
+            break
+    return _clipped(text.strip(), budget - 1) + "\n"
+
+
+@functools.lru_cache(maxsize=8)
+def _environment(repository: Repository, base: str, folder: str | None) -> SandboxedEnvironment:
+    def overridden(name: str) -> str | None:
+        return (
+            folder and repository.tree(base).text(posixpath.normpath(f"{folder}/{name}"))
+        ) or None
+
+    environment = SandboxedEnvironment(
+        loader=ChoiceLoader([FunctionLoader(overridden), _BUILT_IN]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["fit"] = _fit
+    return environment
+
+
+@pass_context
+def _fit(context: Context, value: str | Iterable[object], share: float) -> str | list[str]:
+    """Text clipped to its share of the room, or as many of a list's items as fit in it."""
+    room = int(context["room"] * share)
+    if isinstance(value, str):
+        return _clipped(value, room)
+    items, lines = list(value), list[str]()
+    for item in items:
+        line = one_line(str(item), _LONGEST_ITEM)
+        room -= _size(line) + 3
+        if room < 0 and lines:
+            return [*lines, f"and {len(items) - len(lines)} more"]
+        lines.append(line)
+    return lines
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def _clipped(text: str, room: int) -> str:
+    characters = room
+    while _size(clipped := clip(text, characters)) > room and characters > 2:
+        characters = max(2, int(characters * 0.9))
+    return clipped

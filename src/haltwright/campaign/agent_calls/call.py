@@ -1,0 +1,212 @@
+"""One call of one agent, paid for once however often the run is interrupted."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+
+from haltwright import agents
+from haltwright.agents.base import Fault, FaultKind, Request, Response
+from haltwright.agents.selection import promoted
+from haltwright.campaign.agent_calls import budget, rate_limits
+from haltwright.campaign.agent_calls.briefs import LOGS
+from haltwright.campaign.agent_calls.outside_changes import Watch
+from haltwright.campaign.agent_calls.self_check import rehearsals
+from haltwright.campaign.campaign import Campaign
+from haltwright.checks.environment import environment
+from haltwright.checks.ignored_work import with_ignored_work
+from haltwright.model.config.agents import EDITING_ROLES, AgentConfig
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.calls import CallFinished, CallStarted
+from haltwright.model.reply import Reply
+from haltwright.model.text import clip
+from haltwright.system import clock, files
+from haltwright.system.worktree import Worktree
+
+# With the pauses in between, an outage is sat out for about two hours, and a limit for a day.
+_RETRIES: dict[FaultKind, int] = {"limit": 100, "outage": 12, "overflow": 3, "suspended": 10}
+_SHORTEST_SECTION = 800
+
+
+@dataclass(frozen=True)
+class Call:
+    key: str  # unique in the campaign, and the same when a step is replayed
+    role: str
+    commit: str
+    brief: str
+    task: str = ""
+    logs: Mapping[str, str] = field(default_factory=dict)  # files for the agent to read
+    hard: bool = False  # the work is sensitive, or has failed repeatedly
+    model: str = ""  # instead of the role's own, however hard the work
+    base: str = ""  # what the result will be judged against, if not `commit`
+
+    @property
+    def edits(self) -> bool:
+        return self.role in EDITING_ROLES
+
+
+def call(campaign: Campaign, wanted: Call) -> CallFinished:
+    """The recorded result of this call on this tree, or else a new one.
+
+    A try that fails through no fault of the agent's is recorded as void, and made again.
+    """
+    tree = campaign.repository.tree_id(wanted.commit)
+    recorded = campaign.state.calls.get((wanted.key, tree))
+    # A ledger that came from another clone left its attic behind.
+    if recorded and (not wanted.edits or campaign.repository.resolve(recorded.candidate)):
+        return recorded
+    chosen = _cast(campaign, wanted)
+    setbacks: Counter[FaultKind] = Counter()
+    while True:
+        budget.require_money(campaign)
+        budget.require_time(campaign)
+        agent = rate_limits.await_agent(campaign, chosen)
+        with budget.reservation(campaign, wanted.role, agent):
+            response, finished = _try(campaign, wanted, agent)
+            fault = response.fault
+            # An overflow that no shorter brief cures is the step's own failure.
+            is_shortest = setbacks["overflow"] == _RETRIES["overflow"]
+            if not fault or (fault.kind == "overflow" and is_shortest):
+                return _record(campaign, wanted, finished, response.transcript)
+            void = finished.but(key=f"{wanted.key}/void", void=True)
+            _record(campaign, wanted, void, response.transcript)
+        setbacks[fault.kind] += 1
+        if setbacks[fault.kind] > _RETRIES.get(fault.kind, 0):
+            raise HaltwrightError(
+                f"the {wanted.role} ({agent.label}) cannot work: {fault.message}\n"
+                "Nothing is lost. Once that is put right, the same command goes on from here."
+            )
+        if fault.kind == "overflow":
+            wanted = replace(wanted, brief=_shortened(wanted.brief))
+        elif fault.kind != "suspended":
+            rate_limits.pause(campaign, agent, fault, setbacks[fault.kind])
+
+
+def _cast(campaign: Campaign, wanted: Call) -> AgentConfig:
+    agent = campaign.config.agent(wanted.role)
+    if agent is None:
+        raise HaltwrightError(f"no agent plays the {wanted.role}. Add [agents.builder].")
+    if wanted.model:
+        return agent.but(model=wanted.model)
+    return promoted(campaign.config, agent) if wanted.hard and wanted.edits else agent
+
+
+def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response, CallFinished]:
+    with campaign.workspace.checkout(wanted.commit, "agents", lenient=True) as worktree:
+        _leave_logs(worktree, wanted.logs)
+        intent = CallStarted(
+            key=wanted.key,
+            role=wanted.role,
+            task=wanted.task,
+            model=agent.model,
+            tool=agent.use or "",
+        )
+        campaign.record(intent, {"brief.md": wanted.brief})
+        campaign.observer.doing(f"the {wanted.role} is working")
+        started, suspensions = clock.awake(), clock.suspensions()
+        response, left = _watched(campaign, wanted, agent, worktree)
+    if response.failure and not response.fault and clock.suspensions() > suspensions:
+        response = replace(response, fault=Fault("suspended", response.failure))
+    candidate = left if wanted.edits else wanted.commit
+    reply, has_edited = response.reply or Reply(), candidate != wanted.commit
+    is_empty = reply.but(usd=None) == Reply()
+    has_verdict = not wanted.edits and reply.verdict and not response.failure
+    return response, CallFinished(
+        key=wanted.key,
+        role=wanted.role,
+        agent=agent.label,
+        tree=campaign.repository.tree_id(wanted.commit),
+        candidate=candidate,
+        reply=reply,
+        replied=response.reply is not None,
+        failure=response.failure,
+        unanswered=not has_edited and (is_empty or bool(response.failure)),
+        last_words="" if has_edited or has_verdict else response.last_words,
+        discarded_edits=left != candidate,
+        usd=response.cost.usd,
+        notional=response.cost.notional,
+        tokens=response.cost.tokens,
+        seconds=round(clock.awake() - started, 3),
+    )
+
+
+def _watched(
+    campaign: Campaign, wanted: Call, agent: AgentConfig, worktree: Worktree
+) -> tuple[Response, str]:
+    """Run the agent. Returns its response, and a commit of what it left."""
+    config, home = campaign.config, campaign.repository.project
+    watch = Watch(campaign, wanted.role)
+    settings = [
+        name for each in config.agents.values() for name in agents.build(each, home).settings
+    ]
+
+    def snapshot(*, last: bool = False) -> str:
+        watch.inspect()
+        left = worktree.snapshot(
+            wanted.commit, (*campaign.state.started.leftovers, LOGS), last=last
+        )
+        if not wanted.edits:
+            return left
+        left = with_ignored_work(campaign.meter, worktree, left)
+        return watch.without_settings(wanted.commit, left, settings)
+
+    with ExitStack() as stack:
+        request = _request(campaign, wanted, agent, worktree)
+        if wanted.edits:
+            base = wanted.base or wanted.commit
+            check = stack.enter_context(rehearsals(campaign, worktree.scratch, base, snapshot))
+            request = replace(request, env={**request.env, "HALTWRIGHT_CHECK": str(check)})
+        try:
+            response = agents.build(agent, home).call(request)
+        except BaseException:
+            watch.inspect()  # an interrupted agent may have trespassed too
+            raise
+    return response, snapshot(last=True)
+
+
+def _request(campaign: Campaign, wanted: Call, agent: AgentConfig, worktree: Worktree) -> Request:
+    limits = campaign.config.limits
+    ours = {
+        "HALTWRIGHT_ROLE": wanted.role,
+        "HALTWRIGHT_TASK": wanted.task,
+        "HALTWRIGHT_MODEL": agent.model,
+        "HALTWRIGHT_SCRATCH": str(worktree.scratch),
+    }
+    env = environment(worktree, campaign.config, shared_venv=False)
+    return Request(
+        role=wanted.role,
+        task=wanted.task,
+        brief=wanted.brief,
+        edits=wanted.edits,
+        worktree=worktree,
+        env=env | agents.variables(agent) | ours,
+        timeout=max(1, min(limits.agent_seconds, budget.seconds_left(campaign))),
+        idle=limits.idle_seconds,
+        sandbox=campaign.config.sandbox,
+        cancel=campaign.workspace.cancel,
+    )
+
+
+def _record(
+    campaign: Campaign, wanted: Call, finished: CallFinished, transcript: str
+) -> CallFinished:
+    attic = finished.candidate if finished.candidate != wanted.commit else None
+    return campaign.record(finished, {"transcript.log": transcript}, attic=attic)
+
+
+def _shortened(brief: str) -> str:
+    """About half of it, cut from the longest sections so that rules and reply form stay whole."""
+    sections = re.split(r"(?m)^(?=## )", brief)
+    size = max(map(len, sections))
+    while size > _SHORTEST_SECTION and sum(min(len(s), size) for s in sections) > len(brief) / 2:
+        size = size * 9 // 10
+    return "".join(min(section, clip(section, size), key=len) for section in sections)
+
+
+def _leave_logs(worktree: Worktree, logs: Mapping[str, str]) -> None:
+    """Inside the worktree, since some agents may read nothing outside it."""
+    folder = worktree.project / LOGS
+    files.remove(folder)
+    for name, text in {".gitignore": "*\n", **logs}.items():
+        files.publish(folder / name, text)

@@ -1,0 +1,79 @@
+"""Lets an agent hear the judge before it hands in its work.
+
+The agent's command only leaves a request in its scratch folder, and this process answers. So it
+works from inside a sandbox, test runs still take turns, and the real verdict finds them done.
+"""
+
+import shlex
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import logs_of
+from haltwright.checks.fixes import formatted
+from haltwright.judge.judge import judge
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.text import tail
+from haltwright.system import files
+from haltwright.system.process import Cancelled
+
+_POLL_SECONDS = 0.1
+_SCRIPT = """#!/bin/sh
+cd {desk} || exit 2
+: > $$.asked
+while [ ! -f $$.answer ]; do sleep 0.2; done
+cat $$.answer
+read -r verdict < $$.answer
+rm $$.answer
+case $verdict in accept) exit 0 ;; reject) exit 1 ;; review) exit 3 ;; *) exit 2 ;; esac
+"""
+_MOST_LISTED = 40
+
+
+@contextmanager
+def rehearsals(
+    campaign: Campaign, scratch: Path, base: str, snapshot: Callable[[], str]
+) -> Iterator[Path]:
+    """Yields the command, and answers it meanwhile. `snapshot` commits the agent's files."""
+    desk, over = scratch / ".check", threading.Event()
+    command = desk / "check"
+    files.publish(command, _SCRIPT.format(desk=shlex.quote(str(desk))))
+    command.chmod(0o755)
+
+    def serve() -> None:
+        while not over.wait(_POLL_SECONDS):
+            # The agent may remove the folder, and an interrupt ends the checks.
+            with suppress(OSError, Cancelled):
+                for asked in desk.glob("*.asked"):
+                    asked.unlink()
+                    files.publish(asked.with_suffix(".answer"), _answer(campaign, base, snapshot))
+
+    server = threading.Thread(target=serve, daemon=True)
+    server.start()
+    try:
+        yield command
+    except KeyboardInterrupt:
+        campaign.workspace.cancel.set()
+        raise
+    finally:
+        over.set()
+        server.join()
+
+
+def _answer(campaign: Campaign, base: str, snapshot: Callable[[], str]) -> str:
+    try:
+        left = snapshot()
+        candidate = campaign.repository.edit(left, formatted(campaign.meter, base, left))
+        verdict = judge(campaign.meter, base, candidate)
+    except (HaltwrightError, OSError) as error:
+        return f"failed\n{error}\n"
+    lines: list[str] = [verdict.verdict]
+    lines += [f"- {each.action}: {each}" for each in verdict.findings[:_MOST_LISTED]]
+    lines += [f"{name}: {verdict.before[name]} -> {value}" for name, value in verdict.after.items()]
+    if verdict.verdict == "reject":
+        lines += [
+            f"\n{name}:\n{tail(log, 40)}" for name, log in logs_of(campaign, candidate).items()
+        ]
+    return "\n".join(lines) + "\n"

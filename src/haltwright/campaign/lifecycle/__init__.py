@@ -1,0 +1,1 @@
+"""Starts, resumes, updates and stops a campaign."""

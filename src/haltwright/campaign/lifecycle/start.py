@@ -1,0 +1,92 @@
+"""Begins a campaign. Nothing is recorded until its checks have been seen to work."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from haltwright.campaign.certificate.branch_guards import guards_digest
+from haltwright.campaign.landing import count_tests
+from haltwright.checks.canary import canary
+from haltwright.checks.meter import Meter, metrics
+from haltwright.checks.skipped_tests import skip_notes
+from haltwright.judge.checks.flakes import confirm_failures
+from haltwright.ledger.ledger import Ledger
+from haltwright.ledger.state import State
+from haltwright.model.config import Config
+from haltwright.model.errors import HaltwrightError, did_you_mean
+from haltwright.model.events.campaign import Started
+from haltwright.model.observer import Observer
+from haltwright.model.plan import Plan, resolve
+
+
+def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Observer) -> State:
+    repository, config = meter.repository, meter.config
+    began = time.monotonic()
+    base = repository.require("HEAD")
+    _refuse_taken_branch(ledger)
+    for pattern in config.copies:
+        if not any(repository.project.glob(pattern)):
+            raise HaltwrightError(f"`copy` names {pattern}, which is not in {repository.project}")
+    if repository.is_dirty():
+        observer.line(
+            f"note: uncommitted work is left alone and is not included; the base is {base[:7]}"
+        )
+
+    baseline = {}
+    for name in meter.names:
+        observer.doing(f"measuring `{name}` at the base")
+        meter.require(base, name, again=True)
+        confirm_failures(meter, base, name)
+        baseline[name] = measurement = meter.require(base, name)
+        observer.line(f"base {name}: {measurement}")
+        if measurement.kind == "exit" and measurement.metric and meter.runs_tests(name):
+            observer.line(
+                f"note: `{name}` fails, and gives only an exit code. The campaign cannot converge "
+                "until it passes, or reports its tests one by one"
+            )
+        for case in [c for c in measurement.cases if c.outcome == "uncollected"][:1]:
+            observer.line(f"note: {case.id} cannot be loaded: {case.message}")
+    for note in skip_notes(meter, base):
+        observer.line(f"note: {note}")
+    observer.doing("checking that the tests notice broken code")
+    event = Started(
+        at=round(time.time(), 3),
+        config=config.as_written(),
+        written=written,
+        base=base,
+        base_branch=repository.current_branch(),
+        directory=repository.directory,
+        metrics=metrics(baseline),
+        seconds={name: round(each.seconds, 3) for name, each in baseline.items()},
+        leftovers=tuple(sorted({path for each in baseline.values() for path in each.leftovers})),
+        canary=canary(meter, base),
+        guards=guards_digest(),
+        **count_tests(meter, base),
+    ).but(elapsed=round(time.monotonic() - began, 3))
+    return State([ledger.append(event, keep=base, branch=(None, base))])
+
+
+def _refuse_taken_branch(ledger: Ledger) -> None:
+    places = ledger.places
+    for ref in places.repository.refs("refs/heads/refactor"):
+        # Git cannot hold both `a/b` and `a/b/c`.
+        if f"{ref}/".startswith(f"{places.branch_ref}/") or ref == "refs/heads/refactor":
+            raise HaltwrightError(
+                f"the branch {ref.removeprefix('refs/heads/')} exists, is not Haltwright's, and "
+                f"stands in the way of {places.branch}. Rename it, or choose another `--name`."
+            )
+
+
+def require_agents(config: Config, roles: Iterable[str]) -> None:
+    for role in roles:
+        if not config.agent(role):
+            raise HaltwrightError(
+                f"no agent plays the {role}. Pass `--agent`, or add [agents.builder]."
+            )
+
+
+def require_task(plan: Plan, name: str | None, key: str) -> None:
+    """`key` is the flag or config key that gave the name, if any did."""
+    ids = [task.id for task in plan.tasks]
+    if name and not resolve(name, ids):
+        raise HaltwrightError(f"`{key}`: the plan has no task `{name}`. {did_you_mean(name, ids)}")

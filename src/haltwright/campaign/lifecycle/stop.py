@@ -1,0 +1,41 @@
+"""`haltwright stop`: a request in a file, which the run's own watcher acts on."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from haltwright.ledger.locations import Places
+from haltwright.system import files
+
+GRACE_SECONDS = 10
+_POLL_SECONDS = 0.1
+
+
+def request_stop(places: Places, *, wait: bool) -> None:
+    """Return once the run has ended. Work under way gets a short grace, or all it needs."""
+    files.publish(places.stop_request, "inf" if wait else str(time.time() + GRACE_SECONDS))
+    while files.is_locked(places.lock):
+        time.sleep(_POLL_SECONDS)
+    places.stop_request.unlink(missing_ok=True)
+
+
+@contextmanager
+def watching(places: Places, stopping: threading.Event, cancel: threading.Event) -> Iterator[None]:
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(_POLL_SECONDS):
+            try:
+                deadline = float(places.stop_request.read_text())
+            except (OSError, ValueError):
+                continue
+            stopping.set()
+            if time.time() > deadline:
+                cancel.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()

@@ -1,0 +1,46 @@
+"""What a run does because nobody is watching it."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from haltwright.agents.selection import doubts
+from haltwright.campaign import notifications
+from haltwright.campaign.campaign import Campaign
+from haltwright.model.config import Config
+from haltwright.system.prevent_sleep import staying_awake
+from haltwright.system.secrets import FORGE_TOKENS, redact
+
+
+@contextmanager
+def unattended(campaign: Campaign) -> Iterator[None]:
+    """Warn while the user is still there, keep the machine awake, and say how it ended."""
+    config = campaign.config
+    for warning in filter(None, [*doubts(config), *map(notifications.obstacle, config.notify)]):
+        campaign.observer.line(f"warning: {warning}")
+    with staying_awake():
+        try:
+            yield
+        except Exception as error:
+            notifications.notify(campaign, "failed", str(error))
+            raise
+        if ended := campaign.state.ended:
+            notifications.notify(campaign, ended.outcome, ended.reason)
+
+
+def secret_warnings(config: Config) -> Iterator[str]:
+    tokens = [name for name in FORGE_TOKENS if os.environ.get(name)]
+    if exposed := [name for name in tokens if name not in config.withhold_env]:
+        listing = json.dumps([*config.withhold_env, *exposed])
+        yield (
+            f"agents and checks can read {', '.join(exposed)}. To prevent that, set "
+            f"`withhold_env = {listing}`."
+        )
+    for key, value in config.as_written().items():
+        text = json.dumps(value, ensure_ascii=False)
+        if redact(text) != text:
+            yield (
+                f"`{key}` in the config seems to hold a secret, and the ledger and the certificate "
+                "store it as written. Put it in a variable, and start the campaign afresh."
+            )

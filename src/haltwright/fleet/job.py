@@ -1,0 +1,201 @@
+"""One job in one repository: the same code in this process and on a worker."""
+
+import re
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from haltwright.api.request import Request
+from haltwright.api.run import exclusively, reopen, run_campaign
+from haltwright.api.settings import with_settings
+from haltwright.campaign.agent_calls.learnings import lessons
+from haltwright.campaign.lifecycle.resume import restore_branch
+from haltwright.checks.detection import detect
+from haltwright.checks.meter import Meter, metrics
+from haltwright.checks.validation import validate_checks
+from haltwright.checks.workspace import Workspace
+from haltwright.fleet.clone import Clone, bring
+from haltwright.fleet.interfaces import changed_interfaces
+from haltwright.fleet.link import OUT_OF_MONEY, Link
+from haltwright.fleet.observer import Reporter
+from haltwright.fleet.pull_request_text import certificate_of, is_worth_proposing, propose
+from haltwright.fleet.remote import Overtaken, RemoteError
+from haltwright.ledger.ledger import Ledger
+from haltwright.ledger.state import State
+from haltwright.model.config import Config
+from haltwright.model.criterion import Metrics
+from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.calls import CallStarted
+from haltwright.model.events.campaign import Resumed
+from haltwright.model.fleet import Delivery, Job, Result
+from haltwright.model.measurement import Measurement
+from haltwright.model.observer import Observer
+from haltwright.model.summary import Summary
+from haltwright.model.text import clip, some
+from haltwright.system.process import Cancelled
+from haltwright.system.repository import Repository, merge_trees
+from haltwright.system.secrets import redact
+
+_MOST_LEARNINGS = 20
+_LONGEST_REASON = 4000
+
+
+def work(job: Job, link: Link, home: Path) -> Delivery:
+    """Whatever is wrong with the repository becomes its result. Only `Overtaken` is raised."""
+    try:
+        clone = bring(job, home, link.cancel)
+        if job.task == "check":
+            return Delivery(result=recheck(job, clone, link.cancel))
+        if job.task == "measure":
+            return Delivery(result=measure_base(job, _with_detected(clone.request), link.cancel))
+        return _run(job, clone, link)
+    except Overtaken:
+        raise
+    except Cancelled:
+        return ending(job, "stopped", "It was interrupted. The same command goes on from here.")
+    except (HaltwrightError, OSError) as error:
+        return ending(job, "failed", str(error))
+    except Exception:
+        return ending(job, "failed", f"a bug in Haltwright:\n{traceback.format_exc()}")
+
+
+def ending(job: Job, outcome: str, reason: str, *, tried: bool = False) -> Delivery:
+    reason = clip(redact(reason), _LONGEST_REASON)
+    return Delivery(
+        result=Result(repository=job.repository, outcome=outcome, reason=reason, tried=tried)
+    )
+
+
+def _run(job: Job, clone: Clone, link: Link) -> Delivery:
+    state = clone.state()
+    reporter = Reporter(job, clone, link, state)
+    if state and state.ended and state.ended.reason.startswith(OUT_OF_MONEY) and job.funded:
+        _revive(clone, state)
+    try:
+        with reporter.stopping_on_demand():
+            request = clone.request if state else _with_detected(clone.request)
+            summary = run_campaign(request, reporter)
+        reporter.push()
+    except Cancelled:
+        with suppress(Cancelled):
+            reporter.push()
+        if reporter.lost:
+            raise reporter.lost from None
+        raise
+    except RemoteError:
+        raise
+    except HaltwrightError as error:
+        # Once an agent has been called, as with a bad login, the repository is not to blame.
+        state = clone.state()
+        return ending(job, "failed", str(error), tried=bool(state and state.last(CallStarted)))
+    return _delivery(job, clone, summary)
+
+
+def _revive(clone: Clone, state: State) -> None:
+    """To the campaign nothing has changed, since the budget that ran out was not its own."""
+    with exclusively(clone.places):
+        ledger = Ledger(clone.places)
+        if not restore_branch(ledger, state):
+            with reopen(ledger, state, Observer()) as campaign:
+                campaign.record(Resumed())
+
+
+def _with_detected(request: Request) -> Request:
+    """Add the toolchain's checks that `until` names and the config leaves to each repository."""
+    given = with_settings(request.file or {}, request.settings)
+    named = set(re.findall(r"([\w-]+)\s*[=<>]", str(given.get("until", ""))))
+    if request.recipe or "checks" not in given or not (missing := named - given["checks"].keys()):
+        return request
+    repository = request.repository
+    found = detect(repository, repository.tree(repository.require("HEAD")), full=True)
+    checks = {f"checks.{k}": v for k, v in found.get("checks", {}).items() if k in missing}
+    return replace(request, settings=checks | dict(request.settings))
+
+
+def _delivery(job: Job, clone: Clone, summary: Summary) -> Delivery:
+    ledger = Ledger(clone.places)
+    state = State(ledger.read())
+    had_nothing_to_do = summary.outcome == "converged" and summary.head == summary.base
+    # What was measured names this repository's tests, and what was inherited is known already.
+    learnt = [each.text for each in lessons(state) if each.step and each.source != "measured"]
+    interfaces = changed_interfaces(clone.places.repository, state)
+    result = Result(
+        repository=job.repository,
+        outcome=summary.outcome,
+        reason=summary.reason,
+        summary=summary,
+        spent=state.known_usd,
+        unpriced=state.usd is None,
+        tried=not had_nothing_to_do and not summary.reason.startswith(OUT_OF_MONEY),
+        learnings=tuple(learnt[:_MOST_LEARNINGS]),
+        interfaces=interfaces,
+    )
+    worthy = is_worth_proposing(state) and state.started.base_branch
+    return Delivery(
+        result=result,
+        certificate=certificate_of(ledger, state),
+        proposal=propose(ledger, state, interfaces) if worthy else None,
+    )
+
+
+def measure_base(job: Job, request: Request, cancel: threading.Event) -> Result:
+    repository, config = request.repository, request.config()
+    base = repository.require("HEAD")
+    validate_checks(config, repository.tree(base))
+    with _meter(repository, config, cancel) as meter:
+        found = metrics(meter.require_all(base))
+    unmet = [f"`{aim}`" for aim in config.criterion if not aim.holds(found)]
+    reason = f"To do: {', '.join(unmet)}." if unmet else "No comparison of `until` is unmet."
+    return Result(repository=job.repository, outcome="measured", reason=reason, metrics=found)
+
+
+def recheck(job: Job, clone: Clone, cancel: threading.Event) -> Result:
+    """Whether what was certified is true of the default branch, or would be once merged."""
+
+    def result(outcome: str, reason: str, found: Metrics | None = None) -> Result:
+        name = job.repository
+        return Result(repository=name, outcome=outcome, reason=reason, metrics=found or {})
+
+    state = clone.state()
+    if not state or not state.ended:
+        return result("uncertified", "No campaign has ended here.")
+    repository = clone.places.repository.within(state.started.directory)
+    today, head = repository.require("HEAD"), state.ended.head
+    subject, where, conflicts = today, "the default branch", ""
+    if not repository.is_ancestor(head, today):
+        merge = merge_trees(repository, today, head)
+        conflicts = some(merge.conflicts)
+        if not conflicts and merge.tree != repository.tree_id(today):  # the same after a squash
+            subject = repository.commit(merge.tree, [today, head], "A trial merge")
+            where = f"the default branch with {clone.places.branch} merged"
+    with _meter(repository, state.config, cancel) as meter:
+        results = {name: meter.require(subject, name) for name in meter.names}
+        problems = list(_lapses(meter, state.ended.metrics, results))
+    if conflicts and (problems or not state.config.until or state.ended.outcome != "converged"):
+        problems.append(f"{clone.places.branch} conflicts with it in {conflicts}")
+    if problems:
+        return result("lapsed", f"On {where}: {'; '.join(problems)}.", metrics(results))
+    return result("holds", f"What was certified is true of {where}.", metrics(results))
+
+
+def _lapses(meter: Meter, certified: Metrics, results: dict[str, Measurement]) -> Iterator[str]:
+    found = metrics(results)
+    met = [aim for aim in meter.config.criterion if aim.holds(certified)]
+    for aim in met:
+        if not aim.holds(found):
+            yield f"`{aim}` no longer holds, as `{aim.check}` is {found[aim.check]}"
+    for name in sorted(certified.keys() - {aim.check for aim in met}):
+        counts_faults = results[name].kind != "number"
+        if counts_faults and found[name] > certified[name]:
+            yield f"`{name}` has risen from {certified[name]} to {found[name]}"
+
+
+@contextmanager
+def _meter(repository: Repository, config: Config, cancel: threading.Event) -> Iterator[Meter]:
+    """It has no cache, since the question is what the checks say today."""
+    with Workspace(repository, config) as workspace:
+        workspace.cancel = cancel
+        yield Meter(workspace)

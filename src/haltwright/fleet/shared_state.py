@@ -1,0 +1,91 @@
+"""What a fleet's jobs share: money, rate limits and learnings."""
+
+import threading
+import time
+from collections import Counter
+
+from haltwright.campaign.agent_calls.reserves import has_room
+from haltwright.fleet.link import OUT_OF_MONEY
+from haltwright.model.fleet import Pulse, Result
+from haltwright.system.process import Cancelled
+
+_PASSED_ON = 30
+_REMEMBERED = 300
+_POLL_SECONDS = 0.1
+
+
+class Commons:
+    def __init__(self, usd: float | None) -> None:
+        self.cancel = threading.Event()
+        self._usd = usd
+        self._spent: dict[str, float] = {}
+        self._unpriced: set[str] = set()
+        self._calls: dict[str, dict[str, str]] = {}  # by running job, as its last pulse had them
+        self._admitted: set[str] = set()  # tickets
+        self._reserves: dict[str, float] = {}
+        self._pauses: dict[str, float] = {}
+        self._learnings: Counter[str] = Counter()
+        self._mutex = threading.RLock()
+
+    def hear(self, url: str, pulse: Pulse) -> None:
+        with self._mutex:
+            self._spent[url] = max(pulse.spent, self._spent.get(url, 0))
+            if pulse.unpriced:
+                self._unpriced.add(url)
+            self._admitted -= self._calls.pop(url, {}).keys() - pulse.calls.keys()
+            if pulse.calls:
+                self._calls[url] = pulse.calls
+            for kind, usd in pulse.reserves.items():
+                self._reserves[kind] = max(usd, self._reserves.get(kind, 0))
+            for agent, until in pulse.pauses.items():
+                self._pauses[agent] = max(until, self._pauses.get(agent, 0))
+
+    def take_in(self, url: str, result: Result) -> None:
+        self.hear(url, Pulse(spent=result.spent, unpriced=result.usd is None))
+        with self._mutex:
+            self._learnings.update(result.learnings)
+            if len(self._learnings) > 2 * _REMEMBERED:
+                self._learnings = Counter(dict(self._learnings.most_common(_REMEMBERED)))
+
+    def spent_in(self, url: str) -> float:
+        return self._spent.get(url, 0)
+
+    def is_unpriced(self, url: str) -> bool:
+        return url in self._unpriced
+
+    def learnings(self) -> tuple[str, ...]:
+        """Those that most repositories agree on."""
+        with self._mutex:
+            return tuple(text for text, _ in self._learnings.most_common(_PASSED_ON))
+
+    def refusal(self) -> str:
+        if self._usd is None:
+            return ""
+        with self._mutex:
+            spent = round(sum(self._spent.values()), 6)
+        if spent < self._usd:
+            return ""
+        return f"{OUT_OF_MONEY}: ${spent:.2f} of `usd = {self._usd:g}`. Raise it to go on."
+
+    def admit(self, url: str, agent: str, ticket: str) -> str:
+        """Wait until the agent is not paused and the budget has room. Returns any refusal."""
+        while True:
+            with self._mutex:
+                if refusal := self.refusal():
+                    return refusal
+                if self._pauses.get(agent, 0) <= time.time() and self._reserve(url, ticket):
+                    return ""
+            if self.cancel.wait(_POLL_SECONDS):
+                raise Cancelled
+
+    def _reserve(self, url: str, asking: str) -> bool:
+        if asking not in self._calls.get(url, {}):
+            return True  # its worker is gone, or is of a version that does not list its calls
+        others = self._admitted - {asking}
+        under_way = []
+        for calls in self._calls.values():
+            under_way += [calls[ticket] for ticket in calls.keys() & others]
+        if not has_room(self._usd, sum(self._spent.values()), under_way, self._reserves):
+            return False
+        self._admitted.add(asking)
+        return True

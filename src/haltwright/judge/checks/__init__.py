@@ -1,0 +1,1 @@
+"""Compares what the checks measured on the two trees."""

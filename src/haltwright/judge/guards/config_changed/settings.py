@@ -1,0 +1,111 @@
+"""A tool's settings in one form, whichever kind of file they were written in."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ast_grep_py import SgNode
+
+from haltwright.source.grammar import parts
+from haltwright.source.syntax import Source, field_text
+from haltwright.source.tokens import tokens, words
+
+Key = tuple[str, ...]
+Settings = dict[Key, tuple[str, ...]]
+
+_SELECTORS = ("module", "files", "name", "path")  # what tells the entries of a list of tables apart
+_WRAPPERS = (
+    "as_expression",
+    "satisfies_expression",
+    "parenthesized_expression",
+    "return_statement",
+)
+
+
+def flat(value: Any, key: Key = ()) -> Settings:
+    """Each value as its words, so that `a, b` in an INI file equals `["a", "b"]` in TOML."""
+    if isinstance(value, dict):
+        return {k: v for name in value for k, v in flat(value[name], (*key, str(name))).items()}
+    items = value if isinstance(value, list) else [value]
+    settings: Settings = {}
+    for table in (item for item in items if isinstance(item, dict)):
+        selector = next((name for name in _SELECTORS if name in table), "")
+        rest = {name: item for name, item in table.items() if name != selector}
+        for chosen in _words(table[selector]) if selector else [""]:
+            inner = (*key, chosen) if chosen else key
+            for name, said in flat(rest, inner).items():
+                # Ignore lists add up. Of any other setting, the last one counts.
+                settings[name] = (*settings.get(name, ()), *said) if name[-1] == "ignores" else said
+    plain = [item for item in items if not isinstance(item, dict)]
+    return settings | ({key: _words(plain)} if plain or not items else {})
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    if isinstance(value, list):
+        return tuple(word for item in value for word in _words(item))
+    text = "" if value is None else str(value)
+    found = re.findall(r"[^\s,\"']+", re.sub(r"(?m)(^|\s)#.*", "", text))
+    return tuple(word.lower() if word in ("True", "False") else word for word in found)
+
+
+def exported(source: Source) -> Any:
+    """What a JavaScript config file exports, as data. What needs running stays as its code."""
+    statements = parts(source.root)
+    constants = {
+        field_text(each, "name"): value
+        for statement in statements
+        for each in parts(statement)
+        if each.kind() == "variable_declarator"
+        and (value := each.field("value"))
+        and value.kind() in ("object", "array", "string", *_WRAPPERS)
+    }
+    return [item for statement in statements for item in _statement(statement, constants)]
+
+
+def _statement(statement: SgNode, constants: dict[str, SgNode]) -> Iterator[Any]:
+    first = next(iter(parts(statement)), statement)
+    value = statement.field("value") if statement.kind() == "export_statement" else None
+    value = first.field("right") if field_text(first, "left") == "module.exports" else value
+    if value:
+        data = _data(value, constants)
+        yield from data if isinstance(data, list) else [data]
+    elif not (
+        statement.kind() == "import_statement"
+        or field_text(first, "name") in constants
+        or field_text(first, "value").startswith("require(")
+    ):
+        yield {"code": {_code(statement): True}}
+
+
+def _data(node: SgNode, constants: dict[str, SgNode]) -> Any:
+    kind, inner = node.kind(), parts(node)
+    if kind == "identifier" and node.text() in constants:
+        return _data(
+            constants[node.text()], {k: v for k, v in constants.items() if k != node.text()}
+        )
+    if kind in _WRAPPERS and inner:
+        return _data(inner[0], constants)
+    if kind == "arrow_function" and (body := node.field("body")) and body.kind() in _WRAPPERS:
+        return _data(body, constants)
+    if kind == "object":
+        return dict(_member(member, constants) for member in inner)
+    is_helper = re.search(r"(?i)(config|defineProject)$", field_text(node, "function"))
+    if kind == "array" or is_helper:
+        items = (
+            _data(each, constants)
+            for each in (parts(node.field("arguments")) if is_helper else inner)
+        )
+        return [one for item in items for one in (item if isinstance(item, list) else [item])]
+    return node.text()[1:-1] if kind == "string" else _code(node)
+
+
+def _member(member: SgNode, constants: dict[str, SgNode]) -> tuple[str, Any]:
+    if value := member.field("value"):
+        return field_text(member, "key").strip("'\""), _data(value, constants)
+    if (name := member.text().removeprefix("...")) in constants:
+        return name, _data(constants[name], {})
+    return _code(member), True
+
+
+def _code(node: SgNode) -> str:
+    return "".join("".join(words(tokens(node))).replace('"', "").split())

@@ -1,0 +1,68 @@
+"""What stands between a met criterion and a certificate: a sweep, and measuring again."""
+
+from haltwright.campaign.agent_calls.briefs import brief
+from haltwright.campaign.agent_calls.call import Call
+from haltwright.campaign.agent_calls.learnings_file import as_markdown, commit_learnings
+from haltwright.campaign.ask import ask
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.certificate import examine
+from haltwright.campaign.lifecycle.ending import Ending, Halt
+from haltwright.campaign.step import blocking
+from haltwright.ledger.answers import read_answers
+from haltwright.model.events.campaign import Reopened
+from haltwright.model.events.steps import Landed
+from haltwright.model.reply import Remark
+from haltwright.model.verdict import Objection
+from haltwright.protocols.loop import progress
+
+_OVERRULED = "A person approved the branch in place of the skeptic's final sweep."
+_UNPAID = "The budget ran out before the skeptic's final sweep."
+
+
+def close(campaign: Campaign) -> Ending | None:
+    """Converge, or else reopen the loop with what was found."""
+    answers = read_answers(campaign.state.since(Landed))
+    unswept = (_OVERRULED,) if answers.approved else ()
+    try:
+        objections = [] if unswept else _sweep(campaign, answers.revision)
+    except Halt as halt:
+        if halt.ending.outcome != "exhausted":
+            raise
+        objections, unswept = [], (_UNPAID,)
+    if not objections:
+        commit_learnings(campaign)
+        evidence = examine(campaign)
+        objections = evidence.objections
+    if objections:
+        campaign.record(Reopened(objections=tuple(objections)))
+        return None
+    goal = campaign.config.open_goal
+    return Ending(
+        "converged",
+        " ".join([progress.success(campaign), *unswept]),
+        evidence=evidence,
+        unchecked=unswept,
+        judged={goal: 0} if goal else {},
+    )
+
+
+def _sweep(campaign: Campaign, revision: str) -> list[Objection]:
+    """The skeptic's reading of the whole diff. Mechanical fixes alone are not worth its cost."""
+    state, commit = campaign.state, progress.last_work(campaign)
+    if revision:
+        return [Objection.of("sweep", "reject", f"a person asks: {revision}")]
+    if not any(landed.by == "solver" for landed in state.all(Landed)):
+        return []
+    diff = campaign.repository.diff(state.started.base, commit)
+    told = brief(campaign, "skeptic", "sweep", diff=diff, objections=[], handoffs=[])
+    logs = {"change.diff": diff, "learnings.md": as_markdown(campaign)}
+    [answer] = ask(campaign, [Call("sweep/skeptic", "skeptic", commit, told, logs=logs)])
+    if blocked := blocking([answer]):
+        raise Halt("blocked", f"In the final sweep, {blocked.reason}")
+    if answer.approves:
+        return []
+    remarks = answer.reply.findings or [Remark(text=answer.reply.summary or "revise the change")]
+    return [
+        Objection.of("sweep", "reject", f"the skeptic found: {r.text}", path=r.path, line=r.line)
+        for r in remarks
+    ]

@@ -1,0 +1,81 @@
+"""Where the loop stands, as read from the ledger."""
+
+import itertools
+import shlex
+
+from haltwright.campaign.agent_calls.learnings_file import SCRIBE
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.lifecycle.ending import Ending
+from haltwright.model.events.campaign import Resumed
+from haltwright.model.events.steps import GaveUp, Landed, StepOpened
+from haltwright.model.text import count
+
+# No person can sensibly allow what these rules reject.
+_NOT_A_QUESTION = ("no-progress", "unmeasured", "test-failed", "check-failed", "criterion")
+
+
+def held_from_the_start(campaign: Campaign) -> bool:
+    return campaign.criterion_met and not campaign.state.landings
+
+
+def last_work(campaign: Campaign) -> str:
+    """The head, leaving out a commit that only records the learnings."""
+    state = campaign.state
+    work = (landed.commit for landed in reversed(state.landings) if landed.by != SCRIBE)
+    return next(work, state.head)
+
+
+def groundwork_left(campaign: Campaign) -> bool:
+    landings = [e for e in campaign.state.since(Resumed) if isinstance(e, Landed)]
+    recent = list(itertools.takewhile(lambda landed: not landed.progress, reversed(landings)))
+    return len(recent) < campaign.config.limits.groundwork
+
+
+def reason_to_stop(campaign: Campaign) -> Ending | None:
+    state, limits = campaign.state, campaign.config.limits
+    if not campaign.config.agent("solver"):
+        return Ending(
+            "partial", f"{_left(campaign)} No fixer can do more, and no agent is configured."
+        )
+    if len(state.stalled) >= limits.stall:
+        return _stalled(campaign, state.stalled)
+    most = limits.most_iterations
+    if most is not None and len(state.all(StepOpened)) >= most:
+        used = f"`limits.iterations` ({most}) is used up. Raise it and run again to go on."
+        return Ending("exhausted", f"{_left(campaign)} {used}")
+    return None
+
+
+def success(campaign: Campaign) -> str:
+    criterion = " and ".join(f"`{aim}`" for aim in campaign.config.criterion)
+    if campaign.config.open_goal:
+        done = "" if campaign.state.landings else "NOTHING WAS DONE. "
+        holds = f" The criterion {criterion} holds." if criterion else ""
+        return f"{done}Two passes of the scout over one tree found nothing to improve.{holds}"
+    if held_from_the_start(campaign):
+        return f"NOTHING WAS DONE: {criterion} already held at the base."
+    return f"Measured again in a fresh checkout: {criterion}."
+
+
+def _stalled(campaign: Campaign, stalled: list[GaveUp]) -> Ending:
+    """Where one rule refused every attempt at a step, the goal may need what it refuses."""
+    refusals = [
+        each for event in stalled for each in event.objections if each.rule not in _NOT_A_QUESTION
+    ]
+    wasted = f"{count(len(stalled), 'step')} in a row came to nothing"
+    reason = f"{_left(campaign)} {wasted}; the last: {stalled[-1].reason}"
+    if refusals:
+        permissions = sorted({f"{each.rule}:{each.path or '**'}" for each in refusals})[:5]
+        flags = " ".join(f"--allow {shlex.quote(permission)}" for permission in permissions)
+        reason += f"\nDoes the goal need what was refused? If so: haltwright answer {flags}"
+    needs_scope = any(each.rule == "out-of-scope" for each in refusals)
+    return Ending("blocked" if needs_scope else "diverged", reason)
+
+
+def _left(campaign: Campaign) -> str:
+    metrics = campaign.state.metrics
+    if unmet := [aim for aim in campaign.config.criterion if not aim.holds(metrics)]:
+        return " ".join(f"`{aim}` is not met: it is {metrics.get(aim.check)}." for aim in unmet)
+    if objections := campaign.state.reopened:
+        return f"The criterion is met, but: {objections[0]}"
+    return "The scout still sees something to improve."

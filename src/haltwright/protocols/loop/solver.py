@@ -1,0 +1,94 @@
+"""One step of the loop: the solver takes on one cluster, and the skeptic reads the result."""
+
+from collections.abc import Sequence
+
+from haltwright.campaign.answers import step_with_ruling
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import is_progress, land
+from haltwright.campaign.lifecycle.ending import Ending
+from haltwright.campaign.step import Blocked, GivenUp, Good, Work
+from haltwright.model.events.campaign import Amended
+from haltwright.model.events.loop import Scouted
+from haltwright.model.events.steps import GaveUp, StepOpened
+from haltwright.model.text import some
+from haltwright.model.verdict import Objection, Verdict
+from haltwright.protocols.loop import progress
+from haltwright.protocols.loop.import_summary import entanglement
+from haltwright.source.imports import import_graph, scope
+from haltwright.system.globs import matches
+
+_NO_PROGRESS = "The change brings no unmet comparison closer, and there has been enough groundwork."
+
+
+def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
+    def gate(candidate: str, verdict: Verdict) -> list[Objection]:
+        if _advances(campaign, opened, candidate, verdict) or progress.groundwork_left(campaign):
+            return []
+        return [Objection.of("no-progress", "reject", _NO_PROGRESS)]
+
+    context = {
+        "causes": _causes(campaign, opened),
+        "entanglement": entanglement(campaign, opened.focus["paths"]),
+    }
+    work = Work(opened, ("solver",), ("skeptic",), gate=gate, context=context)
+    match result := step_with_ruling(campaign, work):
+        case Good():
+            _keep(campaign, opened, result)
+        case GivenUp():
+            campaign.record(
+                GaveUp(step=opened.step, reason=result.reason, objections=result.persistent)
+            )
+        case Blocked():
+            return _blocked(campaign, opened, result)
+    return None
+
+
+def _advances(campaign: Campaign, opened: StepOpened, candidate: str, verdict: Verdict) -> bool:
+    """An improvement has no metric, so there the skeptic's approval is the progress."""
+    return opened.focus["cluster"] == "opportunity" or is_progress(
+        campaign, candidate, verdict.after
+    )
+
+
+def _causes(campaign: Campaign, opened: StepOpened) -> list[str]:
+    scouted = campaign.state.last(Scouted) or Scouted()
+    own_first = sorted(scouted.causes, key=lambda cause: cause.id != opened.focus["cluster"])
+    return [*map(str, own_first), *filter(None, [scouted.summary])]
+
+
+def _keep(campaign: Campaign, opened: StepOpened, good: Good) -> None:
+    land(
+        campaign,
+        good.candidate,
+        good.verdict,
+        title=good.handoffs[0].reply.summary or opened.title,
+        by="solver",
+        progress=_advances(campaign, opened, good.candidate, good.verdict),
+        steps=[opened.step],
+        waivers=good.waivers,
+    )
+
+
+def _blocked(campaign: Campaign, opened: StepOpened, blocked: Blocked) -> Ending | None:
+    """The solver asks for a person. The loop goes on if all that it needs is a wider scope."""
+    admitted = admit(campaign, blocked.files)
+    reason = blocked.reason + (f" It needs {some(blocked.files, 10)}." if blocked.files else "")
+    campaign.record(GaveUp(step=opened.step, reason=reason, blocked=True))
+    return None if admitted else Ending("blocked", reason)
+
+
+def admit(campaign: Campaign, needed: Sequence[str]) -> bool:
+    """Admits all of these files, on the record, or none. False also if none was outside."""
+    state, limits = campaign.state, campaign.config.scope
+    if not limits.roots:
+        return False
+    tree = campaign.repository.tree(state.head)
+    inside = scope(tree, limits.roots)
+    outside = [path for path in needed if path not in inside and not matches(path, limits.allow)]
+    linked = all(import_graph(tree).linked(path, inside) for path in outside)
+    if not outside or not linked or any(matches(path, limits.forbid) for path in needed):
+        return False
+    config = campaign.config.as_written()
+    config["scope"]["allow"] = [*limits.allow, *outside]
+    campaign.record(Amended(config=config, written=state.written, keys=("scope.allow",)))
+    return True

@@ -1,0 +1,117 @@
+"""From an approved scope to one commit: implement, validate, refute, hand off."""
+
+from collections.abc import Iterator
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import Gate
+from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
+from haltwright.campaign.task_checks import plan_objections
+from haltwright.judge.change import Permit
+from haltwright.model.events.phases import PhaseBlocked, ScopeApproved
+from haltwright.model.events.steps import GaveUp, StepOpened
+from haltwright.model.phase import Candidate
+from haltwright.model.plan import Task, resolve
+from haltwright.model.text import count, some
+from haltwright.model.verdict import Objection, Verdict
+from haltwright.plans.phase_documents import phase_document, scope_document
+from haltwright.plans.roadmap import Roadmap
+from haltwright.protocols.phases import progress
+from haltwright.protocols.phases.commits import candidate_of, keep_phase, publish, validation_log
+from haltwright.protocols.phases.phase import Phase, sentence
+
+_MOST_FILES, _MOST_LINES = 60, 3000  # unless `[scope]` has caps of its own
+
+
+def build(phase: Phase, approved: ScopeApproved) -> None:
+    campaign, log = phase.campaign, f"validate-{approved.number}.log"
+    result = step(campaign, _work(phase, approved, log))
+    path = publish(campaign, phase.track, log, validation_log(campaign, approved.step))
+    match result:
+        case Good():
+            finish(phase, approved, candidate_of(result))
+        case GivenUp():
+            tries = count(len(result.attempts), "attempt")
+            again = "`haltwright answer --note TEXT` tries again, and `--revise TEXT` rescopes it."
+            why = f"{sentence(result.reason)} See {path}. {again}"
+            phase.block("build", f"not kept after {tries}: {why}", silence=result.unanswered)
+        case Blocked():
+            pending = candidate_of(result.pending) if result.pending else None
+            reason = f"{sentence(result.reason)} {_ways_on(result)}"
+            phase.block(
+                "build", reason, silence=result.unanswered, needs=result.files, pending=pending
+            )
+
+
+def _ways_on(blocked: Blocked) -> str:
+    effect = f"adds {some(blocked.files, 20)} to its scope" if blocked.files else "tries again"
+    effect = "keeps the work as it is" if blocked.pending else effect
+    return f"`haltwright answer --approve` {effect}, and `--revise TEXT` rescopes it."
+
+
+def finish(phase: Phase, approved: ScopeApproved, made: Candidate) -> None:
+    campaign, roadmap = phase.campaign, phase.roadmap
+    changed = [each.path for each in campaign.repository.changes(approved.base, made.commit)]
+    following = progress.next_item(campaign, phase.track, done={phase.item.id})
+    handoff = phase_document(roadmap, approved, made, changed, following)
+    ours = {roadmap.path(f"PHASE-{approved.number}.md", phase.track): handoff.encode()}
+    if not phase.track:  # tracks would conflict over the plan, so their merges tick it
+        ours[roadmap.name] = roadmap.ticked({*roadmap.handed_off, phase.item.id})
+    keep_phase(campaign, approved, made, ours, phase.track)
+
+
+def permit_of(campaign: Campaign, *approved: ScopeApproved) -> Permit:
+    """What these phases may do between them."""
+    caps = campaign.config.scope
+    return Permit(
+        files=tuple(dict.fromkeys(path for each in approved for path in each.scope.files)),
+        dependencies=tuple(name for each in approved for name in each.scope.dependencies),
+        max_files=(caps.max_files or _MOST_FILES) * len(approved),
+        max_lines=(caps.max_lines or _MOST_LINES) * len(approved),
+    )
+
+
+def guardrails(campaign: Campaign, roadmap: Roadmap, base: str, *items: Task) -> Gate:
+    """The plan's boundaries and `Verify:` commands, and caps that no reviewer may waive."""
+
+    def gate(candidate: str, verdict: Verdict) -> Iterator[Objection]:
+        yield from (
+            each.but(action="reject") for each in verdict.findings if each.rule == "too-large"
+        )
+        yield from plan_objections(campaign, base, candidate, items, roadmap.plan.boundaries)
+
+    return gate
+
+
+def opened(campaign: Campaign, wanted: StepOpened) -> StepOpened:
+    """Open a step unless it is open. It takes the place of any earlier try at its task."""
+    for old in list(campaign.state.open_steps.values()):
+        if old.task == wanted.task and old.step != wanted.step:
+            campaign.record(GaveUp(step=old.step, reason="it is being tried afresh"))
+    return campaign.state.open_steps.get(wanted.step) or campaign.record(wanted)
+
+
+def _work(phase: Phase, approved: ScopeApproved, log: str) -> Work:
+    campaign, item, scope = phase.campaign, phase.item, approved.scope
+    settings, permit = campaign.config.phases, permit_of(campaign, approved)
+    models = {resolve(name, list(phase.roadmap.items)): m for name, m in settings.models.items()}
+    failures = [e for e in phase.history if isinstance(e, PhaseBlocked) and e.stage == "build"]
+    wanted = StepOpened(step=approved.step, base=approved.base, title=item.title, task=item.id)
+    return Work(
+        opened(campaign, wanted),
+        stages=("implementer",),
+        reviewers=("refuter",) * settings.refuters,
+        quorum=None if scope.sensitive or settings.unanimous else settings.refuters // 2 + 1,
+        gate=guardrails(campaign, phase.roadmap, approved.base, item),
+        permit=permit,
+        sensitive=bool(scope.sensitive),
+        model=models.get(item.id, ""),
+        log=log,
+        templates={"implementer": "phase_implementer"},
+        reserved=phase.roadmap.reserved,
+        context=phase.context()
+        | {
+            "scope_text": scope_document(approved.number, scope),
+            "permit": permit,
+            "earlier": failures[-1].reason if failures else "",
+        },
+    )

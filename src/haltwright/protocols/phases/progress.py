@@ -1,0 +1,139 @@
+"""Where each item stands, which comes next, and what the campaign may claim in the end."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.certificate import examine
+from haltwright.campaign.lifecycle.ending import Ending
+from haltwright.campaign.plan_file import retick, undone_tasks
+from haltwright.model.events.phases import (
+    Partitioned,
+    PhaseBlocked,
+    PhaseKept,
+    PhasesTallied,
+    ScopeApproved,
+)
+from haltwright.model.events.steps import Landed
+from haltwright.model.events.tasks import TasksUndone
+from haltwright.model.outcomes import (
+    MERGED,
+    Outcome,
+    all_merged,
+    statuses,
+    tallied,
+    with_consequences,
+)
+from haltwright.model.plan import Task
+from haltwright.model.summary import TaskStatus
+from haltwright.model.text import one_line
+from haltwright.plans.roadmap import Roadmap
+from haltwright.protocols.phases.phase import Phase, Turn, roadmap_of, turns
+
+
+def next_phase(campaign: Campaign, track: str) -> Phase | None:
+    item = next_item(campaign, track)
+    return Phase(campaign, roadmap_of(campaign, track), item, track) if item else None
+
+
+def next_item(campaign: Campaign, track: str, done: Collection[str] = ()) -> Task | None:
+    roadmap, partition = roadmap_of(campaign, track), campaign.state.last(Partitioned)
+    left = [item.id for item in open_items(campaign, roadmap) if item.id not in done]
+    order = partition.tracks[track] if track and partition else left
+    items = (roadmap.items[name] for name in order if name in left)
+    return next((item for item in items if set(item.depends).isdisjoint(left)), None)
+
+
+def open_items(campaign: Campaign, roadmap: Roadmap) -> list[Task]:
+    settled = _settled(campaign, roadmap)
+    return [item for item in roadmap.plan.tasks if item.id not in settled]
+
+
+def tally(campaign: Campaign) -> tuple[TaskStatus, ...]:
+    """Each item's status, which is put on record whenever it changes."""
+    with campaign.mutex:
+        roadmap, last = roadmap_of(campaign), campaign.state.last(PhasesTallied)
+        undone = {item: ("reverted", reason) for item, reason in _undone(campaign).items()}
+        outcomes = _waiting(campaign) | _settled(campaign, roadmap) | undone
+        tasks = statuses(roadmap.plan.tasks, outcomes)
+        if not last or last.tasks != tasks:
+            campaign.record(PhasesTallied(tasks=tasks))
+    return tasks
+
+
+def ending(campaign: Campaign, blocked: Sequence[PhaseBlocked]) -> Ending:
+    if not blocked:
+        _untick_undone(campaign)
+    tasks = tally(campaign)
+    unchecked = tuple(_unchecked(campaign))
+    if blocked:
+        reason = "\n".join(each.reason for each in blocked)
+        return Ending("blocked", reason, unchecked=unchecked)
+    evidence = examine(campaign)
+    undone = [f"Phase {item} is undone: {why}." for item, why in _undone(campaign).items()]
+    faults = [one_line(str(each), 400) for each in evidence.objections[:3]]
+    reason = " ".join([_count(campaign, tasks), *undone, *faults])
+    outcome = "converged" if evidence.may_converge else "partial"
+    return Ending(outcome, reason, evidence=evidence, unchecked=unchecked)
+
+
+def _untick_undone(campaign: Campaign) -> None:
+    """An undone phase keeps its handoff, so it is not built again: a person repairs it."""
+    roadmap, before = roadmap_of(campaign), _undone(campaign)
+    done = [item for item in roadmap.plan.tasks if roadmap.is_done(item.id)]
+    undone = undone_tasks(campaign, done)
+    if undone or before:
+        repaired = [item.id for item in done if item.id in before and item.id not in undone]
+        retick(campaign, roadmap.name, undone=undone, repaired=repaired)
+    if undone != before:
+        campaign.record(TasksUndone(reasons=undone))
+
+
+def _undone(campaign: Campaign) -> dict[str, str]:
+    last = campaign.state.last(TasksUndone)
+    return last.reasons if last else {}
+
+
+def _settled(campaign: Campaign, roadmap: Roadmap) -> dict[str, Outcome]:
+    """The items that need no work from us, each with its status and the reason."""
+    built, known = _built(campaign), {}
+    for item in roadmap.plan.tasks:
+        if (item.id, item.title) in built and item.id not in roadmap.handed_off:
+            known[item.id] = "reverted", "its commit was undone on the branch"
+        elif roadmap.is_done(item.id):
+            known[item.id] = MERGED
+    return with_consequences(roadmap.plan.tasks, campaign.config.start, known)
+
+
+def _waiting(campaign: Campaign) -> dict[str, Outcome]:
+    """The items whose last turn was a block, their own or their track's."""
+    partition = campaign.state.last(Partitioned) or Partitioned()
+    last: dict[str, Turn] = {}
+    for turn in turns(campaign.state):
+        whole = isinstance(turn, PhaseBlocked) and turn.stage == "integrate"
+        last |= dict.fromkeys(partition.tracks[turn.item] if whole else [turn.item], turn)
+    return {item: ("blocked", e.reason) for item, e in last.items() if isinstance(e, PhaseBlocked)}
+
+
+def _built(campaign: Campaign) -> set[tuple[str, str]]:
+    """The id and title of each phase that this campaign has put on its branch."""
+    landed = {step for each in campaign.state.all(Landed) for step in each.steps}
+    approvals = campaign.state.all(ScopeApproved)
+    return {(each.item, each.scope.title) for each in approvals if each.step in landed}
+
+
+def _count(campaign: Campaign, tasks: Sequence[TaskStatus]) -> str:
+    if all_merged(tasks) and not campaign.state.all(ScopeApproved):
+        return "NOTHING WAS DONE: every item was already ticked, or had its PHASE-N.md."
+    straight = (campaign.state.last(Partitioned) or Partitioned()).straight
+    shape = f" The plan is a straight line: {straight}." if straight else ""
+    return tallied(tasks, "phase", "done") + shape
+
+
+def _unchecked(campaign: Campaign) -> Iterator[str]:
+    roadmap = roadmap_of(campaign)
+    ours = {item for item, _ in _built(campaign)} | {e.item for e in campaign.state.all(PhaseKept)}
+    if found := [item for item in roadmap.items if roadmap.is_done(item) and item not in ours]:
+        yield f"These items were found done, and were taken on trust: {', '.join(found)}."
+    if skipped := campaign.config.phases.skip:
+        yield f"These checks were skipped: {', '.join(skipped)}."
+    yield "That each phase meets its acceptance criteria, beyond its tests: refuters judged that."

@@ -1,0 +1,67 @@
+"""Cuts an audit into pieces that each fit a context: some requirements against some files."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from haltwright.campaign.agent_calls.briefs import BYTES_PER_TOKEN
+from haltwright.campaign.campaign import Campaign
+from haltwright.source.imports import scope
+from haltwright.source.languages import language_of
+
+_REQUIREMENT = re.compile(
+    r"^[#*_+ -]*\[?((?:[A-Z]+[- ]?\d+(?:\.\d+)*)\b|\d+(?:\.\d+)*(?=[.)]))", re.MULTILINE
+)
+# A shard's lists must fit its brief whole, or a part of the audit would silently not happen.
+_SPEC_SHARE = 0.35
+_LISTING_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Shard:
+    requirements: str  # a part of the spec's text
+    files: tuple[str, ...]
+
+
+def shards(campaign: Campaign, spec: str) -> list[Shard]:
+    config, state = campaign.config, campaign.state
+    tree = campaign.repository.tree(state.head)
+    code = (
+        scope(tree, config.scope.roots) if config.scope.roots else filter(language_of, tree.files)
+    )
+    changed = (
+        change.path for change in campaign.repository.changes(state.started.base, state.head)
+    )
+    paths = sorted({*code, *changed} & tree.files.keys() - {config.spec_path})
+    room = config.limits.brief_tokens * BYTES_PER_TOKEN
+    sized = ((path, len(content)) for path, content in tree.read_all(paths))
+    file_groups = [
+        tuple(listable)
+        for readable in _packed(sized, config.audit_tokens * BYTES_PER_TOKEN)
+        for listable in _packed(((p, len(p.encode()) + 3) for p in readable), room * _LISTING_SHARE)
+    ]
+    texts = _packed(
+        ((each, len(each.encode())) for each in _requirements(spec)), room * _SPEC_SHARE
+    )
+    return [Shard("".join(part), files) for part in texts for files in file_groups or [()]]
+
+
+def _requirements(spec: str) -> list[str]:
+    """The text cut before each numbered requirement or, if none is numbered, each paragraph."""
+    marks = list(_REQUIREMENT.finditer(spec)) or re.finditer(r"(?<=\n\n)\S", spec)
+    cuts = [0, *(mark.start() for mark in marks), len(spec)]
+    return [spec[start:end] for start, end in itertools.pairwise(cuts) if start < end]
+
+
+def _packed(items: Iterable[tuple[str, int]], room: float) -> Iterator[list[str]]:
+    group: list[str] = []
+    used = 0
+    for item, size in items:
+        if group and used + size > room:
+            yield group
+            group, used = [], 0
+        group.append(item)
+        used += size
+    if group:
+        yield group

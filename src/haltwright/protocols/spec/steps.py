@@ -1,0 +1,110 @@
+"""One step of the author on the spec, or of the implementer on the code."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from haltwright.campaign.answers import step_with_ruling
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import land
+from haltwright.campaign.lifecycle.ending import Halt
+from haltwright.campaign.step import Blocked, GivenUp, Good, Work
+from haltwright.ledger.answers import answers_to_open_step
+from haltwright.model.events.spec import Implemented
+from haltwright.model.events.steps import GaveUp, StepOpened
+from haltwright.model.text import count
+from haltwright.model.verdict import Objection
+
+Stage = Literal["draft", "refine", "amend", "implement", "verify"]
+
+
+def work(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str] = ()) -> None:
+    _run(campaign, _opened(campaign, stage, title, findings))
+
+
+def finish_answered_step(campaign: Campaign) -> None:
+    """Act on an answer to a step that blocked the run, before it is taken for one to an audit."""
+    if answers_to_open_step(campaign.state):
+        [opened] = campaign.state.open_steps.values()
+        _run(campaign, opened)
+
+
+def _run(campaign: Campaign, opened: StepOpened) -> None:
+    stage = opened.focus["stage"]
+    role = "implementer" if stage in ("implement", "verify") else "author"
+    plan = Work(
+        opened,
+        (role,),
+        arbiter="auditor",
+        owes_diff=stage != "implement",
+        gate=lambda candidate, verdict: _out_of_bounds(campaign, opened, role, candidate),
+        templates={role: f"spec/{role}", "auditor": "skeptic"},
+        context={"done": [landed.title for landed in reversed(campaign.state.landings)]},
+    )
+    match result := step_with_ruling(campaign, plan):
+        case Good():
+            _close(campaign, opened, role, result)
+        case GivenUp():
+            campaign.record(
+                GaveUp(step=opened.step, reason=result.reason, objections=result.persistent)
+            )
+        case Blocked():
+            campaign.record(GaveUp(step=opened.step, reason=result.reason, blocked=True))
+            raise Halt("blocked", result.reason)
+
+
+def _opened(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str]) -> StepOpened:
+    state, limits = campaign.state, campaign.config.limits
+    for opened in list(state.open_steps.values()):
+        if opened.focus["stage"] == stage and list(opened.focus["findings"]) == list(findings):
+            return opened
+        campaign.record(GaveUp(step=opened.step, reason="an answer outdated it", blocked=True))
+    if len(stalled := state.stalled) >= limits.stall:
+        way_out = " If the findings are wrong, `haltwright answer --approve` waives them."
+        raise Halt(
+            "diverged",
+            f"{count(len(stalled), 'step')} in a row came to nothing; the last: "
+            f"{stalled[-1].reason}.{way_out if findings else ''}",
+        )
+    steps = state.all(StepOpened)
+    most = limits.most_iterations
+    if most is not None and sum(each.focus["stage"] == stage for each in steps) >= most:
+        raise Halt(
+            "exhausted",
+            f"The {stage} stage used up `limits.iterations` ({most}). Raise it to go on.",
+        )
+    focus = {"stage": stage, "findings": findings}
+    return campaign.record(
+        StepOpened(step=str(len(steps) + 1), base=state.head, title=title, focus=focus)
+    )
+
+
+def _out_of_bounds(
+    campaign: Campaign, opened: StepOpened, role: str, candidate: str
+) -> list[Objection]:
+    """The author writes the spec and nothing else; the implementer, anything but the spec."""
+    spec = campaign.config.spec_path
+    paths = [change.path for change in campaign.repository.changes(opened.base, candidate)]
+    if role == "implementer":
+        message = "The spec is frozen. Change the code, or say in `blocked` why the spec is wrong."
+        return [Objection.of("frozen-spec", "reject", message, path=spec)] if spec in paths else []
+    strays = [path for path in paths if path != spec]
+    if not campaign.repository.tree(candidate).text(spec).strip():
+        strays.append(spec)
+    message = f"Write the spec in {spec}, and change nothing else."
+    return [Objection.of("frozen-spec", "reject", message, path=path) for path in strays]
+
+
+def _close(campaign: Campaign, opened: StepOpened, role: str, good: Good) -> None:
+    if not campaign.repository.changes(opened.base, good.candidate):
+        campaign.record(Implemented(step=opened.step))
+        return
+    land(
+        campaign,
+        good.candidate,
+        good.verdict,
+        title=good.handoffs[0].reply.summary or opened.title,
+        by=role,
+        progress=True,
+        steps=[opened.step],
+        waivers=good.waivers,
+    )

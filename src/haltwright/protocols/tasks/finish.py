@@ -1,0 +1,119 @@
+"""Final validation, and what the campaign may then claim."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.certificate import examine
+from haltwright.campaign.lifecycle.ending import Ending
+from haltwright.campaign.merge_queue import commit_own
+from haltwright.campaign.task_checks import openspec_objections
+from haltwright.ledger.answers import read_answers
+from haltwright.ledger.task_history import histories
+from haltwright.ledger.task_status import board
+from haltwright.model.events.campaign import Reopened
+from haltwright.model.events.steps import Landed
+from haltwright.model.events.tasks import TasksUndone
+from haltwright.model.outcomes import all_merged, tallied
+from haltwright.model.text import one_line
+from haltwright.model.verdict import Objection, Waiver
+from haltwright.plans.openspec import change_of
+from haltwright.protocols.tasks.records import records
+
+
+def close(campaign: Campaign, plan: str) -> Ending:
+    ending = _validated(campaign, plan)
+    if (folder := campaign.config.records) and ending.outcome != "blocked":
+        texts = records(campaign, ending)
+        files = {f"{folder}/{name}": text.encode(errors="replace") for name, text in texts.items()}
+        commit_own(campaign, files, "Add the records of the refactoring")
+        ending = _validated(campaign, plan)  # the certificate is about the very last commit
+    return ending
+
+
+def _validated(campaign: Campaign, plan: str) -> Ending:
+    evidence = examine(campaign)
+    change = change_of(plan)
+    invalid = openspec_objections(campaign, campaign.state.head, change) if change else []
+    unmet = [
+        o for o in evidence.objections if o.rule == "criterion" and o not in evidence.regressions
+    ]
+    red = [*(o for o in evidence.objections if o not in unmet), *(invalid or ())]
+    missing = ["The OpenSpec change: `openspec` is not installed."] * (invalid is None)
+    ending = Ending(
+        "partial",
+        " ".join([_tally(campaign), *_undone(campaign), *map(str, unmet)]),
+        evidence=evidence,
+        unchecked=(*missing, *_unmeasured(campaign)),
+        details={"tasks": _details(campaign)},
+    )
+    accepted = _accepted(campaign)
+    if not {each.id for each in red} <= {each.id for each in accepted}:
+        campaign.record(Reopened(objections=tuple(red)))
+        question = "Repair it on the branch, or accept it with `haltwright answer --approve`."
+        reason = f"Final validation is red: {one_line(str(red[0]), 600)} {question}"
+        return replace(ending, outcome="blocked", reason=reason)
+    if accepted:
+        _waive(campaign, accepted)
+        reason = f"{ending.reason} A person accepted a red final validation."
+        return replace(ending, reason=reason, evidence=None)
+    return replace(ending, outcome="converged") if evidence.may_converge else ending
+
+
+def _accepted(campaign: Campaign) -> tuple[Objection, ...]:
+    """What the last red validation found, if a person has approved it and not since repaired it."""
+    red, later = campaign.state.last(Reopened), campaign.state.since(Reopened)
+    approved = read_answers(later).approved
+    repaired = any(isinstance(event, Landed) and event.by == "person" for event in later)
+    return red.objections if red and approved and not repaired else ()
+
+
+def _waive(campaign: Campaign, objections: tuple[Objection, ...]) -> None:
+    known = [waiver for landed in campaign.state.all(Landed) for waiver in landed.waivers]
+    waivers = [Waiver(objection=each, by="person") for each in objections]
+    new = [waiver for waiver in waivers if waiver not in known]
+    commit_own(campaign, {}, "Accept a red final validation", new)
+
+
+def _tally(campaign: Campaign) -> str:
+    tasks = board(campaign.state).values()
+    if all_merged(tasks) and not histories(campaign.state):
+        return "NOTHING WAS DONE: every task was already ticked."
+    return tallied(tasks, "task", "merged")
+
+
+def _undone(campaign: Campaign) -> Iterator[str]:
+    statuses = board(campaign.state)
+    reasons: dict[str, str] = {}
+    for event in campaign.state.all(TasksUndone):
+        reasons |= event.reasons
+    undone = [task for task in statuses.values() if task.reason == reasons.get(task.id)]
+    for task in undone:
+        yield f"{task.id} is undone: {task.reason}."
+    if undone:
+        yield "`haltwright answer --note TEXT` has that done again."
+
+
+def _details(campaign: Campaign) -> list[dict[str, object]]:
+    known = histories(campaign.state)
+    return [
+        each.model_dump()
+        | ({"evidence": known[name].evidence} if name in known and not each.reason else {})
+        for name, each in board(campaign.state).items()
+    ]
+
+
+def _unmeasured(campaign: Campaign) -> Iterator[str]:
+    known, statuses = histories(campaign.state), board(campaign.state)
+    merged = [name for name, each in statuses.items() if each.status == "merged"]
+    if found := [name for name in merged if name not in known]:
+        yield f"These tasks were found ticked, and were taken on trust: {', '.join(found)}."
+    for history in (known[name] for name in merged if name in known):
+        name = history.task.id
+        if history.evidence == "verify":
+            yield f"{name} changed nothing, and was ticked since `{history.task.verify}` passed."
+        elif history.evidence == "review":
+            yield f"{name} changed nothing, and was ticked on the contrarian's word."
+        elif history.untouched:
+            yield f"{name} left alone some files that it names: {', '.join(history.untouched)}."
+    yield "That each task meets its criterion, except where a `Verify:` command said so."

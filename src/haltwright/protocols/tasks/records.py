@@ -1,0 +1,88 @@
+"""What people read about a plan's tasks: progress lines, the log, test lists and handoffs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.lifecycle.ending import Ending
+from haltwright.ledger.task_history import histories
+from haltwright.ledger.task_status import board, tasks_of
+from haltwright.model.config.protocols import REVIEWERS
+from haltwright.model.events.steps import StepOpened
+from haltwright.model.events.tasks import PlanRead
+from haltwright.model.measurement import Measurement
+from haltwright.model.text import one_line
+from haltwright.plans.openspec import change_of
+from haltwright.plans.schedule import Unit
+from haltwright.system import files
+
+_LAYOUTS = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("layouts")),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: one_line(str(value), 2000),  # so that no agent's words forge a line
+)
+
+
+def announce_start(campaign: Campaign, unit: Unit) -> None:
+    total = len(board(campaign.state))
+    for task in unit.tasks:
+        campaign.observer.line(_LAYOUTS.get_template("start.txt").render(task=task, total=total))
+
+
+def announce_end(campaign: Campaign, step: StepOpened) -> None:
+    with campaign.mutex:
+        facts = _facts(campaign)
+        for name in tasks_of(step):
+            campaign.observer.line(_render("end.txt", facts, name=name))
+        files.publish(campaign.places.folder / "refactor-log.md", _render("refactor-log.md", facts))
+
+
+def records(campaign: Campaign, ending: Ending) -> dict[str, str]:
+    facts, state = _facts(campaign), campaign.state
+    return {
+        "refactor-log.md": _render("refactor-log.md", facts),
+        "agent-handoffs.md": _render("agent-handoffs.md", facts),
+        "phase-handoff.md": _render("phase-handoff.md", facts, ending=ending),
+        "baseline-tests.txt": "".join(_tests(campaign, state.started.base)),
+        "final-tests.txt": "".join(_tests(campaign, state.head)),
+    }
+
+
+def publish_records(campaign: Campaign, ending: Ending) -> None:
+    for name, text in records(campaign, ending).items():
+        files.publish(campaign.places.folder / name, text)
+
+
+def _render(layout: str, facts: dict[str, Any], **more: Any) -> str:
+    return _LAYOUTS.get_template(layout).render(facts | more).strip() + "\n"
+
+
+def _facts(campaign: Campaign) -> dict[str, Any]:
+    statuses, read = board(campaign.state), campaign.state.last(PlanRead)
+    assert read
+    return {
+        "config": campaign.config,
+        "reviewers": REVIEWERS,
+        "places": campaign.places,
+        "plan": read.path,
+        "change": change_of(read.path),
+        "board": statuses,
+        "totals": Counter(each.status for each in statuses.values()),
+        "histories": histories(campaign.state),
+    }
+
+
+def _tests(campaign: Campaign, commit: str) -> Iterator[str]:
+    for name in filter(campaign.meter.runs_tests, campaign.meter.names):
+        result = campaign.meter.measure(commit, name)
+        if isinstance(result, Measurement):
+            yield f"# {name}: {result}\n"
+            yield from sorted(f"{one_line(case.id, 999)} {case.outcome}\n" for case in result.cases)
+        else:
+            yield f"# {name}: not measured: {one_line(result.reason)}\n"

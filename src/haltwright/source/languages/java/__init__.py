@@ -1,0 +1,42 @@
+"""Java."""
+
+from haltwright.source.grammar import Grammar
+from haltwright.source.languages import Language
+from haltwright.source.languages.java.imports import JavaImports
+
+
+class Java(Language):
+    name = "java"
+    suffixes = (".java",)
+    grammar = Grammar(
+        functions=("method_declaration", "constructor_declaration"),
+        containers=(
+            *("class_declaration", "interface_declaration"),
+            *("enum_declaration", "record_declaration"),
+        ),
+        branches=(
+            *("if_statement", "ternary_expression", "switch_label", "catch_clause"),
+            *("for_statement", "enhanced_for_statement", "while_statement", "do_statement"),
+        ),
+        comments=("line_comment", "block_comment"),
+        strings=("string_literal", "character_literal"),
+        numbers=("decimal_integer_literal", "decimal_floating_point_literal"),
+        calls=("method_invocation",),
+        imports=("import_declaration", "package_declaration"),
+        types=(),
+        values=("variable_declarator",),
+        tables=("array_initializer",),
+        comparisons=("binary_expression",),
+        conditionals=("if_statement", "ternary_expression"),
+        cases=("switch_block_statement_group", "switch_rule"),
+        decorators=("annotation", "marker_annotation"),
+        raises=("throw_statement", "assert_statement"),
+        raising_calls=r"(.*\.)?(requireNonNull|orElseThrow)",
+        handlers=("catch_clause",),
+    )
+    broken = "{}\n"
+
+    imports = JavaImports
+
+
+LANGUAGES = (Java(),)
