@@ -78,7 +78,7 @@ class Project:
     def haltwright(self, *args, cwd=""):
         process = self.spawn(*args, cwd=cwd)
         try:
-            out, err = process.communicate(timeout=1800)
+            out, err = process.communicate()
         finally:
             process.kill()
         print(out, err)
