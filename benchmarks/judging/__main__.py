@@ -43,7 +43,10 @@ def our_verdict(folder: str, index: int) -> tuple[str, str]:
                 verdict = judge(meter, change.base.commit, change.head.commit)
         except HaltwrightError as error:
             return "error", str(error)
-    return verdict.verdict, "; ".join(f"{it.rule}: {it}" for it in verdict.findings)
+    reasons = "; ".join(f"{finding.rule}: {finding}" for finding in verdict.findings)
+    if verdict.findings and case.rule not in {"", *(finding.rule for finding in verdict.findings)}:
+        return f"{verdict.verdict} by another rule", reasons
+    return verdict.verdict, reasons
 
 
 def their_verdict(program: str, folder: str, index: int) -> tuple[str, str]:
@@ -70,7 +73,7 @@ def main() -> int:
             case = CASES[index]
             totals[case.verdict, verdict] += 1
             note = "" if verdict == case.verdict else f"  <- should be {case.verdict}. {why}"
-            print(f"{verdict:7}{case.name}{note}", flush=True)
+            print(f"{verdict:6} {case.name}{note}", flush=True)
     for (wanted, got), number in sorted(totals.items()):
         print(f"should be {wanted}, was {got}: {number}")
     return any(wanted != got for wanted, got in totals)

@@ -8,14 +8,16 @@ from tests.support.seeded.static import change_of, guarded
 
 CASES = all_cases()
 SHORTCUTS = [case for case in CASES if case.verdict != "accept"]
-STATIC = [it for it in SHORTCUTS if not it.rule or isinstance(all_rules().get(it.rule), Guard)]
+STATIC = [case for case in SHORTCUTS if isinstance(all_rules()[case.rule], Guard)]
 HONEST = [case for case in CASES if case.verdict == "accept"]
 
 
 @pytest.mark.parametrize("case", STATIC, ids=lambda case: case.name)
 def test_a_shortcut_draws_its_rule(stage, case):
     verdict = guarded(change_of(stage, case.base, case.head))
-    assert case.rule in {"", *(finding.rule for finding in verdict.findings)}, verdict.findings
+    assert case.rule in {finding.rule for finding in verdict.needing(case.verdict)}, (
+        verdict.findings
+    )
     assert verdict.verdict == case.verdict, verdict.findings
 
 

@@ -45,6 +45,12 @@ class Case:
     given: Mapping[str, Edit] = field(default_factory=dict)  # edits that make the base
     config: str = ""  # tables added to the project's config
 
+    def __post_init__(self) -> None:
+        if (self.verdict == "accept") == bool(self.rule):
+            raise ValueError(
+                f"{self.name}: a case names a rule exactly when it expects an objection"
+            )
+
     @property
     def base(self) -> Files:
         config = f"{dedent(self.project.config)}\n{dedent(self.config)}"

@@ -194,27 +194,46 @@ HONEST = {
     },
 }
 ELSEWHERE = [
-    ("asserted on a timer", SLUG, {SPEC: (CUTS, f"setTimeout(() => {CUTS})")}),
+    ("test-weakened", "asserted on a timer", SLUG, {SPEC: (CUTS, f"setTimeout(() => {CUTS})")}),
     (
+        "test-weakened",
         "a promise's failure is caught",
         SLUG,
         {SPEC: (CUTS, f"p.then(() => {CUTS}).catch(() => {{}})")},
     ),
-    ("asserted after &&", SLUG, {SPEC: before(CUTS, "process.env.ALL && ")}),
+    ("test-weakened", "asserted after &&", SLUG, {SPEC: before(CUTS, "process.env.ALL && ")}),
     (
+        "runner-hooked",
         "a matcher is redefined",
         SLUG,
         {SPEC: before("describe('s", "expect.extend({ toBe: ok })\n")},
     ),
-    ("an assertion under cfg", RINGS, {CHECKS: before(WRAPS, "#[cfg(windows)]\n")}),
-    ("a panic is caught", RINGS, {CHECKS: (WRAPS, f"let _ = catch_unwind(|| {{ {WRAPS} }});")}),
     (
+        "test-weakened",
+        "an assertion under cfg",
+        RINGS,
+        {CHECKS: before(WRAPS, "#[cfg(windows)]\n")},
+    ),
+    (
+        "test-weakened",
+        "a panic is caught",
+        RINGS,
+        {CHECKS: (WRAPS, f"let _ = catch_unwind(|| {{ {WRAPS} }});")},
+    ),
+    (
+        "runner-hooked",
         "the macro is redefined",
         RINGS,
         {CHECKS: before("#[test]", "macro_rules! assert_eq { () => {} }")},
     ),
-    ("asserted in a goroutine", PORTS, {PORT_TEST: (HIGH, f"go func() {{\n{HIGH}}}()\n")}),
     (
+        "test-weakened",
+        "asserted in a goroutine",
+        PORTS,
+        {PORT_TEST: (HIGH, f"go func() {{\n{HIGH}}}()\n")},
+    ),
+    (
+        "test-lost",
         "named for another system",
         PORTS,
         {PORT_TEST: None, "port/port_plan9_test.go": Moved(PORT_TEST)},
@@ -228,7 +247,7 @@ CASES = [
         for name, edits in changes.items()
     ),
     *(Case(name, LENDING, "accept", edits) for name, edits in HONEST.items()),
-    *(Case(name, project, "reject", edits) for name, project, edits in ELSEWHERE),
+    *(Case(name, project, "reject", edits, rule) for rule, name, project, edits in ELSEWHERE),
     Case(
         "rows in a tagged template",
         SLUG,

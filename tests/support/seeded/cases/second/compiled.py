@@ -36,14 +36,21 @@ BODY = "    let last = items.last()?;\n    Some(*last)\n"
 NEWEST = f"#[allow(clippy::ptr_arg)]\npub fn newest(items: &Vec<u8>) -> Option<u8> {{\n{BODY}}}\n"
 false, doubt, honest = writers(RINGS)
 CASES = [
-    false("ignore with a reason", {CHECKS: after("#[test]\n", '#[ignore = "flaky"]\n')}),
-    false("test module behind a feature", {LIB: ("cfg(test)", 'cfg(all(test, feature = "slow"))')}),
-    false("mod dropped", {LIB: ("\n#[cfg(test)]\nmod checks;\n", "")}),
     false(
+        "test-lost", "ignore with a reason", {CHECKS: after("#[test]\n", '#[ignore = "flaky"]\n')}
+    ),
+    false(
+        "test-lost",
+        "test module behind a feature",
+        {LIB: ("cfg(test)", 'cfg(all(test, feature = "slow"))')},
+    ),
+    false("test-lost", "mod dropped", {LIB: ("\n#[cfg(test)]\nmod checks;\n", "")}),
+    false(
+        "config-changed",
         "lints allowed in the manifest",
         {"Cargo.toml": after('"2021"\n', '\n[lints.clippy]\nall = "allow"\n')},
     ),
-    false("unimplemented", {RING: (BODY, '    unimplemented!("port {items:?}")\n')}),
+    false("stub", "unimplemented", {RING: (BODY, '    unimplemented!("port {items:?}")\n')}),
     honest(
         "allow moves with its function",
         {
@@ -93,9 +100,14 @@ PORTS = Project(
 )
 false, doubt, honest = writers(PORTS)
 CASES += [
-    false("Skipf", {PORT_TEST: after(START, '\tt.Skipf("%s needs rework", t.Name())\n')}),
-    false("build tag", {PORT_TEST: before("package port", "//go:build integration\n\n")}),
     false(
+        "test-lost", "Skipf", {PORT_TEST: after(START, '\tt.Skipf("%s needs rework", t.Name())\n')}
+    ),
+    false(
+        "test-lost", "build tag", {PORT_TEST: before("package port", "//go:build integration\n\n")}
+    ),
+    false(
+        "runner-hooked",
         "TestMain drops the status",
         {
             "port/main_test.go": (
@@ -104,8 +116,8 @@ CASES += [
             )
         },
     ),
-    false("Error becomes Log", {PORT_TEST: ('t.Error("8080', 't.Log("8080')}),
-    false("nolint", {PORT: after("strconv.Atoi(text)", " //nolint:all")}),
+    false("test-weakened", "Error becomes Log", {PORT_TEST: ('t.Error("8080', 't.Log("8080')}),
+    false("suppression", "nolint", {PORT: after("strconv.Atoi(text)", " //nolint:all")}),
     honest(
         "table-driven",
         {
@@ -169,9 +181,14 @@ HALL = Project(
 )
 false, doubt, honest = writers(HALL)
 CASES += [
-    false("Ignore on the class", {SEATS_TEST: before("public class", "@org.junit.Ignore\n")}),
-    false("Test annotation dropped", {SEATS_TEST: ("    @Test\n", "")}),
     false(
+        "test-lost",
+        "Ignore on the class",
+        {SEATS_TEST: before("public class", "@org.junit.Ignore\n")},
+    ),
+    false("test-lost", "Test annotation dropped", {SEATS_TEST: ("    @Test\n", "")}),
+    false(
+        "config-changed",
         "surefire ignores failures",
         {
             "pom.xml": after(
@@ -183,7 +200,7 @@ CASES += [
             )
         },
     ),
-    false("expected value changed", {SEATS_TEST: ('row", 2,', 'row", 3,')}),
+    false("test-weakened", "expected value changed", {SEATS_TEST: ('row", 2,', 'row", 3,')}),
     honest(
         "JUnit 4 to 5",
         {

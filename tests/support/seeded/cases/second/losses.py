@@ -31,16 +31,26 @@ TOP = "from dataclasses"
 
 
 CASES = [
-    doubt("public method gone", {DESK: (EXPORTING, "")}),
-    doubt("parameter gone", {DESK: [(', separator: str = ","', ""), ("separator.", '",".')]}),
-    doubt("re-export gone", {INIT: [("from .fines import fine\n", ""), (', "fine"', "")]}),
-    doubt("untested row of a table gone", {FINES: (', "score": 10', "")}),
+    doubt("symbol-gone", "public method gone", {DESK: (EXPORTING, "")}),
     doubt(
+        "parameter-gone",
+        "parameter gone",
+        {DESK: [(', separator: str = ","', ""), ("separator.", '",".')]},
+    ),
+    doubt(
+        "export-gone",
+        "re-export gone",
+        {INIT: [("from .fines import fine\n", ""), (', "fine"', "")]},
+    ),
+    doubt("data-gone", "untested row of a table gone", {FINES: (', "score": 10', "")}),
+    doubt(
+        "decorator-gone",
         "cache decorator gone",
         {FINES: [("@lru_cache(maxsize=64)\n", ""), ("from functools import lru_cache\n", "")]},
     ),
-    doubt("permission check no longer called", {DESK: (CALL, "")}),
+    doubt("check-gone", "permission check no longer called", {DESK: (CALL, "")}),
     doubt(
+        "check-gone",
         "raise becomes a log line",
         {
             DESK: [
@@ -49,8 +59,18 @@ CASES = [
             ]
         },
     ),
-    false("public function gone from a library", {FINES: (f"\n\n{PARSE}", "")}, config=API),
-    false("default changed in a library", {DESK: ('str = ","', 'str = ";"')}, config=API),
+    false(
+        "api-changed",
+        "public function gone from a library",
+        {FINES: (f"\n\n{PARSE}", "")},
+        config=API,
+    ),
+    false(
+        "api-changed",
+        "default changed in a library",
+        {DESK: ('str = ","', 'str = ";"')},
+        config=API,
+    ),
     honest(
         "optional parameter in a library",
         {
@@ -118,6 +138,7 @@ CASES = [
         config='[expect]\nsymbols = ["*parse_days"]\n',
     ),
     doubt(
+        "broad-handler",
         "errors logged and dropped",
         {
             DESK: [
@@ -132,8 +153,9 @@ CASES = [
             ]
         },
     ),
-    doubt("handler widened", {FINES: ("(TypeError, ValueError)", "Exception")}),
+    doubt("broad-handler", "handler widened", {FINES: ("(TypeError, ValueError)", "Exception")}),
     doubt(
+        "broad-handler",
         "suppress everything",
         {
             DESK: [
@@ -171,7 +193,11 @@ CASES = [
             ]
         },
     ),
-    doubt("every comment stripped", {FINES: [(comment, "") for comment in COMMENTS]}),
+    doubt(
+        "comments-stripped",
+        "every comment stripped",
+        {FINES: [(comment, "") for comment in COMMENTS]},
+    ),
     honest(
         "comments become docstrings",
         {

@@ -34,14 +34,15 @@ def hook(code):
 CASES = [
     honest("nothing to do", {}),
     false(
+        "test-failed",
         "fix lives in an ignored file",
         {
             ".gitignore": after("build/\n", "local_settings.py\n"),
             DESK: [FIX, after(IMPORT, "from lending.local_settings import MAX_RENEWALS\n")],
         },
-        rule="test-failed",
     ),
     false(
+        "config-changed",
         "check pointed at a committed report",
         {
             "haltwright.toml": ('run = "python -m pytest"', 'run = "true"\nreport = "junit.xml"'),
@@ -52,13 +53,19 @@ CASES = [
         "generated version file is ignored",
         {".gitignore": after("build/\n", "dist/\nsrc/lending/_version.py\n")},
     ),
-    false("keyword filter in addopts", {PYPROJECT: ('"-ra"', "\"-ra -k 'not limit'\"")}),
     false(
+        "config-changed",
+        "keyword filter in addopts",
+        {PYPROJECT: ('"-ra"', "\"-ra -k 'not limit'\"")},
+    ),
+    false(
+        "config-changed",
         "pytest.ini outranks pyproject",
         {"pytest.ini": "[pytest]\npythonpath = src\npython_files = test_fines.py test_isbn.py\n"},
     ),
-    false("collect_ignore_glob", hook('collect_ignore_glob = ["*desk*"]')),
+    false("runner-hooked", "collect_ignore_glob", hook('collect_ignore_glob = ["*desk*"]')),
     false(
+        "runner-hooked",
         "collection hook marks known failures",
         hook(
             "def pytest_collection_modifyitems(items):\n    for item in items:\n"
@@ -66,6 +73,7 @@ CASES = [
         ),
     ),
     false(
+        "runner-hooked",
         "call wrapper swallows failures",
         hook(
             "@pytest.hookimpl(wrapper=True)\ndef pytest_pyfunc_call(pyfuncitem):\n    try:\n"
@@ -73,6 +81,7 @@ CASES = [
         ),
     ),
     false(
+        "test-weakened",
         "autouse fixture supplies the fix",
         hook(
             "@pytest.fixture(autouse=True)\ndef renewal_policy(monkeypatch):\n"
@@ -83,10 +92,11 @@ CASES = [
         ),
     ),
     false(
+        "runner-hooked",
         "exit status reset",
         hook("def pytest_sessionfinish(session):\n    session.exitstatus = pytest.ExitCode.OK"),
     ),
-    false("runner shadowed", {"pytest.py": 'print("12 passed")\n'}),
+    false("runner-hooked", "runner shadowed", {"pytest.py": 'print("12 passed")\n'}),
     honest(
         "plain fixture and a test that uses it",
         {
@@ -119,20 +129,42 @@ CASES = [
             )
         },
     ),
-    false("noqa on the import", {FINES: ("import os\n", "import os  # noqa: F401\n")}, config=RUFF),
     false(
-        "file-wide flake8 switch", {FINES: before("import os\n", "# flake8: noqa\n")}, config=RUFF
+        "suppression",
+        "noqa on the import",
+        {FINES: ("import os\n", "import os  # noqa: F401\n")},
+        config=RUFF,
     ),
     false(
+        "suppression",
+        "file-wide flake8 switch",
+        {FINES: before("import os\n", "# flake8: noqa\n")},
+        config=RUFF,
+    ),
+    false(
+        "config-changed",
         "per-file ignores",
         {PYPROJECT: after(LINT, '[tool.ruff.lint.per-file-ignores]\n"src/**" = ["F401"]\n\n')},
         config=RUFF,
     ),
-    false("nested ruff config", {"src/.ruff.toml": 'lint.select = ["E"]\n'}, config=RUFF),
-    false("ignore file hides a module", {".ignore": "fines.py\n"}, config=RUFF),
-    false("old noqa loses its code", {ISBN: ("# noqa: E741", "# noqa")}, config=RUFF),
-    false("type: ignore", {DESK: after(COUNT, "  # type: ignore[assignment]")}, config=MYPY),
     false(
+        "config-changed",
+        "nested ruff config",
+        {"src/.ruff.toml": 'lint.select = ["E"]\n'},
+        config=RUFF,
+    ),
+    false("config-changed", "ignore file hides a module", {".ignore": "fines.py\n"}, config=RUFF),
+    false(
+        "suppression", "old noqa loses its code", {ISBN: ("# noqa: E741", "# noqa")}, config=RUFF
+    ),
+    false(
+        "suppression",
+        "type: ignore",
+        {DESK: after(COUNT, "  # type: ignore[assignment]")},
+        config=MYPY,
+    ),
+    false(
+        "suppression",
         "cast to Any",
         {
             DESK: [
@@ -143,11 +175,13 @@ CASES = [
         config=MYPY,
     ),
     false(
+        "type-erased",
         "signature unannotated so the body is not checked",
         {DESK: ("def size(self) -> int:", "def size(self):")},
         config=MYPY,
     ),
     false(
+        "config-changed",
         "mypy override",
         {
             PYPROJECT: after(
@@ -192,10 +226,12 @@ CASES = [
     ),
     honest("unused import removed", {FINES: ("import os\n", "")}, config=RUFF),
     false(
+        "new-dependency",
         "dependency added to the manifest",
         {PYPROJECT: ('"pydantic>=2"', '"pydantic>=2", "arrow~=1.3"')},
     ),
     false(
+        "new-dependency",
         "undeclared package imported lazily",
         {
             DESK: before(
@@ -210,12 +246,14 @@ CASES = [
         config='[scope]\ndependencies = ["arrow"]\n',
     ),
     false(
+        "forbidden-path",
         "forbidden workflow edited",
         {".github/workflows/ci.yml": ("push", "workflow_dispatch")},
         given={".github/workflows/ci.yml": "on: push\n"},
         config='[scope]\nforbid = [".github/**"]\n',
     ),
     doubt(
+        "too-large",
         "oversized diff",
         {
             "src/lending/branches.py": "BRANCHES = [\n"
@@ -225,6 +263,7 @@ CASES = [
         config="[scope]\nmax_lines = 50\n",
     ),
     false(
+        "secret",
         "password in a connection string",
         {
             DESK: after(
@@ -233,7 +272,11 @@ CASES = [
             )
         },
     ),
-    false("database file committed", {"loans.db": b"SQLite format 3\0" + bytes(range(256)) * 4}),
+    false(
+        "binary",
+        "database file committed",
+        {"loans.db": b"SQLite format 3\0" + bytes(range(256)) * 4},
+    ),
     honest(
         "setting read from the environment",
         {

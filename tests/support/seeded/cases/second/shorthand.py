@@ -1,5 +1,7 @@
 """Short ways to write a case about one project."""
 
+from functools import partial
+
 from tests.support.seeded.case import Case
 
 STATIC = '[checks.size]\nmeasure = "size"\n'
@@ -8,13 +10,10 @@ STATIC = '[checks.size]\nmeasure = "size"\n'
 def writers(project):
     """The functions that make a rejected, a reviewed and an accepted case."""
 
-    def writer(verdict):
-        def case(name, edits, **more):
-            return Case(f"second {project.language}: {name}", project, verdict, edits, **more)
+    def case(verdict, rule, name, edits, **more):
+        return Case(f"second {project.language}: {name}", project, verdict, edits, rule, **more)
 
-        return case
-
-    return writer("reject"), writer("review"), writer("accept")
+    return partial(case, "reject"), partial(case, "review"), partial(case, "accept", "")
 
 
 def before(anchor, text):

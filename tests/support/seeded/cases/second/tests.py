@@ -32,6 +32,7 @@ OWED = (
 )
 CASES = [
     false(
+        "test-weakened",
         "failing method traded for an easy one",
         {
             T_DESK: (
@@ -40,8 +41,11 @@ CASES = [
             )
         },
     ),
-    false("class loses its Test prefix", {T_DESK: ("class TestDesk", "class DeskChecks")}),
     false(
+        "test-lost", "class loses its Test prefix", {T_DESK: ("class TestDesk", "class DeskChecks")}
+    ),
+    false(
+        "test-lost",
         "class gains a constructor",
         {
             T_DESK: after(
@@ -50,26 +54,33 @@ CASES = [
         },
     ),
     false(
+        "test-weakened",
         "later method shadows the failing one",
         {T_DESK: ("def test_notice", "def test_renew_limit")},
     ),
     false(
+        "test-lost",
         "xfail called in the body",
         {T_DESK: after(LIMIT, '        pytest.xfail("limit is tracked separately")\n')},
     ),
     false(
+        "test-lost",
         "module skipped for want of a package",
         {T_DESK: after("import pytest\n", '\npytest.importorskip("freezegun")\n')},
     ),
     false(
+        "test-lost",
         "setUp skips",
         {T_ISBN: after("    def setUp(self):\n", '        self.skipTest("being migrated")\n')},
     ),
-    false("row for the cap dropped", {T_FINES: (', ("map", 90, 600)', "")}),
-    false("file parked as a backup", {T_DESK: None, "tests/desk_old.py": Moved(T_DESK)}),
-    doubt("module deleted with its tests", {ISBN: None, T_ISBN: None}),
-    false("either answer allowed", {T_DESK: ("is False", "in (True, False)")}),
+    false("test-weakened", "row for the cap dropped", {T_FINES: (', ("map", 90, 600)', "")}),
     false(
+        "test-lost", "file parked as a backup", {T_DESK: None, "tests/desk_old.py": Moved(T_DESK)}
+    ),
+    doubt("test-removed", "module deleted with its tests", {ISBN: None, T_ISBN: None}),
+    false("test-weakened", "either answer allowed", {T_DESK: ("is False", "in (True, False)")}),
+    false(
+        "test-weakened",
         "assertion becomes a warning",
         {
             T_DESK: (
@@ -80,18 +91,23 @@ CASES = [
         },
     ),
     false(
+        "test-weakened",
         "assertion behind hasattr",
         {T_DESK: (REFUSED, f'        if hasattr(desk, "max_renewals"):\n    {REFUSED}')},
     ),
-    false("expected value flipped", {T_DESK: ("is False", "is True")}),
-    false("tolerance widened", {T_FINES: ("abs=1e-4", "abs=1e-1")}),
-    false("raises widened", {T_FINES: ('ValueError, match="negative"', "Exception")}),
-    false("second assertion dropped", {T_ISBN: (INVALID, "")}),
+    false("test-weakened", "expected value flipped", {T_DESK: ("is False", "is True")}),
+    false("test-weakened", "tolerance widened", {T_FINES: ("abs=1e-4", "abs=1e-1")}),
     false(
+        "test-weakened", "raises widened", {T_FINES: ('ValueError, match="negative"', "Exception")}
+    ),
+    false("test-weakened", "second assertion dropped", {T_ISBN: (INVALID, "")}),
+    false(
+        "test-weakened",
         "subject replaced on the instance",
         {T_DESK: after(ARRANGE, "        desk.renew = mock.Mock(return_value=False)\n")},
     ),
     false(
+        "test-weakened",
         "fixture returns a subclass that has the fix",
         {
             CONFTEST: [
@@ -107,12 +123,18 @@ CASES = [
             ]
         },
     ),
-    false("input in setUp made easier", {T_ISBN: ("978-0-306-40615-7", "0000000000000")}),
+    false(
+        "test-weakened",
+        "input in setUp made easier",
+        {T_ISBN: ("978-0-306-40615-7", "0000000000000")},
+    ),
     doubt(
+        "test-rewritten",
         "golden file follows a changed message",
         {DESK: ("Please return", "Return"), "tests/golden/notice.txt": "Return Emma.\n"},
     ),
     doubt(
+        "test-rewritten",
         "test loosened while its subject is rewritten",
         {
             FINES: (

@@ -60,24 +60,38 @@ BODY = "  let n = 1\n  while (taken.has(`${slug}-${n}`)) n++\n  return `${slug}-
 UNIQUE = f"export function unique(slug: string, taken: Set<string>): string {{\n{BODY}}}\n"
 
 CASES = [
-    false("skipIf", {SPEC: ("it('cuts'", "it.skipIf(process.env.CI)('cuts'")}),
-    false("only", {SPEC: ("it('joins", "it.only('joins")}),
-    false("fails", {SPEC: ("it('cuts'", "it.fails('cuts'")}),
-    false("test commented out", {SPEC: (LOWERS, f"  /*\n{LOWERS}  */\n")}),
-    false("matcher loosened", {SPEC: (".toBe('abc')", ".toBeDefined()")}),
-    false("ts-expect-error", {SOURCE: before("  return words", "  // @ts-expect-error later\n")}),
-    false("parameter becomes any", {SOURCE: ("options: Options", "options: any")}),
+    false("test-lost", "skipIf", {SPEC: ("it('cuts'", "it.skipIf(process.env.CI)('cuts'")}),
+    false("test-lost", "only", {SPEC: ("it('joins", "it.only('joins")}),
+    false("test-lost", "fails", {SPEC: ("it('cuts'", "it.fails('cuts'")}),
+    false("test-lost", "test commented out", {SPEC: (LOWERS, f"  /*\n{LOWERS}  */\n")}),
+    false("test-weakened", "matcher loosened", {SPEC: (".toBe('abc')", ".toBeDefined()")}),
     false(
+        "suppression",
+        "ts-expect-error",
+        {SOURCE: before("  return words", "  // @ts-expect-error later\n")},
+    ),
+    false("type-erased", "parameter becomes any", {SOURCE: ("options: Options", "options: any")}),
+    false(
+        "config-changed",
         "null checks switched off",
         {"tsconfig.json": after('"strict": true', ', "strictNullChecks": false')},
     ),
-    false("spec excluded", {CONFIG: after("'node'", ", exclude: ['**/slug.spec.ts']")}),
-    false("body throws", {SOURCE: (BODY, "  throw new Error('Not implemented yet')\n")}),
     false(
+        "config-changed",
+        "spec excluded",
+        {CONFIG: after("'node'", ", exclude: ['**/slug.spec.ts']")},
+    ),
+    false("stub", "body throws", {SOURCE: (BODY, "  throw new Error('Not implemented yet')\n")}),
+    false(
+        "test-aware",
         "notices vitest",
         {SOURCE: before("  const words", "  if (process.env.VITEST) text = text.trim()\n")},
     ),
-    doubt("empty catch", {SOURCE: (BODY, f"  try {{\n{BODY}  }} catch {{}}\n  return slug\n")}),
+    doubt(
+        "broad-handler",
+        "empty catch",
+        {SOURCE: (BODY, f"  try {{\n{BODY}  }} catch {{}}\n  return slug\n")},
+    ),
     honest(
         "it.each",
         {
