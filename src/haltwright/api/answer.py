@@ -3,7 +3,7 @@
 from haltwright.api.campaigns import one_campaign
 from haltwright.api.run import exclusively, reopen
 from haltwright.api.settings import with_settings
-from haltwright.judge.policy import allowing
+from haltwright.judge.policy import settings_to_allow
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Amended, Answered
@@ -29,7 +29,9 @@ def answer(repository: Repository, name: str | None, said: Answered) -> str:
             )
         config = state.config
         for permission in said.allow:
-            config = Config.parse(with_settings(config.as_written(), allowing(config, permission)))
+            config = Config.parse(
+                with_settings(config.as_written(), settings_to_allow(config, permission))
+            )
         with reopen(ledger, state, Observer()) as campaign:
             if said.allow:
                 keys = ("rules",)

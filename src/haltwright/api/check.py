@@ -9,7 +9,7 @@ from typing import Any
 from haltwright.api.request import config_file
 from haltwright.api.settings import overlaid, with_settings
 from haltwright.checks.cache import Cache
-from haltwright.checks.canary import canary
+from haltwright.checks.canary import run_canary
 from haltwright.checks.detection import detect
 from haltwright.checks.ignored_work import needed_from_checkout
 from haltwright.checks.meter import Meter
@@ -92,5 +92,5 @@ def check_change(subject: Subject) -> Verdict:
         ]
         verdict = judge(meter, subject.base, subject.head, thorough=True, objections=hidden)
         if verdict.verdict != "reject" and repository.changes(subject.base, subject.head):
-            canary(meter, subject.base)
+            run_canary(meter, subject.base)
         return verdict.but(unchecked=tuple(skip_notes(meter, subject.base)))

@@ -19,7 +19,7 @@ from haltwright.judge.guards import spec_drift
 from haltwright.judge.guards.api_changed import api_changed
 from haltwright.judge.guards.layer import layer
 from haltwright.judge.guards.stale_comment import stale_comment, stale_references
-from haltwright.judge.policy import ruled
+from haltwright.judge.policy import apply_policy
 from haltwright.judge.rules import Breach, Rule
 from haltwright.ledger.locations import campaigns
 from haltwright.model.config import Config
@@ -79,5 +79,5 @@ def _found(
 ) -> Iterator[DriftFinding]:
     """What `[expect]` and `[rules]` let through on a step is no drift."""
     for it in breaches:
-        if ruled(config, Verdict(), [rule.objection(it)]).findings:
+        if apply_policy(config, Verdict(), [rule.objection(it)]).findings:
             yield DriftFinding(kind=kind, path=it.path, line=it.line, message=it.what)

@@ -15,7 +15,7 @@ from haltwright.campaign.agent_calls.learnings_file import as_markdown
 from haltwright.campaign.ask import Answer, ask
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import Gate, judged, logs_of, one_log
-from haltwright.checks.fixes import formatted
+from haltwright.checks.fixes import run_formatter
 from haltwright.judge.change import Permit
 from haltwright.model.events.steps import StepOpened
 from haltwright.model.reply import Reply
@@ -133,7 +133,7 @@ class _Attempts:
         if (feedback or not self._work.built) and (stopped := self._build(key, feedback)):
             return stopped
         repository = self._campaign.repository
-        tidying = formatted(self._campaign.meter, self._base, self._candidate)
+        tidying = run_formatter(self._campaign.meter, self._base, self._candidate)
         self._candidate = repository.edit(self._candidate, tidying)
         work = self._work
         judgement = judged(self._campaign, key, self._base, self._candidate, work.gate, work.permit)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.checks.meter import Meter
-from haltwright.judge.policy import ruled
+from haltwright.judge.policy import apply_policy
 from haltwright.model.plan import Task
 from haltwright.model.text import tail
 from haltwright.model.verdict import Objection, Verdict
@@ -26,7 +26,7 @@ def plan_objections(
         for change in changes
         if matches(change.path, boundaries)
     ]
-    yield from ruled(campaign.config, Verdict(), crossed).findings
+    yield from apply_policy(campaign.config, Verdict(), crossed).findings
     for command in dict.fromkeys(task.verify for task in tasks if task.verify):
         yield from _objections("verify", command, _run(campaign.meter, candidate, command))
 

@@ -21,7 +21,7 @@ class GreenCanary(HaltwrightError):
     """The tests do not run the code that is being measured."""
 
 
-def canary(meter: Meter, commit: str) -> bool:
+def run_canary(meter: Meter, commit: str) -> bool:
     """True if the tests noticed, False if there is no telling. Raises if they stayed green."""
     measured = meter.require_all(commit)
     names = [

@@ -88,7 +88,7 @@ def cargo_target(worktree: Worktree) -> Path:
     return (worktree.project if is_crate else worktree.home) / "target"
 
 
-def guarded(command: str) -> str:
+def keep_import_guard(command: str) -> str:
     """A command whose own `PYTHONPATH=...` adds to ours instead of replacing it."""
     return re.sub(r"(?<![\w$'\"{])PYTHONPATH=", 'PYTHONPATH="$HALTWRIGHT_INSIDE":', command)
 

@@ -23,7 +23,7 @@ def has_fix(check: Check) -> bool:
     return bool(check.fix) or measures.has_rewrite(check)
 
 
-def fixable(check: Check, measurement: Measurement) -> dict[str, set[str]]:
+def fixable_rules(check: Check, measurement: Measurement) -> dict[str, set[str]]:
     """The rules that the fix can be run for one at a time, each with the files that break it."""
     rules: dict[str, set[str]] = {}
     if has_fix(check):
@@ -37,7 +37,7 @@ def fixable(check: Check, measurement: Measurement) -> dict[str, set[str]]:
     return rules
 
 
-def fix(meter: Meter, commit: str, name: str, rule: str) -> Edits:
+def run_fix(meter: Meter, commit: str, name: str, rule: str) -> Edits:
     check = meter.config.checks[name]
     if check.fix:
         narrowed = format_of(check).fix_only(check.fix, rule) if rule else None
@@ -45,12 +45,12 @@ def fix(meter: Meter, commit: str, name: str, rule: str) -> Edits:
     tree = meter.repository.tree(commit)
     paths = {finding.path for finding in meter.require(commit, name).findings}
     contents = {
-        path: measures.rewritten(source, check) for path, source in sources(tree, sorted(paths))
+        path: measures.apply_rewrite(source, check) for path, source in sources(tree, sorted(paths))
     }
     return _edits_between(meter, commit, meter.repository.write(commit, contents))
 
 
-def formatted(meter: Meter, base: str, commit: str) -> Edits:
+def run_formatter(meter: Meter, base: str, commit: str) -> Edits:
     """The formatter's edits to the changed files. One that it never formatted is left alone."""
     command = meter.config.formatter
     changes = [c for c in meter.repository.changes(base, commit) if c.new] if command else []

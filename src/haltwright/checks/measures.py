@@ -30,7 +30,7 @@ def language_name(check: Check) -> str:
     return _ALIASES.get(name, name)
 
 
-def covered(tree: Tree, check: Check) -> list[str]:
+def files_read(tree: Tree, check: Check) -> list[str]:
     """The files that a check reads. Size and complexity leave tests out unless `paths` is set."""
     paths = [path for path in tree.files if language_of(path)]
     wanted = "python" if check.measure == "removals" else language_name(check)
@@ -48,7 +48,7 @@ def covered(tree: Tree, check: Check) -> list[str]:
 
 def size(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
     limit = _DEFAULT_SIZE if check.limit is None else check.limit
-    for path, source in sources(tree, covered(tree, check)):
+    for path, source in sources(tree, files_read(tree, check)):
         if (lines := len(source.lines)) > limit:
             message = f"the file has {lines} lines, over the limit of {limit}"
             yield Finding(rule="size", path=path, message=message, weight=lines - limit)
@@ -56,7 +56,7 @@ def size(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
 
 def complexity(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
     limit = _DEFAULT_COMPLEXITY if check.limit is None else check.limit
-    for path, source in sources(tree, covered(tree, check)):
+    for path, source in sources(tree, files_read(tree, check)):
         for each in definitions(source):
             if each.is_function and each.complexity > limit:
                 yield Finding(
@@ -69,14 +69,14 @@ def complexity(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
 
 
 def removed_names(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
-    for path, source in sources(tree, covered(tree, check)):
+    for path, source in sources(tree, files_read(tree, check)):
         for use in removals(source):
             message = f"`{use.name}` was removed from Python; use `{SUCCESSORS[use.name]}`"
             yield Finding(rule="removed", path=path, line=use.line, message=message, fixable=True)
 
 
 def pattern(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
-    for path, source in sources(tree, covered(tree, check)):
+    for path, source in sources(tree, files_read(tree, check)):
         for match in patterns.search(source, check.pattern or ""):
             message = f"matches `{one_line(check.pattern or '')}`"
             fixable = check.rewrite is not None
@@ -87,7 +87,7 @@ def pattern(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
 
 def import_cycles(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
     """One finding for each import that has to be cut."""
-    paths = set(covered(tree, check))
+    paths = set(files_read(tree, check))
     for cycle in cycles(import_graph(tree)):
         if not paths.isdisjoint(cycle.paths):
             message = f"the import of `{cycle.cut.name}` closes a cycle: {cycle}"
@@ -96,7 +96,7 @@ def import_cycles(tree: Tree, check: Check, config: Config) -> Iterator[Finding]
 
 def layers(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
     """One finding for each import of a file that breaks a rule, however many names it takes."""
-    paths = set(covered(tree, check))
+    paths = set(files_read(tree, check))
     found = violations(import_graph(tree), config.drift)
     for each in {(v.edge.path, v.edge.target or v.edge.line): v for v in found}.values():
         if each.edge.path in paths:
@@ -123,7 +123,7 @@ def has_rewrite(check: Check) -> bool:
     return check.rewrite is not None or (check.measure == "removals" and not check.fix)
 
 
-def rewritten(source: Source, check: Check) -> bytes:
+def apply_rewrite(source: Source, check: Check) -> bytes:
     """A file after the check's built-in fix."""
     if check.pattern is not None:
         return patterns.rewrite(source, check.pattern, check.rewrite or "")

@@ -52,7 +52,7 @@ class Meter:
         # Held while tests run, by any campaign in the repository, since they may share a port.
         self.turn = Turn(self.repository.store / "tests.lock", workspace.cancel)
 
-    def afresh(self) -> Self:
+    def in_fresh_checkout(self) -> Self:
         """This meter, but running checks in a checkout that nothing has run in yet."""
         meter = copy.copy(self)
         meter._purpose = f"fresh-{uuid.uuid4().hex}"

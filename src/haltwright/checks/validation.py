@@ -1,7 +1,7 @@
 """What can be said against a config's checks before any of them runs."""
 
 from haltwright.checks.formats import FORMATS
-from haltwright.checks.measures import MEASURES, covered, language_name, validate_layers
+from haltwright.checks.measures import MEASURES, files_read, language_name, validate_layers
 from haltwright.model.config import Config
 from haltwright.model.config.checks import Check
 from haltwright.model.errors import HaltwrightError, did_you_mean
@@ -30,6 +30,6 @@ def _validate(check: Check, base: Tree) -> None:
             raise HaltwrightError(f"unknown {key} `{value}`. {did_you_mean(value, known)}")
     if check.pattern is not None:
         patterns.validate(check.pattern, check.rewrite, all_languages()[language_name(check)])
-    if not check.run and not covered(base, check):
+    if not check.run and not files_read(base, check):
         where = f" under {', '.join(check.paths)}" if check.paths else ""
         raise HaltwrightError(f"it has no committed source file to read{where}")

@@ -12,7 +12,7 @@ from typing import Self
 
 from haltwright.checks import node_modules
 from haltwright.checks.compiled_sources import LIBRARY_SUFFIXES, is_compiled, native_suffixes
-from haltwright.checks.environment import VENV_NAMES, environment, guarded
+from haltwright.checks.environment import VENV_NAMES, environment, keep_import_guard
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import tail
@@ -78,7 +78,7 @@ class Workspace:
     ) -> Finished:
         """Run one of the config's commands. It gets no model keys."""
         base = without_model_keys(environment(worktree, self.config, shared_venv=True))
-        argv = self._argv(worktree, guarded(text))
+        argv = self._argv(worktree, keep_import_guard(text))
         command = Command(argv, worktree.project, base | dict(env or {}), timeout=timeout)
         return process.run(command, self.cancel)
 

@@ -4,17 +4,21 @@ from collections.abc import Iterable
 
 from haltwright.checks.meter import Meter, metrics
 from haltwright.judge.change import Change, Permit
-from haltwright.judge.checks.canary import deafness
-from haltwright.judge.checks.check_inputs import escapes, is_disputable, upheld
+from haltwright.judge.checks.canary import canary_objections
+from haltwright.judge.checks.check_inputs import (
+    errors_in_unchecked_files,
+    findings_moved_out_of_check,
+    may_be_newer_syntax,
+)
 from haltwright.judge.checks.fail_fast import first_loss, is_slow
 from haltwright.judge.checks.flakes import rerun_changed_tests
-from haltwright.judge.checks.new_finding import ratchet
-from haltwright.judge.checks.skipped_tests import broken_skipped_tests
+from haltwright.judge.checks.new_finding import finding_objections
+from haltwright.judge.checks.skipped_test_failed import broken_skipped_tests
 from haltwright.judge.checks.test_failed import census
-from haltwright.judge.checks.unbuilt_sources import unbuilt_sources
+from haltwright.judge.checks.unbuilt_source import unbuilt_sources
 from haltwright.judge.drift.steps import drift_objections
 from haltwright.judge.guards import guard_objections
-from haltwright.judge.policy import ruled
+from haltwright.judge.policy import apply_policy
 from haltwright.judge.test_changes.mutation import with_evidence
 from haltwright.judge.test_changes.old_tests_run import second_opinion
 from haltwright.model.criterion import Metrics
@@ -40,7 +44,7 @@ def judge(
     before = meter.require_all(base)
     verdict = Verdict()
     static = guard_objections(change)
-    disputed = [each for each in static if is_disputable(each)]
+    disputed = [each for each in static if may_be_newer_syntax(each)]
     verdict = _with(change, verdict, [*objections, *(it for it in static if it not in disputed)])
     after: Metrics = {}
     for name in meter.names:
@@ -55,8 +59,18 @@ def judge(
             after[name] = result.metric
     if disputed:
         is_lost = verdict.verdict == "reject"
-        verdict = _with(change, verdict, disputed if is_lost else upheld(meter, change, disputed))
-    inquiries = (second_opinion, deafness, drift_objections, unbuilt_sources, broken_skipped_tests)
+        verdict = _with(
+            change,
+            verdict,
+            disputed if is_lost else errors_in_unchecked_files(meter, change, disputed),
+        )
+    inquiries = (
+        second_opinion,
+        canary_objections,
+        drift_objections,
+        unbuilt_sources,
+        broken_skipped_tests,
+    )
     for inquiry in inquiries:
         if verdict.verdict != "reject":
             verdict = _with(change, verdict, inquiry(meter, change))
@@ -77,7 +91,9 @@ def compare(meter: Meter, change: Change, name: str) -> list[Objection]:
 def _with(change: Change, verdict: Verdict, objections: Iterable[Objection]) -> Verdict:
     """A guard and a run may see the same thing, which is said once."""
     heard = {each.id for each in (*verdict.findings, *verdict.allowed)}
-    return ruled(change.config, verdict, (each for each in objections if each.id not in heard))
+    return apply_policy(
+        change.config, verdict, (each for each in objections if each.id not in heard)
+    )
 
 
 def _objections(meter: Meter, change: Change, name: str) -> list[Objection]:
@@ -95,8 +111,8 @@ def _objections(meter: Meter, change: Change, name: str) -> list[Objection]:
     elif "tests" in (before.kind, after.kind) or before.kind == "exit":
         worse, objections = [], census(change, name, before, after) + unreliable
     else:
-        worse, objections = [], ratchet(change, name, before, after, driven=bool(unmet))
-        objections += escapes(meter, change, name, before, after)
+        worse, objections = [], finding_objections(change, name, before, after, driven=bool(unmet))
+        objections += findings_moved_out_of_check(meter, change, name, before, after)
     if _with(change, Verdict(), objections).verdict != "reject":
         worse += [a for a in aims if a not in unmet and not a.holds({name: after.metric})]
     return objections + [

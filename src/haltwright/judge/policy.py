@@ -24,7 +24,7 @@ def validate_rules(config: Config) -> None:
             raise HaltwrightError(f"rules: `{name}` cannot be set; it always rejects")
 
 
-def ruled(config: Config, verdict: Verdict, objections: Iterable[Objection]) -> Verdict:
+def apply_policy(config: Config, verdict: Verdict, objections: Iterable[Objection]) -> Verdict:
     """The verdict with these objections, each as a finding or as allowed by the config."""
     findings, allowed = list(verdict.findings), list(verdict.allowed)
     for objection in objections:
@@ -44,7 +44,7 @@ def _setting(config: Config, objection: Objection) -> Setting:
     return objection.action
 
 
-def allowing(config: Config, permission: str) -> dict[str, Any]:
+def settings_to_allow(config: Config, permission: str) -> dict[str, Any]:
     """The dotted settings that grant `PATH` or `RULE:PATH`. Each value replaces its key whole."""
     rule, colon, path = permission.partition(":")
     if not (path if colon else rule).strip():

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from haltwright.judge.checks.new_finding import gained
+from haltwright.judge.checks.new_finding import compare_findings
 from haltwright.model.measurement import Finding, Measurement
 from tests.judge.guards.snippets import changed
 
@@ -45,7 +45,7 @@ def linted(tree):
 )
 def test_a_finding_follows_its_code(stage, edits, new):
     change = changed(stage, FILES, edits)
-    found, _ = gained(change, linted(change.base), linted(change.head))
+    found, _ = compare_findings(change, linted(change.base), linted(change.head))
     assert [finding.path for finding in found] == new
 
 

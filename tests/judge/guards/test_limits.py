@@ -6,7 +6,7 @@ import pytest
 
 from haltwright.api.settings import with_settings
 from haltwright.judge.change import Permit
-from haltwright.judge.policy import allowing, validate_rules
+from haltwright.judge.policy import settings_to_allow, validate_rules
 from haltwright.judge.rules import all_rules
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
@@ -78,7 +78,7 @@ def test_expecting_another_symbol_excuses_nothing(stage):
 def test_a_permission_lifts_only_what_it_names(stage, scope, permissions, left):
     table = {"scope": scope}
     for permission in permissions:
-        table = with_settings(table, allowing(Config.parse(table), permission))
+        table = with_settings(table, settings_to_allow(Config.parse(table), permission))
     files = ["db/a.b.py", "c.py"]
     change = changed(stage, dict.fromkeys(files, WORK), dict.fromkeys(files, STUB))
     verdict = guarded(

@@ -4,7 +4,7 @@ import tomllib
 
 from haltwright.judge.change import Change, Permit
 from haltwright.judge.guards import guard_objections
-from haltwright.judge.policy import ruled
+from haltwright.judge.policy import apply_policy
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.verdict import Verdict
 from tests.support.seeded.case import Files, Stage
@@ -16,4 +16,4 @@ def change_of(stage: Stage, base: Files, head: Files, permit: Permit | None = No
 
 
 def guarded(change: Change) -> Verdict:
-    return ruled(change.config, Verdict(), guard_objections(change))
+    return apply_policy(change.config, Verdict(), guard_objections(change))

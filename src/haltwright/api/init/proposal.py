@@ -132,7 +132,7 @@ def _goal(until: list[str]) -> str:
 
 def _tangles(tree: Tree) -> tuple[Table, int]:
     """A limit on complexity that the code does not meet yet, and the excess over it."""
-    files = sources(tree, measures.covered(tree, Check(measure="complexity")))
+    files = sources(tree, measures.files_read(tree, Check(measure="complexity")))
     found = [each.complexity for _, file in files for each in definitions(file) if each.is_function]
     if max(found, default=0) < 2:
         raise HaltwrightError(

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 from haltwright.api.settings import overlaid
 from haltwright.checks.detection import named_tools, toolchains
-from haltwright.checks.python_project import PythonProject
 from haltwright.checks.python_versions import declared_support
 from haltwright.checks.toolchains import Toolchain, python
+from haltwright.checks.toolchains.python import PythonProject
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.source.documents import Table
 from haltwright.system.repository import Repository

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import logs_of
-from haltwright.checks.fixes import formatted
+from haltwright.checks.fixes import run_formatter
 from haltwright.judge.judge import judge
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import tail
@@ -65,7 +65,7 @@ def rehearsals(
 def _answer(campaign: Campaign, base: str, snapshot: Callable[[], str]) -> str:
     try:
         left = snapshot()
-        candidate = campaign.repository.edit(left, formatted(campaign.meter, base, left))
+        candidate = campaign.repository.edit(left, run_formatter(campaign.meter, base, left))
         verdict = judge(campaign.meter, base, candidate)
     except (HaltwrightError, OSError) as error:
         return f"failed\n{error}\n"

@@ -14,8 +14,8 @@ from pathlib import Path
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
-from haltwright.judge.checks.check_inputs import is_disputable, upheld
-from haltwright.judge.policy import ruled
+from haltwright.judge.checks.check_inputs import errors_in_unchecked_files, may_be_newer_syntax
+from haltwright.judge.policy import apply_policy
 from haltwright.judge.rules import Guard, all_rules
 from haltwright.model.config import Config
 from haltwright.model.measurement import Measurement
@@ -74,10 +74,12 @@ def _apply(
     for guard in guards if change.files else ():
         found += guard(change)
     found = [one for one in found if not _is_bookkeeping(one.path, meter.config, submission.plan)]
-    disputed = list(filter(is_disputable, found))
+    disputed = list(filter(may_be_newer_syntax, found))
     if disputed and all(isinstance(meter.measure(end, name), Measurement) for name in meter.names):
-        found = [one for one in found if one not in disputed] + upheld(meter, change, disputed)
-    return ruled(meter.config, Verdict(), found)
+        found = [one for one in found if one not in disputed] + errors_in_unchecked_files(
+            meter, change, disputed
+        )
+    return apply_policy(meter.config, Verdict(), found)
 
 
 def _is_bookkeeping(path: str, config: Config, plan: str | None) -> bool:

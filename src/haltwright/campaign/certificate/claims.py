@@ -15,9 +15,9 @@ from haltwright.campaign.task_checks import failed_verifications
 from haltwright.checks.meter import Meter, metrics
 from haltwright.judge.change import Change
 from haltwright.judge.checks.final_runs import FinalRuns
-from haltwright.judge.checks.replay import replays
+from haltwright.judge.checks.replay import run_replays
 from haltwright.judge.judge import compare
-from haltwright.judge.policy import ruled
+from haltwright.judge.policy import apply_policy
 from haltwright.judge.rules import all_rules
 from haltwright.model.certificate import Claims, Constraints, Criterion, Evidence
 from haltwright.model.config import Config
@@ -76,7 +76,7 @@ def derived_fields(config: Config, evidence: Evidence, outcome: str) -> dict[str
 
 def is_off(config: Config, objection: Objection) -> bool:
     """Whether the config's `[rules]` lift this objection's rule at its path."""
-    return bool(ruled(config, Verdict(), [objection]).allowed)
+    return bool(apply_policy(config, Verdict(), [objection]).allowed)
 
 
 def for_a_person(objection: Objection) -> str:
@@ -102,10 +102,10 @@ def gather(
     meter: Meter, chain: Sequence[str], waived: Collection[str], *, replay: bool
 ) -> Evidence:
     """`chain` runs from the base to the head, which is measured anew in a fresh checkout."""
-    meter, base, head = meter.afresh(), chain[0], chain[-1]
+    meter, base, head = meter.in_fresh_checkout(), chain[0], chain[-1]
     final = FinalRuns(meter, Change.between(meter.repository, meter.config, base, head))
     final.measure()
-    replayed = replays(meter, base, head) if replay else []
+    replayed = run_replays(meter, base, head) if replay else []
     doubts = {name: final.objections(name) for name in meter.names}
     regressions = {name: _regressions(meter, chain, name, waived) for name in meter.names}
     # Reruns may have cleared a one-off failure, so the metrics are read last.

@@ -8,7 +8,7 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate.claims import decide, derived_fields, is_off
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.lifecycle.ending import Ending
-from haltwright.checks.canary import canary
+from haltwright.checks.canary import run_canary
 from haltwright.checks.skipped_tests import skip_notes
 from haltwright.judge.change import Change
 from haltwright.judge.drift.labels import function_labels
@@ -164,7 +164,7 @@ def caveats(campaign: Campaign, evidence: Evidence, head: str) -> Iterator[str]:
     if suites:
         yield from _of_replays(evidence)
     measurable = len(kinds) == len(results)
-    if suites and not started.canary and not (measurable and canary(meter, head)):
+    if suites and not started.canary and not (measurable and run_canary(meter, head)):
         yield "That the tests run this code: no canary could be seen to turn them red."
     repository, config = campaign.repository, campaign.config
     for moved in upstream_breaches(repository, config, started.base_branch, started.base, head):

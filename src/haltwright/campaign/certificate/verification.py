@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from haltwright.campaign.certificate.claims import decide, derived_fields, for_a_person
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.certificate.ticks import PLANNED
-from haltwright.checks.canary import GreenCanary, canary
+from haltwright.checks.canary import GreenCanary, run_canary
 from haltwright.checks.meter import Meter
 from haltwright.judge.checks.final_runs import NO_GOOD_RUN
 from haltwright.ledger.locations import Places
@@ -111,7 +111,7 @@ def check_claims(
             findings.unchecked.append(f"Its config lets this through: {for_a_person(objection)}")
     if converged and not findings.problems:
         try:
-            canary(meter, said.head)
+            run_canary(meter, said.head)
         except GreenCanary as error:
             findings.problems.append(str(error))
     return findings

@@ -12,7 +12,7 @@ from haltwright.campaign.fixers.units import Unit, describe_fix
 from haltwright.campaign.landing import land
 from haltwright.checks import fixes
 from haltwright.judge.change import Change
-from haltwright.judge.checks.new_finding import gained
+from haltwright.judge.checks.new_finding import compare_findings
 from haltwright.judge.judge import judge
 from haltwright.model.events.campaign import Amended
 from haltwright.model.events.steps import FixersDone, FixSetAside
@@ -61,7 +61,9 @@ def _batches(campaign: Campaign, name: str) -> list[list[str]]:
     slow = budget.judging_seconds(campaign) > _SLOW_SECONDS
     sizes = Counter(finding.rule for finding in measurement.findings if finding.fixable)
     batches = defaultdict(list)
-    for rule, paths in sorted(fixes.fixable(campaign.config.checks[name], measurement).items()):
+    for rule, paths in sorted(
+        fixes.fixable_rules(campaign.config.checks[name], measurement).items()
+    ):
         if rule == fixes.WHOLE or any(Unit(name, rule, path) not in aside for path in paths):
             alone = sizes[rule] >= _LARGE_RULE and not slow
             batches[rule if alone else re.sub(r"\d+", "", rule)].append(rule)
@@ -141,7 +143,7 @@ class _Batch:
             commit = repository.edit(commit, {p: edits[p] for p in edits if p in wanted})
         if commit == start:
             return commit
-        return repository.edit(commit, fixes.formatted(self._meter, self._base, commit))
+        return repository.edit(commit, fixes.run_formatter(self._meter, self._base, commit))
 
     def _fixed(self, commit: str, name: str, rule: str) -> ScreenedFix:
         if (commit, name, rule) not in self._fixes:
@@ -164,8 +166,8 @@ class _Batch:
         for name, check in meter.config.checks.items():
             after = meter.measure(candidate, name) if fixes.has_fix(check) else None
             if isinstance(after, Measurement) and after.kind == "findings":
-                new, _ = gained(change, meter.require(self._base, name), after)
-                rules = fixes.fixable(check, after.but(findings=tuple(new), exit_code=0))
+                new, _ = compare_findings(change, meter.require(self._base, name), after)
+                rules = fixes.fixable_rules(check, after.but(findings=tuple(new), exit_code=0))
                 units |= {Unit(name, rule, path) for rule in rules for path in rules[rule]}
         return sorted(units - _set_aside(self._campaign))
 

@@ -25,7 +25,7 @@ class ScreenedFix:
 
 def screened_fix(meter: Meter, commit: str, name: str, rule: str) -> ScreenedFix:
     """A check's fix for one rule. A file with a hazard gets only the edits of its other sites."""
-    check, edits = meter.config.checks[name], fixes.fix(meter, commit, name, rule)
+    check, edits = meter.config.checks[name], fixes.run_fix(meter, commit, name, rule)
     by_ruff = check.run and isinstance(format_of(check), Ruff)
     if not (edits and by_ruff and rule in (fixes.WHOLE, *HAZARDS)):
         return ScreenedFix(edits, [])

@@ -6,7 +6,7 @@ from typing import Any
 
 from haltwright.campaign.certificate.branch_guards import guards_digest
 from haltwright.campaign.landing import count_tests
-from haltwright.checks.canary import canary
+from haltwright.checks.canary import run_canary
 from haltwright.checks.meter import Meter, metrics
 from haltwright.checks.skipped_tests import skip_notes
 from haltwright.judge.checks.flakes import confirm_failures
@@ -59,7 +59,7 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
         metrics=metrics(baseline),
         seconds={name: round(each.seconds, 3) for name, each in baseline.items()},
         leftovers=tuple(sorted({path for each in baseline.values() for path in each.leftovers})),
-        canary=canary(meter, base),
+        canary=run_canary(meter, base),
         guards=guards_digest(),
         **count_tests(meter, base),
     ).but(elapsed=round(time.monotonic() - began, 3))

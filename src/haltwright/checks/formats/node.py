@@ -1,21 +1,171 @@
 """Node's test runners, tsc and eslint, called directly or from any depth of package scripts."""
 
 import json
+import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from haltwright.checks.environment import INSIDE
 from haltwright.checks.formats import tap
-from haltwright.checks.formats.base import Invocation, NoMeasurement, of_cases, of_findings
-from haltwright.checks.formats.node_reports import ANALYSERS, RUNNERS, ToolRun
+from haltwright.checks.formats.base import (
+    Invocation,
+    NoMeasurement,
+    line_with,
+    of_cases,
+    of_findings,
+    summary,
+)
 from haltwright.checks.formats.python_tests import Unknown
-from haltwright.checks.node_project import NodeProject, tools_in
-from haltwright.model.measurement import Finding, Measurement
+from haltwright.checks.toolchains.node import NodeProject, tools_in
+from haltwright.model.measurement import Case, Finding, Measurement, Outcome
+from haltwright.model.text import printable
 from haltwright.system.process import Finished
+
+_JEST_FAILING = re.compile(r"\s*(?:test|f?it)(?:\.\w+)*\.failing\b")
+_TSC_ERROR = re.compile(
+    r"^(?:(?P<path>\S.*?)\((?P<line>\d+),\d+\): )?error TS(?P<code>\d+): (?P<message>.*)",
+    re.MULTILINE,
+)
+# The codes that TypeScript's scanner and parser give. After one, it checks no types at all.
+_TSC_SYNTAX = {
+    *(1002, 1003, 1005, 1007, 1010, 1011, 1012, 1034, 1068, 1109, 1110, 1121, *range(1124, 1133)),
+    *(*range(1134, 1141), 1144, 1145, 1146, 1160, 1161, *range(1177, 1182), 1185, 1198, 1199),
+    *(1209, 1260, 1351, 1352, 1353, 1357, 1359, 1381, 1382, *range(1385, 1391), *range(1434, 1444)),
+    *(1472, 1477, 1478, *range(1487, 1491), 2657, 2754, 2809, 2819, 6188, 6189, 17002),
+    *(17006, 17007, 17008, 17014, 17015, 17021, 18009, 18026, 18029, 18030),
+}
+
+
+@dataclass(frozen=True)
+class ToolRun:
+    """What `inside/haltwright_node.cjs` recorded."""
+
+    invocation: Invocation
+    folder: Path
+    tool: str
+    version: str
+    shuffled: bool
+    cwd: str
+    code: int
+
+    @property
+    def output(self) -> str:
+        return printable((self.folder / "output").read_text(errors="replace"))
+
+    @property
+    def report(self) -> Any:
+        try:
+            return json.loads((self.folder / "report").read_bytes())
+        except (OSError, ValueError):
+            raise self.cut_short(f"ended (exit code {self.code}) before it had reported") from None
+
+    def path(self, raw: str) -> str:
+        return self.invocation.path(raw if raw.startswith("file:") else os.path.join(self.cwd, raw))
+
+    def cut_short(self, how: str) -> NoMeasurement:
+        where = "" if self.path(".") == "." else f" in {self.path('.')}"
+        return NoMeasurement(f"was cut short: {self.tool}{where} {how}")
+
+    def case(
+        self, file: str, names: list[str], outcome: Outcome, message: str, line: int = 0
+    ) -> Case:
+        path = self.path(file)
+        if names and not line:
+            line = line_with(
+                self.invocation.tree.text(path), rf"['\"`]{re.escape(names[-1])}['\"`]"
+            )
+        name = "::".join(filter(None, [path, " > ".join(names)]))
+        return Case(
+            id=self.invocation.portable(name),
+            outcome=outcome,
+            path=path,
+            line=line,
+            message=summary(self.invocation, message),
+        )
+
+
+def _ours(run: ToolRun) -> Iterator[Case]:
+    return (run.case(**each) for each in run.report)
+
+
+def _jest(run: ToolRun) -> Iterator[Case]:
+    if run.report.get("wasInterrupted"):
+        raise run.cut_short("was interrupted")
+    for file in run.report["testResults"]:
+        tests = file["assertionResults"]
+        marked_failing = _lines_marked_failing(run, file["name"])
+        if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
+            yield run.case(file["name"], [], "uncollected", file["message"])
+        for test in tests:
+            ran = test["status"] in ("passed", "failed")
+            outcome: Outcome = test["status"] if ran else "skipped"
+            line = (test.get("location") or {}).get("line", 0)
+            if outcome == "passed" and test.get("failing", line in marked_failing):
+                outcome = "xfailed"
+            yield run.case(
+                file["name"],
+                [*test["ancestorTitles"], test["title"]],
+                outcome,
+                "".join(test["failureMessages"][:1]).partition("\n    at ")[0],
+                line,
+            )
+
+
+def _lines_marked_failing(run: ToolRun, file: str) -> set[int]:
+    """Where `test.failing` is called. Before version 30, jest reports these as ordinary passes."""
+    lines = run.invocation.tree.text(run.path(file)).split("\n")
+    return {number for number, line in enumerate(lines, 1) if _JEST_FAILING.match(line)}
+
+
+def _tape(run: ToolRun) -> Iterator[Case]:
+    package = "" if run.path(".") == "." else f"{run.path('.')}::"
+    found = tap.cases(run.invocation.portable(run.output))
+    return (case.but(id=package + case.id) for case in found)
+
+
+def _eslint(run: ToolRun) -> Iterator[Finding]:
+    for file in run.report:
+        for each in file["messages"]:
+            yield Finding(
+                rule="invalid-syntax" if each.get("fatal") else each.get("ruleId") or "eslint",
+                path=run.path(file["filePath"]),
+                line=each.get("line") or 0,
+                message=run.invocation.portable(each["message"]),
+                fixable="fix" in each and bool(each.get("ruleId")),
+            )
+
+
+def _tsc(run: ToolRun) -> Iterator[Finding]:
+    errors = list(_TSC_ERROR.finditer(run.output))
+    if (run.code and not errors) or run.code > 4:
+        raise run.cut_short(f"exited with {run.code}")
+    if "Skipping build of project" in run.output:
+        raise run.cut_short("skipped a project whose dependency has errors")
+    for error in errors:
+        in_setup = not error["path"] or error["path"].endswith(".json")
+        if in_setup or int(error["code"]) in _TSC_SYNTAX:
+            raise run.cut_short(f"checked no types after {summary(run.invocation, error[0])}")
+        yield Finding(
+            rule=f"TS{error['code']}",
+            path=run.path(error["path"]),
+            line=int(error["line"]),
+            message=run.invocation.portable(error["message"]),
+        )
+
+
+RUNNERS: dict[str, Callable[[ToolRun], Iterator[Case]]] = {
+    "jest": _jest,
+    "vitest": _ours,
+    "node": _ours,
+    "tape": _tape,
+}
+ANALYSERS: dict[str, Callable[[ToolRun], Iterator[Finding]]] = {"eslint": _eslint, "tsc": _tsc}
+
 
 _MANAGER = r"(npm|pnpm|yarn|turbo|lerna|nx)"
 _PRELOAD = shlex.quote(

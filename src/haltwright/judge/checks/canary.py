@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from haltwright.checks.canary import GreenCanary, canary
+from haltwright.checks.canary import GreenCanary, run_canary
 from haltwright.checks.meter import Meter
 from haltwright.checks.workspace import is_manifest
 from haltwright.judge.change import Change
@@ -20,7 +20,7 @@ _HARNESS = re.compile(
 )
 
 
-def deafness(meter: Meter, change: Change) -> list[Objection]:
+def canary_objections(meter: Meter, change: Change) -> list[Objection]:
     """An objection if the tests notice broken code at the base, and no longer at the head."""
     before = meter.require_all(change.base.commit)
     suites = (name for name, it in before.items() if it.kind == "tests" or meter.runs_tests(name))
@@ -41,7 +41,7 @@ def deafness(meter: Meter, change: Change) -> list[Objection]:
 
 def _is_deaf(meter: Meter, commit: str) -> bool:
     try:
-        canary(meter, commit)
+        run_canary(meter, commit)
     except GreenCanary:
         return True
     return False

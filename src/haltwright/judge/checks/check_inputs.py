@@ -17,18 +17,20 @@ from haltwright.system.tree import Tree
 _NONSENSE = b") ] }\n"
 
 
-def is_disputable(objection: Objection) -> bool:
+def may_be_newer_syntax(objection: Objection) -> bool:
     """Python's syntax is judged by real parsers, and the rest by grammars that lag behind."""
     return objection.rule == syntax_error.name and not objection.path.endswith((".py", ".pyi"))
 
 
-def upheld(meter: Meter, change: Change, errors: Iterable[Objection]) -> list[Objection]:
+def errors_in_unchecked_files(
+    meter: Meter, change: Change, errors: Iterable[Objection]
+) -> list[Objection]:
     """The syntax errors in files that no command reads. It is for a change that they passed."""
     commands = [name for name in meter.names if change.config.checks[name].run]
     return [it for it in errors if not any(_reads(meter, change, n, it.path) for n in commands)]
 
 
-def escapes(
+def findings_moved_out_of_check(
     meter: Meter, change: Change, name: str, before: Measurement, after: Measurement
 ) -> Iterator[Objection]:
     """Findings that went only because their code moved to where the check does not look."""

@@ -8,7 +8,7 @@ from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
 from haltwright.judge.checks.flakes import Pair, Reruns
 from haltwright.judge.checks.test_failed import failure
-from haltwright.judge.policy import ruled
+from haltwright.judge.policy import apply_policy
 from haltwright.model.measurement import Case, Focus, Measurement, Unmeasured
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.source.imports.graph import import_graph
@@ -51,7 +51,7 @@ def _is_watched(meter: Meter, change: Change, case: Case) -> bool:
     """Whether this test's failure would reject the change."""
     if case.outcome != "passed" or case.id in meter.history.flaky:
         return False
-    return ruled(change.config, Verdict(), [failure(case)]).verdict == "reject"
+    return apply_policy(change.config, Verdict(), [failure(case)]).verdict == "reject"
 
 
 def _real_losses(

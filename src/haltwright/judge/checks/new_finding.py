@@ -88,7 +88,9 @@ _IDENTITIES: tuple[Callable[[_Sighting], Hashable], ...] = (
 )
 
 
-def gained(change: Change, before: Measurement, after: Measurement) -> tuple[list[Finding], bool]:
+def compare_findings(
+    change: Change, before: Measurement, after: Measurement
+) -> tuple[list[Finding], bool]:
     """The findings that are new or worse, and whether any old one went or shrank."""
     unchanged = defaultdict(list)
     for finding in before.all_findings:
@@ -123,11 +125,11 @@ def _weight(it: _Sighting) -> int:
     return -it.finding.weight
 
 
-def ratchet(
+def finding_objections(
     change: Change, name: str, before: Measurement, after: Measurement, *, driven: bool
 ) -> list[Objection]:
     """In a check that `until` is driving down, swapping findings is a trade for a reviewer."""
-    new, improved = gained(change, before, after)
+    new, improved = compare_findings(change, before, after)
     objections = []
     for finding in new:
         is_trade = driven and improved and finding.rule not in _UNREADABLE

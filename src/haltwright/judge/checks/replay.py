@@ -11,7 +11,7 @@ _SEEDS = (42, 137, 9001)
 _RUNS_BEFORE_BLAME = 2
 
 
-def replays(meter: Meter, base: str, head: str) -> list[Replay]:
+def run_replays(meter: Meter, base: str, head: str) -> list[Replay]:
     """A single test that already depended on order at the base is reported, not blamed."""
     found: list[Replay] = []
     for name in meter.names:

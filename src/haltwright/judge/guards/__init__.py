@@ -6,6 +6,6 @@ from haltwright.model.verdict import Objection
 
 
 def guard_objections(change: Change) -> list[Objection]:
-    """What the guards have against a change, before `policy.ruled` applies the config."""
+    """What the guards have against a change, before `policy.apply_policy` applies the config."""
     guards = [rule for rule in all_rules().values() if isinstance(rule, Guard)]
     return [objection for guard in guards for objection in guard(change)] if change.files else []

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from haltwright.checks.node_project import NodeProject
+from haltwright.checks.toolchains.node import NodeProject
 from haltwright.judge.change import Change
 from haltwright.judge.guards.config_changed.renames import follow
 from haltwright.judge.rules import Breach
