@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from haltwright.fleet.forges import hosts
+from haltwright.fleet import forges
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.system.secrets import FORGE_TOKENS, redact
@@ -52,7 +52,7 @@ def test_which_variables_hold_secrets(monkeypatch, name, value, printed, is_secr
 def test_every_variable_that_a_forge_reads_is_a_forge_token(monkeypatch):
     monkeypatch.setenv("GH_HOST", "hub.invalid")
     monkeypatch.setenv("GITEA_HOST", "tea.invalid")
-    assert {name for forge in hosts._forges() for name in forge.variables} <= set(FORGE_TOKENS)
+    assert {name for forge in forges._forges() for name in forge.variables} <= set(FORGE_TOKENS)
 
 
 @pytest.mark.parametrize("name", ["GH_*", "$GH_TOKEN", "A,B", ""])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from haltwright.agents.selection import is_weaker, promoted
+from haltwright.agents.selection import agent_for, escalate, is_weaker, same_model
 from haltwright.model.config import Config
 from haltwright.model.config.agents import agent_table
 from haltwright.model.errors import HaltwrightError
@@ -46,19 +46,19 @@ def config(**agents):
 )
 def test_roles_are_filled(agents, solver, skeptic, hard, red_team):
     cast = config(**agents)
-    labels = [cast.agent(role).label for role in ("solver", "skeptic", "red_team")]
+    labels = [agent_for(cast, role).label for role in ("solver", "skeptic", "red_team")]
     assert labels == [solver, skeptic, red_team]
-    assert promoted(cast, cast.agent("solver")).label == hard
+    assert escalate(cast, agent_for(cast, "solver")).label == hard
 
 
 def test_a_role_inherits_only_from_the_table_that_names_its_tool():
     builder = CLAUDE | {"args": ["--bare"], "env": {"A": "1", "B": "1"}}
     cast = config(builder=builder, solver={"env": {"B": "2"}}, reviewer=CODEX)
-    assert (cast.agent("solver").args, cast.agent("solver").env) == (
+    assert (agent_for(cast, "solver").args, agent_for(cast, "solver").env) == (
         ("--bare",),
         {"A": "1", "B": "2"},
     )
-    assert (cast.agent("skeptic").args, cast.agent("skeptic").env) == ((), {})
+    assert (agent_for(cast, "skeptic").args, agent_for(cast, "skeptic").env) == ((), {})
 
 
 def test_one_model_is_recognised_behind_two_tools():
@@ -67,8 +67,8 @@ def test_one_model_is_recognised_behind_two_tools():
         reviewer=CODEX | {"model": "gpt-5.5"},
         red_team=CLAUDE,
     )
-    assert cast.same_model("implementer", "auditor")
-    assert not cast.same_model("auditor", "red_team")
+    assert same_model(cast, "implementer", "auditor")
+    assert not same_model(cast, "auditor", "red_team")
 
 
 @pytest.mark.parametrize(

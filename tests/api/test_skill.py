@@ -5,7 +5,7 @@ import shlex
 
 import yaml
 
-from haltwright.api.settings import with_settings
+from haltwright.api.config_tables import with_settings
 from haltwright.cli.main import haltwright
 from haltwright.model.config import Config
 

@@ -9,7 +9,7 @@ import click
 import pytest
 
 from haltwright.cli.main import haltwright
-from haltwright.fleet.file import Keys
+from haltwright.fleet.file import FleetKeys
 from haltwright.model.config import Config
 from tests.docs.schemas import DOCS, SCHEMAS
 from tests.support.samples import TODOS
@@ -42,7 +42,7 @@ def test_the_config_reference_names_every_key_and_no_other():
 def test_config_snippets_are_valid(page):
     for table in map(tomllib.loads, blocks(page, "toml")):
         if "repositories" in table:
-            Keys.model_validate(table)
+            FleetKeys.model_validate(table)
         else:
             Config.parse(table, page.name)
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 from haltwright import plans
 from haltwright.agents.replies import read_reply
-from haltwright.api.init.loop_config import imported
+from haltwright.api.init.loop_config import import_loop_config
 from haltwright.checks.formats import FORMATS
 from haltwright.checks.formats.base import Invocation
 from haltwright.fleet.file import Fleet
@@ -224,7 +224,11 @@ READERS = {
         ("handoff.txt", HANDOFF, lambda data: handoff.read(decode(data, "handoff"))),
         ("haltwright.toml", CONFIG, _config),
         ("fleet.toml", FLEET, _saved("fleet.toml", _fleet)),
-        ("CLAUDE.md", LOOP, _saved("CLAUDE.md", lambda path: imported(path.parent).table)),
+        (
+            "CLAUDE.md",
+            LOOP,
+            _saved("CLAUDE.md", lambda path: import_loop_config(path.parent).table),
+        ),
         ("openapi.yaml", SPEC, _spec("openapi.yaml")),
         ("junit.xml", JUNIT, _report("junit")),
         ("sarif.json", SARIF, _report("sarif")),

@@ -5,13 +5,9 @@ from pathlib import Path
 
 from haltwright.agents.base import Agent
 from haltwright.agents.command import CommandAgent
-from haltwright.agents.session import Session
+from haltwright.agents.selection import agent_for
 from haltwright.agents.tool import ToolAgent
-from haltwright.agents.tools.api import Api
-from haltwright.agents.tools.claude import Claude
-from haltwright.agents.tools.codex import Codex
-from haltwright.agents.tools.gemini import Gemini
-from haltwright.agents.tools.opencode import OpenCode
+from haltwright.agents.tools import session_class
 from haltwright.checks.environment import inherited_environment, search_path, user_venv
 from haltwright.model.config import Config
 from haltwright.model.config.agents import AgentConfig
@@ -20,18 +16,10 @@ from haltwright.system import sandbox
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import reveal
 
-_TOOLS: dict[str, type[Session]] = {
-    "claude": Claude,
-    "codex": Codex,
-    "gemini": Gemini,
-    "opencode": OpenCode,
-    "api": Api,
-}
-
 
 def build(config: AgentConfig, home: Path) -> Agent:
     if config.use:
-        return ToolAgent(_TOOLS[config.use], config)
+        return ToolAgent(session_class(config.use), config)
     return CommandAgent(config.run or "", home)
 
 
@@ -48,7 +36,7 @@ def own_environment(config: Config, agent: AgentConfig, repository: Repository) 
 
 def validate_agent(config: Config, seat: str, repository: Repository) -> AgentConfig:
     """Refuse an agent that is plainly not there."""
-    agent = config.agent(seat)
+    agent = agent_for(config, seat)
     assert agent
     try:
         path = own_environment(config, agent, repository)["PATH"]

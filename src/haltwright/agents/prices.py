@@ -5,7 +5,7 @@ from haltwright.agents.base import Cost
 _BELOW_EVERY_TIER = 100_000
 
 
-def priced(
+def token_cost(
     model: str, *, fresh: int, output: int, cached: int = 0, written: int = 0, summed: bool = False
 ) -> Cost:
     """`fresh` input excludes what was read from the cache (`cached`) or `written` to it.

@@ -1,8 +1,8 @@
 """`answer`: a person's word, on the record."""
 
-from haltwright.api.campaigns import one_campaign
-from haltwright.api.run import exclusively, reopen
-from haltwright.api.settings import with_settings
+from haltwright.api.config_tables import with_settings
+from haltwright.api.open_campaign import locked_campaign
+from haltwright.api.run import reopen
 from haltwright.judge.policy import settings_to_allow
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
@@ -17,16 +17,13 @@ def answer(repository: Repository, name: str | None, said: Answered) -> str:
         raise HaltwrightError("give an answer: `--approve`, `--revise`, `--note` or `--allow`")
     if said.approve and said.revise:
         raise HaltwrightError("give `--approve` or `--revise`, not both")
-    places = one_campaign(repository, name)[0].places
-    with exclusively(places):
-        ledger, state = one_campaign(repository, places.name)
+    with locked_campaign(repository, name) as (ledger, state):
+        name = ledger.places.name
         outcome = state.ended.outcome if state.ended else "stopped"
         if outcome == "converged":
-            raise HaltwrightError(f"`{places.name}` has converged, so nothing waits for an answer")
+            raise HaltwrightError(f"`{name}` has converged, so nothing waits for an answer")
         if (said.approve or said.revise) and not state.ended:
-            raise HaltwrightError(
-                f"`{places.name}` has asked nothing. `haltwright run` resumes it."
-            )
+            raise HaltwrightError(f"`{name}` has asked nothing. `haltwright run` resumes it.")
         config = state.config
         for permission in said.allow:
             config = Config.parse(
@@ -39,4 +36,4 @@ def answer(repository: Repository, name: str | None, said: Answered) -> str:
                     Amended(config=config.as_written(), written=state.written, keys=keys)
                 )
             campaign.record(said)
-    return places.name
+    return name

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from haltwright.api.request import config_file
-from haltwright.api.settings import overlaid, with_settings
+from haltwright.api.config_tables import overlay, with_settings
+from haltwright.api.run_request import config_file
 from haltwright.checks.cache import Cache
 from haltwright.checks.canary import run_canary
 from haltwright.checks.detection import detect
@@ -48,7 +48,7 @@ def subject_of(
     old = repository.require(base or "HEAD")
     table = with_settings(_trusted_config(repository, old, config), settings)
     if "checks" not in table:
-        table = overlaid(detect(repository, repository.tree(old)), table)
+        table = overlay(detect(repository, repository.tree(old)), table)
     rules = Config.parse(table, str(config or FILE_NAME))
     validate_rules(rules)
     validate_checks(rules, repository.tree(old))

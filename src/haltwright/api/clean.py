@@ -1,9 +1,8 @@
-"""`stop` and `clean`."""
+"""`clean`: removes caches, unused worktrees and, on request, a campaign."""
 
 from collections.abc import Iterator
 
-from haltwright.api.campaigns import one_campaign
-from haltwright.campaign.lifecycle.stop import request_stop
+from haltwright.api.open_campaign import read_campaign
 from haltwright.ledger.locations import Places
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
@@ -14,15 +13,6 @@ from haltwright.system.pool import sweep
 from haltwright.system.repository import Repository
 
 
-def stop(repository: Repository, name: str | None, *, wait: bool) -> list[str]:
-    """Ends the live runs, and returns their names. One may still be measuring its base."""
-    locks = sorted(Places(repository, "any").lock.parent.glob("*.lock"))
-    live = [lock.stem for lock in locks if name in (None, lock.stem) and files.is_locked(lock)]
-    for each in live:
-        request_stop(Places(repository, each), wait=wait)
-    return live
-
-
 def clean(repository: Repository) -> int:
     """Removes cached results and the worktrees that no run is using, and counts the worktrees."""
     files.remove(repository.store / "cache")
@@ -31,7 +21,7 @@ def clean(repository: Repository) -> int:
 
 def drop(repository: Repository, name: str | None) -> tuple[str, str | None]:
     """Forgets a campaign. Returns its name, and where its branch went if that held any work."""
-    ledger, state = one_campaign(repository, name)
+    ledger, state = read_campaign(repository, name)
     places = ledger.places
     lock = files.try_lock(places.lock)
     if lock is None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from haltwright import agents
-from haltwright.agents.selection import doubts
-from haltwright.api.project import locate
-from haltwright.api.request import Request
+from haltwright.agents.selection import weak_reviewer_warnings
+from haltwright.api.find_project import find_project
+from haltwright.api.run_request import RunRequest
 from haltwright.campaign import notifications
 from haltwright.checks.meter import Meter
 from haltwright.checks.validation import validate_checks
@@ -40,8 +40,8 @@ def diagnose(path: Path, file: str | None, settings: Mapping[str, Any]) -> Itera
     if git.status == "problem":
         return
     try:
-        repository = locate(path)
-        request = Request.read(repository, file, None, settings)
+        repository = find_project(path)
+        request = RunRequest.read(repository, file, None, settings)
         config = request.config()
         validate_checks(config, repository.tree(repository.require("HEAD")))
     except HaltwrightError as error:
@@ -73,7 +73,7 @@ def _git(path: Path) -> str:
         raise HaltwrightError(
             f"{said} is too old. Install {_OLDEST_GIT[0]}.{_OLDEST_GIT[1]} or later."
         )
-    locate(path).require("HEAD")
+    find_project(path).require("HEAD")
     return said
 
 
@@ -110,5 +110,5 @@ def _agents(repository: Repository, config: Config) -> Iterator[Diagnosis]:
         yield Diagnosis(subject="agents", status="warning", message=message)
     for seat in config.agents:
         yield _examined(f"agents.{seat}", partial(examine, seat))
-    for doubt in doubts(config):
+    for doubt in weak_reviewer_warnings(config):
         yield Diagnosis(subject="agents", status="warning", message=doubt)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from haltwright.api.campaigns import one_campaign
 from haltwright.api.check import Subject
-from haltwright.api.settings import with_settings
+from haltwright.api.config_tables import with_settings
+from haltwright.api.open_campaign import read_campaign
 from haltwright.checks.cache import Cache
 from haltwright.checks.meter import Meter
 from haltwright.checks.workspace import Workspace
@@ -30,7 +30,7 @@ from haltwright.system.repository import Repository
 
 def campaign_subject(repository: Repository, name: str, settings: Mapping[str, Any]) -> Subject:
     """All that a campaign has landed, under its frozen config."""
-    state = one_campaign(repository, name)[1]
+    state = read_campaign(repository, name)[1]
     config = Config.parse(with_settings(state.config.as_written(), settings), "the frozen config")
     return Subject(
         repository.within(state.started.directory), config, state.started.base, state.head
@@ -66,7 +66,7 @@ def drift(subject: Subject, campaign: str | None = None) -> DriftReport:
 
 def _upstream(repository: Repository, name: str | None) -> Iterator[Breach]:
     for places in campaigns(repository, name):
-        state = one_campaign(repository, places.name)[1]
+        state = read_campaign(repository, places.name)[1]
         started = state.started
         if name or started.directory == repository.directory:
             yield from upstream_breaches(

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from haltwright.api.check import check_change, subject_of
-from haltwright.api.project import locate
-from haltwright.api.request import Request
+from haltwright.api.find_project import find_project
 from haltwright.api.run import run_campaign
+from haltwright.api.run_request import RunRequest
 from haltwright.api.verify import verify_certificate
 from haltwright.model.certificate import Verification
 from haltwright.model.observer import Observer
@@ -36,7 +36,7 @@ def run(
     `settings` maps dotted config keys to values, as `--set` does. `progress` receives each line
     that the command would print. Raises `HaltwrightError` where the command would exit 2.
     """
-    request = Request.read(locate(path), config, recipe, settings or {})
+    request = RunRequest.read(find_project(path), config, recipe, settings or {})
     return run_campaign(request, _Lines(progress) if progress else Observer())
 
 
@@ -49,7 +49,7 @@ def check(
     settings: Mapping[str, Any] | None = None,
 ) -> Verdict:
     """Judge the change from `base` (by default `HEAD`) to `head` (by default the working tree)."""
-    return check_change(subject_of(locate(path), base, head, config, settings or {}))
+    return check_change(subject_of(find_project(path), base, head, config, settings or {}))
 
 
 def verify(certificate: str | Path, path: str | Path = ".", *, trust: bool = False) -> Verification:
@@ -57,4 +57,4 @@ def verify(certificate: str | Path, path: str | Path = ".", *, trust: bool = Fal
 
     Its commands run only if they are the repository's own, or if `trust` is true.
     """
-    return verify_certificate(locate(path), Path(certificate), lambda _: trust)
+    return verify_certificate(find_project(path), Path(certificate), lambda _: trust)

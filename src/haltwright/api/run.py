@@ -1,13 +1,18 @@
 """`run`: start a campaign, or resume it."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from haltwright.agents import validate_agents
-from haltwright.api.campaigns import one_campaign
+from haltwright.api.config_tables import as_list, flatten
+from haltwright.api.open_campaign import campaign_lock
 from haltwright.api.recipes import recipe_notes
-from haltwright.api.request import Request
+from haltwright.api.run_request import RunRequest
 from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.agent_calls.learnings_file import write_records
 from haltwright.campaign.campaign import Campaign
@@ -17,7 +22,7 @@ from haltwright.campaign.lifecycle.resume import restore_branch, take_in
 from haltwright.campaign.lifecycle.start import start
 from haltwright.campaign.lifecycle.stop import watching
 from haltwright.campaign.lifecycle.unattended import secret_warnings, unattended
-from haltwright.campaign.lifecycle.update import newer_base, update
+from haltwright.campaign.lifecycle.update import update
 from haltwright.campaign.unanswered import ended_unanswered
 from haltwright.checks.cache import Cache
 from haltwright.checks.meter import Meter
@@ -34,51 +39,26 @@ from haltwright.model.events.campaign import Amended, Answered, Ended, Inherited
 from haltwright.model.observer import Observer
 from haltwright.model.summary import Summary
 from haltwright.model.text import duration
+from haltwright.plans import handoff
 from haltwright.protocols import protocol_of
 from haltwright.system import files, signing
 from haltwright.system.pool import sweep
 from haltwright.system.repository import Repository
+from haltwright.system.text import read_document, read_stream
 
-_LOCK_PATIENCE = 1  # `status` looks at the lock for an instant
 
-
-def run_campaign(request: Request, observer: Observer) -> Summary:
+def run_campaign(request: RunRequest, observer: Observer) -> Summary:
     places = Places(request.repository, request.name)
-    config = None if Ledger(places).tip else _validated(request)
-    with exclusively(places):
+    config = None if Ledger(places).tip else _checked_config(request)
+    with campaign_lock(places):
         ledger = Ledger(places)
         ledger.clear_stale_locks()
         if config and not ledger.tip:
-            state = _begin(ledger, config, request, observer)
+            state = _start_campaign(ledger, config, request, observer)
         else:
             state = State(ledger.read())
-            _go_on(ledger, state, observer, amendment=request.amendment(state))
-        publish_certificate(ledger, state)
-        return summarise(places, state, live=False)
-
-
-def update_campaign(
-    repository: Repository, name: str | None, onto: str | None, observer: Observer
-) -> Summary:
-    places = one_campaign(repository, name)[0].places
-    with exclusively(places):
-        ledger, state = one_campaign(repository, places.name)
-        _go_on(ledger, state, observer, base=newer_base(places, state, onto, observer))
-        publish_certificate(ledger, state)
-        return summarise(places, state, live=False)
-
-
-@contextmanager
-def exclusively(places: Places) -> Iterator[None]:
-    lock = files.try_lock(places.lock, _LOCK_PATIENCE)
-    if lock is None:
-        raise HaltwrightError(
-            f"the campaign `{places.name}` is already running. `haltwright status` shows it, and "
-            "`haltwright stop` ends it."
-        )
-    with lock:
-        places.stop_request.unlink(missing_ok=True)
-        yield
+            resume(ledger, state, observer, amendment=request.amendment(state))
+        return publish_result(ledger, state)
 
 
 @contextmanager
@@ -90,16 +70,18 @@ def reopen(ledger: Ledger, state: State, observer: Observer) -> Iterator[Campaig
         yield Campaign(ledger, state, meter, observer)
 
 
-def publish_certificate(ledger: Ledger, state: State) -> None:
+def publish_result(ledger: Ledger, state: State) -> Summary:
+    """Writes the certificate of a campaign that has ended, and returns its summary."""
     entry = state.last_entry(Ended)
     assert entry
     text, path = ledger.attachments(entry)["certificate.json"], ledger.places.certificate
     files.publish(path, text)
     if key := state.config.signing_key:
         files.publish(path.with_suffix(".dsse.json"), signing.sign(text, Path(key).expanduser()))
+    return summarise(ledger.places, state, live=False)
 
 
-def _validated(request: Request) -> Config:
+def _checked_config(request: RunRequest) -> Config:
     repository, config = request.repository, request.config()
     protocol_of(config).validate(config, repository)
     validate_checks(config, repository.tree(repository.require("HEAD")))
@@ -116,7 +98,9 @@ def _meter(repository: Repository, config: Config) -> Iterator[Meter]:
         yield Meter(workspace, Cache(repository, config))
 
 
-def _begin(ledger: Ledger, config: Config, request: Request, observer: Observer) -> State:
+def _start_campaign(
+    ledger: Ledger, config: Config, request: RunRequest, observer: Observer
+) -> State:
     for note in recipe_notes(request.recipe, request.repository):
         observer.line(note)
     for warning in secret_warnings(config):
@@ -124,11 +108,11 @@ def _begin(ledger: Ledger, config: Config, request: Request, observer: Observer)
     with _meter(request.repository, config) as meter:
         with watching(ledger.places, meter.workspace.cancel, meter.workspace.cancel):
             state = start(ledger, meter, request.file or {}, observer)
-        _drive(Campaign(ledger, state, meter, observer))
+        _run_protocol(Campaign(ledger, state, meter, observer))
     return state
 
 
-def _go_on(
+def resume(
     ledger: Ledger,
     state: State,
     observer: Observer,
@@ -157,10 +141,10 @@ def _go_on(
             update(campaign, base)
         if was_over:
             campaign.record(Resumed())
-        _drive(campaign)
+        _run_protocol(campaign)
 
 
-def _drive(campaign: Campaign) -> None:
+def _run_protocol(campaign: Campaign) -> None:
     if not campaign.state.last(Inherited) and (learnings := campaign.observer.inherited()):
         campaign.record(Inherited(learnings=tuple(learnings)))
     campaign.observer.measured(campaign.state.metrics)
@@ -178,3 +162,35 @@ def _drive(campaign: Campaign) -> None:
             ending = halt.ending
         conclude(campaign, ending)
     write_records(campaign)
+
+
+def with_plan(request: RunRequest, argument: str) -> RunRequest:
+    """Adds `run`'s argument: a plan's path, or a Phase Handoff as a path, as text or as `-`."""
+    given = handoff.read(
+        read_stream(sys.stdin.buffer, "standard input") if argument == "-" else argument
+    )
+    if not given and os.path.isfile(argument):
+        text = read_document(Path(argument))
+        given = None if "[ ]" in text else handoff.read(text)  # a plan may quote a handoff
+    if given:
+        settings = _handoff_settings(request, given)
+    else:
+        repository, path = request.repository, Path(argument).resolve()
+        inside = path.is_relative_to(repository.top)
+        settings = {"plan": os.path.relpath(path, repository.project) if inside else str(path)}
+    return replace(request, settings=settings | dict(request.settings))
+
+
+def _handoff_settings(request: RunRequest, given: handoff.Handoff) -> dict[str, Any]:
+    if not given.plan:
+        raise HaltwrightError("the Phase Handoff names no plan. Add a line `OpenSpec: CHANGE`.")
+    configured = flatten(request.file or {})
+    goals = (str(configured.get(("goal",), "")), given.goal)
+    settings = {
+        "plan": given.plan,
+        "name": given.name,
+        "goal": "\n".join(goal for goal in goals if goal),
+        "scope.forbid": [*as_list(configured.get(("scope", "forbid"), [])), *given.boundaries],
+        "from": given.start,
+    }
+    return {key: value for key, value in settings.items() if value}

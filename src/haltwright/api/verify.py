@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from haltwright.api.config_tables import differences, flatten
 from haltwright.api.recipes import recipe, recipe_names
-from haltwright.api.request import Request, config_file
-from haltwright.api.settings import differences, flattened
+from haltwright.api.run_request import RunRequest, config_file
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.certificate.ticks import read_ticks
 from haltwright.campaign.certificate.unchecked import taken_on_trust
@@ -106,7 +106,7 @@ def _withheld_here(repository: Repository) -> tuple[str, ...]:
 def _config_differences(repository: Repository, config: Config) -> Iterator[str]:
     """A certificate that sets itself an easier task can be true, and still mislead."""
     try:
-        request = Request.read(repository, None, None, {"name": config.name})
+        request = RunRequest.read(repository, None, None, {"name": config.name})
     except HaltwrightError as error:
         yield f"How its `config` differs from this repository's, which cannot be read: {error}"
         return
@@ -114,7 +114,7 @@ def _config_differences(repository: Repository, config: Config) -> Iterator[str]
     with suppress(HaltwrightError):  # the file need not be complete without flags or a recipe
         own = request.config().as_written()
     source = FILE_NAME if request.file is not None else "what Haltwright detects here"
-    ours, theirs = flattened(own), flattened(config.as_written())
+    ours, theirs = flatten(own), flatten(config.as_written())
     operating = []
     for key in differences(own, config.as_written()):
         name = ".".join(key)
@@ -151,9 +151,7 @@ def _read(path: Path) -> tuple[Certificate, str | None, list[str]]:
 def _foreign_config_commands(repository: Repository, config: Config, base: str) -> list[str]:
     wanted = [config.setup, config.teardown, *(check.run for check in config.checks.values())]
     own = {
-        str(value)
-        for table in _own_configs(repository, base)
-        for value in flattened(table).values()
+        str(value) for table in _own_configs(repository, base) for value in flatten(table).values()
     }
     return [command for command in wanted if command and command not in own]
 

@@ -29,10 +29,10 @@ def campaign_name(name: str | None, config: str | None) -> str | None:
     """The campaign that `--name` or `--config` points at, if either is given."""
     if name or not config:
         return name
-    from haltwright.api.project import locate
-    from haltwright.api.request import Request
+    from haltwright.api.find_project import find_project
+    from haltwright.api.run_request import RunRequest
 
-    return Request.read(locate("."), config, None, {}).name
+    return RunRequest.read(find_project("."), config, None, {}).name
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from haltwright.api.request import Request
+from haltwright.api.run_request import RunRequest
 from haltwright.fleet.addresses import short_name
 from haltwright.fleet.remote import Remote
 from haltwright.ledger.ledger import Ledger
@@ -24,7 +24,7 @@ class Clone:
 
     remote: Remote
     places: Places
-    request: Request
+    request: RunRequest
 
     def state(self) -> State | None:
         """None until a campaign has started here."""
@@ -48,7 +48,9 @@ def bring(job: Job, home: Path, cancel: threading.Event) -> Clone:
     git("config", "--", "remote.origin.url", job.url)
     git("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
 
-    request = Request(Repository.around(folder), job.origin, job.recipe, job.config, job.settings)
+    request = RunRequest(
+        Repository.around(folder), job.origin, job.recipe, job.config, job.settings
+    )
     places = Places(request.repository, request.name)
     remote.fetch(default, places.ledger, places.branch_ref)
     _check_out(places.repository, default, remote.refs[default], job)

@@ -12,8 +12,8 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
+from haltwright.api.config_tables import overlay, with_settings
 from haltwright.api.recipes import recipe_names
-from haltwright.api.settings import overlaid, with_settings
 from haltwright.fleet.addresses import is_url, short_name
 from haltwright.model.config import Config
 from haltwright.model.config.campaign import checked_name, explain
@@ -33,7 +33,7 @@ _SHARED_FILES = ("plan", "spec", "learnings")
 _DISCOVERY_SECONDS = 1800
 
 
-class Keys(Section):
+class FleetKeys(Section):
     config: str | None = None
     recipe: str | None = None
     repositories: Strings = ()
@@ -48,19 +48,19 @@ class Keys(Section):
 @dataclass(frozen=True)
 class Fleet:
     path: Path
-    keys: Keys
+    keys: FleetKeys
     config: Table
     settings: Table
 
     @classmethod
     def read(cls, path: Path, config: str | None, settings: Mapping[str, Any]) -> Self:
         """A setting that names a key of the fleet file changes that; the others, the config."""
-        ours = {key: value for key, value in settings.items() if key in Keys.model_fields}
+        ours = {key: value for key, value in settings.items() if key in FleetKeys.model_fields}
         theirs = {key: value for key, value in settings.items() if key not in ours}
         if config:
             ours["config"] = os.path.abspath(config)
         try:
-            keys = Keys.model_validate(parse_toml(read_document(path), str(path)) | ours)
+            keys = FleetKeys.model_validate(parse_toml(read_document(path), str(path)) | ours)
         except ValidationError as error:
             raise HaltwrightError(f"{path}: {explain(error)}") from None
         if not keys.config and not keys.recipe:
@@ -109,13 +109,13 @@ class Fleet:
             where = f'{self.path.name}: overrides."{pattern}"'
             if not any(_matches(name, pattern) for name in repositories):
                 raise HaltwrightError(f"{where} matches no repository")
-            self._validate(overlaid(self.config, table), where)
+            self._validate(overlay(self.config, table), where)
 
     def job(self, name: str, url: str, task: Task, crowd: int) -> Job:
         """`crowd` is the number of repositories among which `jobs` is divided."""
         table = self.config
         for pattern, override in self.keys.overrides.items():
-            table = overlaid(table, override) if _matches(name, pattern) else table
+            table = overlay(table, override) if _matches(name, pattern) else table
         given = with_settings(table, self.settings)
         own = given.get("limits", {}).get("jobs", Limits().jobs)
         return Job(

@@ -8,9 +8,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from haltwright.api.request import Request
-from haltwright.api.run import exclusively, reopen, run_campaign
-from haltwright.api.settings import with_settings
+from haltwright.api.config_tables import with_settings
+from haltwright.api.open_campaign import campaign_lock
+from haltwright.api.run import reopen, run_campaign
+from haltwright.api.run_request import RunRequest
 from haltwright.campaign.agent_calls.learnings import lessons
 from haltwright.campaign.lifecycle.resume import restore_branch
 from haltwright.checks.detection import detect
@@ -19,10 +20,10 @@ from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
 from haltwright.fleet.clone import Clone, bring
 from haltwright.fleet.interfaces import changed_interfaces
-from haltwright.fleet.link import OUT_OF_MONEY, Link
 from haltwright.fleet.observer import Reporter
 from haltwright.fleet.pull_request_text import certificate_of, is_worth_proposing, propose
 from haltwright.fleet.remote import Overtaken, RemoteError
+from haltwright.fleet.shared_state import OUT_OF_MONEY, Link
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
 from haltwright.model.config import Config
@@ -96,14 +97,14 @@ def _run(job: Job, clone: Clone, link: Link) -> Delivery:
 
 def _revive(clone: Clone, state: State) -> None:
     """To the campaign nothing has changed, since the budget that ran out was not its own."""
-    with exclusively(clone.places):
+    with campaign_lock(clone.places):
         ledger = Ledger(clone.places)
         if not restore_branch(ledger, state):
             with reopen(ledger, state, Observer()) as campaign:
                 campaign.record(Resumed())
 
 
-def _with_detected(request: Request) -> Request:
+def _with_detected(request: RunRequest) -> RunRequest:
     """Add the toolchain's checks that `until` names and the config leaves to each repository."""
     given = with_settings(request.file or {}, request.settings)
     named = set(re.findall(r"([\w-]+)\s*[=<>]", str(given.get("until", ""))))
@@ -141,7 +142,7 @@ def _delivery(job: Job, clone: Clone, summary: Summary) -> Delivery:
     )
 
 
-def measure_base(job: Job, request: Request, cancel: threading.Event) -> Result:
+def measure_base(job: Job, request: RunRequest, cancel: threading.Event) -> Result:
     repository, config = request.repository, request.config()
     base = repository.require("HEAD")
     validate_checks(config, repository.tree(base))

@@ -9,8 +9,8 @@ from typing import Any
 from haltwright.campaign.agent_calls import reserves
 from haltwright.campaign.lifecycle.ending import Halt
 from haltwright.fleet.clone import Clone
-from haltwright.fleet.link import Link
 from haltwright.fleet.remote import RemoteError
+from haltwright.fleet.shared_state import Link
 from haltwright.ledger.state import State
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event

@@ -5,10 +5,9 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from haltwright.api.campaigns import one_campaign
-from haltwright.api.run import exclusively
+from haltwright.api.open_campaign import locked_campaign
+from haltwright.fleet.forges import Forge, locate_forge
 from haltwright.fleet.forges.apis import Dialect
-from haltwright.fleet.forges.hosts import Forge, locate
 from haltwright.fleet.forges.http import Api, Unsure
 from haltwright.fleet.interfaces import changed_interfaces
 from haltwright.fleet.pull_request_text import propose
@@ -40,7 +39,7 @@ class Publisher:
 
     def connect(self, url: str, cancel: threading.Event) -> Dialect:
         try:
-            forge, project = locate(url)
+            forge, project = locate_forge(url)
         except ValueError as error:
             raise HaltwrightError(f"the forge's address cannot be read: {error}") from None
         if forge not in self._apis:
@@ -83,9 +82,9 @@ def publish_campaign(
     url = repository.git.maybe("config", "--get", f"remote.{remote}.url")
     if not url:
         raise HaltwrightError(f"there is no remote `{remote}`. Name one with `--remote`.")
-    places, cancel = one_campaign(repository, name)[0].places, threading.Event()
-    with exclusively(places):
-        ledger, state = one_campaign(repository, places.name)
+    cancel = threading.Event()
+    with locked_campaign(repository, name) as (ledger, state):
+        places = ledger.places
         if not state.ended:
             raise HaltwrightError(f"`{places.name}` has no certificate yet. Finish it with `run`.")
         if state.ended.head == state.started.base:

@@ -6,10 +6,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 
 from haltwright.fleet.file import Fleet
-from haltwright.fleet.link import Executor
 from haltwright.fleet.pull_request import Publisher
 from haltwright.fleet.records import Records
-from haltwright.fleet.shared_state import Commons
+from haltwright.fleet.shared_state import Commons, Executor
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Delivery, Job, Proposal, Pulse, Result, Task
 from haltwright.model.observer import Observer

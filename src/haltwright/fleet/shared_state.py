@@ -3,11 +3,30 @@
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
+from typing import Protocol
 
 from haltwright.campaign.agent_calls.reserves import has_room
-from haltwright.fleet.link import OUT_OF_MONEY
-from haltwright.model.fleet import Pulse, Result
+from haltwright.model.fleet import Delivery, Job, Pulse, Result
 from haltwright.system.process import Cancelled
+
+OUT_OF_MONEY = "The fleet's budget is spent"
+
+
+class Link(Protocol):
+    cancel: threading.Event  # set to end the job and all of its processes
+
+    def tell(self, pulse: Pulse) -> None: ...
+
+    def admit(self, agent: str, ticket: str) -> str:
+        """Wait until this agent may be called. Returns why it may not, if so.
+
+        Money is reserved for the call as long as the job's pulses list its ticket.
+        """
+
+
+Executor = Callable[[Job, Link], Delivery]
+
 
 _PASSED_ON = 30
 _REMEMBERED = 300

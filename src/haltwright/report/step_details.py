@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from haltwright.api.campaigns import one_campaign
+from haltwright.api.open_campaign import read_campaign
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.timeline import Episode, attempt_of, episodes
 from haltwright.model.errors import HaltwrightError
@@ -78,7 +78,7 @@ def _handoff(reply: Reply) -> str:
 
 
 def step_on_record(repository: Repository, name: str | None, step: str) -> list[Exhibit]:
-    ledger, state = one_campaign(repository, name)
+    ledger, state = read_campaign(repository, name)
     known = {each.id: each for each in episodes(state) if each.status != "note"}
     if step not in known:
         raise HaltwrightError(

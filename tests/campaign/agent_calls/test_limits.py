@@ -10,7 +10,7 @@ from textwrap import dedent
 
 import pytest
 
-from haltwright.agents.prices import priced
+from haltwright.agents.prices import token_cost
 from haltwright.agents.replies import reply_schema
 from haltwright.agents.tools.codex import reset_time
 from tests.support.agents.real_tools import ONE_TODO, events
@@ -191,8 +191,10 @@ def test_codex_names_its_reset_as_a_clock_time(said, reset):
 
 
 def test_many_small_requests_are_not_priced_as_one_huge_one():
-    one = priced("claude-sonnet-4-5", fresh=10_000, cached=40_000, output=1_000)
-    many = priced("claude-sonnet-4-5", fresh=400_000, cached=1_600_000, output=40_000, summed=True)
+    one = token_cost("claude-sonnet-4-5", fresh=10_000, cached=40_000, output=1_000)
+    many = token_cost(
+        "claude-sonnet-4-5", fresh=400_000, cached=1_600_000, output=40_000, summed=True
+    )
     assert many.usd == pytest.approx(40 * one.usd, rel=0.001)
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from haltwright.api.settings import with_settings
+from haltwright.api.config_tables import with_settings
 from haltwright.judge.change import Permit
 from haltwright.judge.policy import settings_to_allow, validate_rules
 from haltwright.judge.rules import all_rules

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 
 from haltwright.agents.base import Cost, Fault
-from haltwright.agents.prices import priced
-from haltwright.agents.session import Event, Probe, Session
+from haltwright.agents.prices import token_cost
+from haltwright.agents.tool import Event, Probe, Session
 from haltwright.model.config.agents import AgentConfig
 from haltwright.system import sandbox
 
@@ -43,7 +43,7 @@ class Api(Session):
             case {"type": "used", "tokens": tokens} if self.config.url:
                 self.cost += Cost(None, sum(tokens.values()))  # no list has this server's prices
             case {"type": "used", "tokens": tokens, "model": model}:
-                self.cost += priced(model, **tokens)
+                self.cost += token_cost(model, **tokens)
             case {"type": "tool", "id": call}:
                 self.running.add(call)
             case {"type": "result", "id": call}:
@@ -58,3 +58,6 @@ class Api(Session):
 def _job(config: AgentConfig) -> dict[str, object]:
     # A key meant for OpenAI must not be sent to whatever server `url` names.
     return {"model": config.model, "url": config.url, "keyed": "OPENAI_API_KEY" in config.env}
+
+
+TOOL = Api

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from haltwright.agents.base import Cost, Fault, FaultKind, Request
-from haltwright.agents.prices import priced
+from haltwright.agents.prices import token_cost
 from haltwright.agents.replies import reply_schema
-from haltwright.agents.session import Event, Probe, Session, first_set, home
+from haltwright.agents.tool import Event, Probe, Session, first_set, home
 from haltwright.model.config.agents import AgentConfig
 
 # With the project's own settings it would run the project's hooks, which a builder can plant.
@@ -37,6 +37,8 @@ class Claude(Session):
     program = ("claude",)
     install = "npm install -g @anthropic-ai/claude-code"
     log_in = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
+
+    default_models = ("sonnet", "opus")
 
     def __init__(self, config: AgentConfig, request: Request) -> None:
         super().__init__(config, request)
@@ -95,7 +97,7 @@ class Claude(Session):
     def close(self, finished: object) -> None:
         for message in self._uncharged:  # it was cut short, and never told the total
             usage = message["usage"]
-            self.cost += priced(
+            self.cost += token_cost(
                 message["model"],
                 fresh=usage.get("input_tokens") or 0,
                 output=usage.get("output_tokens") or 0,
@@ -136,3 +138,6 @@ class Claude(Session):
             self.fault = Fault("overflow", self.failure)
         elif result.get("terminal_reason") == "api_error" and not result.get("api_error_status"):
             self.fault = self.fault or Fault("outage", self.failure)
+
+
+TOOL = Claude

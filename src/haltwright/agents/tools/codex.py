@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from haltwright.agents.base import Cost, Fault, FaultKind
-from haltwright.agents.prices import priced
+from haltwright.agents.prices import token_cost
 from haltwright.agents.replies import reply_schema
-from haltwright.agents.session import Event, Probe, Session, first_set, home
+from haltwright.agents.tool import Event, Probe, Session, first_set, home
 from haltwright.model.config.agents import AgentConfig
 
 _ALWAYS = ("exec", "--json", "--ephemeral", "-c", 'approval_policy="never"')
@@ -79,7 +79,7 @@ class Codex(Session):
                     usage["cached_input_tokens"],
                     usage.get("cache_write_input_tokens", 0),
                 )
-                cost = priced(
+                cost = token_cost(
                     self.config.model,
                     fresh=usage["input_tokens"] - cached - written,
                     output=usage["output_tokens"],
@@ -124,3 +124,6 @@ def reset_time(said: str, now: datetime) -> float | None:
     except ValueError:
         return None
     return (minute + timedelta(minutes=1)).timestamp()
+
+
+TOOL = Codex

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from haltwright.agents.base import Cost, Fault
-from haltwright.agents.prices import priced
-from haltwright.agents.session import Event, Probe, Session, first_set, home
+from haltwright.agents.prices import token_cost
+from haltwright.agents.tool import Event, Probe, Session, first_set, home
 from haltwright.model.config.agents import AgentConfig
 from haltwright.system.process import Finished
 
@@ -33,6 +33,8 @@ class Gemini(Session):
     install = "npm install -g @google/gemini-cli"
     log_in = "Run `gemini` and sign in, or set GEMINI_API_KEY."
     settings = (".gemini",)
+
+    default_models = ("flash", "pro")
 
     def arguments(self) -> list[str]:
         scratch = str(self.request.worktree.scratch)
@@ -85,7 +87,7 @@ class Gemini(Session):
         cost = Cost()
         for model, used in result["stats"]["models"].items():
             output = used["total_tokens"] - used["input_tokens"]  # with the thoughts
-            cost += priced(
+            cost += token_cost(
                 model, fresh=used["input"], output=output, cached=used["cached"], summed=True
             )
         subscribed = cost.tokens > 0 and not first_set(self.request.env, *_KEYS)
@@ -98,3 +100,6 @@ class Gemini(Session):
 
 def _home(env: Mapping[str, str]) -> Path:
     return home(env, "GEMINI_CLI_HOME", "") / ".gemini"
+
+
+TOOL = Gemini

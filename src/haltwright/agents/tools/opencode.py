@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from haltwright.agents.base import Cost, Fault
-from haltwright.agents.prices import priced
-from haltwright.agents.session import Event, Probe, Session, home
+from haltwright.agents.prices import token_cost
+from haltwright.agents.tool import Event, Probe, Session, home
 from haltwright.model.config.agents import AgentConfig
 from haltwright.system.process import Finished
 
@@ -90,7 +90,7 @@ class OpenCode(Session):
             )
             return
         # It says 0 for a model whose price it does not know.
-        self.cost += priced(
+        self.cost += token_cost(
             self.config.model,
             fresh=tokens["input"],
             output=output,
@@ -111,3 +111,6 @@ class OpenCode(Session):
                 self.fault = Fault("limit", self.failure, time.time() + int(wait))
         elif data.get("isRetryable"):
             self.fault = Fault("outage", self.failure)
+
+
+TOOL = OpenCode

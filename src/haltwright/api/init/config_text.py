@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from haltwright.api.init.proposal import Proposal
+from haltwright.agents.tools import session_class
+from haltwright.api.init import Proposal
 from haltwright.model.config import Config
+from haltwright.model.config_file import external_agent_tools
 from haltwright.source.documents import Table
 from haltwright.system.files import publish
 
-_AGENTS = ("claude", "codex", "gemini", "opencode")
 _FIRST = ("name", "goal", "until")
 _COMMENTS = {
     "name": "The branch is refactor/NAME.",
@@ -27,8 +28,8 @@ _COMMENTS = {
 
 
 def installed_agents() -> list[str]:
-    """By name on PATH. None is run."""
-    return [name for name in _AGENTS if shutil.which(name)]
+    """Lists the agent tools whose programs are on PATH, without running any."""
+    return [name for name in external_agent_tools() if shutil.which(session_class(name).program[0])]
 
 
 def write(path: Path, proposal: Proposal) -> None:

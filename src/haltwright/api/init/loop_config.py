@@ -7,7 +7,7 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
-from haltwright.api.settings import with_settings
+from haltwright.api.config_tables import with_settings
 from haltwright.source.documents import Table, parse_yaml
 from haltwright.system.text import read_document
 
@@ -86,7 +86,7 @@ class Imported:
             self.read(f"{name}.{key}", keys[key])
 
 
-def imported(folder: Path) -> Imported:
+def import_loop_config(folder: Path) -> Imported:
     result = Imported()
     if (folder / FILE).is_file():
         for name, value in _blocks(read_document(folder / FILE)):

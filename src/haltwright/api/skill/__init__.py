@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
+from haltwright.model.config_file import external_agent_tools
 from haltwright.model.errors import HaltwrightError
 from haltwright.system import files
 
@@ -20,13 +21,17 @@ VARIANTS = {
 def install(variants: Sequence[str], folder: str | None, *, force: bool) -> dict[Path, bool]:
     """Each skill's file, and whether it had to be written. A refusal writes none of them."""
     template = Template(Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8"))
-    wanted = {
-        home / name / "SKILL.md": template.substitute(VARIANTS[variant], name=name)
-        for home in ([Path(folder).absolute()] if folder else _usual_folders())
-        for variant in variants
-        for name in [f"haltwright-{variant}"]
-    }
-    stale = [p for p, text in wanted.items() if not p.is_file() or p.read_bytes() != text.encode()]
+    *others, last = (f"`{tool}`" for tool in external_agent_tools())
+    tools = f"{', '.join(others)} or {last}"
+    wanted, stale = {}, []
+    for home in [Path(folder).absolute()] if folder else _usual_folders():
+        for variant in variants:
+            path = home / f"haltwright-{variant}" / "SKILL.md"
+            wanted[path] = template.substitute(
+                VARIANTS[variant], name=path.parent.name, tools=tools
+            )
+            if not path.is_file() or path.read_bytes() != wanted[path].encode():
+                stale.append(path)
     if not force and (taken := [str(path) for path in stale if os.path.lexists(path)]):
         raise HaltwrightError(
             f"nothing was installed, since another text is already in {', '.join(taken)}. "

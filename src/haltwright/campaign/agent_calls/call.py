@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from haltwright import agents
 from haltwright.agents.base import Fault, FaultKind, Request, Response
-from haltwright.agents.selection import promoted
+from haltwright.agents.selection import agent_for, escalate
 from haltwright.campaign.agent_calls import budget, rate_limits
 from haltwright.campaign.agent_calls.briefs import LOGS
 from haltwright.campaign.agent_calls.outside_changes import Watch
@@ -84,12 +84,12 @@ def call(campaign: Campaign, wanted: Call) -> CallFinished:
 
 
 def _cast(campaign: Campaign, wanted: Call) -> AgentConfig:
-    agent = campaign.config.agent(wanted.role)
+    agent = agent_for(campaign.config, wanted.role)
     if agent is None:
         raise HaltwrightError(f"no agent plays the {wanted.role}. Add [agents.builder].")
     if wanted.model:
         return agent.but(model=wanted.model)
-    return promoted(campaign.config, agent) if wanted.hard and wanted.edits else agent
+    return escalate(campaign.config, agent) if wanted.hard and wanted.edits else agent
 
 
 def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response, CallFinished]:

@@ -3,6 +3,7 @@
 import time
 
 from haltwright.agents.base import Fault
+from haltwright.agents.selection import agent_for
 from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Halt
@@ -56,7 +57,9 @@ def _sleep(campaign: Campaign, paused: Paused) -> None:
 
 
 def _choices(campaign: Campaign, agent: AgentConfig) -> list[AgentConfig]:
-    fallback = campaign.config.agent("fallback") if "fallback" in campaign.config.agents else None
+    fallback = (
+        agent_for(campaign.config, "fallback") if "fallback" in campaign.config.agents else None
+    )
     return [agent, fallback] if fallback else [agent]
 
 

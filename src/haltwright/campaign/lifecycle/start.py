@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+from haltwright.agents.selection import agent_for
 from haltwright.campaign.certificate.branch_guards import guards_digest
 from haltwright.campaign.landing import count_tests
 from haltwright.checks.canary import run_canary
@@ -79,7 +80,7 @@ def _refuse_taken_branch(ledger: Ledger) -> None:
 
 def require_agents(config: Config, roles: Iterable[str]) -> None:
     for role in roles:
-        if not config.agent(role):
+        if not agent_for(config, role):
             raise HaltwrightError(
                 f"no agent plays the {role}. Pass `--agent`, or add [agents.builder]."
             )

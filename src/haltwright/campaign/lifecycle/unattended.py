@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from haltwright.agents.selection import doubts
+from haltwright.agents.selection import weak_reviewer_warnings
 from haltwright.campaign import notifications
 from haltwright.campaign.campaign import Campaign
 from haltwright.model.config import Config
@@ -17,7 +17,9 @@ from haltwright.system.secrets import FORGE_TOKENS, redact
 def unattended(campaign: Campaign) -> Iterator[None]:
     """Warn while the user is still there, keep the machine awake, and say how it ended."""
     config = campaign.config
-    for warning in filter(None, [*doubts(config), *map(notifications.obstacle, config.notify)]):
+    for warning in filter(
+        None, [*weak_reviewer_warnings(config), *map(notifications.obstacle, config.notify)]
+    ):
         campaign.observer.line(f"warning: {warning}")
     with staying_awake():
         try:

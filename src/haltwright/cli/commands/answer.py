@@ -23,9 +23,9 @@ def command(
 ) -> None:
     """Answer a campaign that waits for a person. `run` then goes on."""
     from haltwright.api.answer import answer
-    from haltwright.api.project import locate
+    from haltwright.api.find_project import find_project
     from haltwright.model.events.campaign import Answered
 
     said = Answered(approve=approve, revise=revise, note=note, allow=allow)
-    name = answer(locate("."), options.campaign_name(name, config), said)
+    name = answer(find_project("."), options.campaign_name(name, config), said)
     emit(as_json, {"name": name}, [f"Recorded. Go on with:  haltwright run --name {name}"])

@@ -30,15 +30,14 @@ def command(
 ) -> Exit:
     """Judge one change, by default the working tree against HEAD."""
     from haltwright.api.check import check_change, staged_commit, subject_of
-    from haltwright.api.project import locate
-    from haltwright.report.annotations import github_lines, sarif
-    from haltwright.report.verdicts import verdict_lines
+    from haltwright.api.find_project import find_project
+    from haltwright.report.verdicts import github_lines, sarif, verdict_lines
 
     if as_json and form:
         raise click.UsageError("give --json or --format, not both")
     if staged and head:
         raise click.UsageError("give --staged or --head, not both")
-    repository = locate(".")
+    repository = find_project(".")
     if staged:
         base, head = staged_commit(repository, base)
     verdict = check_change(subject_of(repository, base, head, config, settings))

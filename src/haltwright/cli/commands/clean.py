@@ -13,9 +13,9 @@ from haltwright.model.text import count
 def command(campaign: bool, config: str | None, name: str | None, as_json: bool) -> None:
     """Remove leftover worktrees and, if asked, a campaign."""
     from haltwright.api.clean import clean, drop
-    from haltwright.api.project import locate
+    from haltwright.api.find_project import find_project
 
-    repository = locate(".")
+    repository = find_project(".")
     dropped, kept = (
         drop(repository, options.campaign_name(name, config)) if campaign else (None, None)
     )

@@ -47,8 +47,8 @@ def run(
     **naming: Any,
 ) -> Exit:
     """Start the fleet, or resume it."""
+    from haltwright.fleet.executor import executor
     from haltwright.fleet.pull_request import Publisher
-    from haltwright.fleet.run import executor
     from haltwright.fleet.scheduler import Conductor
     from haltwright.report.progress import progress
 
@@ -75,7 +75,7 @@ def run(
 @_about_a_fleet
 def check(temporal: str | None, as_json: bool, as_csv: bool, **naming: Any) -> Exit:
     """Tell which certificates no longer hold on today's default branches."""
-    from haltwright.fleet.run import executor
+    from haltwright.fleet.executor import executor
     from haltwright.fleet.scheduler import Conductor
     from haltwright.report.progress import progress
 
@@ -106,7 +106,7 @@ def status(as_json: bool, as_csv: bool, **naming: Any) -> Exit:
 @click.option("--jobs", type=click.IntRange(1), default=2, help="Repositories at once.")
 def worker(temporal: str, jobs: int) -> Exit:
     """Do a fleet's jobs until interrupted."""
-    from haltwright.fleet.run import require_temporal
+    from haltwright.fleet.executor import require_temporal
     from haltwright.report.progress import progress
 
     require_temporal()

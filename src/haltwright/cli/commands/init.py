@@ -11,7 +11,7 @@ from haltwright.cli.output import emit
 from haltwright.model.errors import HaltwrightError
 
 if TYPE_CHECKING:
-    from haltwright.api.init.proposal import Proposal
+    from haltwright.api.init import Proposal
 
 
 @click.command("init")
@@ -32,14 +32,14 @@ def command(
     **keys: Any,
 ) -> None:
     """Detect the project's tools, measure it, and write a config."""
+    from haltwright.api.find_project import find_project
+    from haltwright.api.init import propose
     from haltwright.api.init.config_text import installed_agents, write
-    from haltwright.api.init.proposal import propose
-    from haltwright.api.project import locate
     from haltwright.model.config import FILE_NAME
     from haltwright.model.config.agents import agent_table
     from haltwright.report.progress import progress
 
-    repository = locate(".")
+    repository = find_project(".")
     path = Path(config) if config else repository.project / FILE_NAME
     asks = sys.stdin.isatty() and sys.stderr.isatty() and not as_json
     if path.exists() and not (force or (asks and click.confirm(f"Replace {path}?", err=True))):

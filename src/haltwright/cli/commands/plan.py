@@ -1,9 +1,14 @@
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from haltwright.cli import options
 from haltwright.cli.output import emit
+from haltwright.model.text import count, one_line
+
+if TYPE_CHECKING:
+    from haltwright.api.plan import Overview
 
 
 @click.command("plan")
@@ -25,7 +30,6 @@ def command(
 ) -> None:
     """Show a plan's tasks, their order and how many can run at once."""
     from haltwright.api.plan import is_roadmap, overview
-    from haltwright.report.plans import plan_lines
 
     if draft:
         _draft(plan, config, ({"goal": goal} if goal else {}) | settings, agent)
@@ -36,16 +40,30 @@ def command(
         "width": found.width,
         "warnings": found.plan.warnings,
     }
-    emit(as_json, data, plan_lines(found))
+    emit(as_json, data, _lines(found))
 
 
 def _draft(plan: str, config: str | None, settings: dict[str, Any], agent: str | None) -> None:
-    from haltwright.api.plan import draft_plan
-    from haltwright.api.project import locate
-    from haltwright.api.request import Request
+    from haltwright.api.find_project import find_project
+    from haltwright.api.plan.draft import draft_plan
+    from haltwright.api.run_request import RunRequest
     from haltwright.model.config.agents import agent_table
     from haltwright.report.progress import progress
 
     builder = {"agents.builder": agent_table(agent)} if agent else {}
     with progress() as observer:
-        draft_plan(Request.read(locate("."), config, None, builder | settings), plan, observer)
+        draft_plan(
+            RunRequest.read(find_project("."), config, None, builder | settings), plan, observer
+        )
+
+
+def _lines(overview: "Overview") -> Iterator[str]:
+    tasks = overview.plan.tasks
+    width = max(len(task.id) for task in tasks)
+    for task in tasks:
+        needs = f"  (needs {', '.join(task.depends)})" if task.depends else ""
+        yield f"[{'x' if task.done else ' '}] {task.id:<{width}}  {one_line(task.title, 80)}{needs}"
+    yield f"\nOrder: {' -> '.join(' | '.join(wave) for wave in overview.waves)}"
+    done = sum(task.done for task in tasks)
+    yield f"{count(len(tasks), 'task')}, {done} done; width {overview.width}"
+    yield from (f"warning: {one_line(warning)}" for warning in overview.plan.warnings)

@@ -12,7 +12,7 @@ from haltwright.cli.output import emit
 @options.as_json
 def command(remote: str, ready: bool, config: str | None, name: str | None, as_json: bool) -> None:
     """Push the branch and its ledger, and open or update the pull request."""
-    from haltwright.api.project import locate
+    from haltwright.api.find_project import find_project
     from haltwright.fleet.pull_request import Publisher, publish_campaign
     from haltwright.report.progress import progress
 
@@ -20,6 +20,6 @@ def command(remote: str, ready: bool, config: str | None, name: str | None, as_j
     with progress() as observer:
         observer.doing("publishing")
         pull = publish_campaign(
-            locate("."), name, remote, Publisher(observer.line, draft=not ready)
+            find_project("."), name, remote, Publisher(observer.line, draft=not ready)
         )
     emit(as_json, {"url": pull.url, "action": pull.action}, [f"{pull.action}: {pull.url}"])

@@ -24,8 +24,8 @@ def command(
     """Write one HTML file about the campaign, or about a FLEET."""
     from pathlib import Path
 
-    from haltwright.api.campaigns import one_campaign
-    from haltwright.api.project import locate
+    from haltwright.api.find_project import find_project
+    from haltwright.api.open_campaign import read_campaign
     from haltwright.fleet.file import Fleet
     from haltwright.fleet.records import Records
     from haltwright.report import server
@@ -39,7 +39,7 @@ def command(
         folder = Fleet.read(Path(fleet), config, {}).folder
         page = fleet_page(Path(fleet).name, Records(folder).results())
     else:
-        places = one_campaign(locate("."), options.campaign_name(name, config))[0].places
+        places = read_campaign(find_project("."), options.campaign_name(name, config))[0].places
         folder, page = places.folder, campaign_page(story(places))
     path = Path(output or folder / "report.html").resolve()
     publish(path, page)

@@ -4,6 +4,7 @@ import click
 
 from haltwright.cli import options
 from haltwright.cli.output import Exit, emit
+from haltwright.model.config_file import external_agent_tools
 
 
 @click.command("run")
@@ -19,7 +20,7 @@ from haltwright.cli.output import Exit, emit
 @click.option(
     "--agent",
     metavar="AGENT",
-    help="claude, codex, gemini, opencode, TOOL:MODEL, api:MODEL, or a command.",
+    help=f"{', '.join(external_agent_tools())}, TOOL:MODEL, api:MODEL, or a command.",
 )
 @click.option("--recipe", metavar="NAME", help="A built-in config, such as modernize.")
 @options.config
@@ -36,9 +37,9 @@ def command(
     **keys: Any,
 ) -> Exit:
     """Start a campaign, or resume it. PLAN is a plan, or a Phase Handoff that names one."""
-    from haltwright.api.project import locate
-    from haltwright.api.request import Request
-    from haltwright.api.run import run_campaign
+    from haltwright.api.find_project import find_project
+    from haltwright.api.run import run_campaign, with_plan
+    from haltwright.api.run_request import RunRequest
     from haltwright.model.config.agents import agent_table
     from haltwright.report.progress import progress
     from haltwright.report.summaries import closing
@@ -46,11 +47,9 @@ def command(
     flags = {key: value for key, value in keys.items() if value}
     if agent:
         flags["agents.builder"] = agent_table(agent)
-    request = Request.read(locate("."), config, recipe, flags | settings)
+    request = RunRequest.read(find_project("."), config, recipe, flags | settings)
     if plan:
-        from haltwright.api.plan import following
-
-        request = following(request, plan)
+        request = with_plan(request, plan)
     with progress() as observer:
         summary = run_campaign(request, observer)
     emit(as_json, summary.model_dump(mode="json"), ["", *closing(summary)])

@@ -9,10 +9,10 @@ from haltwright.cli.output import Exit, emit
 @options.as_json
 def command(paths: tuple[str, ...], as_json: bool) -> Exit:
     """List these files, all that import them, their tests, and import cycles."""
-    from haltwright.api.project import locate
+    from haltwright.api.find_project import find_project
     from haltwright.api.scope import reach
 
-    found = reach(locate("."), paths)
+    found = reach(find_project("."), paths)
     notes = [f"cycle: {each} (cut {each.cut.path}:{each.cut.line})" for each in found.cycles]
     data = {"files": found.files, "cycles": [each.paths for each in found.cycles]}
     emit(as_json, data, [*found.files, *notes])

@@ -13,11 +13,11 @@ from haltwright.cli.output import emit
 @options.as_json
 def command(step: str | None, config: str | None, name: str | None, as_json: bool) -> None:
     """Show where each campaign stands, and why."""
-    from haltwright.api.project import locate
+    from haltwright.api.find_project import find_project
     from haltwright.api.status import status
     from haltwright.report.summaries import statuses
 
-    repository, name = locate("."), options.campaign_name(name, config)
+    repository, name = find_project("."), options.campaign_name(name, config)
     if step:
         from haltwright.report.step_details import step_on_record
 

@@ -11,9 +11,9 @@ from haltwright.cli.output import emit
 @options.as_json
 def command(wait: bool, config: str | None, name: str | None, as_json: bool) -> None:
     """End a run gracefully. `run` resumes it."""
-    from haltwright.api.clean import stop
-    from haltwright.api.project import locate
+    from haltwright.api.find_project import find_project
+    from haltwright.api.stop import stop
 
-    stopped = stop(locate("."), options.campaign_name(name, config), wait=wait)
+    stopped = stop(find_project("."), options.campaign_name(name, config), wait=wait)
     lines = [f"Stopped `{each}`. `haltwright run` goes on from here." for each in stopped]
     emit(as_json, {"stopped": stopped}, lines or ["Nothing is running."])

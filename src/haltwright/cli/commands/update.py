@@ -11,12 +11,14 @@ from haltwright.cli.output import Exit, emit
 @options.as_json
 def command(onto: str | None, config: str | None, name: str | None, as_json: bool) -> Exit:
     """Merge a base that has moved, and certify again."""
-    from haltwright.api.project import locate
-    from haltwright.api.run import update_campaign
+    from haltwright.api.find_project import find_project
+    from haltwright.api.update import update_campaign
     from haltwright.report.progress import progress
     from haltwright.report.summaries import closing
 
     with progress() as observer:
-        summary = update_campaign(locate("."), options.campaign_name(name, config), onto, observer)
+        summary = update_campaign(
+            find_project("."), options.campaign_name(name, config), onto, observer
+        )
     emit(as_json, summary.model_dump(mode="json"), ["", *closing(summary)])
     return Exit.of(summary.outcome)

@@ -15,11 +15,13 @@ def command(certificate: str, yes: bool, as_json: bool) -> Exit:
     """Measure a certificate's claims again in this repository."""
     from pathlib import Path
 
-    from haltwright.api.project import locate
+    from haltwright.api.find_project import find_project
     from haltwright.api.verify import verify_certificate
     from haltwright.report.summaries import verification
 
-    result = verify_certificate(locate("."), Path(certificate), lambda ask: yes or _agrees(ask))
+    result = verify_certificate(
+        find_project("."), Path(certificate), lambda ask: yes or _agrees(ask)
+    )
     emit(as_json, {"holds": result.holds, **result.model_dump()}, verification(result))
     return Exit.YES if result.holds else Exit.NO
 

@@ -15,10 +15,10 @@ from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
-from haltwright.api.settings import with_settings
+from haltwright.api.config_tables import with_settings
 from haltwright.fleet.addresses import key_of
 from haltwright.fleet.job import ending
-from haltwright.fleet.link import Executor, Link
+from haltwright.fleet.shared_state import Executor, Link
 from haltwright.fleet.temporal import connection
 from haltwright.fleet.temporal.workflow import RepositoryWorkflow
 from haltwright.model.errors import HaltwrightError

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator, model_validator
 
 from haltwright.model.config.section import Section, Shell, Strings
+from haltwright.model.config_file import agent_tools
 from haltwright.model.errors import did_you_mean
 
 EDITING_ROLES = frozenset(
@@ -16,10 +17,7 @@ READING_ROLES = frozenset(
     | {"refuter", "partitioner", "integrator", "auditor", "red_team"}
 )
 SEATS = frozenset({"builder", "reviewer", "fallback"}) | EDITING_ROLES | READING_ROLES
-TOOLS = ("claude", "codex", "gemini", "opencode", "api")
-# A tool's own aliases, which follow its newest models: the one that builds, the one that reviews.
-_USUAL_MODELS = {"claude": ("sonnet", "opus"), "gemini": ("flash", "pro")}
-_CHEAP = re.compile("haiku|sonnet|flash")
+BUILDING_SEATS = frozenset({"builder", "fallback"}) | EDITING_ROLES
 
 _Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 _Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
@@ -47,8 +45,8 @@ class AgentConfig(Section):
     @field_validator("use")
     @classmethod
     def _tool_is_known(cls, use: str) -> str:
-        if use not in TOOLS:
-            raise ValueError(f"unknown tool `{use}`. {did_you_mean(use, TOOLS)}")
+        if use not in agent_tools():
+            raise ValueError(f"unknown tool `{use}`. {did_you_mean(use, agent_tools())}")
         return use
 
     @model_validator(mode="after")
@@ -61,7 +59,7 @@ class AgentConfig(Section):
 def agent_table(flag: str) -> dict[str, str]:
     """The table that `--agent` stands for: a tool, `TOOL:MODEL`, or a command."""
     tool, _, model = flag.strip().partition(":")
-    if tool not in TOOLS or " " in model:
+    if tool not in agent_tools() or " " in model:
         return {"run": flag}
     return {"use": tool, "model": model} if model else {"use": tool}
 
@@ -71,51 +69,30 @@ class AgentKeys(Section):
     sandbox: bool = False
     notify: Strings = ()
 
-    def agent(self, role: str) -> AgentConfig | None:
-        """The agent that plays a role or fills a seat, with what it inherits filled in."""
-        if role == "red_team" and role not in self.agents:
-            return self._outsider()
-        return self._nearest(role)
+    def agent_settings(self, role: str) -> AgentConfig | None:
+        """Merges a role's table with those it inherits from, up to the first that names a tool.
 
-    def same_model(self, role: str, other: str) -> bool:
-        first, second = self.agent(role), self.agent(other)
-        return bool(first and second and first.is_like(second))
-
-    def _nearest(self, role: str) -> AgentConfig | None:
-        """The nearest table that names a tool, under the keys of those that are nearer."""
-        builds = role in EDITING_ROLES or role in ("builder", "fallback")
-        seats = [role, "builder"] if builds else [role, "reviewer", "builder"]
-        nearer = AgentConfig()
-        for seat in (seat for seat in seats if seat in self.agents):
-            table = self.agents[seat]
-            cheap, strong = _USUAL_MODELS.get(table.use or "", ("", ""))
-            inherits_cheap = (
-                strong and not builds and seat == "builder" and _CHEAP.search(table.model)
-            )
-            nearer = table.but(
-                model=nearer.model or ("" if inherits_cheap else table.model),
-                url=nearer.url or table.url,
-                args=nearer.args or table.args,
-                env=table.env | nearer.env,
+        `agents.selection.agent_for` adds the tool's default models to this.
+        """
+        seats = [role, "builder"] if role in BUILDING_SEATS else [role, "reviewer", "builder"]
+        merged = AgentConfig()
+        for table in (self.agents[seat] for seat in seats if seat in self.agents):
+            merged = table.but(
+                model=merged.model or table.model,
+                url=merged.url or table.url,
+                args=merged.args or table.args,
+                env=table.env | merged.env,
             )
             if table.use or table.run:
-                return nearer.but(model=nearer.model or (cheap if builds else strong))
+                return merged
         return None
-
-    def _outsider(self) -> AgentConfig | None:
-        """A second opinion: a model that is not the auditor's, and if possible did not build."""
-        usual, auditor = self._nearest("red_team"), self._nearest("auditor")
-        seats = ["red_team", *({"fallback"} & self.agents.keys()), "implementer"]
-        # A builder's command may know nothing but editing; a tool can play any role.
-        able = [a for a in map(self._nearest, seats) if a and (a.use or a == usual)]
-        return next((agent for agent in able if auditor and not agent.is_like(auditor)), usual)
 
     @model_validator(mode="after")
     def _seats_are_filled(self) -> Self:
         for seat in self.agents:
             if seat not in SEATS:
                 raise ValueError(f"agents: unknown role `{seat}`. {did_you_mean(seat, SEATS)}")
-            agent = self.agent(seat)
+            agent = self.agent_settings(seat)
             if agent is None:
                 raise ValueError(f"agents.{seat} names no agent: give it `use` or `run`")
             if agent.use == "api" and not agent.model:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from haltwright.agents.selection import agent_for
 from haltwright.campaign.agent_calls.learnings_file import commit_learnings, read_seed
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.fixers import run_fixers
@@ -32,7 +33,7 @@ or pass `--until "tests == 0"`, or `--recipe modernize`."""
 def validate(config: Config, repository: Repository) -> None:
     if not config.until:
         raise HaltwrightError(_NO_CRITERION)
-    if config.open_goal and not (config.agent("scout") and config.agent("solver")):
+    if config.open_goal and not (agent_for(config, "scout") and agent_for(config, "solver")):
         raise HaltwrightError(
             f"checks.{config.open_goal}: only an agent can see opportunities. Pass `--agent`, or "
             "add [agents.builder]."

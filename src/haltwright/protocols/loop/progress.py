@@ -3,6 +3,7 @@
 import itertools
 import shlex
 
+from haltwright.agents.selection import agent_for
 from haltwright.campaign.agent_calls.learnings_file import SCRIBE
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Ending
@@ -33,7 +34,7 @@ def groundwork_left(campaign: Campaign) -> bool:
 
 def reason_to_stop(campaign: Campaign) -> Ending | None:
     state, limits = campaign.state, campaign.config.limits
-    if not campaign.config.agent("solver"):
+    if not agent_for(campaign.config, "solver"):
         return Ending(
             "partial", f"{_left(campaign)} No fixer can do more, and no agent is configured."
         )

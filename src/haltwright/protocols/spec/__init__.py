@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+from haltwright.agents.selection import same_model
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate import examine
 from haltwright.campaign.fixers import run_fixers
@@ -86,7 +87,7 @@ def ending(campaign: Campaign, plain: Ending) -> Ending:
     state, config = campaign.state, campaign.config
     passes, frozen, waived = state.all(Audited), state.all(SpecFrozen), waived_findings(campaign)
     sightings = Counter(finding.id for audited in passes for finding in audited.findings)
-    same = config.same_model("auditor", "red_team")
+    same = same_model(config, "auditor", "red_team")
     details = {
         "path": config.spec_path,
         "sha256": frozen[-1].sha256 if frozen else None,

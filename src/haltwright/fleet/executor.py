@@ -6,9 +6,9 @@ from importlib.util import find_spec
 
 from haltwright.fleet.file import Fleet
 from haltwright.fleet.job import ending, work
-from haltwright.fleet.link import Executor, Link
 from haltwright.fleet.records import Records
 from haltwright.fleet.remote import Overtaken
+from haltwright.fleet.shared_state import Executor, Link
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Delivery, Job
 from haltwright.model.observer import Observer

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from haltwright.api.config_tables import differences, overlay, with_edits, with_settings
 from haltwright.api.recipes import recipe as load_recipe
-from haltwright.api.settings import differences, edited, overlaid, with_settings
 from haltwright.checks.detection import detect
 from haltwright.ledger.locations import campaign_names
 from haltwright.ledger.state import State
@@ -28,7 +28,7 @@ _MAY_CHANGE = (
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     repository: Repository
     origin: str
     recipe: str | None
@@ -67,20 +67,20 @@ class Request:
         repository = self.repository
         base = repository.require("HEAD")
         table = load_recipe(self.recipe, repository, base) if self.recipe else {}
-        table = with_settings(overlaid(table, self.file or {}), self.settings)
+        table = with_settings(overlay(table, self.file or {}), self.settings)
         if "mode" in table:
             table.setdefault("protocol", "phases")
         if "plan" in table:
             table.setdefault("protocol", "tasks")
         if "checks" not in table:
             full = table.get("protocol") == "phases"
-            table = overlaid(detect(repository, repository.tree(base), full=full), table)
+            table = overlay(detect(repository, repository.tree(base), full=full), table)
         return Config.parse({"name": self.name} | without_skipped(table), self.origin)
 
     def amendment(self, state: State) -> Amended | None:
         """What the user has changed since the last run. A flag given then still stands."""
         edits = differences(state.written, self.file) if self.file is not None else {}
-        table = with_settings(edited(state.config.as_written(), edits), self.settings)
+        table = with_settings(with_edits(state.config.as_written(), edits), self.settings)
         config = Config.parse(table | {"name": state.config.name}, self.origin)
         changed = [".".join(key) for key in differences(_in_full(state.config), _in_full(config))]
         if forbidden := [key for key in changed if not f"{key}.".startswith(_MAY_CHANGE)]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from haltwright.api.settings import overlaid
+from haltwright.api.config_tables import overlay
 from haltwright.checks.detection import named_tools, toolchains
 from haltwright.checks.python_versions import declared_support
 from haltwright.checks.toolchains import Toolchain, python
@@ -52,7 +52,7 @@ def _split(project: PythonProject, found: list[Toolchain]) -> Table:
         "complexity": {"measure": "complexity", "limit": 10},
     }
     own = {"goal": goal, "until": ["size == 0", "complexity == 0"], "checks": checks}
-    return overlaid(_held(found, ("tests", "lint", "types")), own | public_api(found))
+    return overlay(_held(found, ("tests", "lint", "types")), own | public_api(found))
 
 
 def _strict(project: PythonProject, found: list[Toolchain]) -> Table:
@@ -75,7 +75,7 @@ def _strict(project: PythonProject, found: list[Toolchain]) -> Table:
     )
     checks = {"types": {"run": strict}, "switched": {"run": switched, "format": "exit"}}
     own = {"goal": goal, "until": ["types == 0", "switched == 0"], "checks": checks}
-    return overlaid(_held(found, ("tests", "lint")), own)
+    return overlay(_held(found, ("tests", "lint")), own)
 
 
 _RECIPES: dict[str, Callable[[PythonProject, list[Toolchain]], Table]] = {

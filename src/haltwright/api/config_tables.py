@@ -11,7 +11,7 @@ Key = tuple[str, ...]  # not dotted text, since a key may be a path
 _KINDS = {"run", "pattern", "measure", "use"}
 
 
-def overlaid(lower: Table, upper: Table) -> Table:
+def overlay(lower: Table, upper: Table) -> Table:
     """`upper` on `lower`. A check or agent that says what it is replaces the one below whole."""
     merged = dict(lower)
     for key, value in upper.items():
@@ -19,16 +19,18 @@ def overlaid(lower: Table, upper: Table) -> Table:
         mergeable = (
             isinstance(value, dict) and isinstance(below, dict) and not _KINDS & value.keys()
         )
-        merged[key] = overlaid(merged[key], value) if mergeable else value
+        merged[key] = overlay(merged[key], value) if mergeable else value
     return merged
 
 
 def with_settings(table: Table, settings: Mapping[str, Any]) -> Table:
     """A copy with each dotted key set."""
-    return edited(table, {tuple(dotted.split(".")): value for dotted, value in settings.items()})
+    return with_edits(
+        table, {tuple(dotted.split(".")): value for dotted, value in settings.items()}
+    )
 
 
-def edited(table: Table, edits: Mapping[Key, Any]) -> Table:
+def with_edits(table: Table, edits: Mapping[Key, Any]) -> Table:
     """A copy with each key set, or removed where its value is None."""
     table = copy.deepcopy(table)
     for key, value in edits.items():
@@ -48,16 +50,21 @@ def _edit(table: Table, key: Key, value: Any) -> None:
         table.pop(first, None)
 
 
-def flattened(table: Table, prefix: Key = ()) -> dict[Key, Any]:
+def flatten(table: Table, prefix: Key = ()) -> dict[Key, Any]:
     flat: dict[Key, Any] = {}
     for name, value in table.items():
         key = (*prefix, name)
-        flat |= flattened(value, key) if isinstance(value, dict) else {key: value}
+        flat |= flatten(value, key) if isinstance(value, dict) else {key: value}
     return flat
 
 
 def differences(old: Table, new: Table) -> dict[Key, Any]:
     """The keys that differ, with their new values. Those that are gone come first, as None."""
-    was, now = flattened(old), flattened(new)
+    was, now = flatten(old), flatten(new)
     gone = dict.fromkeys(sorted(was.keys() - now.keys()))
     return gone | {key: value for key, value in now.items() if was.get(key) != value}
+
+
+def as_list(value: Any) -> list[Any]:
+    """Returns the items of a key that takes one value or several."""
+    return list(value) if isinstance(value, list | tuple) else [value]

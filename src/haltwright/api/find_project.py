@@ -8,7 +8,7 @@ from haltwright.system.repository import Repository
 _MARKERS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "pom.xml")
 
 
-def locate(path: str | Path) -> Repository:
+def find_project(path: str | Path) -> Repository:
     """The nearest folder with a config, else with a manifest, else the top of the repository."""
     start = Path(path).resolve()
     repository = Repository.around(start)
