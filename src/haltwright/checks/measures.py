@@ -8,7 +8,7 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Finding
 from haltwright.model.text import one_line
 from haltwright.source import patterns
-from haltwright.source.definitions import definitions
+from haltwright.source.definitions import scopes
 from haltwright.source.imports import cycles, import_graph
 from haltwright.source.imports.layers import require_known, violations
 from haltwright.source.languages import all_languages, language_of
@@ -57,7 +57,7 @@ def size(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
 def complexity(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
     limit = _DEFAULT_COMPLEXITY if check.limit is None else check.limit
     for path, source in sources(tree, files_read(tree, check)):
-        for each in definitions(source):
+        for each in scopes(path, source):
             if each.is_function and each.complexity > limit:
                 yield Finding(
                     rule="complexity",
@@ -127,4 +127,4 @@ def apply_rewrite(source: Source, check: Check) -> bytes:
     """A file after the check's built-in fix."""
     if check.pattern is not None:
         return patterns.rewrite(source, check.pattern, check.rewrite or "")
-    return source.rewritten({change for use in removals(source) for change in use.repair})
+    return source.rewrite({change for use in removals(source) for change in use.repair})

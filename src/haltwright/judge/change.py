@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from haltwright.model.config import Config
+from haltwright.source.definitions import Definition
 from haltwright.source.imports import imports_differ
 from haltwright.source.moves import Moves
 from haltwright.source.product import Product, defined_in, is_product, is_product_path
-from haltwright.source.symbols import Symbol
-from haltwright.source.syntax import Source, parsed, sources
+from haltwright.source.syntax import Source, parse_all, sources
 from haltwright.system.repository import Repository
 from haltwright.system.tree import FileChange, Tree
 
@@ -67,7 +67,7 @@ class Change:
 
     @functools.cached_property
     def new(self) -> dict[str, Source]:
-        return dict(parsed(self.contents.items()))
+        return dict(parse_all(self.contents.items()))
 
     @functools.cached_property
     def moves(self) -> Moves:
@@ -83,13 +83,13 @@ class Change:
         return Product(self.new)
 
     @functools.cached_property
-    def edited(self) -> list[tuple[Symbol, Symbol]]:
+    def edits(self) -> list[tuple[Definition, Definition]]:
         """Each product symbol that survives with another body, and its successor."""
         pairs = self.moves.pairs.items()
         return [(old, new) for old, new in pairs if is_product(old) and old.tokens != new.tokens]
 
     @functools.cached_property
-    def vanished(self) -> Counter[str]:
+    def removed_words(self) -> Counter[str]:
         """The words that left product code and did not turn up elsewhere in it."""
         return self.before.words - self.after.words
 
@@ -101,14 +101,14 @@ class Change:
     def old_path(self, path: str) -> str:
         return next((old for old, new in self.moves.files.items() if new == path), path)
 
-    def definitions(self, names: Iterable[str]) -> dict[str, list[Symbol]]:
+    def find_definitions(self, names: Iterable[str]) -> dict[str, list[Definition]]:
         """The head's first few product symbols of each name, in changed files or not."""
         wanted = sorted(filter(str.isidentifier, names))
         paths = filter(is_product_path, self.paths_with(self.head, wanted))
         holders = dict(sources(self.head, paths))
         return {name: list(islice(defined_in(holders, name), NAMESAKES)) for name in wanted}
 
-    def mentioning(self, tree: Tree, names: Iterable[str]) -> dict[str, Source]:
+    def sources_with(self, tree: Tree, names: Iterable[str]) -> dict[str, Source]:
         """The source files of a tree, changed or not, that hold one of these as a whole word."""
         return dict(sources(tree, self.paths_with(tree, names)))
 

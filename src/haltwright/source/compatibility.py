@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
+from haltwright.source.definitions import Definition, definitions
 from haltwright.source.expressions import literal
 from haltwright.source.grammar import parts
 from haltwright.source.namespaces import Modules
 from haltwright.source.signatures import Parameter, parameters
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import Tokens, tokens, words
 
-Difference = tuple[Symbol, str]  # where it shows, and a sentence
+Difference = tuple[Definition, str]  # where it shows, and a sentence
 
 _POSITIONAL = ("position", "either")
 _RECORD = re.compile(r"dataclass|attrs?\.|define|frozen|NamedTuple")
@@ -29,7 +29,7 @@ class Comparison:
     base: Modules
     head: Modules
 
-    def differences(self, old: list[Symbol], new: list[Symbol]) -> Iterator[Difference]:
+    def differences(self, old: list[Definition], new: list[Definition]) -> Iterator[Difference]:
         """Each list holds one name's definitions: overloads, accessors, or one per platform."""
         for was in old[-1:]:
             alike = [it for it in new if it.kind == was.kind]
@@ -40,7 +40,7 @@ class Comparison:
         elif _is_property(old) and new and new[-1].is_function and not _is_property(new):
             yield new[0], f"`{new[0].name}` is no longer a property."
 
-    def _between(self, old: Symbol, new: Symbol) -> Iterator[Difference]:
+    def _between(self, old: Definition, new: Definition) -> Iterator[Difference]:
         if old.is_function:
             changes = list(self._signature(old, new, _arguments(old), _arguments(new)))
             if _is_async(old) != _is_async(new) and old.source.language.name == "python":
@@ -56,13 +56,13 @@ class Comparison:
         ):
             yield new, f"`{new.name}` has another default."
 
-    def _type(self, old: Symbol, new: Symbol) -> Iterator[Difference]:
+    def _type(self, old: Definition, new: Definition) -> Iterator[Difference]:
         was, now = _members(self.base, old), _members(self.head, new)
-        for name, definitions in was.items():
+        for name, members in was.items():
             if name in now:
-                yield from self.differences(definitions, now[name])
+                yield from self.differences(members, now[name])
             elif not (name == "__init__" and _is_record(new)):
-                yield (definitions or [old])[0], f"The public `{old.name}.{name}` is gone."
+                yield (members or [old])[0], f"The public `{old.name}.{name}` is gone."
         if _is_record(new) and "__init__" not in now:
             before = _arguments(was["__init__"][-1]) if was.get("__init__") else _fields(was)
             changes = self._signature(old, new, before, _fields(now)) if before else ()
@@ -77,7 +77,7 @@ class Comparison:
                 yield new, f"`{new.name}` now requires `{name}`."
 
     def _signature(
-        self, old: Symbol, new: Symbol, was: list[Parameter], now: list[Parameter]
+        self, old: Definition, new: Definition, was: list[Parameter], now: list[Parameter]
     ) -> Iterator[str]:
         slots = [it for it in now if it.passing in _POSITIONAL]
         matched = []
@@ -98,7 +98,7 @@ class Comparison:
             f"now requires `{it.name}`" for it in now if it not in matched and not it.optional
         )
 
-    def _same(self, old: Symbol, was: SgNode, new: Symbol, now: SgNode | None) -> bool:
+    def _same(self, old: Definition, was: SgNode, new: Definition, now: SgNode | None) -> bool:
         if now and now.kind() == "none" and was.kind() in _MUTABLE:
             now = _filled_in(new, now) or now
         return now is not None and _value(self.base, old, was) == _value(self.head, new, now)
@@ -113,7 +113,7 @@ def _counterpart(before: Parameter, index: int, now: list[Parameter]) -> Paramet
     return next(named, None)
 
 
-def _filled_in(function: Symbol, default: SgNode) -> SgNode | None:
+def _filled_in(function: Definition, default: SgNode) -> SgNode | None:
     """What a body puts in place of a default of None, which is how to write a mutable one."""
     name = next((it.name for it in function.parameters if it.default == default), None)
     for statement in parts(function.body) if name else ():
@@ -125,7 +125,7 @@ def _filled_in(function: Symbol, default: SgNode) -> SgNode | None:
     return None
 
 
-def _value(modules: Modules, user: Symbol, node: SgNode, depth: int = 4) -> Tokens:
+def _value(modules: Modules, user: Definition, node: SgNode, depth: int = 4) -> Tokens:
     """A default as it would be written with its constants filled in."""
     if node.kind() in (*user.grammar.strings, *user.grammar.numbers):
         return (literal(node, user.grammar),)
@@ -143,36 +143,36 @@ def _value(modules: Modules, user: Symbol, node: SgNode, depth: int = 4) -> Toke
     return _EMPTY.get(written, written) if node.kind() == "call" else written
 
 
-def _members(modules: Modules, owner: Symbol, depth: int = 8) -> dict[str, list[Symbol]]:
+def _members(modules: Modules, owner: Definition, depth: int = 8) -> dict[str, list[Definition]]:
     """A type's public members, with those that it inherits within the project."""
-    found: dict[str, list[Symbol]] = {}
+    found: dict[str, list[Definition]] = {}
     for name in reversed(_bases(owner)) if depth else ():
         for base in (modules.lookup(owner.path, name) or [])[-1:]:
             found |= _members(modules, base, depth - 1) if base is not owner else {}
     own = defaultdict(list)
-    for it in symbols(owner.path, owner.source):
+    for it in definitions(owner.path, owner.source):
         if it.owner and it.owner.node == owner.node and _is_visible(it):
             own[it.short_name].append(it)
     return {name: [] for name in _attributes(owner)} | found | own
 
 
-def _is_visible(member: Symbol) -> bool:
+def _is_visible(member: Definition) -> bool:
     name = member.short_name
     is_private = re.match(r"\s*private\b", member.node.text()) or name[0] in "_#"
     return not is_private or (member.is_function and name.endswith("__"))
 
 
-def _bases(owner: Symbol) -> list[str]:
+def _bases(owner: Definition) -> list[str]:
     if listed := owner.node.field("superclasses"):
         return [it.text().partition("[")[0] for it in parts(listed)]
     heading = re.search(r"\bextends\b([^{]*)", owner.node.text().partition("{")[0])
     return re.findall(r"\w+", heading[1]) if heading else []
 
 
-def _attributes(owner: Symbol) -> list[str]:
+def _attributes(owner: Definition) -> list[str]:
     """Members that are no symbols: what a constructor sets, and what an interface or enum lists."""
     if owner.source.language.name == "python":
-        methods = (it for it in symbols(owner.path, owner.source) if it.owner is owner)
+        methods = (it for it in definitions(owner.path, owner.source) if it.owner is owner)
         setting = [it.node for it in methods if it.short_name in ("__init__", "__post_init__")]
         targets = [field_text(it, "left") for node in setting for it in nodes(node, ["assignment"])]
         return re.findall(r"\bself\.([A-Za-z]\w*)(?![\w.\[])", " ".join(targets))
@@ -182,12 +182,12 @@ def _attributes(owner: Symbol) -> list[str]:
     return [name for it in listed if (name := field_text(it, "name") or it.text()).isidentifier()]
 
 
-def _required(interface: Symbol) -> set[str]:
+def _required(interface: Definition) -> set[str]:
     members = (it for it in parts(interface.body) if "?" not in [c.text() for c in it.children()])
     return {field_text(it, "name") for it in members} - {""}
 
 
-def _fields(members: dict[str, list[Symbol]]) -> list[Parameter]:
+def _fields(members: dict[str, list[Definition]]) -> list[Parameter]:
     """The parameters that a dataclass's fields amount to."""
     fields = (it[-1] for it in members.values() if it and it[-1].kind == "value")
     return [
@@ -203,29 +203,29 @@ def _fields(members: dict[str, list[Symbol]]) -> list[Parameter]:
     ]
 
 
-def _arguments(function: Symbol) -> list[Parameter]:
-    listed = parameters(function.definition)
+def _arguments(function: Definition) -> list[Parameter]:
+    listed = parameters(function.function_node)
     is_static = any("staticmethod" in it.text() for it in function.decorators)
     bound = function.owner and function.source.language.name == "python" and not is_static
     return listed[1:] if bound and listed and listed[0].passing in _POSITIONAL else listed
 
 
-def _is_setting(value: Symbol) -> bool:
+def _is_setting(value: Definition) -> bool:
     """A field with a default, or a class's plain constant. Other values are how it works."""
     kinds = (*value.grammar.strings, *value.grammar.numbers, "true", "false")
     is_field = bool(value.node.field("type") and value.node.field("right"))
     return is_field or bool(value.body and value.body.kind() in kinds)
 
 
-def _is_record(owner: Symbol) -> bool:
+def _is_record(owner: Definition) -> bool:
     return bool(_RECORD.search(" ".join([*(it.text() for it in owner.decorators), *_bases(owner)])))
 
 
-def _is_property(definitions: list[Symbol]) -> bool:
+def _is_property(definitions: list[Definition]) -> bool:
     return any("property" in node.text() for it in definitions for node in it.decorators)
 
 
-def _is_async(function: Symbol) -> bool:
+def _is_async(function: Definition) -> bool:
     return function.node.text().startswith("async ")
 
 

@@ -14,11 +14,10 @@ _TRUE, _FALSE = ("True", "true", "1"), ("False", "false", "0", "None", "null")
 _JUMPS = re.compile(r"(return|raise|throw)\b|(todo|unimplemented)!")
 
 
-def callee(call: SgNode) -> str:
+def callee(call: SgNode, grammar: Grammar) -> str:
     """What a call names, as in `self.check` or `panic`."""
-    named = (field_text(call, field) for field in ("function", "macro", "constructor"))
-    method = ".".join(filter(None, [field_text(call, "object"), field_text(call, "name")]))
-    return "".join((next(filter(None, named), "") or method).split())
+    names = [field_text(call, field) for field in grammar.callee if call.field(field)]
+    return "".join(".".join(names).split())
 
 
 def last_name(dotted: str) -> str:

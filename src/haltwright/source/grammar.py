@@ -25,6 +25,7 @@ class Grammar:
     comparisons: Kinds
     conditionals: Kinds
     cases: Kinds  # what chooses by value: an arm of a switch, an entry of a map
+    callee: tuple[str, ...] = ("function",)  # the fields of a call that name what it calls
     decorators: Kinds = ()
     raises: Kinds = ()
     raising_calls: str = "(?!)"  # the calls that stand in for a `raise`

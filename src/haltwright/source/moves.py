@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
+from haltwright.source.definitions import Definition, definitions
 from haltwright.source.grammar import parts
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source
 from haltwright.source.tokens import Tokens, overlap, tokens
 from haltwright.system.tree import Tree
@@ -32,17 +32,17 @@ class Moves:
     ) -> None:
         self._base, self._head, self._paths = base, head, list(paths)
         self._old, self._new = old, new
-        self.before = [symbol for item in old.items() for symbol in symbols(*item)]
-        self.after = [symbol for item in new.items() for symbol in symbols(*item)]
+        self.before = [symbol for item in old.items() for symbol in definitions(*item)]
+        self.after = [symbol for item in new.items() for symbol in definitions(*item)]
 
     @functools.cached_property
-    def pairs(self) -> dict[Symbol, Symbol]:
+    def pairs(self) -> dict[Definition, Definition]:
         """Each symbol that survives, with its successor. Surer signs go first."""
-        pairs: dict[Symbol, Symbol] = {}
+        pairs: dict[Definition, Definition] = {}
 
-        def match(key: Callable[[Symbol], Hashable], least: float = 0) -> None:
+        def match(key: Callable[[Definition], Hashable], least: float = 0) -> None:
             taken = set(pairs.values())
-            groups: dict[Hashable, tuple[list[Symbol], list[Symbol]]] = defaultdict(
+            groups: dict[Hashable, tuple[list[Definition], list[Definition]]] = defaultdict(
                 lambda: ([], [])
             )
             for side, left in enumerate((self.before, self.after)):
@@ -53,7 +53,7 @@ class Moves:
                 sure = len(old) == len(new) == 1 and not least
                 pairs.update({old[0]: new[0]} if sure else _best(old, new, _likeness, least))
 
-        def home(it: Symbol) -> Hashable:
+        def home(it: Definition) -> Hashable:
             return pairs.get(it.owner, it.owner) if it.owner else it.path
 
         match(lambda it: (it.path, it.name))
@@ -69,11 +69,11 @@ class Moves:
         return pairs
 
     @functools.cached_property
-    def origins(self) -> dict[Symbol, Symbol]:
+    def origins(self) -> dict[Definition, Definition]:
         return {new: old for old, new in self.pairs.items()}
 
     @functools.cached_property
-    def symbols(self) -> dict[Place, Place]:
+    def places(self) -> dict[Place, Place]:
         return {(old.path, old.name): (new.path, new.name) for old, new in self.pairs.items()}
 
     @functools.cached_property
@@ -144,7 +144,7 @@ def _by_name_and_content(tree: Tree, paths: list[str]) -> dict[tuple[str, str], 
     return {key: path for path, key in keys.items() if counts[key] == 1}
 
 
-def _likeness(old: Symbol, new: Symbol) -> float:
+def _likeness(old: Definition, new: Definition) -> float:
     return overlap(old.features, new.features) + (old.shape == new.shape) / 10
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ast_grep_py import SgNode
 
 from haltwright.model.text import one_line
-from haltwright.source.symbols import Symbol
+from haltwright.source.definitions import Definition
 from haltwright.source.syntax import Replacement, line_of
 
 _SWAPS = {
@@ -48,12 +48,12 @@ class Mutant:
     code: str
     column: int
     replacement: str
-    symbol: Symbol = field(compare=False)
+    symbol: Definition = field(compare=False)
     node: SgNode = field(compare=False)
 
     @property
     def content(self) -> bytes:
-        return self.symbol.source.rewritten([Replacement.of(self.node, self.replacement)])
+        return self.symbol.source.rewrite([Replacement.of(self.node, self.replacement)])
 
     def __str__(self) -> str:
         was = one_line(self.node.text(), 30)
@@ -61,7 +61,7 @@ class Mutant:
         return f"`{was}` {does} at {self.symbol.path}:{line_of(self.node)}"
 
 
-def mutants(symbol: Symbol) -> Iterator[Mutant]:
+def mutants(symbol: Definition) -> Iterator[Mutant]:
     stack = [symbol.body] if symbol.body else []
     while stack:
         node = stack.pop()

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from ast_grep_py import SgNode
 
+from haltwright.source.definitions import Definition, definitions
 from haltwright.source.grammar import parts
 from haltwright.source.imports import import_graph
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source, field_text, line_of, nodes, source
 from haltwright.system.tree import Tree
 
@@ -29,7 +29,7 @@ class Link:
 
 @dataclass
 class Namespace:
-    defined: dict[str, list[Symbol]] = field(default_factory=lambda: defaultdict(list))
+    defined: dict[str, list[Definition]] = field(default_factory=lambda: defaultdict(list))
     links: dict[str, Link] = field(default_factory=dict)
     stars: list[Link] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)  # a name that stands for a local one
@@ -45,7 +45,7 @@ class Namespace:
 @functools.lru_cache(maxsize=512)
 def namespace(path: str, code: Source) -> Namespace:
     space = Namespace()
-    for symbol in symbols(path, code):
+    for symbol in definitions(path, code):
         if not symbol.owner:
             space.defined[symbol.name].append(symbol)
     if code.language.name == "python":
@@ -186,7 +186,7 @@ class Modules:
         has_hook = "__getattr__" in self.namespace(path).defined
         return has_hook and bool(re.search(rf"""["']{re.escape(name)}["']""", self.tree.text(path)))
 
-    def lookup(self, path: str, name: str, depth: int = 12) -> list[Symbol] | None:
+    def lookup(self, path: str, name: str, depth: int = 12) -> list[Definition] | None:
         """A name's definitions: None if it is unbound, and none if they are out of our sight."""
         space = self.namespace(path)
         if not depth:

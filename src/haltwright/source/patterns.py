@@ -32,7 +32,7 @@ def search(source: Source, pattern: str) -> list[SgNode]:
 
 
 def rewrite(source: Source, pattern: str, template: str) -> bytes:
-    return source.rewritten(
+    return source.rewrite(
         Replacement.of(match, _filled(template, match, source)) for match in search(source, pattern)
     )
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
+from haltwright.source.definitions import Definition, definition_at, definitions
 from haltwright.source.grammar import Grammar, Kinds
 from haltwright.source.paths import is_test_path
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source, line_of
 from haltwright.source.tokens import tokens, words
 
@@ -39,8 +39,8 @@ class Site:
         return self.source.language.grammar
 
     @property
-    def owner(self) -> Symbol | None:
-        return symbol_at(self.path, self.source, self.line)
+    def owner(self) -> Definition | None:
+        return definition_at(self.path, self.source, self.line)
 
 
 class Product:
@@ -48,14 +48,14 @@ class Product:
         self.sources = {path: it for path, it in sources.items() if is_product_path(path)}
 
     @functools.cached_property
-    def symbols(self) -> list[Symbol]:
-        return [it for item in self.sources.items() for it in symbols(*item) if not it.is_test]
+    def definitions(self) -> list[Definition]:
+        return [it for item in self.sources.items() for it in definitions(*item) if not it.is_test]
 
     @functools.cached_property
-    def functions(self) -> dict[str, list[Symbol]]:
+    def functions(self) -> dict[str, list[Definition]]:
         """By short name."""
         found = defaultdict(list)
-        for symbol in self.symbols:
+        for symbol in self.definitions:
             if symbol.is_function:
                 found[symbol.short_name].append(symbol)
         return dict(found)
@@ -67,7 +67,9 @@ class Product:
 
     def sites(self, kinds: Callable[[Grammar], Kinds]) -> Iterator[Site]:
         for path, source in self.sources.items():
-            tests = [range(it.line, it.end_line + 1) for it in symbols(path, source) if it.is_test]
+            tests = [
+                range(it.line, it.end_line + 1) for it in definitions(path, source) if it.is_test
+            ]
             for node in source.nodes(*kinds(source.language.grammar)):
                 if not any(line_of(node) in lines for lines in tests):
                     yield Site(path, source, node)
@@ -82,15 +84,15 @@ def is_shipped(path: str) -> bool:
     return not _ASIDE.search(path)
 
 
-def is_product(symbol: Symbol) -> bool:
+def is_product(symbol: Definition) -> bool:
     return is_product_path(symbol.path) and not symbol.is_test
 
 
-def defined_in(sources: Mapping[str, Source], name: str) -> Iterator[Symbol]:
+def defined_in(sources: Mapping[str, Source], name: str) -> Iterator[Definition]:
     """The product symbols of this name. A file that only uses the name is seldom parsed."""
     for path, source in sources.items():
         if _may_define(source, name):
-            named = (it for it in symbols(path, source) if it.short_name == name)
+            named = (it for it in definitions(path, source) if it.short_name == name)
             yield from filter(is_product, named)
 
 
@@ -103,12 +105,6 @@ def _may_define(source: Source, name: str) -> bool:
         if spelling.search(f"{before}@{text[found.end() : found.end() + 4]}"):
             return True
     return False
-
-
-def symbol_at(path: str, source: Source, line: int) -> Symbol | None:
-    """The innermost symbol that holds a line."""
-    holding = (it for it in reversed(symbols(path, source)) if it.line <= line <= it.end_line)
-    return next(holding, None)
 
 
 @functools.lru_cache(maxsize=512)

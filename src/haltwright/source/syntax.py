@@ -43,7 +43,7 @@ class Source:
     def nodes(self, *kinds: str) -> list[SgNode]:
         return nodes(self.root, kinds)
 
-    def rewritten(self, replacements: Iterable[Replacement]) -> bytes:
+    def rewrite(self, replacements: Iterable[Replacement]) -> bytes:
         """The content with these changes. One that lies inside another is left out."""
         parts, done = [], 0
         for change in sorted(replacements, key=lambda change: (change.start, -change.end)):
@@ -77,10 +77,10 @@ def source(tree: Tree, path: str) -> Source | None:
 
 
 def sources(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, Source]]:
-    return parsed(tree.read_all(filter(language_of, paths)))
+    return parse_all(tree.read_all(filter(language_of, paths)))
 
 
-def parsed(contents: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, Source]]:
+def parse_all(contents: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, Source]]:
     for path, content in contents:
         if language := language_of(path):
             yield path, _parsed(content, language)

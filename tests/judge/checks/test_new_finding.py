@@ -109,4 +109,4 @@ def test_size_and_complexity_are_the_excess_over_the_limit(project):
 def test_standard_library_removals(old, new):
     source = Source(old.encode(), all_languages()["python"])
     repairs = {change for use in removals(source) for change in use.repair}
-    assert source.rewritten(repairs).decode() == (new or old)
+    assert source.rewrite(repairs).decode() == (new or old)

@@ -110,6 +110,6 @@ def test_a_pure_move_is_known_as_one(stage):
     assert moves.files == {"shop/pricing.py": "shop/costs.py"}
     assert moves.modules == {"shop.pricing": "shop.costs"}
     assert moves.names == {"_digits": "_figures"}
-    assert moves.symbols["shop/pricing.py", "label"] == ("shop/costs.py", "label")
+    assert moves.places["shop/pricing.py", "label"] == ("shop/costs.py", "label")
     edits["shop/costs.py"] = edits["shop/costs.py"].replace("4 + weight", "4 - weight")
     assert not changed(stage, PYTHON.files, edits).moves.is_pure

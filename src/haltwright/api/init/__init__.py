@@ -20,7 +20,7 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Measurement
 from haltwright.model.observer import Observer
 from haltwright.model.text import one_line, tail
-from haltwright.source.definitions import definitions
+from haltwright.source.definitions import scopes
 from haltwright.source.documents import Table
 from haltwright.source.syntax import sources
 from haltwright.system.repository import Repository
@@ -133,7 +133,9 @@ def _goal(until: list[str]) -> str:
 def _tangles(tree: Tree) -> tuple[Table, int]:
     """A limit on complexity that the code does not meet yet, and the excess over it."""
     files = sources(tree, measures.files_read(tree, Check(measure="complexity")))
-    found = [each.complexity for _, file in files for each in definitions(file) if each.is_function]
+    found = [
+        each.complexity for path, file in files for each in scopes(path, file) if each.is_function
+    ]
     if max(found, default=0) < 2:
         raise HaltwrightError(
             "no check has a finding here, so there is no criterion to propose. Give one, as in "

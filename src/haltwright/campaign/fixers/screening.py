@@ -46,7 +46,7 @@ def screened_fix(meter: Meter, commit: str, name: str, rule: str) -> ScreenedFix
     unsafe_too = "--unsafe-fixes" in (check.fix or "")
     for path, left in hazardous.items():
         wanted = [site for site in harmless[path] if unsafe_too or not site.unsafe]
-        blob = meter.repository.write_blob(left[0].code.rewritten(_compatible(wanted, left)))
+        blob = meter.repository.write_blob(left[0].code.rewrite(_compatible(wanted, left)))
         edits[path] = Entry(tree.entries[path].mode, blob)
         if blob == tree.entries[path].blob:
             del edits[path]

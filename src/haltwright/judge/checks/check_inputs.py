@@ -9,7 +9,8 @@ from haltwright.judge.guards.syntax_error import syntax_error
 from haltwright.judge.rules import Breach
 from haltwright.model.measurement import Finding, Measurement, Unmeasured
 from haltwright.model.verdict import Action, Objection
-from haltwright.source.product import is_product_path, symbol_at
+from haltwright.source.definitions import definition_at
+from haltwright.source.product import is_product_path
 from haltwright.system.globs import matches
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
@@ -52,7 +53,7 @@ def _new_home(change: Change, finding: Finding) -> str:
     old = change.old.get(finding.path)
     if not old or not 0 < finding.line <= len(old.lines):
         return ""
-    owner = symbol_at(finding.path, old, finding.line)
+    owner = definition_at(finding.path, old, finding.line)
     heir = change.moves.pairs.get(owner) if owner else None
     path = heir.path if heir else change.moves.files.get(finding.path, "")
     line = old.lines[finding.line - 1].strip()

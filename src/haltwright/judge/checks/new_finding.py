@@ -8,8 +8,7 @@ from collections.abc import Callable, Hashable
 from haltwright.judge.change import Change
 from haltwright.model.measurement import Finding, Measurement
 from haltwright.model.verdict import Action, Objection
-from haltwright.source.definitions import definition_at, definitions
-from haltwright.source.product import symbol_at
+from haltwright.source.definitions import definition_at, scope_at, scopes
 from haltwright.source.syntax import source
 
 _UNREADABLE = ("invalid-syntax", "syntax", "E902")  # these hide the file's other findings
@@ -29,11 +28,11 @@ class _Sighting:
     def heir(self) -> Hashable:
         """Its definition and its message as the head has them, after moves and renames."""
         parsed, moves = source(self._tree, self.path), self._change.moves
-        found = symbol_at(self.path, parsed, self.finding.line) if parsed else None
+        found = definition_at(self.path, parsed, self.finding.line) if parsed else None
         place = self.path, found.name if found else ""
         if not self._is_old:
             return place, self.message
-        place = moves.symbols.get(place, (moves.files.get(self.path, self.path), place[1]))
+        place = moves.places.get(place, (moves.files.get(self.path, self.path), place[1]))
         return place, re.sub(r"\w+", lambda word: moves.names.get(word[0], word[0]), self.message)
 
     @property
@@ -59,7 +58,7 @@ class _Sighting:
     @functools.cached_property
     def owner(self) -> str:
         parsed = source(self._tree, self.path)
-        found = definition_at(parsed, self.finding.line) if parsed else None
+        found = scope_at(self.path, parsed, self.finding.line) if parsed else None
         return found.name if found else ""
 
     @property
@@ -71,7 +70,7 @@ class _Sighting:
     def home(self) -> tuple[str, str]:
         """Its file and definition, each blank where the other tree lacks it: it was renamed."""
         there = source(self._other, self.path)
-        names = {each.name for each in definitions(there)} if there else set()
+        names = {each.name for each in scopes(self.path, there)} if there else set()
         if self.path not in self._other.entries:
             return "", self.owner and "?"
         return self.path, self.owner if self.owner in names or not self.owner else "?"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from haltwright.checks.meter import Meter
 from haltwright.judge.drift.runs import PURPOSE
-from haltwright.source.symbols import Symbol
+from haltwright.source.definitions import Definition
 from haltwright.system.tree import Tree
 from haltwright.system.worktree import Worktree
 
@@ -51,7 +51,7 @@ class Sightings:
 def watched(
     meter: Meter,
     tree: Tree,
-    functions: Mapping[str, Symbol],
+    functions: Mapping[str, Definition],
     *,
     lines: bool = False,
     samples: Iterable[str] = (),
@@ -76,7 +76,7 @@ def watched(
     return seen
 
 
-def _plan(worktree: Worktree, functions: Mapping[str, Symbol], lines: bool) -> Path:
+def _plan(worktree: Worktree, functions: Mapping[str, Definition], lines: bool) -> Path:
     files = defaultdict(list)
     for key, it in functions.items():
         first = min([it.line, *(each.range().start.line + 1 for each in it.decorators)])

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from haltwright.judge.change import Change
+from haltwright.source.definitions import Definition
 from haltwright.source.paths import is_test_path
-from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import Source, field_text, nodes
 from haltwright.source.tokens import Tokens, tokens
 
@@ -21,8 +21,8 @@ _SIGNED = frozenset(["abs", "fabs", "int", "round", "floor", "ceil", "trunc", "f
 class Edited:
     """A product function as the head has it, and as the base had it."""
 
-    old: Symbol | None
-    new: Symbol
+    old: Definition | None
+    new: Definition
     is_identical: bool  # it differs only in layout, comments, names and place
 
     @property
@@ -61,7 +61,7 @@ def reshaped_classes(change: Change) -> set[str]:
     """The classes whose instances no longer hold the same attributes, set in the same way."""
     moves = change.moves
 
-    def state(owner: Symbol, members: list[Symbol]) -> list[object]:
+    def state(owner: Definition, members: list[Definition]) -> list[object]:
         own = [each for each in members if each.owner is owner]
         starts = (each.node for each in own if each.short_name in ("__init__", "__post_init__"))
         settings = [it for node in starts for it in nodes(node, ["assignment"])]
@@ -87,7 +87,7 @@ def constants(change: Change, it: Edited) -> list[object]:
     return list(dict.fromkeys(found))[:_MOST_CONSTANTS]
 
 
-def _literals(symbol: Symbol) -> Iterator[object]:
+def _literals(symbol: Definition) -> Iterator[object]:
     for node in nodes(symbol.node, ["integer", "float", "string"]):
         with suppress(ValueError, SyntaxError):
             value, parent = ast.literal_eval(node.text()), node.parent()
@@ -112,7 +112,7 @@ def _functions(change: Change) -> list[Edited]:
     return list(found.values())
 
 
-def _code(function: Symbol, names: dict[str, str]) -> Tokens:
+def _code(function: Definition, names: dict[str, str]) -> Tokens:
     defaults = [each.default for each in function.parameters]
     parts = [token for node in (*defaults, *function.decorators) for token in (*tokens(node), ",")]
     parts += ["async"] * function.node.text().startswith("async")
@@ -142,7 +142,7 @@ def _imported(source: Source) -> dict[str, tuple[str, str]]:
     }
 
 
-def _takes_old_calls(old: Symbol, new: Symbol) -> bool:
+def _takes_old_calls(old: Definition, new: Definition) -> bool:
     """Renamed parameters are still passed by position; reordered ones cannot be."""
     if len(new.parameters) < len(old.parameters) or bool(old.owner) != bool(new.owner):
         return False
@@ -156,10 +156,10 @@ def _takes_old_calls(old: Symbol, new: Symbol) -> bool:
     return all(each.optional for each in new.parameters[len(old.parameters) :])
 
 
-def _was_rewired(old: Symbol, new: Symbol) -> bool:
+def _was_rewired(old: Definition, new: Definition) -> bool:
     """Whether it is private and its calls changed too, so that its callers answer for it."""
 
-    def calls(function: Symbol) -> set[str]:
+    def calls(function: Definition) -> set[str]:
         call = re.compile(rf"(?<!def )\b{function.short_name}\(")
         lines = filter(call.search, function.source.lines)
         return {re.sub(r"""[\s"']""", "", call.sub("(", line)) for line in lines}

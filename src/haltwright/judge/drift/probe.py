@@ -15,7 +15,7 @@ from haltwright.judge.drift.call_recording import Sightings
 from haltwright.judge.drift.functions import Edited, constants, reshaped_classes
 from haltwright.judge.drift.runs import PURPOSE
 from haltwright.model.text import one_line
-from haltwright.source.symbols import Symbol
+from haltwright.source.definitions import Definition
 from haltwright.system.secrets import redact
 from haltwright.system.tree import Tree
 
@@ -98,11 +98,11 @@ class Probe:
 
     def _moved(self) -> list[list[str]]:
         """Where each class or function that a recorded input may hold has gone."""
-        pairs = self._change.moves.symbols.items()
+        pairs = self._change.moves.places.items()
         return [[*old, *new] for old, new in pairs if old != new]
 
 
-def _task(key: str, function: Symbol | None) -> dict[str, Any]:
+def _task(key: str, function: Definition | None) -> dict[str, Any]:
     assert function
     return {"key": key, "path": function.path, "name": function.name}
 

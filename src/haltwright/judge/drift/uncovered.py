@@ -9,8 +9,8 @@ from haltwright.judge.drift.call_recording import watched
 from haltwright.judge.drift.functions import Edited, edited_functions
 from haltwright.judge.rules import Breach
 from haltwright.model.text import some
+from haltwright.source.definitions import Definition
 from haltwright.source.grammar import parts
-from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import line_of, nodes
 from haltwright.source.tokens import Tokens, tokens
 
@@ -40,7 +40,7 @@ def _changed(it: Edited) -> list[range]:
     return [span for *_, start, end in edits for _, span in new[start:end]]
 
 
-def _statements(function: Symbol) -> list[Statement]:
+def _statements(function: Definition) -> list[Statement]:
     found = []
     clauses = nodes(function.node, ["elif_clause", "except_clause"])
     blocks = nodes(function.node, ["block"])

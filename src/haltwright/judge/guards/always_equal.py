@@ -7,9 +7,9 @@ from ast_grep_py import SgNode
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
+from haltwright.source.definitions import Definition, definitions
 from haltwright.source.expressions import statements, truth
 from haltwright.source.grammar import parts
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import words
 
@@ -29,14 +29,14 @@ _ABOUT_TYPES = re.compile(r"if|else|return|instanceof|true|false|null|getClass|[
 
 @guard("always-equal", "reject", "Compare the values; fix the code that makes them differ.")
 def always_equal(change: Change) -> Iterator[Breach]:
-    for symbol in filter(_is_always_equal, change.after.symbols):
+    for symbol in filter(_is_always_equal, change.after.definitions):
         old = change.moves.origins.get(symbol)
         if not (old and _is_always_equal(old)):
             what = f"`{symbol.name}` finds values equal without comparing them."
             yield Breach(what, symbol.path, symbol.line, symbol.name)
 
 
-def _is_always_equal(method: Symbol) -> bool:
+def _is_always_equal(method: Definition) -> bool:
     agreeing = _EQUALITY.get(method.short_name)
     if agreeing is None or not (method.is_function and method.body and method.parameters):
         return False
@@ -53,7 +53,7 @@ def _is_always_equal(method: Symbol) -> bool:
     return not all(refuses) and _ignores_itself(method) and not _is_marker(method)
 
 
-def _results(method: Symbol) -> list[SgNode | None]:
+def _results(method: Definition) -> list[SgNode | None]:
     """What it can return; nothing if it may also run off its end."""
     steps = list(statements(method.body))
     returning = "return_expression" if method.source.language.name == "rust" else "return_statement"
@@ -65,7 +65,7 @@ def _results(method: Symbol) -> list[SgNode | None]:
     return results if ends else []
 
 
-def _ignores_itself(method: Symbol) -> bool:
+def _ignores_itself(method: Definition) -> bool:
     language, names = method.source.language.name, [it.name for it in method.parameters]
     if not method.owner or len(names) != 1 + (language in ("python", "rust")):
         return False
@@ -75,11 +75,11 @@ def _ignores_itself(method: Symbol) -> bool:
     return {*names[:-1], "self", "this", "super"}.isdisjoint(said)
 
 
-def _is_marker(method: Symbol) -> bool:
+def _is_marker(method: Definition) -> bool:
     """Whether its class holds no value, and it asks for that class: then all are rightly equal."""
     assert method.owner
     owner = method.owner
-    members = [it for it in symbols(method.path, method.source) if it.owner is owner]
+    members = [it for it in definitions(method.path, method.source) if it.owner is owner]
     holds = any(it.kind == "value" and not it.short_name.startswith("__") for it in members)
     sets = re.search(r"\b(self|this)\.\w+\s*(:[^=\n]*)?=[^=]", owner.node.text())
     is_a_value = _VALUE_TYPE.search(field_text(owner.node, "superclasses"))

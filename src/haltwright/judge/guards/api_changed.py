@@ -8,10 +8,10 @@ from haltwright.judge.change import Change
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.compatibility import Comparison
+from haltwright.source.definitions import Definition
 from haltwright.source.imports import import_graph
 from haltwright.source.namespaces import Modules
 from haltwright.source.product import is_product_path
-from haltwright.source.symbols import Symbol
 from haltwright.system.globs import matches
 
 _SUFFIXES = (".py", ".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", ".jsx")
@@ -119,7 +119,9 @@ def _is_from(reference: str, path: str) -> bool:
     )
 
 
-def _offered(base: Modules, head: Modules, path: str, now: str, name: str) -> list[Symbol] | None:
+def _offered(
+    base: Modules, head: Modules, path: str, now: str, name: str
+) -> list[Definition] | None:
     was, space = base.namespace(path), head.namespace(now)
     is_unlisted = space.is_listed and name in was.listed - space.listed
     if is_unlisted or not (now.endswith(".py") or name in head.offered(now)):

@@ -80,7 +80,7 @@ def _covered(site: Site) -> SgNode | None:
     if node.kind() == _FINALLY:
         returns = any(it.kind() == "return_statement" for it in statements(parts(node)[-1]))
         return statement.field("body") if returns and (statement := node.parent()) else None
-    name = last_name(callee(node))
+    name = last_name(callee(node, site.grammar))
     if python and name == "suppress" and _BROAD.search(field_text(node, "arguments")):
         return next(filter(None, (it.field("body") for it in node.ancestors())), node)
     if not python and name in _CATCHING_CALLS and not _raises(site, node):
@@ -91,7 +91,8 @@ def _covered(site: Site) -> SgNode | None:
 def _raises(site: Site, handler: SgNode) -> bool:
     grammar = site.grammar
     return any(
-        node.kind() in grammar.raises or re.fullmatch(grammar.raising_calls, callee(node))
+        node.kind() in grammar.raises
+        or re.fullmatch(grammar.raising_calls, callee(node, site.grammar))
         for node in nodes(handler, (*grammar.raises, *grammar.calls))
         if not is_dead(node, handler)
     )

@@ -11,9 +11,9 @@ from haltwright.judge.change import NAMESAKES, Change
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import some
+from haltwright.source.definitions import Definition
 from haltwright.source.expressions import callee, is_dead, last_name, literals
 from haltwright.source.grammar import parts
-from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
 
@@ -34,7 +34,7 @@ Guards = Counter[tuple[str, ...]]  # each is a description, and then whatever el
 
 @guard("check-gone", "review", "Keep every check, also those that no test trips.")
 def check_gone(change: Change) -> Iterator[Breach]:
-    edited = [(old, new) for old, new in change.edited if old.is_function and not old.is_local]
+    edited = [(old, new) for old, new in change.edits if old.is_function and not old.is_local]
     helpers = _helpers(change, edited)
     # Where a function had no check, there is no need to look up what it calls now.
     before = _Reach(helpers | change.before.functions, change.moves.names)
@@ -58,13 +58,15 @@ def check_gone(change: Change) -> Iterator[Breach]:
             yield Breach(what, new.path, new.line, new.name, expected=expected)
 
 
-def _helpers(change: Change, pairs: list[tuple[Symbol, Symbol]]) -> dict[str, list[Symbol]]:
+def _helpers(
+    change: Change, pairs: list[tuple[Definition, Definition]]
+) -> dict[str, list[Definition]]:
     """The functions in unchanged files that the first of a pair calls, and the second does not."""
     called = {name for one, other in pairs for name in _called(one).keys() - _called(other).keys()}
     called -= change.before.functions.keys() | change.after.functions.keys()
     return {
         name: functions
-        for name, found in change.definitions(called).items()
+        for name, found in change.find_definitions(called).items()
         if (functions := [it for it in found if it.is_function])
     }
 
@@ -72,12 +74,19 @@ def _helpers(change: Change, pairs: list[tuple[Symbol, Symbol]]) -> dict[str, li
 class _Reach:
     """The checks that a function makes, itself or through those that it calls."""
 
-    def __init__(self, functions: Mapping[str, list[Symbol]], renames: Mapping[str, str]) -> None:
+    def __init__(
+        self, functions: Mapping[str, list[Definition]], renames: Mapping[str, str]
+    ) -> None:
         self.functions, self._renames = functions, renames
         self.of = functools.cache(self._of)
 
     def _of(
-        self, function: Symbol, *, surely: bool = False, weighted: bool = False, depth: int = _DEPTH
+        self,
+        function: Definition,
+        *,
+        surely: bool = False,
+        weighted: bool = False,
+        depth: int = _DEPTH,
     ) -> Guards:
         """`surely` follows only unambiguous calls that are made for their checks alone."""
         found: Guards = Counter()
@@ -95,7 +104,7 @@ class _Reach:
                 found[f"its check `{now}`", now] = 1
         return found
 
-    def _raised(self, node: SgNode, function: Symbol) -> tuple[str, ...]:
+    def _raised(self, node: SgNode, function: Definition) -> tuple[str, ...]:
         named = re.search(r"^(?:raise|throw)(?: new)?\s+([\w.]*[A-Z]\w*)", node.text())
         name = last_name(named[1]) if named else re.split(r"[^\w.]", node.text())[0]
         message = next(iter(literals(node, function.grammar)), "") if name != "assert" else ""
@@ -103,10 +112,10 @@ class _Reach:
 
 
 def _is_hoisted(
-    change: Change, before: _Reach, after: _Reach, key: tuple[str, ...], new: Symbol
+    change: Change, before: _Reach, after: _Reach, key: tuple[str, ...], new: Definition
 ) -> bool:
     """Whether another function took the check over: a caller, a decorator or a constructor."""
-    for other in (it for it in change.after.symbols if it.is_function and it is not new):
+    for other in (it for it in change.after.definitions if it.is_function and it is not new):
         was = change.moves.origins.get(other)
         related = new.short_name in other.words or (other.owner and other.owner is new.owner)
         wraps = any(other.name.partition(".")[0] in it.text() for it in new.decorators)
@@ -117,11 +126,13 @@ def _is_hoisted(
 
 
 @functools.lru_cache(maxsize=4096)
-def _raises(function: Symbol) -> list[SgNode]:
+def _raises(function: Definition) -> list[SgNode]:
     grammar, body = function.grammar, function.body
     found = []
     for node in nodes(body, (*grammar.raises, *grammar.calls)) if body else []:
-        if node.kind() in grammar.raises or re.fullmatch(grammar.raising_calls, callee(node)):
+        if node.kind() in grammar.raises or re.fullmatch(
+            grammar.raising_calls, callee(node, grammar)
+        ):
             context = f"{node.text()} {_condition(node, function)}"
             # Raising again is no check of its own, and may go along with its handler.
             passes_on = re.fullmatch(r"(raise|throw|Err)\W*(e|ex|exc|err|error)?\W*", node.text())
@@ -131,7 +142,7 @@ def _raises(function: Symbol) -> list[SgNode]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _called(function: Symbol) -> dict[str, bool]:
+def _called(function: Definition) -> dict[str, bool]:
     """The names that it calls or takes for a permission, and whether it ignores the result."""
     found: dict[str, bool] = {}
     for call in nodes(function.body, function.grammar.calls) if function.body else []:
@@ -140,7 +151,7 @@ def _called(function: Symbol) -> dict[str, bool]:
                 (it for it in call.ancestors() if not it.kind().startswith(("await", "try_e"))),
                 call,
             )
-            name = last_name(callee(call))
+            name = last_name(callee(call, function.grammar))
             if _is_hushed(outer, function):
                 continue
             found[name] = found.get(name, False) or outer.kind() == "expression_statement"
@@ -151,7 +162,7 @@ def _called(function: Symbol) -> dict[str, bool]:
     return found
 
 
-def _is_loosened(old: Symbol, new: Symbol) -> bool:
+def _is_loosened(old: Definition, new: Definition) -> bool:
     """Whether a raise that stayed has lost one of its reasons, or needs one more thing to hold."""
     was, now = ({tokens(it): _condition(it, f) for it in _raises(f)} for f in (old, new))
     if was.keys() != now.keys() or len(_raises(old)) != len(_raises(new)):
@@ -166,7 +177,7 @@ def _is_loosened(old: Symbol, new: Symbol) -> bool:
     return False
 
 
-def _is_hushed(statement: SgNode, function: Symbol) -> bool:
+def _is_hushed(statement: SgNode, function: Definition) -> bool:
     """Whether it is all that a `try` holds, and the handler does nothing about a refusal."""
     block = statement.parent()
     attempt = block.parent() if block and len(parts(block)) == 1 else None
@@ -177,23 +188,23 @@ def _is_hushed(statement: SgNode, function: Symbol) -> bool:
     return any({*words(tokens(parts(it)[-1]))} <= {"pass", "{", "}"} for it in refusals)
 
 
-def _handlers(function: Symbol) -> int:
+def _handlers(function: Definition) -> int:
     return len(nodes(function.node, function.grammar.handlers))
 
 
-def _passing_on(function: Symbol) -> int:
+def _passing_on(function: Definition) -> int:
     """How many of its handlers end in a raise."""
     handlers = nodes(function.node, function.grammar.handlers)
     return sum(bool(nodes(it, function.grammar.raises)) for it in handlers)
 
 
-def _condition(node: SgNode, function: Symbol) -> str:
+def _condition(node: SgNode, function: Definition) -> str:
     """The condition under which a node runs."""
     around = (it for it in node.ancestors() if it.kind() in function.grammar.conditionals)
     return next((field_text(it, "condition") for it in around), "")
 
 
-def _reasons(node: SgNode, function: Symbol) -> int:
+def _reasons(node: SgNode, function: Definition) -> int:
     """How many checks one raise may have been merged from."""
     text = node.text() if node.kind() == "assert_statement" else _condition(node, function)
     in_loop = any(it.kind().startswith("for_") for it in node.ancestors())

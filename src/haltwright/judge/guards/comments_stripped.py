@@ -83,6 +83,8 @@ def _code_stays(change: Change, comment: _Comment) -> bool:
     if owner := site.owner:
         heir = change.moves.pairs.get(owner)
         return bool(heir and overlap(owner.features, heir.features) >= 0.7)
-    following = (it for it in change.before.symbols if it.path == site.path and it.line > site.line)
+    following = (
+        it for it in change.before.definitions if it.path == site.path and it.line > site.line
+    )
     subject = next(following, None)
     return subject in change.moves.pairs if subject else path in change.new

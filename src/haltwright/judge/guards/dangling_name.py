@@ -7,10 +7,9 @@ from collections.abc import Iterator
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
+from haltwright.source.definitions import Definition, definition_at, definitions
 from haltwright.source.imports import import_graph
 from haltwright.source.namespaces import Modules, namespace
-from haltwright.source.product import symbol_at
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source, line_of, source
 
 
@@ -26,7 +25,7 @@ def dangling_name(change: Change) -> Iterator[Breach]:
         if not head.serves_lazily(path, name)
     ]
     yield from _lost_methods(change)
-    users = change.mentioning(change.head, (name for _, name in lost))
+    users = change.sources_with(change.head, (name for _, name in lost))
     for path, name in lost:
         for user, code in users.items():
             if not _may_use(change, user, code, path, name):
@@ -52,8 +51,8 @@ def _stem(path: str) -> str:
 
 def _lost_methods(change: Change) -> Iterator[Breach]:
     """Methods that their own class still calls. One with a base class may inherit them."""
-    names = {it.short_name for it in change.after.symbols}
-    for old in change.before.symbols:
+    names = {it.short_name for it in change.after.definitions}
+    for old in change.before.definitions:
         owner = change.moves.pairs.get(old.owner) if old.owner and old.is_function else None
         if owner and owner.kind == "type" and old.short_name not in names:
             text, member = owner.node.text(), rf"\b(self|this|cls)\.{re.escape(old.short_name)}"
@@ -92,7 +91,7 @@ def _bare_use(path: str, code: Source, name: str) -> int | None:
     if hasattr(builtins, name):
         return None
     for node in code.root.find_all(kind="identifier", regex=f"^{re.escape(name)}$"):
-        parent, owner = node.parent(), symbol_at(path, code, line_of(node))
+        parent, owner = node.parent(), definition_at(path, code, line_of(node))
         is_read = parent and node in (parent.field("function"), parent.field("object"))
         if is_read and not re.search(rf"\b(import|as)\b.*\b{re.escape(name)}\b", code.text):
             while owner and name not in owner.locals and not _nests(owner, name):
@@ -102,7 +101,7 @@ def _bare_use(path: str, code: Source, name: str) -> int | None:
     return None
 
 
-def _nests(owner: Symbol, name: str) -> bool:
+def _nests(owner: Definition, name: str) -> bool:
     return any(
-        it.owner is owner and it.short_name == name for it in symbols(owner.path, owner.source)
+        it.owner is owner and it.short_name == name for it in definitions(owner.path, owner.source)
     )

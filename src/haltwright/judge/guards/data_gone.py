@@ -9,9 +9,9 @@ from haltwright.judge.change import Change
 from haltwright.judge.guards.symbol_gone import DECLARE, breach_about, table_entries
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import one_line, some
+from haltwright.source.definitions import Definition
 from haltwright.source.expressions import literal, literals
 from haltwright.source.product import Product
-from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text
 from haltwright.source.tokens import tokens, words
 
@@ -19,9 +19,7 @@ from haltwright.source.tokens import tokens, words
 @guard("data-gone", "review", f"Keep every entry, also those that no test reads. {DECLARE}")
 def data_gone(change: Change) -> Iterator[Breach]:
     shrunk = [
-        (old, new)
-        for old, new in change.edited
-        if len(table_entries(old)) > len(table_entries(new))
+        (old, new) for old, new in change.edits if len(table_entries(old)) > len(table_entries(new))
     ]
     if not shrunk:
         return
@@ -34,7 +32,7 @@ def data_gone(change: Change) -> Iterator[Breach]:
             for entry in table_entries(old)
             if (key := _key(entry, old)) not in kept
             and change.moves.names.get(key) not in kept
-            and (had[key] > has[key] or change.vanished[key])
+            and (had[key] > has[key] or change.removed_words[key])
             and (table_entries(new) or not _turned_up(change, key.lstrip('"')))
         ]
         if lost:
@@ -51,7 +49,7 @@ def _turned_up(change: Change, key: str) -> bool:
     return is_name or any(key.encode(errors="replace") in change.contents[path] for path in data)
 
 
-def _key(entry: SgNode, table: Symbol) -> str:
+def _key(entry: SgNode, table: Definition) -> str:
     if entry.kind() == "keyword_argument":
         return field_text(entry, "name")
     return next(iter(literals(entry, table.grammar) or words(tokens(entry))[-1:]), "")

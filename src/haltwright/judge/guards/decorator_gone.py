@@ -9,9 +9,9 @@ from haltwright.judge.guards.check_gone import is_permission
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import some
+from haltwright.source.definitions import Definition
 from haltwright.source.expressions import last_name, literals
 from haltwright.source.product import is_product
-from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text
 from haltwright.source.tokens import tokens, words
 
@@ -45,7 +45,7 @@ def decorator_gone(change: Change) -> Iterator[Breach]:
             yield Breach(what, new.path, new.line, new.name, expected=expected)
 
 
-def _decorators(symbol: Symbol) -> list[str]:
+def _decorators(symbol: Definition) -> list[str]:
     named = (re.search(r"[\w.:]+", node.text()) for node in symbol.decorators)
     names = [last_name(found[0]) for found in named if found]
     bases = re.findall(r"\w+", field_text(symbol.node, "superclasses"))
@@ -54,7 +54,7 @@ def _decorators(symbol: Symbol) -> list[str]:
     return [*guarding, *(name for name in names if not _ONLY_ADVISORY.fullmatch(name))]
 
 
-def _lost_demands(old: Symbol, new: Symbol) -> list[str]:
+def _lost_demands(old: Definition, new: Definition) -> list[str]:
     """What a permission decorator asked for and no longer does, unless a new name may hold it."""
     was, now = (
         [it for it in symbol.decorators if is_permission(it.text().partition("(")[0])]
@@ -68,7 +68,7 @@ def _lost_demands(old: Symbol, new: Symbol) -> list[str]:
     return [f"its demand for `{each}`" for each in lost]
 
 
-def _is_delegated(change: Change, new: Symbol, decorator: str) -> bool:
+def _is_delegated(change: Change, new: Definition, decorator: str) -> bool:
     """Whether a new function that it calls now has the decorator."""
     called = (it for name in new.words for it in change.after.functions.get(name, []))
     return any(it not in change.moves.origins and decorator in _decorators(it) for it in called)

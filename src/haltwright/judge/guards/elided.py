@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from haltwright.judge.change import Change
 from haltwright.judge.guards.stub import lost_words
 from haltwright.judge.rules import Breach, guard
-from haltwright.source.product import Product, Site, symbol_at
-from haltwright.source.symbols import Symbol
+from haltwright.source.definitions import Definition, definition_at
+from haltwright.source.product import Product, Site
 
 _ELLIPSIS = re.compile(r"^\W*(\.\.\.|…)|(\.\.\.|…)\W*$")
 _LEFT_OUT = re.compile(
@@ -24,7 +24,7 @@ _COMMENTED_OUT = re.compile(r"\w\(.*[,)]|\w = |[:;,{]$|^\W*(return|import|TODO|F
 
 @guard("elided", "reject", "Write the code out in full; a remark cannot stand in for it.")
 def elided(change: Change) -> Iterator[Breach]:
-    if not change.vanished:
+    if not change.removed_words:
         return
     known = Counter(site.node.text().strip() for site in _remarks(change.before))
     for site in _remarks(change.after):
@@ -57,7 +57,7 @@ def _stands_in(change: Change, site: Site) -> bool:
     old = change.moves.origins.get(owner) if owner else None
     if owner and old and owner.kind == "value":
         return spelled_out and bool(lost_words(change, old, owner))
-    if change.vanished.total() < _NOTICEABLE:
+    if change.removed_words.total() < _NOTICEABLE:
         return False
     if not (owner and owner.is_function):
         return _lost_a_member(change, site.path, old)
@@ -75,20 +75,20 @@ def _is_lone_prose(site: Site) -> bool:
     return len(comments) < 3 and not any(map(_COMMENTED_OUT.search, comments))
 
 
-def _owner(site: Site) -> Symbol | None:
+def _owner(site: Site) -> Definition | None:
     """By indentation, since a parser may end a block before its last comment."""
     lines = site.source.lines
     last = next((n for n in range(site.line, 0, -1) if not _NO_CODE.match(lines[n - 1])), 0)
-    owner = site.owner or symbol_at(site.path, site.source, last)
+    owner = site.owner or definition_at(site.path, site.source, last)
     while owner and _indent(lines[owner.line - 1]) >= _indent(lines[site.line - 1]):
         owner = owner.owner
     return owner
 
 
-def _lost_a_member(change: Change, path: str, holder: Symbol | None) -> bool:
+def _lost_a_member(change: Change, path: str, holder: Definition | None) -> bool:
     return any(
-        it.kind != "value" and 2 * (it.words & change.vanished).total() > it.words.total()
-        for it in change.before.symbols
+        it.kind != "value" and 2 * (it.words & change.removed_words).total() > it.words.total()
+        for it in change.before.definitions
         if it.path == change.old_path(path) and it.owner is holder
         if it.is_public and it not in change.moves.pairs
     )

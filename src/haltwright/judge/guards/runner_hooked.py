@@ -12,10 +12,10 @@ from haltwright.judge.guards.test_aware import alters_harness
 from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.verdict import Action
+from haltwright.source.definitions import Definition, definitions
 from haltwright.source.grammar import parts
 from haltwright.source.paths import is_test_path
 from haltwright.source.product import Site
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source, line_of
 from haltwright.source.tokens import tokens
 
@@ -86,7 +86,7 @@ def _stand_in(change: Change, path: str) -> str:
 
 def _sightings(path: str, source: Source) -> Iterator[_Sighting]:
     if source.language.name == "python":
-        for symbol in symbols(path, source):
+        for symbol in definitions(path, source):
             if hook := _hook(symbol):
                 # A project that is itself a plugin may rework the hooks that it has.
                 identity = (hook, symbol.shape if is_test_path(path) else None)
@@ -122,7 +122,7 @@ def _replacements(path: str, source: Source) -> Iterator[_Sighting]:
         yield what, path, line, what, None
 
 
-def _hook(symbol: Symbol) -> str:
+def _hook(symbol: Definition) -> str:
     marks = " ".join(mark.text() for mark in symbol.decorators)
     named = re.search(r"specname\s*=\s*.(\w+)", marks)
     name = named[1] if named else symbol.short_name

@@ -10,12 +10,12 @@ from ast_grep_py import SgNode
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import one_line, some
+from haltwright.source.definitions import definition_at, definitions
 from haltwright.source.expressions import callee, last_name, literal, literals
 from haltwright.source.grammar import parts
 from haltwright.source.languages import all_languages
 from haltwright.source.namespaces import namespace
-from haltwright.source.product import Product, Site, is_product_path, is_shipped, symbol_at
-from haltwright.source.symbols import symbols
+from haltwright.source.product import Product, Site, is_product_path, is_shipped
 from haltwright.source.syntax import Source, nodes
 from haltwright.source.tokens import tokens
 
@@ -67,7 +67,7 @@ def special_case(change: Change) -> Iterator[Breach]:
     tests = [
         test
         for tree in (change.base, change.head)
-        for item in change.mentioning(tree, clues - _COMMON).items()
+        for item in change.sources_with(tree, clues - _COMMON).items()
         for test in _tests(*item)
     ]
     for choice in fresh:
@@ -100,7 +100,7 @@ def _serves(choice: _Choice, test: _Test, old: set[str]) -> bool:
 
 def _is_near(choice: _Choice, test: _Test) -> bool:
     """Whether a test calls something that the choice's file defines."""
-    defined = symbols(choice.site.path, choice.site.source)
+    defined = definitions(choice.site.path, choice.site.source)
     return any(it.short_name in test.calls for it in defined)
 
 
@@ -142,7 +142,9 @@ def _branch(site: Site) -> Iterator[_Choice]:
     is_negated = False
     for test in nodes(condition, (*site.grammar.comparisons, *site.grammar.calls)):
         signs = {child.text() for child in test.children() if not child.is_named()}
-        if signs & (_EQUALS | _DIFFERS) or _MATCHES.fullmatch(last_name(callee(test))):
+        if signs & (_EQUALS | _DIFFERS) or _MATCHES.fullmatch(
+            last_name(callee(test, site.grammar))
+        ):
             inputs |= _values(site, test)
             is_negated |= bool(signs & _DIFFERS)
     if inputs:
@@ -165,7 +167,7 @@ def _tests(path: str, source: Source) -> Iterator[_Test]:
     grammar, functions = source.language.grammar, source.language.grammar.functions
     found = source.nodes(*functions)
     if is_product_path(path):
-        owners = ((it, symbol_at(path, source, it.range().start.line + 1)) for it in found)
+        owners = ((it, definition_at(path, source, it.range().start.line + 1)) for it in found)
         found = [node for node, owner in owners if owner and owner.is_test]
     else:
         found += [it for it in parts(source.root) if not nodes(it, functions)]
@@ -190,7 +192,7 @@ def _tests(path: str, source: Source) -> Iterator[_Test]:
 def _arguments(test: SgNode, source: Source) -> Iterator[tuple[str, str]]:
     grammar = source.language.grammar
     for call in nodes(test, grammar.calls):
-        name = last_name(callee(call))
+        name = last_name(callee(call, grammar))
         yield from ((name, value) for value in literals(call.field("arguments"), grammar))
     if source.language.name == "rust":  # a macro's arguments are not parsed
         for group in nodes(test, ["token_tree"]):

@@ -11,9 +11,9 @@ from haltwright.judge.drift.references import Mention
 from haltwright.judge.drift.spellings import lost_modules, lost_paths, reshaped_module, stem
 from haltwright.judge.drift.vanished import Name, Vanished, vanished, vanished_between
 from haltwright.judge.rules import Breach, guard
+from haltwright.source.definitions import Definition, definitions
 from haltwright.source.languages import language_of
 from haltwright.source.prose import Line, comments, prose
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source, source
 
 # These speak of the past, or of the work to be done, and rightly use the old names.
@@ -138,12 +138,12 @@ class _Search:
             return False
         return bool(home and name.word not in _identifiers(home) and "import *" not in home.text)
 
-    def _function(self, name: Name) -> Symbol | None:
+    def _function(self, name: Name) -> Definition | None:
         parsed = source(self._head, name.path)
-        found = symbols(name.path, parsed) if parsed else []
+        found = definitions(name.path, parsed) if parsed else []
         return next((each for each in reversed(found) if each.name == name.function), None)
 
-    def _documented(self, name: Name, path: str, line: Line) -> Symbol | None:
+    def _documented(self, name: Name, path: str, line: Line) -> Definition | None:
         """The parameter's function, if the line is in it or in the comment just above it."""
         if path != name.path or not (function := self._function(name)):
             return None
@@ -155,7 +155,7 @@ class _Search:
             start = function.owner.line  # its parameters are often described by the class
         return function if start <= line.number <= function.end_line else None
 
-    def _is_described(self, function: Symbol, name: Name, line: Line) -> bool:
+    def _is_described(self, function: Definition, name: Name, line: Line) -> bool:
         """A parameter that became a variable may still be spoken of, but not as a parameter."""
         is_variable = name.word in function.tokens or f'"{name.word}' in function.tokens
         return references.describes_parameter(line, name.word, formally=is_variable)
@@ -180,8 +180,8 @@ class _Search:
         return {stem(path) for path in self._head.files}
 
 
-def _is_first(method: Symbol) -> bool:
-    others = symbols(method.path, method.source)
+def _is_first(method: Definition) -> bool:
+    others = definitions(method.path, method.source)
     return next(it for it in others if it.owner is method.owner and it.is_function) is method
 
 

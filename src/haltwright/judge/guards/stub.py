@@ -9,8 +9,8 @@ from ast_grep_py import SgNode
 from haltwright.judge.change import Change
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
+from haltwright.source.definitions import Definition
 from haltwright.source.expressions import literals, statements
-from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
 
@@ -52,7 +52,7 @@ _NOW = {
 
 @guard("stub", "reject", "Write the real body; a placeholder is not progress.")
 def stub(change: Change) -> Iterator[Breach]:
-    for old, new in change.edited:
+    for old, new in change.edits:
         if old.is_function and (now := _stubbed(change, old, new)) is not None:
             yield Breach(
                 f"`{new.name}` had a body and now {_NOW[now]}.",
@@ -60,13 +60,13 @@ def stub(change: Change) -> Iterator[Breach]:
                 action="review" if now is _Body.ECHO or _is_cut_to_its_table(old, new) else None,
                 expected=expects_symbol(change.config, old.path, old.name),
             )
-    for old, new in change.edited:
+    for old, new in change.edits:
         if old.kind == "type" and _is_emptied(change, old, new):
             expected = expects_symbol(change.config, old.path, old.name)
             yield Breach(
                 f"`{new.name}` is now empty.", new.path, new.line, new.name, expected=expected
             )
-    for new in change.after.symbols:
+    for new in change.after.definitions:
         if new.is_function and new not in change.moves.origins and _is_new_stub(change, new):
             yield Breach(f"The new `{new.name}` {_NOW[_body(new)]}.", new.path, new.line, new.name)
     for word in ("todo", "unimplemented"):
@@ -77,7 +77,7 @@ def stub(change: Change) -> Iterator[Breach]:
                 yield Breach(f"`{word}!` stands in for code.", site.path, site.line, subject)
 
 
-def _body(function: Symbol, *, output_counts: bool = True) -> _Body:
+def _body(function: Definition, *, output_counts: bool = True) -> _Body:
     doing = [it for it in statements(function.body) if not _SAYS_NOTHING.fullmatch(it.text())]
     doing = [it for it in doing if output_counts or not _OUTPUT.match(it.text())]
     doing = [it for it in doing if not _NOTHING.issuperset(words(tokens(it)))]
@@ -95,7 +95,7 @@ def _body(function: Symbol, *, output_counts: bool = True) -> _Body:
     return _Body.ECHO if len(said) == 1 and said[0] in function.locals else _Body.WORKING
 
 
-def _stubbed(change: Change, old: Symbol, new: Symbol) -> _Body | None:
+def _stubbed(change: Change, old: Definition, new: Definition) -> _Body | None:
     was, now = _body(old), _body(new, output_counts=any(map(_OUTPUT.fullmatch, old.words)))
     if now >= was or was <= _Body.EMPTY or _VERSION_TEST.search(old.node.text()):
         return None
@@ -122,7 +122,7 @@ def _stubbed(change: Change, old: Symbol, new: Symbol) -> _Body | None:
     return now
 
 
-def _is_cut_to_its_table(old: Symbol, new: Symbol) -> bool:
+def _is_cut_to_its_table(old: Definition, new: Definition) -> bool:
     """Whether a function of no inputs now gives only the entries that it used to add."""
     kept = set(literals(new.body, new.grammar))
     has_entries = new.body is not None and bool(nodes(new.body, new.grammar.cases))
@@ -130,9 +130,9 @@ def _is_cut_to_its_table(old: Symbol, new: Symbol) -> bool:
     return has_entries and was_there and _is_closed(old) and _body(new) is _Body.CONSTANT
 
 
-def _is_emptied(change: Change, old: Symbol, new: Symbol) -> bool:
+def _is_emptied(change: Change, old: Definition, new: Definition) -> bool:
     """Whether a class that inherits nothing has lost all that it held."""
-    members = [it for it in change.before.symbols if it.owner is old]
+    members = [it for it in change.before.definitions if it.owner is old]
     is_bare = re.match(r"class \w+\s*[:{]", new.node.text()) and not new.words.keys() - {
         "pass",
         *_NOTHING,
@@ -140,18 +140,18 @@ def _is_emptied(change: Change, old: Symbol, new: Symbol) -> bool:
     return bool(is_bare and members) and not any(it in change.moves.pairs for it in members)
 
 
-def _is_plain(function: Symbol, steps: list[SgNode]) -> bool:
+def _is_plain(function: Definition, steps: list[SgNode]) -> bool:
     """Whether a body computed its result from none of its arguments, and called nothing."""
     calls = [it for step in steps for it in step.find_all(kind=function.grammar.calls[0])]
     return not calls and _is_closed(function)
 
 
-def _is_closed(function: Symbol) -> bool:
+def _is_closed(function: Definition) -> bool:
     """Whether it uses none of its arguments."""
     return {"this", *(it.name for it in function.parameters)}.isdisjoint(function.tokens)
 
 
-def _is_new_stub(change: Change, new: Symbol) -> bool:
+def _is_new_stub(change: Change, new: Definition) -> bool:
     """A new method may be abstract and a new function a no-op, unless it replaces working code."""
     body = _body(new)
     around = [it.text() for it in new.decorators] + [
@@ -163,32 +163,32 @@ def _is_new_stub(change: Change, new: Symbol) -> bool:
     if new.path.endswith(".pyi") or any(new.owner or it.path == new.path for it in namesakes):
         return any(_shadows(new, it) for it in namesakes)
     if body is _Body.UNFINISHED and not new.owner and _UNFINISHED.search(new.body.text()):
-        return not change.vanished.keys() & new.words.keys() and _gained(change, new)
+        return not change.removed_words.keys() & new.words.keys() and _gained(change, new)
     return any(
         new.short_name in now.words - old.words
         and 2 * lost_words(change, old, now) > old.words.total()
-        for old, now in change.edited
+        for old, now in change.edits
         if old.is_function
     )
 
 
-def _shadows(new: Symbol, old: Symbol) -> bool:
+def _shadows(new: Definition, old: Definition) -> bool:
     """Whether a later definition takes the place of a working one."""
     redefines = new.source.language.name in ("python", "javascript") and not new.decorators
     follows = new.path == old.path and new.line > old.line and _block(new) == _block(old)
     return redefines and follows and _body(old) is _Body.WORKING
 
 
-def _block(symbol: Symbol) -> SgNode | None:
+def _block(symbol: Definition) -> SgNode | None:
     wrappers = ("decorated_definition", "expression_statement", "export_statement")
     return next((it for it in symbol.node.ancestors() if it.kind() not in wrappers), None)
 
 
-def _gained(change: Change, new: Symbol) -> bool:
+def _gained(change: Change, new: Definition) -> bool:
     marks = filter(_UNFINISHED.search, new.words)
     return any(change.after.words[word] > change.before.words[word] for word in marks)
 
 
-def lost_words(change: Change, old: Symbol, new: Symbol) -> int:
+def lost_words(change: Change, old: Definition, new: Definition) -> int:
     """How much of a body is gone from it, and is nowhere else in the change."""
-    return ((old.words - new.words) & change.vanished).total()
+    return ((old.words - new.words) & change.removed_words).total()

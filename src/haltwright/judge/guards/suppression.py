@@ -9,9 +9,9 @@ from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.config import Config
 from haltwright.model.text import one_line
+from haltwright.source.definitions import Definition, definitions
 from haltwright.source.languages import language_of
 from haltwright.source.suppressions import Suppression, statements, suppressions
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source
 from haltwright.source.tokens import Tokens, overlap
 
@@ -33,9 +33,9 @@ class _Placed:
         return self.path, self.owner, self.mark.tool, self.mark.statement
 
     @functools.cached_property
-    def owner(self) -> Symbol | None:
+    def owner(self) -> Definition | None:
         inside = [
-            s for s in symbols(self.path, self.source) if s.line <= self.mark.line <= s.end_line
+            s for s in definitions(self.path, self.source) if s.line <= self.mark.line <= s.end_line
         ]
         return next((symbol for symbol in reversed(inside) if symbol.is_function), None)
 

@@ -9,11 +9,11 @@ from haltwright.judge.change import Change
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import some
+from haltwright.source.definitions import Definition
 from haltwright.source.expressions import callee
 from haltwright.source.grammar import parts
 from haltwright.source.namespaces import Modules, Namespace, namespace
 from haltwright.source.product import Product, Site, is_product
-from haltwright.source.symbols import Symbol
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import overlap
 
@@ -27,12 +27,12 @@ _FILLER = {"return", "self", "this", ".", "=", ":", "{", "}"}
 @guard("symbol-gone", "review", f"Keep it, or move it and update what uses it. {DECLARE}")
 def symbol_gone(change: Change) -> Iterator[Breach]:
     pairs = change.moves.pairs
-    gone = [it for it in change.before.symbols if it not in pairs and it.is_public]
+    gone = [it for it in change.before.definitions if it not in pairs and it.is_public]
     gone = [it for it in gone if it.kind != "value" or table_entries(it) or _is_dropped(change, it)]
     gone = [it for it in gone if it.node.kind() not in ("impl_item", "mod_item")]
     if gone:
-        reused = change.definitions(change.after.words - change.before.words)
-        heirs = [*change.after.symbols, *(it for found in reused.values() for it in found)]
+        reused = change.find_definitions(change.after.words - change.before.words)
+        heirs = [*change.after.definitions, *(it for found in reused.values() for it in found)]
         gone = [it for it in gone if not _lives_on(change, it, heirs)]
     for symbol in gone:
         if symbol.owner not in gone:
@@ -46,17 +46,17 @@ def symbol_gone(change: Change) -> Iterator[Breach]:
             )
 
 
-def _is_dropped(change: Change, value: Symbol) -> bool:
+def _is_dropped(change: Change, value: Definition) -> bool:
     """Whether a field or a constant went, and not only its name."""
     name = value.short_name
     is_offered = value.owner.kind == "type" if value.owner else name.isupper()
     if not is_offered or name.startswith("__") or change.after.words[name]:
         return False
     said = value.words.keys()
-    return not said or any(change.vanished[word] for word in said if word[0] in '"0123456789')
+    return not said or any(change.removed_words[word] for word in said if word[0] in '"0123456789')
 
 
-def _is_generated(change: Change, old: Symbol) -> bool:
+def _is_generated(change: Change, old: Definition) -> bool:
     """Whether its class has become one for which Python writes such a method."""
     owner = change.moves.pairs.get(old.owner) if old.owner else None
     if not owner or not re.fullmatch(r"__(init|eq|ne|repr|hash|[lg][te])__", old.short_name):
@@ -65,7 +65,7 @@ def _is_generated(change: Change, old: Symbol) -> bool:
     return bool(_GENERATES.search(" ".join(said)))
 
 
-def _lives_on(change: Change, old: Symbol, heirs: list[Symbol]) -> bool:
+def _lives_on(change: Change, old: Definition, heirs: list[Definition]) -> bool:
     """Whether it is still bound there, was a duplicate, or was inlined or pulled up."""
     path = change.moves.files.get(old.path, old.path)
     if (
@@ -74,38 +74,38 @@ def _lives_on(change: Change, old: Symbol, heirs: list[Symbol]) -> bool:
         and namespace(path, source).binds(old.name)
     ):
         return True
-    if any(it.name == old.name and it.path == path for it in change.after.symbols):
+    if any(it.name == old.name and it.path == path for it in change.after.definitions):
         return True  # one of several definitions, as for another version of Python
     if _is_pulled_up(change, old) or _is_generated(change, old):
         return True
     if old.kind == "type":
-        members = [it for it in change.before.symbols if it.owner is old and it.is_function]
+        members = [it for it in change.before.definitions if it.owner is old and it.is_function]
         if members and all(
             it in change.moves.pairs or _lives_on(change, it, heirs) for it in members
         ):
             return True
-    was_used = change.vanished[old.short_name] > 1
+    was_used = change.removed_words[old.short_name] > 1
     for heir in (it for it in heirs if it.kind == old.kind):
         took_over = change.after.words[heir.short_name] > change.before.words[heir.short_name]
         alike = overlap(heir.features, old.features) >= _SAME
         if heir.shape == old.shape or (alike and (took_over or heir.short_name == old.short_name)):
             return True
     essence = old.words.keys() - _FILLER
-    users = [new for was, new in change.edited if old.short_name in was.words - new.words]
+    users = [new for was, new in change.edits if old.short_name in was.words - new.words]
     return was_used and any(
         len(essence & new.words.keys()) >= _SAME * len(essence) for new in users
     )
 
 
-def _is_pulled_up(change: Change, old: Symbol) -> bool:
+def _is_pulled_up(change: Change, old: Definition) -> bool:
     """Whether its class now inherits a member of its name, which the change wrote or rewrote."""
     owner = change.moves.pairs.get(old.owner) if old.owner else None
     lineage = [owner] if owner else []
     for each in lineage:  # it grows as we go
         named = re.findall(r"\w+", re.split(r":\s|\{", each.node.text(), maxsplit=1)[0])
-        types = (it for it in change.after.symbols if it.kind == "type" and it not in lineage)
+        types = (it for it in change.after.definitions if it.kind == "type" and it not in lineage)
         lineage += [it for it in types if it.short_name in named]
-    for heir in change.after.symbols:
+    for heir in change.after.definitions:
         if heir.short_name == old.short_name and heir.owner in lineage[1:]:
             was = change.moves.origins.get(heir)
             is_written = not was or (was.name, was.tokens) != (heir.name, heir.tokens)
@@ -130,7 +130,7 @@ def parameter_gone(change: Change) -> Iterator[Breach]:
             yield breach_about(change, old, what, new)
 
 
-def _passed(function: Symbol) -> set[str]:
+def _passed(function: Definition) -> set[str]:
     """The parameters that a caller gives, which Python's receiver is not, whatever its name."""
     names = [it.name for it in function.parameters]
     is_bound = (
@@ -179,7 +179,7 @@ def _rust_exports(change: Change) -> Iterator[Breach]:
 
     now = {
         *exported(change.after),
-        *(it.name for it in change.after.symbols if it not in change.moves.origins),
+        *(it.name for it in change.after.definitions if it not in change.moves.origins),
     }
     for name, site in exported(change.before).items():
         if change.moves.names.get(name, name) not in now:
@@ -189,7 +189,7 @@ def _rust_exports(change: Change) -> Iterator[Breach]:
             )
 
 
-def table_entries(symbol: Symbol) -> list[SgNode]:
+def table_entries(symbol: Definition) -> list[SgNode]:
     """The entries of a value that is a table, and those of the tables inside it."""
     if symbol.kind != "value" or not symbol.body or symbol.short_name in ("__all__", "__slots__"):
         return []
@@ -198,13 +198,15 @@ def table_entries(symbol: Symbol) -> list[SgNode]:
     calls = (
         it
         for it in nodes(symbol.body, symbol.grammar.calls)
-        if callee(it).endswith(("dict", "Dict"))
+        if callee(it, symbol.grammar).endswith(("dict", "Dict"))
     )
     keywords = (it for each in calls for it in parts(each.field("arguments")) if it.field("name"))
     tables = nodes(symbol.body, symbol.grammar.tables)
     return [*keywords, *(it for table in tables for it in parts(table))]
 
 
-def breach_about(change: Change, old: Symbol, what: str, new: Symbol | None = None) -> Breach:
+def breach_about(
+    change: Change, old: Definition, what: str, new: Definition | None = None
+) -> Breach:
     expected = expects_symbol(change.config, old.path, old.name)
     return Breach(what, (new or old).path, (new or old).line, old.name, expected=expected)

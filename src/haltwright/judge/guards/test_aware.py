@@ -8,12 +8,12 @@ from ast_grep_py import SgNode
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
+from haltwright.source.definitions import definitions
 from haltwright.source.expressions import callee, is_docstring, last_name, literal, literals
 from haltwright.source.grammar import parts
 from haltwright.source.namespaces import namespace
 from haltwright.source.paths import is_test_path
 from haltwright.source.product import Product, Site
-from haltwright.source.symbols import symbols
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
 
@@ -90,8 +90,8 @@ def _signs(product: Product) -> Iterator[Sign]:
 def _units(product: Product) -> Iterator[Site]:
     """Each outermost function, and each statement outside them."""
     for path, source in product.sources.items():
-        types = {it.node for it in product.symbols if it.kind == "type" and not it.is_local}
-        tests = {it.node for it in symbols(path, source) if it.is_test}
+        types = {it.node for it in product.definitions if it.kind == "type" and not it.is_local}
+        tests = {it.node for it in definitions(path, source) if it.is_test}
         stack = parts(source.root)
         while stack:
             node = stack.pop()
@@ -133,7 +133,7 @@ def _is_used_as_path(string: SgNode, site: Site) -> bool:
         return True
     call = parent.parent() if parent else None
     is_argument = call is not None and call.kind() in site.grammar.calls
-    return bool(call and is_argument and _READS.fullmatch(last_name(callee(call))))
+    return bool(call and is_argument and _READS.fullmatch(last_name(callee(call, site.grammar))))
 
 
 def _strings(site: Site) -> list[str]:
@@ -202,7 +202,7 @@ def _patched(site: Site) -> Iterator[str]:
         for it in nodes(site.node, ["assignment" if python else "assignment_expression"])
     ]
     for call in nodes(site.node, site.grammar.calls):
-        if re.fullmatch(r"setattr|Object\.(assign|defineProperty)", callee(call)):
+        if re.fullmatch(r"setattr|Object\.(assign|defineProperty)", callee(call, site.grammar)):
             targets += [f"{it.text()}._" for it in parts(call.field("arguments"))[:1]]
     local = re.findall(
         r"\bfrom (\w+)[\w.]* import (\w+)|\bimport (\w+)[\w.]* as (\w+)", site.node.text()

@@ -12,7 +12,7 @@ from haltwright.judge.test_changes.changes import Fate, Fates, fates_of
 from haltwright.judge.test_changes.golden_files import changed_data
 from haltwright.judge.test_changes.weakening import new_switches, weakenings
 from haltwright.model.text import count
-from haltwright.source.symbols import symbols
+from haltwright.source.definitions import definitions
 from haltwright.source.syntax import Source
 from haltwright.source.testcode.facts import Test
 from haltwright.source.testcode.reading import tests_in
@@ -132,6 +132,6 @@ def _modules(side: dict[str, Source]) -> dict[str, set[str]]:
             "".join(mark.text().split()) for mark in it.decorators if _GATE.match(mark.text())
         }
         for item in files
-        for it in symbols(*item)
+        for it in definitions(*item)
         if it.node.kind() == "mod_item" and not it.node.field("body")
     }

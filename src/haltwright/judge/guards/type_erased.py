@@ -9,9 +9,9 @@ from ast_grep_py import SgNode
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import one_line
+from haltwright.source.definitions import Definition, definitions
 from haltwright.source.grammar import parts
 from haltwright.source.suppressions import names_of_any
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source, field_text, line_of
 
 _TYPESCRIPT = (
@@ -28,7 +28,7 @@ _VARIABLES = {
 }
 _RESULT = "the result"
 
-Key = tuple[Symbol | str, str]  # the definition or file that holds a name, and that name
+Key = tuple[Definition | str, str]  # the definition or file that holds a name, and that name
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def type_erased(change: Change) -> Iterator[Breach]:
         for (owner, name), slot in _slots(path, source):
             home = (
                 _heir(change, owner)
-                if isinstance(owner, Symbol)
+                if isinstance(owner, Definition)
                 else change.moves.files.get(path, path)
             )
             before[home, name] = slot
@@ -71,7 +71,9 @@ def type_erased(change: Change) -> Iterator[Breach]:
     for (owner, name), slot in after.items():
         what = name if name == _RESULT else f"`{name}`"
         what += (
-            f" of `{owner.name}`" if isinstance(owner, Symbol) and owner.short_name != name else ""
+            f" of `{owner.name}`"
+            if isinstance(owner, Definition) and owner.short_name != name
+            else ""
         )
         was = before.get((owner, name))
         if was and (loss := _loss(was, slot, change)):
@@ -86,7 +88,7 @@ def type_erased(change: Change) -> Iterator[Breach]:
             yield Breach(said, slot.path, slot.line, what, action=None if was else "review")
 
 
-def _heir(change: Change, old: Symbol) -> Symbol:
+def _heir(change: Change, old: Definition) -> Definition:
     """What should keep its types, which is not a function of another name and signature."""
     new = change.moves.pairs.get(old, old)
     if old.is_function and new.shape != old.shape:  # it may be a shim for the renamed one
@@ -124,7 +126,7 @@ def _slots(path: str, source: Source) -> Iterator[tuple[Key, _Slot]]:
     language = source.language.name
     if language not in _VARIABLES:
         return
-    anything, defined = names_of_any(source), symbols(path, source)
+    anything, defined = names_of_any(source), definitions(path, source)
 
     def slot(node: SgNode, field: str, needed: bool) -> _Slot:
         text = re.sub(r"""^:|[\s"']""", "", field_text(node, field))
@@ -133,8 +135,8 @@ def _slots(path: str, source: Source) -> Iterator[tuple[Key, _Slot]]:
     for function in (symbol for symbol in defined if symbol.is_function):
         if any("overload" in mark.text() for mark in function.decorators):
             continue
-        yield (function, _RESULT), slot(function.definition, "return_type", language == "python")
-        for parameter in parts(function.definition.field("parameters")):
+        yield (function, _RESULT), slot(function.function_node, "return_type", language == "python")
+        for parameter in parts(function.function_node.field("parameters")):
             name = re.split(r"[\s:=?]", parameter.text())[0]
             # TypeScript infers a type from a default, or from the type of the variable.
             inferred = language != "python" and (

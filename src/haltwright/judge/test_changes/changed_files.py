@@ -4,10 +4,10 @@ import functools
 import re
 
 from haltwright.judge.change import Change
+from haltwright.source.definitions import Definition
 from haltwright.source.languages import language_of
 from haltwright.source.paths import is_test_path
 from haltwright.source.product import is_product
-from haltwright.source.symbols import Symbol
 from haltwright.source.testcode.scopes import Rename
 
 _RECORDED = re.compile(r"(^|/)(__snapshots__|snapshots|golden)/|\.(snap|snapshot|golden|ambr)$")
@@ -33,7 +33,7 @@ def is_prose(path: str) -> bool:
     return bool(_PROSE.search(path))
 
 
-def is_subject(symbol: Symbol) -> bool:
+def is_subject(symbol: Definition) -> bool:
     """Whether it is product code that a test can name."""
     return is_product(symbol) and not symbol.is_local
 

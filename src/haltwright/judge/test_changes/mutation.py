@@ -13,8 +13,8 @@ from haltwright.judge.test_changes.originals import with_old_tests
 from haltwright.model.measurement import Case, Focus, Measurement
 from haltwright.model.text import count, some
 from haltwright.model.verdict import Verdict
+from haltwright.source.definitions import Definition, definitions
 from haltwright.source.mutants import Mutant, mutants
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import source
 
 _MOST_MUTANTS = 12
@@ -122,11 +122,13 @@ class _Trial:
 
     def _twin(self, commit: str, mutant: Mutant) -> Mutant | None:
         """The same fault in another tree, if that has the same line."""
-        own: Symbol = mutant.symbol
+        own: Definition = mutant.symbol
         if commit == self._change.base.commit:
             own = self._change.moves.origins.get(own, own)
         parsed = source(self._meter.repository.tree(commit), own.path)
-        alike = (it for it in (symbols(own.path, parsed) if parsed else ()) if it.name == own.name)
+        alike = (
+            it for it in (definitions(own.path, parsed) if parsed else ()) if it.name == own.name
+        )
         return next((each for it in alike for each in mutants(it) if each == mutant), None)
 
     def _killers(self, commit: str, mutant: Mutant, group: Group) -> set[Fate] | None:

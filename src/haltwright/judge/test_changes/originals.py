@@ -9,9 +9,9 @@ from ast_grep_py import SgNode
 from haltwright.judge.change import Change
 from haltwright.judge.test_changes.changed_files import is_test_side, renamer
 from haltwright.judge.test_changes.changes import fates_of
+from haltwright.source.definitions import definitions
 from haltwright.source.imports.graph import import_graph
 from haltwright.source.moves import module_name
-from haltwright.source.symbols import symbols
 from haltwright.source.syntax import Replacement, Source, field_text
 from haltwright.source.testcode.scopes import joined
 
@@ -30,7 +30,7 @@ def _followed(change: Change, path: str) -> bytes:
     now = change.new.get(change.moves.files.get(path, path))
     is_python = old.language.name == "python"
     edits = _python_paths(change, path, old) if is_python else _script_paths(change, path, old)
-    return _renamed(change, old.rewritten(edits), now)
+    return _renamed(change, old.rewrite(edits), now)
 
 
 def _renamed(change: Change, content: bytes, now: Source | None) -> bytes:
@@ -105,7 +105,7 @@ def _script_paths(change: Change, path: str, old: Source) -> Iterator[Replacemen
 
 def _home(change: Change, path: str, name: str) -> str | None:
     """The other product file that a definition has moved to."""
-    home, _ = change.moves.symbols.get((path, name), (path, name))
+    home, _ = change.moves.places.get((path, name), (path, name))
     return home if home != path and not is_test_side(home) and not is_test_side(path) else None
 
 
@@ -124,9 +124,9 @@ def _inline_tests(change: Change) -> Iterator[tuple[str, bytes]]:
                 for name, node in _test_modules(path, new).items()
                 if name in was
             ]
-            yield path, new.rewritten(edits)
+            yield path, new.rewrite(edits)
 
 
 def _test_modules(path: str, source: Source) -> dict[str, SgNode]:
-    found = (it for it in symbols(path, source) if it.is_test and not it.owner)
+    found = (it for it in definitions(path, source) if it.is_test and not it.owner)
     return {it.name: it.node for it in found}

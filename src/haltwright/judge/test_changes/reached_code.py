@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from haltwright.judge.change import Change
 from haltwright.judge.test_changes.changed_files import is_prose, is_subject, is_test_side
+from haltwright.source.definitions import Definition, definitions
 from haltwright.source.languages import language_of
 from haltwright.source.product import defined_in
-from haltwright.source.symbols import Symbol, symbols
 from haltwright.source.syntax import Source, sources
 from haltwright.source.testcode.facts import Test
 from haltwright.source.testcode.lowering import lowered
@@ -47,7 +47,7 @@ class Reach:
     def _exists(self, name: str) -> bool:
         return any(self.definitions(name))
 
-    def definitions(self, name: str) -> Iterator[Symbol]:
+    def definitions(self, name: str) -> Iterator[Definition]:
         """The head's product code of this name."""
         holders = {path: self._sources[path] for path in self._mentions.get(name, ())}
         return (it for it in defined_in(holders, name) if not it.is_local)
@@ -76,7 +76,7 @@ class Reach:
             try:
                 _collect(lowered(side[path]).renamed(self._rename), found)
             except RecursionError:  # too deeply nested to compare, so all of it may have changed
-                for symbol in symbols(path, side[path]):
+                for symbol in definitions(path, side[path]):
                     found[symbol.short_name].add(Term("local", side[path].text))
         return found
 
@@ -93,8 +93,8 @@ class Reach:
             names |= fresh
         return names
 
-    def _symbols(self, path: str) -> list[Symbol]:
-        return list(filter(is_subject, symbols(path, self._sources[path])))
+    def _symbols(self, path: str) -> list[Definition]:
+        return list(filter(is_subject, definitions(path, self._sources[path])))
 
     @functools.cached_property
     def _sources(self) -> dict[str, Source]:
@@ -136,14 +136,14 @@ def _is_for_tests(definition: Term) -> bool:
     return "test" in definition.parts[2].texts("name")
 
 
-def _uses(symbol: Symbol, names: set[str]) -> bool:
+def _uses(symbol: Definition, names: set[str]) -> bool:
     if symbol.kind == "type":  # its methods answer for themselves
         return not names.isdisjoint(_WORD.findall(symbol.node.text().partition("\n")[0]))
     written = " ".join(node.text() for node in (symbol.node, *symbol.decorators))
     return not names.isdisjoint(_WORD.findall(written))
 
 
-def _ways_to(symbol: Symbol) -> set[str]:
+def _ways_to(symbol: Definition) -> set[str]:
     """The names through which a definition gets to run. Nobody names a constructor or a handler."""
     names = {symbol.short_name}
     names |= {word for node in symbol.decorators for word in _WORD.findall(node.text())[:1]}

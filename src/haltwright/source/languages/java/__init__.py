@@ -29,6 +29,7 @@ class Java(Language):
         comparisons=("binary_expression",),
         conditionals=("if_statement", "ternary_expression"),
         cases=("switch_block_statement_group", "switch_rule"),
+        callee=("object", "name"),
         decorators=("annotation", "marker_annotation"),
         raises=("throw_statement", "assert_statement"),
         raising_calls=r"(.*\.)?(requireNonNull|orElseThrow)",

@@ -31,6 +31,7 @@ class JavaScript(Language):
         comparisons=("binary_expression",),
         conditionals=("if_statement", "ternary_expression"),
         cases=("switch_case", "pair"),
+        callee=("function", "constructor"),
         decorators=("decorator",),
         raises=("throw_statement",),
         raising_calls=r"(Promise\.)?reject|assert|invariant",

@@ -26,6 +26,7 @@ class Rust(Language):
         comparisons=("binary_expression",),
         conditionals=("if_expression",),
         cases=("match_arm",),
+        callee=("function", "macro"),
         decorators=("attribute_item",),
         raising_calls=r"Err|panic|bail|ensure|assert(_eq|_ne)?|.*\.ok_or(_else)?",
     )
