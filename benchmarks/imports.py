@@ -32,7 +32,7 @@ print(json.dumps([[a, b] for a in graph.modules for b in imported(a)]))
 
 def ours(folder: Path, under: str) -> Edges:
     """Without names in strings, which the other tools do not follow."""
-    repository = Repository.around(folder)
+    repository = Repository.discover(folder)
     edges = import_graph(repository.tree(repository.require("HEAD"))).edges
     return {(e.path, e.target) for e in edges if e.kind != "mention" and e.path.startswith(under)}
 

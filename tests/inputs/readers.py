@@ -20,7 +20,7 @@ from haltwright.source.documents import parse_toml
 from haltwright.source.openapi import differences
 from haltwright.source.openapi.documents import Documents
 from haltwright.source.openapi.meaning import Meaning
-from haltwright.system.text import decode, legible
+from haltwright.system.text import decode_document, to_text
 
 TASKS = """\
     # Tidy the café
@@ -155,9 +155,9 @@ REPLY = {"verdict": "revise", "findings": [{"path": "café.py", "line": 3}], "us
 def _plan(name, **options):
     def read(data):
         plan = plans.read(data, name, **options)
-        ticked = plans.marked(data, name, done=[task.id for task in plan.tasks], **options)
+        ticked = plans.mark_tasks(data, name, done=[task.id for task in plan.tasks], **options)
         plans.read(ticked, name, **options)
-        tasks = [task.but(line=0, section=0, text="").model_dump_json() for task in plan.tasks]
+        tasks = [task.replace(line=0, section=0, text="").model_dump_json() for task in plan.tasks]
         return tasks, [[unit.id for unit in wave] for wave in waves(plan.tasks)]
 
     return read
@@ -203,11 +203,11 @@ def _report(name):
 
 
 def _config(data):
-    return Config.parse(parse_toml(decode(data, "config"), "config")).model_dump_json()
+    return Config.parse(parse_toml(decode_document(data, "config"), "config")).model_dump_json()
 
 
 def _reply(data):
-    reply, problem = read_reply(legible(data))
+    reply, problem = read_reply(to_text(data))
     return reply.model_dump_json() if reply else problem
 
 
@@ -221,7 +221,7 @@ READERS = {
         ("tasks.md", TASKS, _plan("tasks.md")),
         ("roadmap.md", ROADMAP, _plan("roadmap.md", phases=True)),
         ("prd.json", STORIES, _plan("prd.json")),
-        ("handoff.txt", HANDOFF, lambda data: handoff.read(decode(data, "handoff"))),
+        ("handoff.txt", HANDOFF, lambda data: handoff.read(decode_document(data, "handoff"))),
         ("haltwright.toml", CONFIG, _config),
         ("fleet.toml", FLEET, _saved("fleet.toml", _fleet)),
         (

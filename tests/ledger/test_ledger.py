@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from haltwright.campaign.lifecycle.resume import restore_branch
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Answered, Started
@@ -26,8 +26,8 @@ class LedgerMachine(RuleBasedStateMachine):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
         self.project = Project(Path(self.folder.name)).create({"a": ""})
-        self.repository = Repository.around(self.project.path)
-        self.places = Places(self.repository, "machine")
+        self.repository = Repository.discover(self.project.path)
+        self.locations = Locations(self.repository, "machine")
         self.head = self.repository.require("HEAD")
         empty = {key: {} for key in ("config", "written", "metrics", "uncollected", "seconds")}
         self.events = [
@@ -35,7 +35,7 @@ class LedgerMachine(RuleBasedStateMachine):
                 **empty, base=self.head, base_branch=None, directory="", leftovers=(), canary=False
             )
         ]
-        self.ledger = Ledger(self.places)
+        self.ledger = Ledger(self.locations)
         self.ledger.append(self.events[0], keep=self.head, branch=(None, self.head))
 
     @rule(text=st.text())
@@ -55,12 +55,12 @@ class LedgerMachine(RuleBasedStateMachine):
         )
         self.head = commit
         if crash:
-            self.ledger = Ledger(self.places)
+            self.ledger = Ledger(self.locations)
             assert restore_branch(self.ledger, State(self.ledger.read())) is None
 
     @rule()
     def a_stale_writer_is_refused(self):
-        stale = Ledger(self.places)
+        stale = Ledger(self.locations)
         self.answer("first")
         with pytest.raises(HaltwrightError):
             stale.append(Answered(note="second"))
@@ -71,8 +71,8 @@ class LedgerMachine(RuleBasedStateMachine):
 
     @invariant()
     def reads_back(self):
-        assert [entry.event for entry in Ledger(self.places).read()] == self.events
-        assert self.repository.resolve(self.places.branch_ref) == self.head
+        assert [entry.event for entry in Ledger(self.locations).read()] == self.events
+        assert self.repository.resolve(self.locations.branch_ref) == self.head
 
     def teardown(self):
         self.folder.cleanup()

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from haltwright.model.forge_text import code_span, commit_message, inert_line
+from haltwright.model.forge_text import code_span, commit_message, sanitize_line
 from tests.support.campaigns import CAMPAIGNS
 
 ORDERS = [
@@ -47,7 +47,7 @@ def test_an_order_is_inert_wherever_it_stands(order):
     assert_inert(commit_message(order))
     assert_inert(commit_message("Tidy", order))
     assert_inert(commit_message(f"{'Tidy ' * 20}\n\n{order}"))
-    assert_inert(inert_line(order, 120))
+    assert_inert(sanitize_line(order, 120))
     assert_inert(code_span(order, 120))
 
 

@@ -103,7 +103,7 @@ def test_stories_are_read_by_priority_and_ticked_in_place():
        "dependsOn": ["US-1"], "passes":false},
       {"id": "US-1", "title": "a", "priority": 1, "passes" : false}]}"""
     assert outline(read(text, "prd.json")) == "US-1 US-2<US-1"
-    ticked = plans.marked(text.encode(), "prd.json", done=["US-2"]).decode()
+    ticked = plans.mark_tasks(text.encode(), "prd.json", done=["US-2"]).decode()
     assert ticked == text.replace('"passes":false', '"passes":true')
 
 
@@ -236,11 +236,11 @@ def test_ticking_changes_one_character_and_annotating_can_be_undone(boxes, end, 
     before = plans.read(data, "p.md").tasks
     assert len(before) == len(boxes)
     for each in (each for each in before if not each.done):
-        ticked = plans.marked(data, "p.md", done=[each.id])
+        ticked = plans.mark_tasks(data, "p.md", done=[each.id])
         assert sum(a != b for a, b in zip(data, ticked, strict=True)) == 1
         done = {t.id for t in plans.read(ticked, "p.md").tasks if t.done}
         assert done == {each.id, *(t.id for t in before if t.done)}
-        noted = plans.marked(data, "p.md", failed={each.id: ("reverted", "a\n- [x] <b>")})
+        noted = plans.mark_tasks(data, "p.md", failed={each.id: ("reverted", "a\n- [x] <b>")})
         assert noted != data
         assert plans.read(noted, "p.md").tasks == before
-        assert plans.marked(noted, "p.md", done=[each.id]) == ticked
+        assert plans.mark_tasks(noted, "p.md", done=[each.id]) == ticked

@@ -3,8 +3,8 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from haltwright.model.phase import PhaseScope
-from haltwright.plans.panel_selection import seated
+from haltwright.model.events.phases import PhaseScope
+from haltwright.plans.panel_selection import select_panel
 from haltwright.plans.phase_documents import scope_document
 from haltwright.plans.roadmap import Roadmap
 from haltwright.system.repository import Repository
@@ -49,7 +49,7 @@ SEATS = [
 @pytest.fixture(scope="module")
 def tree_with(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("reading")).create(CODE)
-    repository = Repository.around(project.path)
+    repository = Repository.discover(project.path)
     base = repository.require("HEAD")
     return lambda files: repository.tree(
         repository.write(base, {path: text.encode() for path, text in files.items()})
@@ -59,7 +59,7 @@ def tree_with(tmp_path_factory):
 @pytest.mark.parametrize(("text", "files", "expected"), SEATS)
 def test_seats_follow_from_text_paths_and_imports(tree_with, text, files, expected):
     scope = PhaseScope(title="", text=text, files=files.split(), acceptance=["ok"])
-    scope = seated(scope, tree_with({}), pentester=False)
+    scope = select_panel(scope, tree_with({}), pentester=False)
     assert "".join(seat[0] for seat in scope.seats) + "!" * bool(scope.sensitive) == f"a{expected}"
 
 
@@ -88,7 +88,7 @@ def test_which_item_a_handoff_is_about(tree_with, plan, files, done):
 def test_boxes_that_touch_are_ticked_together(tree_with, done, boxes):
     plan = "- [{}] Greet\r\n- [{}] Count\r\n\r\n- [{}] Draw\r\n"
     roadmap = Roadmap(tree_with({"PLAN.md": plan.format(*"   ")}), "PLAN.md")
-    assert roadmap.ticked(set(done)).decode() == plan.format(*boxes)
+    assert roadmap.tick(set(done)).decode() == plan.format(*boxes)
 
 
 def test_an_agents_words_stay_text():

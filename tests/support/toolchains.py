@@ -27,7 +27,7 @@ def measured(project, run, seed=None, **keys):
     """One check's whole result on HEAD, of which the commands show only a summary."""
     config = Config.parse({"checks": {"it": {"run": run, **keys}}})
     with mock.patch.dict(os.environ, project.env, clear=True):
-        repository = Repository.around(project.path)
+        repository = Repository.discover(project.path)
         with Workspace(repository, config) as workspace:
             result = Meter(workspace).run(repository.require("HEAD"), "it", seed=seed)
     print(result.log)

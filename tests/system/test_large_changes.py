@@ -58,7 +58,7 @@ def test_rewriting_starts_no_process_for_each_file(project):
 
 
 def test_a_missing_object_does_not_shift_later_answers(project):
-    repository = Repository.around(project.create({"a": "a"}).path)
+    repository = Repository.discover(project.create({"a": "a"}).path)
     contents = [b"", b"two\nlines\n", b"\0\r\n" * 100_000]
     blobs = repository.write_blobs(contents)
     with pytest.raises(HaltwrightError, match="git has no object"):

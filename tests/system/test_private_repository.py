@@ -89,7 +89,7 @@ def test_git_answers_in_a_worktree_as_in_the_checkout(project, init, clone):
     user = Project(project.base, "clone ü")
     user.git("config", "user.name", 'A "quoted" \\ name; # ü')
     user.write({".git/info/exclude": "*.tmp", ".git/info/attributes": "*.txt text"})
-    worktree = Worktree(Repository.around(user.path), project.base / "0", 0)
+    worktree = Worktree(Repository.discover(user.path), project.base / "0", 0)
     worktree.reset(head)
     ours, theirs = (
         subprocess.check_output(READS, shell=True, cwd=folder, env=project.env, text=True)

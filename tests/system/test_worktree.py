@@ -32,7 +32,7 @@ def listing(folder):
 @pytest.mark.parametrize("edit", EDITS)
 def test_a_snapshot_is_what_git_would_add_and_a_reset_leaves_only_the_commit(project, edit):
     base = project.create(FILES).git("rev-parse", "HEAD")
-    repository, clean = Repository.around(project.path), listing(project.path)
+    repository, clean = Repository.discover(project.path), listing(project.path)
     reused, fresh = (Worktree(repository, project.base / str(n), n) for n in (0, 1))
     env = project.env | {"EMAIL": "tests@localhost"}
 
@@ -54,7 +54,7 @@ def test_a_snapshot_is_what_git_would_add_and_a_reset_leaves_only_the_commit(pro
 def test_bytecode_outlives_a_reset_but_never_its_source(project):
     project.create({"pkg/a.py": "VALUE = 0", "steady.py": "", "old/b.py": ""})
     commits = [project.commit({"pkg/a.py": f"VALUE = {n}"}) for n in range(1, 10)]
-    worktree = Worktree(Repository.around(project.path), project.base / "0", 0)
+    worktree = Worktree(Repository.discover(project.path), project.base / "0", 0)
     show = [sys.executable, "-S", "-c", "import old.b, pkg.a, steady; print(pkg.a.VALUE)"]
     for number, commit in enumerate(commits, 1):  # several edits of one size within a second
         worktree.reset(commit)

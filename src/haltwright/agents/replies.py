@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from haltwright.model.config.campaign import explain
+from haltwright.model.config.campaign import describe_errors
 from haltwright.model.reply import Reply
 
 _SEARCHED = 2**20  # a reply is at the end, and an agent may print without limit
@@ -20,7 +20,7 @@ def read_reply(text: str) -> tuple[Reply | None, str]:
     try:
         return None if found is None else Reply.model_validate(found), ""
     except ValidationError as error:
-        return None, f"its reply is malformed: {explain(error)}"
+        return None, f"its reply is malformed: {describe_errors(error)}"
 
 
 def stated_cost(text: str) -> float | None:

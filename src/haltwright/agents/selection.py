@@ -30,12 +30,12 @@ def _with_default_model(config: Config, role: str) -> AgentConfig | None:
         return agent
     cheap, strong = session_class(agent.use).default_models
     if role in BUILDING_SEATS:
-        return agent.but(model=agent.model or cheap)
+        return agent.replace(model=agent.model or cheap)
     # A reviewer does not inherit a cheap model from the builder.
     is_chosen = any(config.agents[seat].model for seat in config.agents.keys() & {role, "reviewer"})
     if strong and not is_chosen and _CHEAP.search(agent.model):
-        return agent.but(model=strong)
-    return agent.but(model=agent.model or strong)
+        return agent.replace(model=strong)
+    return agent.replace(model=agent.model or strong)
 
 
 def _second_opinion(config: Config) -> AgentConfig | None:
@@ -57,7 +57,7 @@ def escalate(config: Config, builder: AgentConfig) -> AgentConfig:
     if reviewer.use:
         return reviewer
     # A reviewer's command may only know how to review, so only its model is passed on.
-    return builder.but(model=reviewer.model or builder.model) if builder.run else builder
+    return builder.replace(model=reviewer.model or builder.model) if builder.run else builder
 
 
 def weak_reviewer_warnings(config: Config) -> Iterator[str]:

@@ -81,7 +81,7 @@ class Session(ABC):
     def close(self, finished: Finished) -> None:  # noqa: B027
         """The process has ended."""
 
-    def hear(self, chunk: bytes) -> None:
+    def feed(self, chunk: bytes) -> None:
         self._partial += chunk
         if b"\n" not in chunk and len(self._partial) < _LONGEST_EVENT:
             return
@@ -94,7 +94,7 @@ class Session(ABC):
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 continue  # not an event, or one of a shape that a newer version brought
 
-    def patience(self) -> float | None:
+    def idle_limit(self) -> float | None:
         if self.fault and (self.fault.kind == "login" or self.fault.reset):
             return _LAST_WORDS_SECONDS  # the tool's own retries cannot help
         if self.finished:
@@ -198,7 +198,7 @@ class ToolAgent:
             argv, request.worktree.project, env, request.brief, request.timeout, listener=session
         )
         finished = process.run(command, request.cancel)
-        session.hear(b"\n")  # a tool that crashed may not have ended its last line
+        session.feed(b"\n")  # a tool that crashed may not have ended its last line
         session.close(finished)
         _explain_ending(session, finished)
         if session.started and not (session.finished or session.fault or session.cost.tokens):

@@ -18,7 +18,7 @@ def answer(repository: Repository, name: str | None, said: Answered) -> str:
     if said.approve and said.revise:
         raise HaltwrightError("give `--approve` or `--revise`, not both")
     with locked_campaign(repository, name) as (ledger, state):
-        name = ledger.places.name
+        name = ledger.locations.name
         outcome = state.ended.outcome if state.ended else "stopped"
         if outcome == "converged":
             raise HaltwrightError(f"`{name}` has converged, so nothing waits for an answer")

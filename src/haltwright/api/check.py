@@ -24,7 +24,7 @@ from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.verdict import Verdict
 from haltwright.source.documents import Table, parse_toml
 from haltwright.system.repository import Repository
-from haltwright.system.text import decode
+from haltwright.system.text import decode_document
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _trusted_config(repository: Repository, base: str, given: str | Path | None)
     """The file that was named, else the base's, else one that git does not track."""
     if not given:
         if (committed := repository.tree(base).read(FILE_NAME)) is not None:
-            return parse_toml(decode(committed, FILE_NAME), FILE_NAME)
+            return parse_toml(decode_document(committed, FILE_NAME), FILE_NAME)
         if repository.git("ls-files", "--", str(repository.project / FILE_NAME)):
             return {}
     return config_file(repository.project, given) or {}
@@ -75,7 +75,9 @@ def staged_commit(repository: Repository, base: str | None) -> tuple[str, str]:
     # `git commit -a` and `git commit PATH` give their hooks another index than the usual one.
     index = os.environ.get("GIT_INDEX_FILE")
     git = (
-        repository.git.but(GIT_INDEX_FILE=str(repository.top / index)) if index else repository.git
+        repository.git.with_env(GIT_INDEX_FILE=str(repository.top / index))
+        if index
+        else repository.git
     )
     parent = repository.resolve("HEAD")
     head = repository.commit(git("write-tree"), [parent] if parent else [], "The index")
@@ -93,4 +95,4 @@ def check_change(subject: Subject) -> Verdict:
         verdict = judge(meter, subject.base, subject.head, thorough=True, objections=hidden)
         if verdict.verdict != "reject" and repository.changes(subject.base, subject.head):
             run_canary(meter, subject.base)
-        return verdict.but(unchecked=tuple(skip_notes(meter, subject.base)))
+        return verdict.replace(unchecked=tuple(skip_notes(meter, subject.base)))

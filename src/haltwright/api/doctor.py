@@ -78,7 +78,7 @@ def _git(path: Path) -> str:
 
 
 def _sandbox(config: Config) -> Diagnosis:
-    obstacle = sandbox.obstacle()
+    obstacle = sandbox.why_unavailable()
     if config.sandbox and obstacle:
         return Diagnosis(subject="sandbox", status="problem", message=f"on, but {obstacle}")
     off = f"off; {obstacle}" if obstacle else "off; `sandbox = true` would work here"

@@ -21,7 +21,7 @@ from haltwright.judge.guards.layer import layer
 from haltwright.judge.guards.stale_comment import stale_comment, stale_references
 from haltwright.judge.policy import apply_policy
 from haltwright.judge.rules import Breach, Rule
-from haltwright.ledger.locations import campaigns
+from haltwright.ledger.locations import find_campaigns
 from haltwright.model.config import Config
 from haltwright.model.verdict import DriftFinding, DriftReport, Kind, Verdict
 from haltwright.source.imports.layers import require_known
@@ -33,7 +33,7 @@ def campaign_subject(repository: Repository, name: str, settings: Mapping[str, A
     state = read_campaign(repository, name)[1]
     config = Config.parse(with_settings(state.config.as_written(), settings), "the frozen config")
     return Subject(
-        repository.within(state.started.directory), config, state.started.base, state.head
+        repository.for_directory(state.started.directory), config, state.started.base, state.head
     )
 
 
@@ -65,8 +65,8 @@ def drift(subject: Subject, campaign: str | None = None) -> DriftReport:
 
 
 def _upstream(repository: Repository, name: str | None) -> Iterator[Breach]:
-    for places in campaigns(repository, name):
-        state = read_campaign(repository, places.name)[1]
+    for locations in find_campaigns(repository, name):
+        state = read_campaign(repository, locations.name)[1]
         started = state.started
         if name or started.directory == repository.directory:
             yield from upstream_breaches(

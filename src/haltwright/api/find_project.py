@@ -11,10 +11,10 @@ _MARKERS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod"
 def find_project(path: str | Path) -> Repository:
     """The nearest folder with a config, else with a manifest, else the top of the repository."""
     start = Path(path).resolve()
-    repository = Repository.around(start)
+    repository = Repository.discover(start)
     folders = [each for each in (start, *start.parents) if each.is_relative_to(repository.top)]
     for markers in ((FILE_NAME,), _MARKERS):
         for folder in folders:
             if any((folder / marker).is_file() for marker in markers):
-                return repository.within("/".join(folder.relative_to(repository.top).parts))
+                return repository.for_directory("/".join(folder.relative_to(repository.top).parts))
     return repository

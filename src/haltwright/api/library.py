@@ -19,7 +19,7 @@ class _Lines(Observer):
     def __init__(self, progress: Callable[[str], None]) -> None:
         self._progress = progress
 
-    def line(self, text: str) -> None:
+    def on_message(self, text: str) -> None:
         self._progress(text)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.locations import Places, campaigns
+from haltwright.ledger.locations import Locations, find_campaigns
 from haltwright.ledger.state import State
 from haltwright.model.config import FILE_NAME
 from haltwright.model.errors import HaltwrightError
@@ -16,38 +16,39 @@ _LOCK_WAIT_SECONDS = 1  # `status` holds the lock for an instant
 
 def read_campaign(repository: Repository, name: str | None) -> tuple[Ledger, State]:
     """Reads the named campaign. With no name, reads the only one, or the one that `run` would."""
-    found = campaigns(repository, name)
+    found = find_campaigns(repository, name)
     if not found:
         raise HaltwrightError("there is no campaign here yet. `haltwright run` starts one.")
     if len(found) > 1 and (repository.project / FILE_NAME).is_file():
         from haltwright.api.run_request import RunRequest  # slow to import, and seldom needed
 
         default = RunRequest.read(repository, None, None, {}).name
-        found = [places for places in found if places.name == default] or found
+        found = [locations for locations in found if locations.name == default] or found
     if len(found) > 1:
-        names = ", ".join(places.name for places in found)
+        names = ", ".join(locations.name for locations in found)
         raise HaltwrightError(f"there are several campaigns; choose with `--name`: {names}")
     ledger = Ledger(found[0])
     return ledger, State(ledger.read())
 
 
 @contextmanager
-def campaign_lock(places: Places) -> Iterator[None]:
+def campaign_lock(locations: Locations) -> Iterator[None]:
     """Holds the campaign's lock, or raises if it is running."""
-    lock = files.try_lock(places.lock, _LOCK_WAIT_SECONDS)
+    lock = files.try_lock(locations.lock, _LOCK_WAIT_SECONDS)
     if lock is None:
         raise HaltwrightError(
-            f"the campaign `{places.name}` is already running. `haltwright status` shows it, and "
+            f"the campaign `{locations.name}` is already running. "
+            "`haltwright status` shows it, and "
             "`haltwright stop` ends it."
         )
     with lock:
-        places.stop_request.unlink(missing_ok=True)
+        locations.stop_request.unlink(missing_ok=True)
         yield
 
 
 @contextmanager
 def locked_campaign(repository: Repository, name: str | None) -> Iterator[tuple[Ledger, State]]:
     """Locks a campaign, and then reads it again, since a run may have added to it meanwhile."""
-    places = read_campaign(repository, name)[0].places
-    with campaign_lock(places):
-        yield read_campaign(repository, places.name)
+    locations = read_campaign(repository, name)[0].locations
+    with campaign_lock(locations):
+        yield read_campaign(repository, locations.name)

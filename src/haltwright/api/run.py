@@ -30,7 +30,7 @@ from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
 from haltwright.judge.policy import validate_rules
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.ledger.state import State
 from haltwright.ledger.summary import summarise
 from haltwright.model.config import Config
@@ -42,16 +42,16 @@ from haltwright.model.text import duration
 from haltwright.plans import handoff
 from haltwright.protocols import protocol_of
 from haltwright.system import files, signing
-from haltwright.system.pool import sweep
+from haltwright.system.pool import remove_stale_pools
 from haltwright.system.repository import Repository
 from haltwright.system.text import read_document, read_stream
 
 
 def run_campaign(request: RunRequest, observer: Observer) -> Summary:
-    places = Places(request.repository, request.name)
-    config = None if Ledger(places).tip else _checked_config(request)
-    with campaign_lock(places):
-        ledger = Ledger(places)
+    locations = Locations(request.repository, request.name)
+    config = None if Ledger(locations).tip else _checked_config(request)
+    with campaign_lock(locations):
+        ledger = Ledger(locations)
         ledger.clear_stale_locks()
         if config and not ledger.tip:
             state = _start_campaign(ledger, config, request, observer)
@@ -64,7 +64,7 @@ def run_campaign(request: RunRequest, observer: Observer) -> Summary:
 @contextmanager
 def reopen(ledger: Ledger, state: State, observer: Observer) -> Iterator[Campaign]:
     """An existing campaign, ready to measure and record. The caller holds its lock."""
-    repository = ledger.places.repository.within(state.started.directory)
+    repository = ledger.locations.repository.for_directory(state.started.directory)
     with _meter(repository, state.config) as meter:
         meter.usual_seconds |= state.started.seconds
         yield Campaign(ledger, state, meter, observer)
@@ -74,11 +74,13 @@ def publish_result(ledger: Ledger, state: State) -> Summary:
     """Writes the certificate of a campaign that has ended, and returns its summary."""
     entry = state.last_entry(Ended)
     assert entry
-    text, path = ledger.attachments(entry)["certificate.json"], ledger.places.certificate
-    files.publish(path, text)
+    text, path = ledger.attachments(entry)["certificate.json"], ledger.locations.certificate
+    files.write_atomic(path, text)
     if key := state.config.signing_key:
-        files.publish(path.with_suffix(".dsse.json"), signing.sign(text, Path(key).expanduser()))
-    return summarise(ledger.places, state, live=False)
+        files.write_atomic(
+            path.with_suffix(".dsse.json"), signing.sign(text, Path(key).expanduser())
+        )
+    return summarise(ledger.locations, state, live=False)
 
 
 def _checked_config(request: RunRequest) -> Config:
@@ -102,11 +104,11 @@ def _start_campaign(
     ledger: Ledger, config: Config, request: RunRequest, observer: Observer
 ) -> State:
     for note in recipe_notes(request.recipe, request.repository):
-        observer.line(note)
+        observer.on_message(note)
     for warning in secret_warnings(config):
-        observer.line(f"warning: {warning}")
+        observer.on_message(f"warning: {warning}")
     with _meter(request.repository, config) as meter:
-        with watching(ledger.places, meter.workspace.cancel, meter.workspace.cancel):
+        with watching(ledger.locations, meter.workspace.cancel, meter.workspace.cancel):
             state = start(ledger, meter, request.file or {}, observer)
         _run_protocol(Campaign(ledger, state, meter, observer))
     return state
@@ -125,13 +127,13 @@ def resume(
     told = amendment or any(isinstance(event, Amended | Answered) for event in state.since(Ended))
     may_help = told or ended_unanswered(state)
     if state.ended and not (theirs or base or (may_help and state.ended.outcome != "converged")):
-        sweep(ledger.places.repository)
-        observer.line(f"`{ledger.places.name}` has already ended, and nothing was run")
+        remove_stale_pools(ledger.locations.repository)
+        observer.on_message(f"`{ledger.locations.name}` has already ended, and nothing was run")
         return
     with reopen(ledger, state, observer) as campaign:
         config = Config.parse(amendment.config) if amendment else state.config
         validate_agents(config, campaign.repository)
-        observer.line(f"resuming `{ledger.places.name}` at {state.head[:7]}")
+        observer.on_message(f"resuming `{ledger.locations.name}` at {state.head[:7]}")
         if amendment:
             campaign.record(amendment)
         was_over = state.ended is not None
@@ -145,16 +147,16 @@ def resume(
 
 
 def _run_protocol(campaign: Campaign) -> None:
-    if not campaign.state.last(Inherited) and (learnings := campaign.observer.inherited()):
+    if not campaign.state.last(Inherited) and (learnings := campaign.observer.shared_learnings()):
         campaign.record(Inherited(learnings=tuple(learnings)))
-    campaign.observer.measured(campaign.state.metrics)
-    campaign.observer.line(
+    campaign.observer.on_metrics(campaign.state.metrics)
+    campaign.observer.on_message(
         f"judging takes about {duration(budget.judging_seconds(campaign))} per step, and "
         f"certifying about {duration(budget.certifying_seconds(campaign))}"
     )
     with (
         unattended(campaign),
-        watching(campaign.places, campaign.stopping, campaign.workspace.cancel),
+        watching(campaign.locations, campaign.stopping, campaign.workspace.cancel),
     ):
         try:
             ending = protocol_of(campaign.config).run(campaign)

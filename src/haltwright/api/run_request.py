@@ -11,11 +11,11 @@ from haltwright.checks.detection import detect
 from haltwright.ledger.locations import campaign_names
 from haltwright.ledger.state import State
 from haltwright.model.config import FILE_NAME, Config
-from haltwright.model.config.campaign import checked_name
-from haltwright.model.config.protocols import without_skipped
+from haltwright.model.config.campaign import validate_name
+from haltwright.model.config.protocols import drop_skipped_checks
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Amended
-from haltwright.model.text import slug, some
+from haltwright.model.text import short_list, slug
 from haltwright.source.documents import Table, parse_toml
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import withhold
@@ -58,7 +58,7 @@ class RunRequest:
             new = {"until", "goal", "protocol", "spec"} & given.keys()
             name = existing[0] if len(existing) == 1 and not new else Config().name
         try:
-            return checked_name(str(name))
+            return validate_name(str(name))
         except ValueError as error:
             raise HaltwrightError(f"name: {error}") from None
 
@@ -75,7 +75,7 @@ class RunRequest:
         if "checks" not in table:
             full = table.get("protocol") == "phases"
             table = overlay(detect(repository, repository.tree(base), full=full), table)
-        return Config.parse({"name": self.name} | without_skipped(table), self.origin)
+        return Config.parse({"name": self.name} | drop_skipped_checks(table), self.origin)
 
     def amendment(self, state: State) -> Amended | None:
         """What the user has changed since the last run. A flag given then still stands."""
@@ -86,7 +86,8 @@ class RunRequest:
         if forbidden := [key for key in changed if not f"{key}.".startswith(_MAY_CHANGE)]:
             raise HaltwrightError(
                 f"the campaign `{config.name}` froze its config when it started, and only limits "
-                f"and agents may change, not {some(forbidden)}. Undo that, start another with "
+                f"and agents may change, not {short_list(forbidden)}. Undo that, "
+                "start another with "
                 "`--name`, or drop this one with `haltwright clean --campaign`."
             )
         if not changed:

@@ -3,34 +3,36 @@
 from contextlib import suppress
 from pathlib import Path
 
-from haltwright.ledger.locations import Places, campaigns
+from haltwright.ledger.locations import Locations, find_campaigns
 from haltwright.model.summary import Status
 from haltwright.system import files
 from haltwright.system.repository import Repository
 
 
 def status(repository: Repository, name: str | None) -> list[Status]:
-    return [_status_of(places) for places in campaigns(repository, name)]
+    return [_status_of(locations) for locations in find_campaigns(repository, name)]
 
 
-def _status_of(places: Places) -> Status:
-    live = files.is_locked(places.lock)
-    tip, version = places.repository.resolve(places.ledger), Path(__file__).stat().st_mtime_ns
-    key = f"{tip} {live} {version} {places.folder!a}\n"
-    kept = places.repository.store / "cache" / f"{places.name}.status"
+def _status_of(locations: Locations) -> Status:
+    live = files.is_locked(locations.lock)
+    tip, version = locations.repository.resolve(locations.ledger), Path(__file__).stat().st_mtime_ns
+    key = f"{tip} {live} {version} {locations.folder!a}\n"
+    kept = locations.repository.store / "cache" / f"{locations.name}.status"
     with suppress(OSError, ValueError):
         if (text := kept.read_text("utf-8")).startswith(key):
             return Status.model_validate_json(text.removeprefix(key))
-    found = _folded(places, live=live)
+    found = _folded(locations, live=live)
     with suppress(OSError, ValueError):  # the repository may be read-only, or a name not UTF-8
-        files.publish(kept, key + found.model_dump_json())
+        files.write_atomic(kept, key + found.model_dump_json())
     return found
 
 
-def _folded(places: Places, *, live: bool) -> Status:
+def _folded(locations: Locations, *, live: bool) -> Status:
     from haltwright.ledger.ledger import Ledger
     from haltwright.ledger.state import State
-    from haltwright.ledger.summary import jobs, summarise
+    from haltwright.ledger.summary import running_jobs, summarise
 
-    state = State(Ledger(places).read())
-    return Status(**dict(summarise(places, state, live=live)), jobs=jobs(state) if live else ())
+    state = State(Ledger(locations).read())
+    return Status(
+        **dict(summarise(locations, state, live=live)), jobs=running_jobs(state) if live else ()
+    )

@@ -12,5 +12,5 @@ def update_campaign(
     repository: Repository, name: str | None, onto: str | None, observer: Observer
 ) -> Summary:
     with locked_campaign(repository, name) as (ledger, state):
-        resume(ledger, state, observer, base=newer_base(ledger.places, state, onto, observer))
+        resume(ledger, state, observer, base=newer_base(ledger.locations, state, onto, observer))
         return publish_result(ledger, state)

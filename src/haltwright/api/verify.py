@@ -27,14 +27,14 @@ from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
 from haltwright.model.certificate import FORMAT, Certificate, Predicate, Verification
 from haltwright.model.config import FILE_NAME, Config
-from haltwright.model.config.campaign import explain
+from haltwright.model.config.campaign import describe_errors
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.text import one_line, some
+from haltwright.model.text import one_line, short_list
 from haltwright.protocols import protocol_of
 from haltwright.source.documents import parse_json
 from haltwright.system import signing
 from haltwright.system.repository import Repository
-from haltwright.system.text import decode, read_document
+from haltwright.system.text import decode_document, read_document
 
 # Given the commands that are not the repository's own, says whether they may run.
 Consent = Callable[[Sequence[str]], bool]
@@ -49,7 +49,7 @@ def verify_certificate(repository: Repository, path: Path, consent: Consent) -> 
     directory = PurePosixPath(said.directory)
     if directory.is_absolute() or ".." in directory.parts:
         raise HaltwrightError(f"{path} names a folder outside the repository")
-    repository = repository.within(said.directory)
+    repository = repository.for_directory(said.directory)
     config = Config.parse(said.config, f"the config in {path}")
     unchecked = list(_config_differences(repository, config))
     problems += identity_problems(repository, certificate)
@@ -84,12 +84,12 @@ def _check(repository: Repository, said: Predicate, config: Config, consent: Con
             "Read them, and pass `--yes` if you trust them."
         )
     withheld = (*config.withhold_env, *_withheld_here(repository))
-    with Workspace(repository, config.but(withhold_env=withheld)) as workspace:
+    with Workspace(repository, config.replace(withhold_env=withheld)) as workspace:
         findings = check_claims(Meter(workspace), said, submission, run_plan_commands=agreed)
     if not agreed:
         findings.unchecked.append(
             "The plan's `Verify` commands were NOT run, since some are not this repository's own. "
-            f"`--yes` runs them: {some(of_plan)}"
+            f"`--yes` runs them: {short_list(of_plan)}"
         )
     return findings
 
@@ -124,7 +124,9 @@ def _config_differences(repository: Repository, config: Config) -> Iterator[str]
             stated, asked = _shown(theirs.get(key)), _shown(ours.get(key))
             yield f"Its `config` differs from {source}: `{name}` is {stated}, not {asked}."
     if operating:
-        yield f"Its `config` also differs in {some(operating, 10)}, on which no claim depends."
+        yield (
+            f"Its `config` also differs in {short_list(operating, 10)}, on which no claim depends."
+        )
 
 
 def _shown(value: object) -> str:
@@ -137,13 +139,15 @@ def _read(path: Path) -> tuple[Certificate, str | None, list[str]]:
         document: Any = parse_json(read_document(path), str(path))
         if "payloadType" in document:
             payload, signer = signing.unwrap(document)
-            document = parse_json(decode(payload, str(path)), f"the payload of {path}")
+            document = parse_json(decode_document(payload, str(path)), f"the payload of {path}")
             problems += [] if signer else ["its signature does not fit its content"]
         if document["predicate"].get("format", FORMAT) > FORMAT:
             raise HaltwrightError(f"a newer Haltwright wrote {path}. Upgrade to verify it.")
         return Certificate.model_validate(document), signer, problems
     except ValidationError as error:
-        raise HaltwrightError(f"{path} is not a valid certificate:\n{explain(error)}") from None
+        raise HaltwrightError(
+            f"{path} is not a valid certificate:\n{describe_errors(error)}"
+        ) from None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise HaltwrightError(f"{path} is not a certificate ({error})") from None
 
@@ -166,7 +170,7 @@ def _foreign_plan_commands(
     if wanted and (repository.project / str(submission.plan)).resolve().is_relative_to(top):
         with suppress(HaltwrightError):
             phases = config.protocol == "phases"
-            plan = plan_at_start(config.but(plan=submission.plan), repository, phases=phases)
+            plan = plan_at_start(config.replace(plan=submission.plan), repository, phases=phases)
             own = {task.verify for task in plan.tasks}
     return [command for command in wanted if command not in own]
 

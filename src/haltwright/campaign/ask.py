@@ -54,5 +54,5 @@ def _answer(campaign: Campaign, question: Call, judging: bool, again: bool) -> A
         is_new = (asked.key, finished.tree) not in campaign.state.calls
         if not chances or (is_new and retry >= _CHANCES and not again):
             break
-    complaint = finished.but(failure=problem).complaint
+    complaint = finished.replace(failure=problem).complaint
     return Answer(question.role, Reply(), f"the {question.role} failed twice: {complaint}")

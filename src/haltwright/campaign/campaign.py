@@ -28,7 +28,7 @@ class Campaign:
         self.state = state
         self.meter = meter
         self.observer = observer
-        self.places = ledger.places
+        self.locations = ledger.locations
         self.repository = meter.repository
         self.workspace = meter.workspace
         self.users_checkout = Checkout(meter.repository)
@@ -62,34 +62,34 @@ class Campaign:
         with self.mutex:
             if text not in self._warned:
                 self._warned.add(text)
-                self.observer.line(f"warning: {text}")
+                self.observer.on_message(f"warning: {text}")
 
     def record(
         self,
         event: E,
         attachments: Mapping[str, str] | None = None,
         *,
-        attic: str | None = None,
+        keep_local: str | None = None,
         keep: str | None = None,
     ) -> E:
         """Append an event, and move the branch to wherever that leaves it."""
         with self.mutex:
-            event = event.but(at=round(time.time(), 3), elapsed=round(self.elapsed, 3))
+            event = event.replace(at=round(time.time(), 3), elapsed=round(self.elapsed, 3))
             entry = self.ledger.append(
                 event,
                 attachments=attachments,
                 keep=event.commit if isinstance(event, Landed) else keep,
-                attic=attic,
+                keep_local=keep_local,
                 branch=self._move_for(event),
             )
             self.state.apply(entry)
             self._tell_meter(event)
             if isinstance(event, Amended):
                 self.workspace.config = self.config
-            self.observer.recorded(event)
+            self.observer.on_event(event)
         if headline := event.headline():
-            self.observer.line(headline)
-        self.observer.measured(self.state.metrics)
+            self.observer.on_message(headline)
+        self.observer.on_metrics(self.state.metrics)
         return event
 
     def _tell_meter(self, event: Event) -> None:

@@ -123,15 +123,15 @@ def judged(
         assert isinstance(entry.event, Judged)
         return Judgement(entry.event.verdict, campaign.ledger.attachments(entry))
     campaign.checkpoint()
-    campaign.observer.doing("judging the change")
+    campaign.observer.on_activity("judging the change")
     permit = replace(permit or Permit(), origin=campaign.state.started.base)
     verdict = judge(campaign.meter, base, candidate, permit=permit)
     if gate and verdict.verdict != "reject":
-        verdict = verdict.plus(gate(candidate, verdict))
+        verdict = verdict.with_findings(gate(candidate, verdict))
     logs = logs_of(campaign, candidate) if verdict.findings or verdict.flaky else {}
     tree = campaign.repository.tree_id(candidate)
     event = Judged(key=key, base=base, candidate=candidate, tree=tree, verdict=verdict)
-    campaign.record(event, logs, attic=candidate)
+    campaign.record(event, logs, keep_local=candidate)
     return Judgement(verdict, logs)
 
 

@@ -80,7 +80,7 @@ def commit_own(
             commit=commit, title=title, by="haltwright", progress=True, metrics=last.metrics
         )
         campaign.record(
-            kept.but(uncollected=last.uncollected, passed=last.passed, waivers=tuple(waivers))
+            kept.replace(uncollected=last.uncollected, passed=last.passed, waivers=tuple(waivers))
         )
 
 
@@ -117,11 +117,11 @@ def _together(campaign: Campaign, batch: Sequence[Merge], trials: list[str]) -> 
 def _alone(campaign: Campaign, one: Merge) -> Landed | GivenUp | Blocked:
     head, work = campaign.state.head, one.work
     trial, conflicts = _trial(campaign, head, one.tip)
-    opened = work.step.but(step=f"{work.step.step}/merge", base=head)
+    opened = work.step.replace(step=f"{work.step.step}/merge", base=head)
     built = not (conflicts or one.sent_back)
     work = replace(work, step=opened, start=trial, built=built, waivers=one.waivers)
     if conflicts:
-        campaign.observer.line(f"conflict in {', '.join(conflicts)}: {one.subject}")
+        campaign.observer.on_message(f"conflict in {', '.join(conflicts)}: {one.subject}")
         sides = {"ours": head, "theirs": one.tip, "fork": one.work.step.base}
         context = {**work.context, "conflict": {"paths": conflicts, **sides}}
         gate = _resolved(campaign, conflicts, work.gate)

@@ -21,7 +21,7 @@ _COMMAND_SECONDS = 30
 
 def notify(campaign: Campaign, event: str, text: str) -> None:
     """`event` is the campaign's outcome, `failed` or `waiting`."""
-    title = f"Haltwright: {campaign.places.name}: {event}"
+    title = f"Haltwright: {campaign.locations.name}: {event}"
     message = printable(redact(text))
     for number, entry in enumerate(campaign.config.notify, 1):
         try:
@@ -32,7 +32,7 @@ def notify(campaign: Campaign, event: str, text: str) -> None:
                 _run(campaign, target, event, message)
         except Exception as error:  # a plug-in of apprise's can raise anything
             problem = one_line(redact(str(error)))
-            campaign.observer.line(f"warning: notification {number} was not sent: {problem}")
+            campaign.observer.on_message(f"warning: notification {number} was not sent: {problem}")
 
 
 def obstacle(entry: str) -> str:
@@ -64,7 +64,7 @@ def _post(url: str, title: str, message: str) -> None:
 
 def _run(campaign: Campaign, command: str, event: str, message: str) -> None:
     env = without_model_keys(os.environ) | {
-        "HALTWRIGHT_NAME": campaign.places.name,
+        "HALTWRIGHT_NAME": campaign.locations.name,
         "HALTWRIGHT_EVENT": event,
         "HALTWRIGHT_MESSAGE": one_line(message, 1000),
     }

@@ -27,22 +27,22 @@ class PlanFile:
         if not read:
             commit_own(campaign, _files(campaign.config, repository), "Add the plan")
         self.plan = plans.read(self._at(state.head), self.path, phases=phases)
-        outlines = tuple(task.but(text="") for task in self.plan.tasks)
+        outlines = tuple(task.replace(text="") for task in self.plan.tasks)
         campaign.record(PlanRead(path=self.path, tasks=outlines))
         for warning in () if read else self.plan.warnings:
-            campaign.observer.line(f"warning: {self.path}, {warning}")
+            campaign.observer.on_message(f"warning: {self.path}, {warning}")
 
     def ticked(self, done: Collection[str], commit: str) -> dict[str, bytes]:
         """The file as it is in `commit`, with these tasks ticked."""
         return {
-            self.path: plans.marked(self._at(commit), self.path, done=done, phases=self._phases)
+            self.path: plans.mark_tasks(self._at(commit), self.path, done=done, phases=self._phases)
         }
 
     def annotate(self, failed: Mapping[str, tuple[str, str]]) -> None:
         """Commit each task's status and reason beside its box, unless they are there already."""
         if failed:
             before = self._at(self._campaign.state.head)
-            after = plans.marked(before, self.path, failed=failed, phases=self._phases)
+            after = plans.mark_tasks(before, self.path, failed=failed, phases=self._phases)
             commit_own(self._campaign, {self.path: after}, "Note in the plan what is not done")
 
     def _at(self, commit: str) -> bytes:
@@ -103,7 +103,7 @@ def undone_tasks(campaign: Campaign, done: Iterable[Task]) -> dict[str, str]:
     if not checked:
         return {}
     campaign.checkpoint()
-    campaign.observer.doing("running the plan's `Verify` commands on the final head")
+    campaign.observer.on_activity("running the plan's `Verify` commands on the final head")
     failed = failed_verifications(campaign.meter, campaign.state.head, checked)
     return {
         task.id: f"it was done, but `{task.verify}` fails on the final head"
@@ -118,5 +118,5 @@ def retick(
     """Commit the plan with the undone tasks unticked, and those that hold once more ticked."""
     before = campaign.repository.tree(campaign.state.head).read(plan) or b""
     phases = campaign.config.protocol == "phases"
-    after = plans.marked(before, plan, done=repaired, undone=undone, phases=phases)
+    after = plans.mark_tasks(before, plan, done=repaired, undone=undone, phases=phases)
     commit_own(campaign, {plan: after}, "Bring the plan's ticks in line with its `Verify` commands")

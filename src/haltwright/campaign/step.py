@@ -137,7 +137,7 @@ class _Attempts:
         self._candidate = repository.edit(self._candidate, tidying)
         work = self._work
         judgement = judged(self._campaign, key, self._base, self._candidate, work.gate, work.permit)
-        if rejections := judgement.verdict.needing("reject"):
+        if rejections := judgement.verdict.findings_to("reject"):
             logs = {work.log: one_log(judgement.logs)} if work.log else judgement.logs
             return Feedback(list(map(str, rejections)), logs, tuple(rejections))
         return self._review(key, judgement.verdict)
@@ -175,7 +175,7 @@ class _Attempts:
     def _review(self, key: str, verdict: Verdict) -> Good | Blocked | Feedback:
         work = self._work
         ruled = {waiver.objection.id for waiver in work.waivers}
-        doubts = [doubt for doubt in verdict.needing("review") if doubt.id not in ruled]
+        doubts = [doubt for doubt in verdict.findings_to("review") if doubt.id not in ruled]
         reviewers = work.reviewers or ((work.arbiter,) if work.arbiter and doubts else ())
         diff = self._campaign.repository.diff(self._base, self._candidate) if reviewers else ""
         listed = [f"`{doubt.id}` {doubt}" for doubt in doubts]

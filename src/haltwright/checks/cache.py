@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from haltwright.checks.environment import search_path, user_venv
 from haltwright.model.config import Config
 from haltwright.model.measurement import Measurement
-from haltwright.system.files import publish
+from haltwright.system.files import write_atomic
 from haltwright.system.repository import Repository
 
 # Tests also depend on things that we cannot see, such as a database or the date.
@@ -35,7 +35,7 @@ class Cache:
 
     def put(self, key: str, measurement: Measurement) -> None:
         try:
-            publish(self._path(key), measurement.model_dump_json())
+            write_atomic(self._path(key), measurement.model_dump_json())
         except ValueError:
             return  # a file name that is not UTF-8; such a result is simply not kept
 

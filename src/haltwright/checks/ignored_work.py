@@ -19,7 +19,7 @@ from haltwright.source.languages import language_of
 from haltwright.source.languages.javascript import JAVASCRIPT
 from haltwright.system.ignored_files import is_private
 from haltwright.system.repository import Repository
-from haltwright.system.text import legible
+from haltwright.system.text import to_text
 from haltwright.system.tree import Entry, Tree
 from haltwright.system.worktree import Worktree
 
@@ -152,4 +152,4 @@ def _lines_in(tree: Tree, paths: Iterable[str]) -> set[str]:
 
 
 def _lines(content: bytes) -> set[str]:
-    return set(map(str.strip, legible(content).splitlines()))
+    return set(map(str.strip, to_text(content).splitlines()))

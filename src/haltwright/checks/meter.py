@@ -19,14 +19,14 @@ from haltwright.checks.formats.base import Format, Invocation, NoMeasurement
 from haltwright.checks.history import History, Tally
 from haltwright.checks.workspace import SetupFailed, Workspace
 from haltwright.model.config import Config
-from haltwright.model.config.checks import Check, is_named
+from haltwright.model.config.checks import Check, matches_test
 from haltwright.model.criterion import Metrics
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Counts, Focus, Measurement, Unmeasured
 from haltwright.model.text import clip, tail
 from haltwright.source.languages import language_of
 from haltwright.system.process import NOT_RUNNABLE, Finished
-from haltwright.system.turn import Turn
+from haltwright.system.threads import FairLock
 from haltwright.system.worktree import Worktree
 
 _FIRST_TIMEOUT = 4 * 3600
@@ -50,7 +50,7 @@ class Meter:
         self._recent: OrderedDict[str, Measurement | Unmeasured] = OrderedDict()
         self._mutex = threading.Lock()
         # Held while tests run, by any campaign in the repository, since they may share a port.
-        self.turn = Turn(self.repository.store / "tests.lock", workspace.cancel)
+        self.turn = FairLock(self.repository.store / "tests.lock", workspace.cancel)
 
     def in_fresh_checkout(self) -> Self:
         """This meter, but running checks in a checkout that nothing has run in yet."""
@@ -226,15 +226,15 @@ class Meter:
             measurement = reader.measure(invocation, finished)
         except (NoMeasurement, HaltwrightError) as problem:
             return Unmeasured(reason=f"`{check.run}` {problem}", log=log)
-        changed, created = worktree.disturbed()
+        changed, created = worktree.changed_files()
         edited = [path for path in changed if language_of(path)]
         if edited and not self.runs_tests(name) and measurement.kind != "tests":
             reason = f"`{check.run}` changed {edited[0]}; a command that edits belongs in `fix`"
             return Unmeasured(reason=reason, log=log)
         if check.flaky:
-            steady = (case for case in measurement.cases if not is_named(case.id, check.flaky))
+            steady = (case for case in measurement.cases if not matches_test(case.id, check.flaky))
             measurement = measurement.with_cases(steady)
-        return measurement.but(seconds=finished.seconds, log=log, leftovers=tuple(created))
+        return measurement.replace(seconds=finished.seconds, log=log, leftovers=tuple(created))
 
 
 def metrics(measurements: dict[str, Measurement]) -> Metrics:

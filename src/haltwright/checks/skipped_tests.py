@@ -18,7 +18,7 @@ from haltwright.checks.cache import Cache
 from haltwright.checks.compiled_sources import LIBRARY_SUFFIXES
 from haltwright.checks.meter import Meter
 from haltwright.model.measurement import Case, Focus, Measurement
-from haltwright.model.text import count, some
+from haltwright.model.text import count, short_list
 from haltwright.system import files
 from haltwright.system.ignored_files import is_private
 from haltwright.system.worktree import Worktree
@@ -38,9 +38,10 @@ class SkippedTests:
     files: tuple[str, ...]
 
     def __str__(self) -> str:
-        tests = f"{count(len(self.cases), 'test')} ({some(case.id for case in self.cases)})"
+        tests = f"{count(len(self.cases), 'test')} ({short_list(case.id for case in self.cases)})"
         return (
-            f"`{self.check}` leaves out {tests} for want of {some(self.files)}, which git ignores. "
+            f"`{self.check}` leaves out {tests} for want of {short_list(self.files)}, "
+            "which git ignores. "
             f"{self.advice}"
         )
 
@@ -90,7 +91,7 @@ def run_with_files(
 ) -> Measurement:
     """Run some tests with these files of the checkout. A run that gives no result has no cases."""
     result = meter.run(commit, name, focus=focus, around=functools.partial(_borrowing, paths))
-    return result.but(log="") if isinstance(result, Measurement) else Measurement(kind="tests")
+    return result.replace(log="") if isinstance(result, Measurement) else Measurement(kind="tests")
 
 
 def _fewest(

@@ -8,7 +8,7 @@ from haltwright.api.run_request import RunRequest
 from haltwright.fleet.addresses import short_name
 from haltwright.fleet.remote import Remote
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.ledger.state import State
 from haltwright.model.fleet import Job
 from haltwright.system import files
@@ -23,12 +23,12 @@ class Clone:
     """Its checkout is the default branch as it is today."""
 
     remote: Remote
-    places: Places
+    locations: Locations
     request: RunRequest
 
     def state(self) -> State | None:
         """None until a campaign has started here."""
-        entries = Ledger(self.places).read()
+        entries = Ledger(self.locations).read()
         return State(entries) if entries else None
 
 
@@ -49,13 +49,13 @@ def bring(job: Job, home: Path, cancel: threading.Event) -> Clone:
     git("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
 
     request = RunRequest(
-        Repository.around(folder), job.origin, job.recipe, job.config, job.settings
+        Repository.discover(folder), job.origin, job.recipe, job.config, job.settings
     )
-    places = Places(request.repository, request.name)
-    remote.fetch(default, places.ledger, places.branch_ref)
-    _check_out(places.repository, default, remote.refs[default], job)
-    _reconcile(places, remote)
-    return Clone(remote, places, request)
+    locations = Locations(request.repository, request.name)
+    remote.fetch(default, locations.ledger, locations.branch_ref)
+    _check_out(locations.repository, default, remote.refs[default], job)
+    _reconcile(locations, remote)
+    return Clone(remote, locations, request)
 
 
 def _check_out(repository: Repository, ref: str, commit: str, job: Job) -> None:
@@ -67,7 +67,7 @@ def _check_out(repository: Repository, ref: str, commit: str, job: Job) -> None:
     repository.git("checkout", "--quiet", *where, commit, "--")
     for name, path in _inside(repository, list(job.files)).items():
         if not path.exists():
-            files.publish(path, job.files[name])
+            files.write_atomic(path, job.files[name])
 
 
 def _inside(repository: Repository, names: list[str]) -> dict[str, Path]:
@@ -76,19 +76,21 @@ def _inside(repository: Repository, names: list[str]) -> dict[str, Path]:
     return {name: p for name, p in paths.items() if p.resolve().is_relative_to(repository.top)}
 
 
-def _reconcile(places: Places, remote: Remote) -> None:
+def _reconcile(locations: Locations, remote: Remote) -> None:
     """The remote's ledger wins, unless ours only adds to it."""
-    repository = places.repository
-    ledger, theirs = repository.resolve(places.ledger), remote.refs.get(places.ledger)
-    ours, branch = repository.resolve(places.branch_ref), remote.refs.get(places.branch_ref)
+    repository = locations.repository
+    ledger, theirs = repository.resolve(locations.ledger), remote.refs.get(locations.ledger)
+    ours, branch = repository.resolve(locations.branch_ref), remote.refs.get(locations.branch_ref)
     wanted = {}
     if theirs and not (ledger and repository.is_ancestor(theirs, ledger)):
-        wanted = {places.ledger: theirs, places.branch_ref: branch}
+        wanted = {locations.ledger: theirs, locations.branch_ref: branch}
     elif branch and not any(repository.is_ancestor(branch, tip) for tip in (ledger, ours) if tip):
         # A person's commits, for the campaign to take in; or a stranger's branch, to refuse.
-        wanted = {places.branch_ref: branch}
+        wanted = {locations.branch_ref: branch}
     updates = [f"update {ref} {new}" if new else f"delete {ref}" for ref, new in wanted.items()]
     # What loses stays reachable.
-    updates += [f"update {places.attic(tip)} {tip}" for tip in (ledger, ours) if tip and wanted]
+    updates += [
+        f"update {locations.local_ref(tip)} {tip}" for tip in (ledger, ours) if tip and wanted
+    ]
     if updates:
         repository.update_refs(updates)

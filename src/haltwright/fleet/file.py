@@ -16,7 +16,7 @@ from haltwright.api.config_tables import overlay, with_settings
 from haltwright.api.recipes import recipe_names
 from haltwright.fleet.addresses import is_url, short_name
 from haltwright.model.config import Config
-from haltwright.model.config.campaign import checked_name, explain
+from haltwright.model.config.campaign import describe_errors, validate_name
 from haltwright.model.config.limits import Limits
 from haltwright.model.config.section import Count, Section, Shell, Strings
 from haltwright.model.criterion import Comparison
@@ -26,7 +26,7 @@ from haltwright.model.text import tail
 from haltwright.source.documents import Table, parse_toml
 from haltwright.system import process
 from haltwright.system.secrets import withhold
-from haltwright.system.text import plain, read_document
+from haltwright.system.text import normalize_newlines, read_document
 
 _PASSWORD = re.compile(r"\w+://[^/@:]*+:[^/@]*+@")
 _SHARED_FILES = ("plan", "spec", "learnings")
@@ -62,7 +62,7 @@ class Fleet:
         try:
             keys = FleetKeys.model_validate(parse_toml(read_document(path), str(path)) | ours)
         except ValidationError as error:
-            raise HaltwrightError(f"{path}: {explain(error)}") from None
+            raise HaltwrightError(f"{path}: {describe_errors(error)}") from None
         if not keys.config and not keys.recipe:
             raise HaltwrightError(f'{path} needs `config = "campaign.toml"`, or a `recipe`')
         if keys.recipe and keys.recipe not in recipe_names():
@@ -77,7 +77,7 @@ class Fleet:
         """Where its results and clones are kept."""
         name = with_settings(self.config, self.settings).get("name") or self.keys.recipe
         try:
-            suffix = f"-{checked_name(str(name))}" if name else ""
+            suffix = f"-{validate_name(str(name))}" if name else ""
         except ValueError as error:
             raise HaltwrightError(f"name: {error}") from None
         return self.path.parent / ".haltwright" / f"{self.path.stem}{suffix}"
@@ -188,5 +188,5 @@ def _discovered(text: str, home: Path) -> list[str]:
         raise HaltwrightError(f"`discover` {how}:\n{tail(finished.log)}")
     if "\ufffd" in finished.stdout or "\0\n\0" in finished.stdout:
         raise HaltwrightError("what `discover` printed is not UTF-8. Save the list as UTF-8.")
-    lines = (line.strip() for line in re.split("[\0\n]", plain(finished.stdout)))
+    lines = (line.strip() for line in re.split("[\0\n]", normalize_newlines(finished.stdout)))
     return [line for line in lines if line and not line.startswith("#")]

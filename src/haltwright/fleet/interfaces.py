@@ -16,7 +16,7 @@ _MOST = 50
 
 def changed_interfaces(repository: Repository, state: State) -> tuple[str, ...]:
     """Those that the config let through too, since the other services were not asked."""
-    project = repository.within(state.started.directory)
+    project = repository.for_directory(state.started.directory)
     change = Change.between(project, state.config, state.started.base, state.branch_head)
     try:
         found = [one_line(f"{each.path}: {each.what}", 300) for each in _breaches(change)]

@@ -35,7 +35,7 @@ from haltwright.model.fleet import Delivery, Job, Result
 from haltwright.model.measurement import Measurement
 from haltwright.model.observer import Observer
 from haltwright.model.summary import Summary
-from haltwright.model.text import clip, some
+from haltwright.model.text import clip, short_list
 from haltwright.system.process import Cancelled
 from haltwright.system.repository import Repository, merge_trees
 from haltwright.system.secrets import redact
@@ -97,8 +97,8 @@ def _run(job: Job, clone: Clone, link: Link) -> Delivery:
 
 def _revive(clone: Clone, state: State) -> None:
     """To the campaign nothing has changed, since the budget that ran out was not its own."""
-    with campaign_lock(clone.places):
-        ledger = Ledger(clone.places)
+    with campaign_lock(clone.locations):
+        ledger = Ledger(clone.locations)
         if not restore_branch(ledger, state):
             with reopen(ledger, state, Observer()) as campaign:
                 campaign.record(Resumed())
@@ -117,12 +117,12 @@ def _with_detected(request: RunRequest) -> RunRequest:
 
 
 def _delivery(job: Job, clone: Clone, summary: Summary) -> Delivery:
-    ledger = Ledger(clone.places)
+    ledger = Ledger(clone.locations)
     state = State(ledger.read())
     had_nothing_to_do = summary.outcome == "converged" and summary.head == summary.base
     # What was measured names this repository's tests, and what was inherited is known already.
     learnt = [each.text for each in lessons(state) if each.step and each.source != "measured"]
-    interfaces = changed_interfaces(clone.places.repository, state)
+    interfaces = changed_interfaces(clone.locations.repository, state)
     result = Result(
         repository=job.repository,
         outcome=summary.outcome,
@@ -163,20 +163,20 @@ def recheck(job: Job, clone: Clone, cancel: threading.Event) -> Result:
     state = clone.state()
     if not state or not state.ended:
         return result("uncertified", "No campaign has ended here.")
-    repository = clone.places.repository.within(state.started.directory)
+    repository = clone.locations.repository.for_directory(state.started.directory)
     today, head = repository.require("HEAD"), state.ended.head
     subject, where, conflicts = today, "the default branch", ""
     if not repository.is_ancestor(head, today):
         merge = merge_trees(repository, today, head)
-        conflicts = some(merge.conflicts)
+        conflicts = short_list(merge.conflicts)
         if not conflicts and merge.tree != repository.tree_id(today):  # the same after a squash
             subject = repository.commit(merge.tree, [today, head], "A trial merge")
-            where = f"the default branch with {clone.places.branch} merged"
+            where = f"the default branch with {clone.locations.branch} merged"
     with _meter(repository, state.config, cancel) as meter:
         results = {name: meter.require(subject, name) for name in meter.names}
         problems = list(_lapses(meter, state.ended.metrics, results))
     if conflicts and (problems or not state.config.until or state.ended.outcome != "converged"):
-        problems.append(f"{clone.places.branch} conflicts with it in {conflicts}")
+        problems.append(f"{clone.locations.branch} conflicts with it in {conflicts}")
     if problems:
         return result("lapsed", f"On {where}: {'; '.join(problems)}.", metrics(results))
     return result("holds", f"What was certified is true of {where}.", metrics(results))

@@ -17,7 +17,7 @@ from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished, CallStarted, Paused
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import Landed
-from haltwright.model.fleet import Job, Pulse
+from haltwright.model.fleet import Heartbeat, Job
 from haltwright.model.observer import Observer
 from haltwright.model.text import one_line
 from haltwright.system import files
@@ -34,26 +34,26 @@ class Reporter(Observer):
         self._job = job
         self._clone = clone
         self._link = link
-        self._pulse = Pulse()
+        self._pulse = Heartbeat()
         if state:
-            self._pulse = Pulse(spent=state.known_usd, unpriced=state.usd is None)
+            self._pulse = Heartbeat(spent=state.known_usd, unpriced=state.usd is None)
         self._mutex = threading.RLock()
         self._tell()
 
-    def line(self, text: str) -> None:
+    def on_message(self, text: str) -> None:
         self._tell(line=one_line(text))
 
-    doing = line
+    on_activity = on_message
 
-    def measured(self, metrics: Metrics) -> None:
+    def on_metrics(self, metrics: Metrics) -> None:
         if metrics != self._pulse.metrics:
             self._tell(metrics=metrics)
 
-    def inherited(self) -> Sequence[str]:
+    def shared_learnings(self) -> Sequence[str]:
         return self._job.learnings
 
     @contextmanager
-    def admitted(self, agent: str, kind: str) -> Iterator[None]:
+    def admit_call(self, agent: str, kind: str) -> Iterator[None]:
         ticket = uuid.uuid4().hex
         with self._mutex:
             self._tell(calls=self._pulse.calls | {ticket: kind})
@@ -67,7 +67,7 @@ class Reporter(Observer):
                 del others[ticket]
                 self._tell(calls=others)
 
-    def recorded(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         if isinstance(event, CallFinished):
             pulse, usd = self._pulse, event.usd or 0
             self._tell(
@@ -85,7 +85,7 @@ class Reporter(Observer):
             raise Cancelled
         try:
             if self._job.push:
-                self._clone.remote.push(self._clone.places)
+                self._clone.remote.push(self._clone.locations)
         except RemoteError as error:
             # A protocol may take an error for one task's failure, and go on with the others.
             self.lost = error
@@ -99,7 +99,7 @@ class Reporter(Observer):
         def watch() -> None:
             while not finished.wait(_POLL_SECONDS):
                 if self._link.cancel.is_set() or self.lost:  # again, as a starting run clears it
-                    files.publish(self._clone.places.stop_request, "0")
+                    files.write_atomic(self._clone.locations.stop_request, "0")
 
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
@@ -111,5 +111,5 @@ class Reporter(Observer):
 
     def _tell(self, **changes: Any) -> None:
         with self._mutex:
-            self._pulse = self._pulse.but(**changes)
+            self._pulse = self._pulse.replace(**changes)
             self._link.tell(self._pulse)

@@ -12,7 +12,7 @@ from haltwright.fleet.forges.http import Api, Unsure
 from haltwright.fleet.interfaces import changed_interfaces
 from haltwright.fleet.pull_request_text import propose
 from haltwright.fleet.remote import Remote
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Proposal
 from haltwright.system.repository import Repository
@@ -70,7 +70,9 @@ class Publisher:
                 return Published(pull.url, "updated")
             if pull := next((each for each in pulls if each.head == proposal.head), None):
                 return Published(pull.url, "closed")
-            return Published(forge.create(proposal.but(body=ours), draft=self._draft).url, "opened")
+            return Published(
+                forge.create(proposal.replace(body=ours), draft=self._draft).url, "opened"
+            )
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             raise HaltwrightError(f"the forge's answer was not as documented: {error!r}") from None
 
@@ -84,32 +86,35 @@ def publish_campaign(
         raise HaltwrightError(f"there is no remote `{remote}`. Name one with `--remote`.")
     cancel = threading.Event()
     with locked_campaign(repository, name) as (ledger, state):
-        places = ledger.places
+        locations = ledger.locations
         if not state.ended:
-            raise HaltwrightError(f"`{places.name}` has no certificate yet. Finish it with `run`.")
+            raise HaltwrightError(
+                f"`{locations.name}` has no certificate yet. Finish it with `run`."
+            )
         if state.ended.head == state.started.base:
             raise HaltwrightError(
-                f"`{places.name}` changed nothing, so there is nothing to propose"
+                f"`{locations.name}` changed nothing, so there is nothing to propose"
             )
-        if repository.resolve(places.branch_ref) != state.ended.head:
+        if repository.resolve(locations.branch_ref) != state.ended.head:
             raise HaltwrightError(
-                f"{places.branch} is not where it was certified. `haltwright run` puts that right."
+                f"{locations.branch} is not where it was certified. "
+                "`haltwright run` puts that right."
             )
         publisher.connect(url, cancel)
         proposal = propose(ledger, state, changed_interfaces(repository, state))
         there = Remote(remote, repository.top, cancel)
-        _refuse_to_overwrite(places, there)
-        there.push(places)
+        _refuse_to_overwrite(locations, there)
+        there.push(locations)
     if f"refs/heads/{proposal.target}" not in there.refs:
-        proposal = proposal.but(target=there.default_ref.removeprefix("refs/heads/"))
+        proposal = proposal.replace(target=there.default_ref.removeprefix("refs/heads/"))
     return publisher.publish(url, proposal, cancel)
 
 
-def _refuse_to_overwrite(places: Places, remote: Remote) -> None:
+def _refuse_to_overwrite(locations: Locations, remote: Remote) -> None:
     """All that the campaign ever kept is reachable from its ledger."""
-    for ref in (places.branch_ref, places.ledger):
+    for ref in (locations.branch_ref, locations.ledger):
         theirs = remote.refs.get(ref)
-        if theirs and not places.repository.is_ancestor(theirs, places.ledger):
+        if theirs and not locations.repository.is_ancestor(theirs, locations.ledger):
             raise HaltwrightError(
                 f"{ref} on `{remote.url}` has commits that this campaign lacks. Take them in with "
                 f"`git fetch {remote.url} {ref}:{ref}` and `haltwright run`."

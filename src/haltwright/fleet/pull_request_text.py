@@ -13,7 +13,7 @@ from haltwright.model.config import Config
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import GaveUp, Landed
 from haltwright.model.fleet import Proposal
-from haltwright.model.forge_text import code_span, inert_line
+from haltwright.model.forge_text import code_span, sanitize_line
 from haltwright.model.text import count
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import redact
@@ -38,7 +38,7 @@ def certificate_of(ledger: Ledger, state: State) -> str:
 
 def propose(ledger: Ledger, state: State, interfaces: Sequence[str]) -> Proposal:
     claims = Certificate.model_validate_json(certificate_of(ledger, state)).predicate
-    repository = ledger.places.repository
+    repository = ledger.locations.repository
     landings = [
         each for each in state.all(Landed) if each.commit in (*claims.checkpoints, claims.head)
     ]
@@ -53,10 +53,10 @@ def propose(ledger: Ledger, state: State, interfaces: Sequence[str]) -> Proposal
         _how_to_verify(ledger, state),
     ]
     return Proposal(
-        branch=ledger.places.branch,
+        branch=ledger.locations.branch,
         head=claims.head,
         target=state.started.base_branch or "",
-        title=inert_line(redact(f"Refactor: {state.config.goal or claims.name}"), 120),
+        title=sanitize_line(redact(f"Refactor: {state.config.goal or claims.name}"), 120),
         body="\n\n".join(filter(None, parts)),
     )
 
@@ -111,7 +111,7 @@ def _risks(repository: Repository, claims: Predicate) -> Iterator[str]:
 
 def _left_out(ledger: Ledger, state: State, claims: Predicate) -> Iterator[str]:
     yield from map(str, claims.set_aside)
-    tasks = summarise(ledger.places, state, live=False).tasks
+    tasks = summarise(ledger.locations, state, live=False).tasks
     for task in (each for each in tasks if each.status != "merged"):
         yield f"{task.id} ({task.title}) is {task.status}. {task.reason}"
     if not tasks:
@@ -119,10 +119,10 @@ def _left_out(ledger: Ledger, state: State, claims: Predicate) -> Iterator[str]:
 
 
 def _how_to_verify(ledger: Ledger, state: State) -> str:
-    entry, places = state.last_entry(Ended), ledger.places
+    entry, locations = state.last_entry(Ended), ledger.locations
     assert entry
     commands = [
-        shlex.join(["git", "fetch", "origin", places.ledger]),
+        shlex.join(["git", "fetch", "origin", locations.ledger]),
         f"git show {entry.commit}:certificate.json > certificate.json",
         "haltwright verify certificate.json",
     ]

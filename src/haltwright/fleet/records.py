@@ -23,7 +23,7 @@ class Records:
 
     @contextmanager
     def exclusively(self) -> Iterator[None]:
-        files.publish(self.folder.parent / ".gitignore", "*\n")
+        files.write_atomic(self.folder.parent / ".gitignore", "*\n")
         lock = files.try_lock(self._lock, _LOCK_PATIENCE)
         if lock is None:
             raise HaltwrightError(
@@ -49,7 +49,7 @@ class Records:
         return {name: path for name, path in paths.items() if (path / ".git").is_dir()}
 
     def enrol(self, repositories: Mapping[str, str]) -> None:
-        files.publish(self._roster, json.dumps(repositories))
+        files.write_atomic(self._roster, json.dumps(repositories))
 
     def read(self, url: str) -> Result | None:
         try:
@@ -58,7 +58,7 @@ class Records:
             return None  # the next run makes it again
 
     def write(self, url: str, result: Result) -> None:
-        files.publish(self.home(url) / "result.json", result.model_dump_json())
+        files.write_atomic(self.home(url) / "result.json", result.model_dump_json())
 
     def received(self, url: str, delivery: Delivery) -> Result:
         """The result, with paths on this machine where a worker gave its own."""
@@ -68,9 +68,11 @@ class Records:
         path = home / "certificate.json"
         files.remove(path)
         if delivery.certificate:
-            files.publish(path, delivery.certificate)
+            files.write_atomic(path, delivery.certificate)
         certificate = str(path) if delivery.certificate else None
-        return result.but(summary=result.summary.but(folder=str(home), certificate=certificate))
+        return result.replace(
+            summary=result.summary.replace(folder=str(home), certificate=certificate)
+        )
 
     def _enrolled(self) -> dict[str, str]:
         if not self._roster.exists():
@@ -81,9 +83,9 @@ class Records:
         live, results = self.live, []
         for name, url in self._enrolled().items():
             idle = Result(repository=name, outcome="waiting", reason="It has not been started.")
-            result = (self.read(url) or idle).but(repository=name)
+            result = (self.read(url) or idle).replace(repository=name)
             if not live and result.outcome == "running":
-                result = result.but(reason="The fleet was interrupted. Run it again to go on.")
+                result = result.replace(reason="The fleet was interrupted. Run it again to go on.")
             unfinished = not live and result.outcome in ("running", "waiting")
-            results.append(result.but(outcome="stopped") if unfinished else result)
+            results.append(result.replace(outcome="stopped") if unfinished else result)
         return results

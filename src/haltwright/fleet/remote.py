@@ -3,7 +3,7 @@
 import threading
 from pathlib import Path
 
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line
 from haltwright.system import process
@@ -64,11 +64,11 @@ class Remote:
         commits = self._require("fetch", "rev-parse", *copies.values())
         self.refs.update(zip(copies, commits, strict=True))
 
-    def push(self, places: Places) -> None:
+    def push(self, locations: Locations) -> None:
         """Move its ledger and branch to ours, both or neither, if nobody else has moved them."""
-        names = (places.ledger, places.branch_ref)
-        ours = {name: commit for name in names if (commit := places.repository.resolve(name))}
-        if ours.get(places.ledger) in (None, self.refs.get(places.ledger)):
+        names = (locations.ledger, locations.branch_ref)
+        ours = {name: commit for name in names if (commit := locations.repository.resolve(name))}
+        if ours.get(locations.ledger) in (None, self.refs.get(locations.ledger)):
             return  # with nothing new, a branch that was merged and deleted must not come back
         options = ("--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
         leases = [f"--force-with-lease={name}:{self.refs.get(name, '')}" for name in ours]
@@ -77,7 +77,7 @@ class Remote:
         for wait in (*_RETRY_SECONDS[: None if self._has_pushed else 1], None):
             # What is recorded is pushed even in a run that is being cancelled.
             args = ("push", "--progress", *options, *leases, "--", self.url, *specs)
-            failed_upload = self._upload_lfs_objects(places.repository, ours)
+            failed_upload = self._upload_lfs_objects(locations.repository, ours)
             finished = failed_upload or self._git(*args, cancel=threading.Event())
             if not finished.code and not finished.cut_short:
                 self.refs |= ours
@@ -85,7 +85,7 @@ class Remote:
                 return
             if "(stale info)" in finished.stdout:
                 raise Overtaken(
-                    f"someone else moved {places.branch} or its ledger, so this run ended. "
+                    f"someone else moved {locations.branch} or its ledger, so this run ended. "
                     "Run again to go on from their work."
                 )
             if wait is None or self._cancel.wait(wait):

@@ -10,9 +10,9 @@ from haltwright.fleet.pull_request import Publisher
 from haltwright.fleet.records import Records
 from haltwright.fleet.shared_state import Commons, Executor
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.fleet import Delivery, Job, Proposal, Pulse, Result, Task
+from haltwright.model.fleet import Delivery, Heartbeat, Job, Proposal, Result, Task
 from haltwright.model.observer import Observer
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.system.threads import workers
 
 _FAILURES = ("failed", "diverged", "exhausted")
@@ -43,7 +43,7 @@ class Canary:
             return ""
         return (
             f"the fleet halted, since {len(self._failed)} of a canary wave of {self._size} failed: "
-            f"{some(self._failed)}. Change the agent or the limits, or set `canary = 0`."
+            f"{short_list(self._failed)}. Change the agent or the limits, or set `canary = 0`."
         )
 
 
@@ -56,13 +56,13 @@ class Outcome:
 class _Line:
     """The fleet's end of a job's link."""
 
-    def __init__(self, url: str, commons: Commons, show: Callable[[Pulse], None]) -> None:
+    def __init__(self, url: str, commons: Commons, show: Callable[[Heartbeat], None]) -> None:
         self.cancel = commons.cancel
         self._url = url
         self._commons = commons
         self._show = show
 
-    def tell(self, pulse: Pulse) -> None:
+    def tell(self, pulse: Heartbeat) -> None:
         self._commons.hear(self._url, pulse)
         self._show(pulse)
 
@@ -121,12 +121,12 @@ class Conductor:
                     running.add(pool.submit(visit, job))
                 if not running:
                     return
-                self._observer.doing(f"{done} of {len(wanted)} done, {len(running)} running")
+                self._observer.on_activity(f"{done} of {len(wanted)} done, {len(running)} running")
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 for result in (future.result() for future in finished):
                     done += 1
                     canary.take_in(result)
-                    self._observer.line(
+                    self._observer.on_message(
                         f"{done}/{len(wanted)} {result.repository}: {result.outcome}"
                     )
                     yield result
@@ -137,7 +137,7 @@ class Conductor:
 
         def keep(result: Result) -> Result:
             address = result.pull_request or (earlier.pull_request if earlier else None)
-            result = result.but(
+            result = result.replace(
                 spent=max(result.spent, commons.spent_in(url)),
                 unpriced=result.unpriced or commons.is_unpriced(url),
                 pull_request=address,
@@ -145,19 +145,19 @@ class Conductor:
             records.write(url, result)
             return result
 
-        def show(pulse: Pulse) -> None:
+        def show(pulse: Heartbeat) -> None:
             running = Result(repository=job.repository, outcome="running", reason=pulse.line)
-            keep(running.but(metrics=pulse.metrics))
+            keep(running.replace(metrics=pulse.metrics))
             if pulse.unpriced and self._fleet.keys.usd is not None:
                 self._warn_of_unknown_cost()
 
-        show(Pulse())
-        job = job.but(learnings=commons.learnings(), funded=not commons.refusal())
+        show(Heartbeat())
+        job = job.replace(learnings=commons.learnings(), funded=not commons.refusal())
         delivery: Delivery = self._execute(job, _Line(url, commons, show))
         result = keep(records.received(url, delivery))
         if not (earlier and earlier.learnings == result.learnings and earlier.summary):
             commons.take_in(url, result)
-        commons.hear(url, Pulse(spent=result.spent))
+        commons.hear(url, Heartbeat(spent=result.spent))
         if publisher and delivery.proposal:
             result = keep(self._published(publisher, url, delivery.proposal, result))
         return result
@@ -165,7 +165,7 @@ class Conductor:
     def _warn_of_unknown_cost(self) -> None:
         if not self._has_warned:
             self._has_warned = True
-            self._observer.line(
+            self._observer.on_message(
                 "warning: the cost of an agent's call is unknown, so the fleet's `usd` cannot "
                 "hold for that agent."
             )
@@ -176,5 +176,5 @@ class Conductor:
         try:
             pull = publisher.publish(url, proposal, self._commons.cancel)
         except HaltwrightError as error:
-            return result.but(pull_request_error=str(error))
-        return result.but(pull_request=pull.url)
+            return result.replace(pull_request_error=str(error))
+        return result.replace(pull_request=pull.url)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from haltwright.campaign.agent_calls.reserves import has_room
-from haltwright.model.fleet import Delivery, Job, Pulse, Result
+from haltwright.model.fleet import Delivery, Heartbeat, Job, Result
 from haltwright.system.process import Cancelled
 
 OUT_OF_MONEY = "The fleet's budget is spent"
@@ -16,7 +16,7 @@ OUT_OF_MONEY = "The fleet's budget is spent"
 class Link(Protocol):
     cancel: threading.Event  # set to end the job and all of its processes
 
-    def tell(self, pulse: Pulse) -> None: ...
+    def tell(self, pulse: Heartbeat) -> None: ...
 
     def admit(self, agent: str, ticket: str) -> str:
         """Wait until this agent may be called. Returns why it may not, if so.
@@ -46,7 +46,7 @@ class Commons:
         self._learnings: Counter[str] = Counter()
         self._mutex = threading.RLock()
 
-    def hear(self, url: str, pulse: Pulse) -> None:
+    def hear(self, url: str, pulse: Heartbeat) -> None:
         with self._mutex:
             self._spent[url] = max(pulse.spent, self._spent.get(url, 0))
             if pulse.unpriced:
@@ -60,7 +60,7 @@ class Commons:
                 self._pauses[agent] = max(until, self._pauses.get(agent, 0))
 
     def take_in(self, url: str, result: Result) -> None:
-        self.hear(url, Pulse(spent=result.spent, unpriced=result.usd is None))
+        self.hear(url, Heartbeat(spent=result.spent, unpriced=result.usd is None))
         with self._mutex:
             self._learnings.update(result.learnings)
             if len(self._learnings) > 2 * _REMEMBERED:

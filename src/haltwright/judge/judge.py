@@ -76,7 +76,7 @@ def judge(
             verdict = _with(change, verdict, inquiry(meter, change))
     if verdict.verdict == "review":
         verdict = with_evidence(meter, change, verdict)
-    return verdict.but(
+    return verdict.replace(
         before=metrics(meter.require_all(base)),  # reruns may have cleared a one-off failure
         after=after,
         flaky=tuple(sorted(meter.history.flaky)),

@@ -32,8 +32,8 @@ def apply_policy(config: Config, verdict: Verdict, objections: Iterable[Objectio
         if setting == "off" or isinstance(objection, Expected):
             allowed.append(Objection(**dict(objection)))
         else:
-            findings.append(objection.but(action=setting))
-    return verdict.but(findings=tuple(findings), allowed=tuple(allowed))
+            findings.append(objection.replace(action=setting))
+    return verdict.replace(findings=tuple(findings), allowed=tuple(allowed))
 
 
 def _setting(config: Config, objection: Objection) -> Setting:
@@ -51,7 +51,7 @@ def settings_to_allow(config: Config, permission: str) -> dict[str, Any]:
         raise HaltwrightError(f"`{permission}` names no path; give PATH or RULE:PATH")
     settings: dict[str, Any] = {}
     if colon and "/" not in rule:
-        validate_rules(config.but(rules={rule: "off"}))
+        validate_rules(config.replace(rules={rule: "off"}))
         lifted = [rule]
     else:
         path, scope = permission, config.scope

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events import Event, kinds
 from haltwright.model.text import clip, one_line
@@ -32,12 +32,12 @@ class Entry:
 
 
 class Ledger:
-    def __init__(self, places: Places) -> None:
-        self.places = places
-        self._repository = places.repository
-        self._git = self._repository.git.but(**OUR_IDENTITY)
+    def __init__(self, locations: Locations) -> None:
+        self.locations = locations
+        self._repository = locations.repository
+        self._git = self._repository.git.with_env(**OUR_IDENTITY)
         self._empty_tree = ""
-        self.tip = self._repository.resolve(places.ledger)
+        self.tip = self._repository.resolve(locations.ledger)
 
     def read(self) -> list[Entry]:
         if not self.tip:
@@ -60,10 +60,11 @@ class Ledger:
             return [Entry(commit, _decoded(text)) for commit, text in records]
         except KeyError:
             raise HaltwrightError(
-                f"a newer Haltwright wrote the campaign `{self.places.name}`. Upgrade to open it."
+                f"a newer Haltwright wrote the campaign `{self.locations.name}`. "
+                "Upgrade to open it."
             ) from None
         except (ValueError, TypeError, ValidationError) as error:
-            raise HaltwrightError(f"{self.places.ledger} is damaged: {error}") from None
+            raise HaltwrightError(f"{self.locations.ledger} is damaged: {error}") from None
 
     def attachments(self, entry: Entry) -> dict[str, str]:
         return self.all_attachments([entry])[0]
@@ -85,28 +86,28 @@ class Ledger:
         *,
         attachments: Mapping[str, str] | None = None,
         keep: str | None = None,
-        attic: str | None = None,
+        keep_local: str | None = None,
         branch: tuple[str | None, str] | None = None,
     ) -> Entry:
         """Record an event and then move the branch (from, to).
 
-        `keep` is a commit that travels with the ledger; `attic` is one that stays here.
+        `keep` is a commit that travels with the ledger; `keep_local` is one that stays here.
         """
         previous = self.tip or self._commit("A Haltwright ledger", {"format": FORMAT}, {}, [])
         body = {"kind": event.kind, **event.model_dump(by_alias=True, exclude_defaults=True)}
         parents = [previous, keep] if keep else [previous]
         commit = self._commit(event.headline() or event.kind, body, attachments or {}, parents)
-        updates = [_update(self.places.ledger, self.tip, commit)]
-        if attic:
-            updates.append(f"update {self.places.attic(attic)} {attic}")
+        updates = [_update(self.locations.ledger, self.tip, commit)]
+        if keep_local:
+            updates.append(f"update {self.locations.local_ref(keep_local)} {keep_local}")
         transactions = [updates]
         if branch:
-            updates.append(f"verify {self.places.branch_ref} {branch[0] or ''}".strip())
+            updates.append(f"verify {self.locations.branch_ref} {branch[0] or ''}".strip())
         if branch and branch[0] != branch[1]:
             self._refuse_if_checked_out()
             # Git renames one transaction's refs in turn, the branch first. If it died between them
             # the branch would be ahead of the ledger, so the branch follows in one of its own.
-            transactions.append([_update(self.places.branch_ref, *branch)])
+            transactions.append([_update(self.locations.branch_ref, *branch)])
         try:
             self._transact(*transactions)
         except HaltwrightError:
@@ -118,30 +119,31 @@ class Ledger:
 
     def move_branch(self, old: str | None, new: str) -> None:
         self._refuse_if_checked_out()
-        self._transact([_update(self.places.branch_ref, old, new)])
+        self._transact([_update(self.locations.branch_ref, old, new)])
 
     def clear_stale_locks(self) -> None:
         """Remove what a killed git left on our refs. Only the holder of the run's lock may."""
         git_dir = self._repository.git_dir
-        for lock in (git_dir / self.places.prefix).rglob("*.lock"):
+        for lock in (git_dir / self.locations.prefix).rglob("*.lock"):
             files.remove(lock)
         if self.tip:  # otherwise the branch is not ours
-            files.remove(git_dir / f"{self.places.branch_ref}.lock")
+            files.remove(git_dir / f"{self.locations.branch_ref}.lock")
 
     def _refuse_if_checked_out(self) -> None:
-        if self.places.is_checked_out():
+        if self.locations.is_checked_out():
             raise HaltwrightError(
-                f"{self.places.branch} is checked out, and moving it would disturb that checkout. "
+                f"{self.locations.branch} is checked out, "
+                "and moving it would disturb that checkout. "
                 "Switch it to another branch, then run again; nothing is lost."
             )
 
     def _refuse_if_moved(self, expected: str) -> None:
-        actual = self._repository.resolve(self.places.branch_ref)
+        actual = self._repository.resolve(self.locations.branch_ref)
         if actual and actual != expected:
             raise HaltwrightError(
-                f"{self.places.branch} was moved to {actual[:12]} during the run, and is left "
+                f"{self.locations.branch} was moved to {actual[:12]} during the run, and is left "
                 "there. If those commits are yours, run again to take them in. If not, first "
-                f"put it back with `git branch -f {self.places.branch} {expected[:12]}`."
+                f"put it back with `git branch -f {self.locations.branch} {expected[:12]}`."
             )
 
     def _transact(self, *transactions: list[str]) -> None:
@@ -149,7 +151,7 @@ class Ledger:
             self._repository.update_refs(*transactions)
         except GitError as error:
             raise HaltwrightError(
-                f"cannot record the step in `{self.places.name}`. If something else moved its "
+                f"cannot record the step in `{self.locations.name}`. If something else moved its "
                 f"branch or ledger, run again to go on from there.\n{error}"
             ) from None
 

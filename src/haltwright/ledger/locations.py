@@ -11,7 +11,7 @@ _ROOT = "refs/haltwright"
 
 
 @dataclass(frozen=True)
-class Places:
+class Locations:
     repository: Repository
     name: str
 
@@ -31,7 +31,7 @@ class Places:
     def ledger(self) -> str:
         return f"{self.prefix}/ledger"
 
-    def attic(self, commit: str) -> str:
+    def local_ref(self, commit: str) -> str:
         """Keeps a candidate reachable. These are never pushed: one may hold a secret."""
         return f"{self.prefix}/attic/{commit}"
 
@@ -52,9 +52,9 @@ class Places:
     def stop_request(self) -> Path:
         return self.lock.with_suffix(".stop")
 
-    def of_track(self, track: str) -> "Places":
+    def of_track(self, track: str) -> "Locations":
         """A track of a roadmap has a branch of its own, and nothing else."""
-        return Places(self.repository, f"{self.name}-track-{track.lower()}")
+        return Locations(self.repository, f"{self.name}-track-{track.lower()}")
 
     def is_checked_out(self) -> bool:
         """Whether the user has the branch in a checkout, under which we must not move it."""
@@ -73,9 +73,9 @@ def campaign_names(repository: Repository) -> list[str]:
     return [ref.split("/")[2] for ref in repository.refs(f"{_ROOT}/*/ledger")]
 
 
-def campaigns(repository: Repository, name: str | None) -> list[Places]:
+def find_campaigns(repository: Repository, name: str | None) -> list[Locations]:
     """The campaign of that name, or all of them."""
     names = campaign_names(repository)
     if name is not None and name not in names:
         raise HaltwrightError(f"there is no campaign `{name}`. {did_you_mean(name, names)}")
-    return [Places(repository, each) for each in names if name in (None, each)]
+    return [Locations(repository, each) for each in names if name in (None, each)]

@@ -58,7 +58,7 @@ class State:
                 self.config = Config.parse(event.config, "the frozen config")
                 self.written = event.written
             case Rebased():
-                self.started = self.started.but(
+                self.started = self.started.replace(
                     base=event.base,
                     metrics=event.metrics,
                     uncollected=event.uncollected,

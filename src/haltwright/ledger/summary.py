@@ -1,16 +1,16 @@
 """The state, boiled down to what `run` and `status` report."""
 
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.ledger.state import State
-from haltwright.ledger.task_status import board
-from haltwright.ledger.timeline import episodes
+from haltwright.ledger.task_status import task_statuses
+from haltwright.ledger.timeline import build_timeline
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.steps import FixSetAside
 from haltwright.model.summary import Summary
 from haltwright.model.text import one_line
 
 
-def summarise(places: Places, state: State, *, live: bool) -> Summary:
+def summarise(locations: Locations, state: State, *, live: bool) -> Summary:
     ended = state.ended
     if ended:
         outcome, reason = ended.outcome, ended.reason
@@ -20,11 +20,11 @@ def summarise(places: Places, state: State, *, live: bool) -> Summary:
     else:
         outcome, reason = "stopped", "It was interrupted. `haltwright run` goes on from here."
     return Summary(
-        name=places.name,
+        name=locations.name,
         outcome=outcome,
         reason=reason,
         basis=ended.basis if ended else "measured",
-        branch=places.branch,
+        branch=locations.branch,
         base=state.started.base,
         head=state.branch_head,
         before=state.started.metrics,
@@ -33,14 +33,14 @@ def summarise(places: Places, state: State, *, live: bool) -> Summary:
         notional=any(call.notional for call in state.all(CallFinished)),
         tokens=state.tokens,
         seconds=round(state.elapsed, 1),
-        folder=str(places.folder),
-        certificate=str(places.certificate) if ended else None,
+        folder=str(locations.folder),
+        certificate=str(locations.certificate) if ended else None,
         set_aside=tuple(event.fix for event in state.all(FixSetAside)),
-        tasks=tuple(board(state).values()),
+        tasks=tuple(task_statuses(state).values()),
     )
 
 
-def jobs(state: State) -> tuple[str, ...]:
+def running_jobs(state: State) -> tuple[str, ...]:
     """What a live run is doing."""
-    busy = (each for each in episodes(state) if each.doing)
+    busy = (each for each in build_timeline(state) if each.doing)
     return tuple(one_line(f"step {each.id}, {each.doing}: {each.title}") for each in busy)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from haltwright.ledger.state import State
-from haltwright.ledger.task_status import tasks_of
+from haltwright.ledger.task_status import step_task_ids
 from haltwright.model.config.protocols import REVIEWERS
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.steps import Judged, StepOpened
@@ -18,7 +18,7 @@ Keyed = TypeVar("Keyed", CallFinished, Judged)
 
 
 @dataclass
-class History:
+class TaskHistory:
     task: Task
     step: StepOpened
     calls: list[CallFinished] = field(default_factory=list)
@@ -63,13 +63,13 @@ class History:
         return self.queued.tip if self.queued else built[-1] if built else self.step.base
 
 
-def histories(state: State) -> dict[str, History]:
+def task_histories(state: State) -> dict[str, TaskHistory]:
     read = state.last(PlanRead)
     tasks = {task.id: task for task in (read.tasks if read else ())}
     found = {
-        name: History(tasks[name], step)
+        name: TaskHistory(tasks[name], step)
         for step in state.all(StepOpened)
-        for name in tasks_of(step)
+        for name in step_task_ids(step)
         if name in tasks
     }
     calls = _by_step(each for each in state.all(CallFinished) if not each.void)

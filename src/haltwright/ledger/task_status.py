@@ -9,28 +9,28 @@ from haltwright.model.events.campaign import Amended, Answered, Resumed
 from haltwright.model.events.phases import PhasesTallied
 from haltwright.model.events.steps import GaveUp, Landed, StepOpened
 from haltwright.model.events.tasks import PlanRead, TasksUndone
-from haltwright.model.outcomes import MERGED, Outcome, statuses, with_consequences
+from haltwright.model.plan import MERGED, TaskOutcome, propagate_outcomes, to_statuses
 from haltwright.model.summary import TaskStatus
 
 
-def board(state: State) -> dict[str, TaskStatus]:
+def task_statuses(state: State) -> dict[str, TaskStatus]:
     """Each task's status, in the plan's order. It is empty for a campaign with no plan."""
     if tally := state.last(PhasesTallied):  # a roadmap's state is also in its PHASE-N.md files
         return {each.id: each for each in tally.tasks}
     read = state.last(PlanRead)
     if not read:
         return {}
-    outcomes = with_consequences(read.tasks, state.config.start, _outcomes(state))
-    return {each.id: each for each in statuses(read.tasks, outcomes)}
+    outcomes = propagate_outcomes(read.tasks, state.config.start, _outcomes(state))
+    return {each.id: each for each in to_statuses(read.tasks, outcomes)}
 
 
-def tasks_of(step: StepOpened) -> list[str]:
+def step_task_ids(step: StepOpened) -> list[str]:
     """A step takes on one task, or a group of them."""
     return list(step.focus.get("tasks") or [step.task])
 
 
-def _outcomes(state: State) -> dict[str, Outcome]:
-    outcomes: dict[str, Outcome] = {}
+def _outcomes(state: State) -> dict[str, TaskOutcome]:
+    outcomes: dict[str, TaskOutcome] = {}
     steps: dict[str, list[str]] = {}
     events = state.among(PlanRead, StepOpened, Landed, GaveUp, TasksUndone, Answered, Amended)
     # A failure for want of an agent's answer stands only until the campaign is resumed.
@@ -51,8 +51,8 @@ def _outcomes(state: State) -> dict[str, Outcome]:
 
 
 def _apply(
-    event: Event, outcomes: dict[str, Outcome], steps: dict[str, list[str]]
-) -> dict[str, Outcome]:
+    event: Event, outcomes: dict[str, TaskOutcome], steps: dict[str, list[str]]
+) -> dict[str, TaskOutcome]:
     """The outcomes after this event. `steps` collects the tasks of each step that is opened."""
     match event:
         case PlanRead():  # the checkbox is the truth
@@ -60,7 +60,7 @@ def _apply(
             kept = dict(pair for pair in outcomes.items() if pair not in unticked)
             return kept | {task.id: MERGED for task in event.tasks if task.done}
         case StepOpened():
-            steps[event.step] = tasks_of(event)
+            steps[event.step] = step_task_ids(event)
             return {name: was for name, was in outcomes.items() if name not in steps[event.step]}
         case Landed():
             kept = _merged(outcomes) if event.by in ("person", "update") else outcomes
@@ -73,7 +73,7 @@ def _apply(
     return outcomes
 
 
-def _merged(outcomes: dict[str, Outcome]) -> dict[str, Outcome]:
+def _merged(outcomes: dict[str, TaskOutcome]) -> dict[str, TaskOutcome]:
     """Forgets every failure, so that those tasks are open again."""
     return {name: outcome for name, outcome in outcomes.items() if outcome == MERGED}
 

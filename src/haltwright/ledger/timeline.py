@@ -10,7 +10,7 @@ from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
 
 
 @dataclass
-class Episode:
+class TimelineItem:
     id: str
     entries: list[Entry] = field(default_factory=list)
     is_open: bool = False
@@ -74,13 +74,13 @@ def attempt_of(event: Event) -> int:
     return int(attempt) if attempt.isdigit() else 0
 
 
-def episodes(state: State) -> list[Episode]:
-    found: dict[str, Episode] = {}
+def build_timeline(state: State) -> list[TimelineItem]:
+    found: dict[str, TimelineItem] = {}
     for entry in state.entries:
         for name in _homes(entry):
-            found.setdefault(name, Episode(name, is_open=name in state.open_steps)).entries.append(
-                entry
-            )
+            found.setdefault(
+                name, TimelineItem(name, is_open=name in state.open_steps)
+            ).entries.append(entry)
     return list(found.values())
 
 

@@ -25,7 +25,7 @@ class Job(Record):
     funded: bool = True  # whether the fleet had money left when the job began
 
 
-class Pulse(Record):
+class Heartbeat(Record):
     """How a running job stands. Each says all there is to say, so one may be missed."""
 
     line: str = "starting"

@@ -33,22 +33,22 @@ _EDITS = [
 _ACTIVE_LINE = re.compile(r"\s*(?:[\w-]+\s*:|/[a-z]|---|diff -)")
 
 
-def inert_line(text: str, width: int) -> str:
+def sanitize_line(text: str, width: int) -> str:
     """The text as one line of at most `width` characters, which nothing takes for a command."""
     return one_line(_inert(one_line(text, len(text))), width)
 
 
 def commit_message(title: str, body: str = "") -> str:
     """An inert message. A title that is too long for the subject is repeated whole in the body."""
-    subject = inert_line(title, SUBJECT_WIDTH)
-    is_whole = subject == inert_line(title, SUBJECT_WIDTH + 1)
+    subject = sanitize_line(title, SUBJECT_WIDTH)
+    is_whole = subject == sanitize_line(title, SUBJECT_WIDTH + 1)
     paragraphs = [subject, "" if is_whole else _inert_lines(title), _inert_lines(body)]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
 def code_span(text: str, width: int) -> str:
     """An inert line as Markdown code, in which links, images and HTML stay text too."""
-    line = inert_line(text, width).replace("<!--", "<! --")
+    line = sanitize_line(text, width).replace("<!--", "<! --")
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return f"{fence} {line} {fence}" if "`" in line else f"`{line or ' '}`"
 

@@ -92,7 +92,7 @@ class Measurement(Record):
         """A copy with other results. An exit code that only failed tests explain goes with them."""
         kept = tuple(cases)
         cleared = any(case.red for case in self.cases) and not any(case.red for case in kept)
-        return self.but(cases=kept, exit_code=0 if cleared else self.exit_code)
+        return self.replace(cases=kept, exit_code=0 if cleared else self.exit_code)
 
     @property
     def uncollected(self) -> int:

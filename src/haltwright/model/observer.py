@@ -11,27 +11,27 @@ from haltwright.model.events.campaign import Answered
 class Observer:
     """Hears nothing by default. Its methods may be called from several threads."""
 
-    def line(self, text: str) -> None:
+    def on_message(self, text: str) -> None:
         """Something happened that is worth a line."""
 
-    def doing(self, text: str) -> None:
+    def on_activity(self, text: str) -> None:
         """Something slow has begun."""
 
-    def measured(self, metrics: Metrics) -> None:
+    def on_metrics(self, metrics: Metrics) -> None:
         """These are the metrics of the branch now."""
 
     def decide(self, question: str) -> Answered | None:
         """A person's approval or revision, or None if nobody is there to ask."""
         return None
 
-    def recorded(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         """An event is in the ledger, and no other can follow until this returns."""
 
-    def inherited(self) -> Sequence[str]:
+    def shared_learnings(self) -> Sequence[str]:
         """What agents have learnt in other repositories."""
         return ()
 
     @contextmanager
-    def admitted(self, agent: str, kind: str) -> Iterator[None]:
+    def admit_call(self, agent: str, kind: str) -> Iterator[None]:
         """Surrounds a call of this agent. A fleet waits here, or halts the campaign."""
         yield

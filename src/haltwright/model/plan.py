@@ -2,9 +2,12 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from haltwright.model.record import Record
+from haltwright.model.summary import TaskStatus
+from haltwright.model.text import count
 
 
 class Task(Record):
@@ -34,7 +37,7 @@ class Plan(Record):
     warnings: tuple[str, ...] = ()
 
 
-def resolve(name: str, ids: Sequence[str]) -> str | None:
+def resolve_id(name: str, ids: Sequence[str]) -> str | None:
     """The id that a name stands for: `task-1`, `1` and `t1` may all mean `T1`."""
     if name in ids:
         return name
@@ -46,3 +49,49 @@ def resolve(name: str, ids: Sequence[str]) -> str | None:
 @functools.lru_cache(maxsize=8192)
 def _plain(name: str) -> str:
     return re.sub(r"^(?:task[-_ ]?)?(?:t-?(?=\d))?0*", "", name.lower())
+
+
+TaskOutcome = tuple[str, str]  # a status, and the reason for it
+
+MERGED = ("merged", "")
+_MANUAL = ("blocked", "it needs a person; do it, and tick it on the branch")
+
+
+def propagate_outcomes(
+    tasks: Sequence[Task], start: str | None, known: Mapping[str, TaskOutcome]
+) -> dict[str, TaskOutcome]:
+    """Adds the tasks that lie before `start`, need a person, or depend on a failure."""
+    ids = [task.id for task in tasks]
+    first = resolve_id(start or "", ids)
+    cut = ids.index(first) if first else 0
+    rest = tasks[cut:]
+    outcomes = {task.id: _MANUAL for task in rest if task.manual} | dict(known)
+    failed = [task for task in rest if outcomes.get(task.id, MERGED) != MERGED]
+    while failed:
+        cause = failed.pop()
+        for task in (each for each in rest if each.id not in outcomes):
+            if cause.id in task.depends or (task.group and task.group == cause.group):
+                outcomes[task.id] = ("skipped", f"it needs {cause.id}, which is not merged")
+                failed.append(task)
+    return dict.fromkeys(ids[:cut], ("skipped", f"the run starts from {first}")) | outcomes
+
+
+def to_statuses(
+    tasks: Iterable[Task], outcomes: Mapping[str, TaskOutcome]
+) -> tuple[TaskStatus, ...]:
+    return tuple(
+        TaskStatus(id=task.id, title=task.title, status=status, reason=reason)
+        for task in tasks
+        for status, reason in [outcomes.get(task.id, ("open", ""))]
+    )
+
+
+def all_merged(tasks: Iterable[TaskStatus]) -> bool:
+    return all(each.status == "merged" for each in tasks)
+
+
+def describe_totals(tasks: Iterable[TaskStatus], noun: str, verb: str) -> str:
+    """As in "3 of 5 tasks merged, 2 skipped."."""
+    totals = Counter(each.status for each in tasks)
+    rest = [f", {number} {status}" for status, number in totals.items() if status != "merged"]
+    return f"{totals['merged']} of {count(totals.total(), noun)} {verb}{''.join(rest)}."

@@ -9,6 +9,6 @@ class Record(BaseModel):
     # Validators are built on first use, so a command pays only for the types that it touches.
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """A copy with some fields replaced."""
         return self.model_copy(update=changes)

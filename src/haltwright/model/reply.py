@@ -52,7 +52,7 @@ class Learning(_Lenient):
     text: str = ""
 
 
-class Item(_Lenient):
+class Footprint(_Lenient):
     """A partitioner's footprint for one item of a plan."""
 
     id: str = ""
@@ -72,7 +72,7 @@ class Reply(_Lenient):
     dependencies: tuple[str, ...] = ()
     acceptance: tuple[str, ...] = ()
     non_goals: tuple[str, ...] = ()
-    items: tuple[Item, ...] = ()
+    items: tuple[Footprint, ...] = ()
     conventions: str = ""
     blocked: str = ""
     usd: float | None = Field(default=None, ge=0)

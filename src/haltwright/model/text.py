@@ -34,7 +34,7 @@ def count(number: float, noun: str) -> str:
     return f"{number:g} {noun}{'' if number == 1 else 's'}"
 
 
-def some(names: Iterable[str], most: int = 3) -> str:
+def short_list(names: Iterable[str], most: int = 3) -> str:
     """The first few names, and how many more there are."""
     listed = list(names)
     shown = ", ".join(listed[:most])

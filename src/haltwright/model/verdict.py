@@ -56,15 +56,15 @@ class Verdict(Record):
 
     @property
     def verdict(self) -> Literal["accept", "reject", "review"]:
-        if self.needing("reject"):
+        if self.findings_to("reject"):
             return "reject"
         return "review" if self.findings else "accept"
 
-    def needing(self, action: Action) -> list[Objection]:
+    def findings_to(self, action: Action) -> list[Objection]:
         return [finding for finding in self.findings if finding.action == action]
 
-    def plus(self, objections: Iterable[Objection]) -> Self:
-        return self.but(findings=(*self.findings, *objections))
+    def with_findings(self, objections: Iterable[Objection]) -> Self:
+        return self.replace(findings=(*self.findings, *objections))
 
 
 class Waiver(Record):

@@ -8,9 +8,9 @@ from haltwright.model.plan import Plan
 from haltwright.model.text import one_line
 from haltwright.plans import markdown, stories
 from haltwright.plans.dependencies import link, name_all
-from haltwright.plans.entry import MOST_TASKS, Flaw, Reading, Span
+from haltwright.plans.entry import MOST_TASKS, ParsedPlan, PlanError, Span
 from haltwright.plans.schedule import units
-from haltwright.system.text import decode, encoding_of, require_size
+from haltwright.system.text import decode_document, encoding_of, require_size
 
 _NOTES = {"reverted": "✗ REVERTED", "blocked": "⚠ BLOCKED"}
 _LARGEST_PLAN = 4 * 2**20
@@ -29,7 +29,7 @@ def read(data: bytes, name: str, *, phases: bool = False) -> Plan:
         return plan
 
 
-def marked(
+def mark_tasks(
     data: bytes,
     name: str,
     *,
@@ -69,11 +69,11 @@ def _inert(reason: str) -> str:
 def _text(data: bytes, name: str) -> str:
     """The text with its byte order mark, so that encoding it gives the same bytes."""
     require_size(data, name, _LARGEST_PLAN)
-    decode(data, name)
+    decode_document(data, name)
     return data.decode(encoding_of(data))
 
 
-def _reading(text: str, name: str, phases: bool) -> Reading:
+def _reading(text: str, name: str, phases: bool) -> ParsedPlan:
     reading = stories.read(text, name) if _is_json(name) else markdown.read(text, phases=phases)
     name_all(reading.entries)
     return reading
@@ -93,5 +93,5 @@ def _how_to_write(name: str) -> str:
 def _located(name: str) -> Iterator[None]:
     try:
         yield
-    except Flaw as flaw:
+    except PlanError as flaw:
         raise HaltwrightError(f"{name}, {flaw}") from None

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from haltwright.model.errors import did_you_mean
-from haltwright.model.plan import Plan, Task, resolve
+from haltwright.model.plan import Plan, Task, resolve_id
 from haltwright.model.text import one_line
 from haltwright.plans import fields
-from haltwright.plans.entry import Entry, Flaw, Reading
+from haltwright.plans.entry import Entry, ParsedPlan, PlanError
 
 _LONGEST_ID = 200
 
@@ -19,19 +19,21 @@ def name_all(entries: list[Entry]) -> None:
     lines: dict[str, int] = {}
     for entry in (each for each in entries if each.id):
         if entry.id in lines:
-            raise Flaw(entry.line, f"duplicate id `{entry.id}`, first on line {lines[entry.id]}")
+            raise PlanError(
+                entry.line, f"duplicate id `{entry.id}`, first on line {lines[entry.id]}"
+            )
         lines[entry.id] = entry.line
     for position, entry in enumerate(entries, 1):
         entry.id = entry.id or (f"item-{position}" if str(position) in lines else str(position))
 
 
-def link(reading: Reading) -> Plan:
+def link(reading: ParsedPlan) -> Plan:
     entries = {entry.id: entry for entry in reading.entries}
     ids = list(entries)
     tasks = {name: _task(entry, ids, reading.boundaries) for name, entry in entries.items()}
     turns = {name: turn for turn, name in enumerate(_ordered(tasks))}
     return Plan(
-        tasks=tuple(task.but(turn=turns[name]) for name, task in tasks.items()),
+        tasks=tuple(task.replace(turn=turns[name]) for name, task in tasks.items()),
         boundaries=tuple(reading.boundaries),
         warnings=(*reading.warnings, *_warnings(entries, tasks)),
     )
@@ -46,7 +48,7 @@ def sorter(
         order.prepare()
     except graphlib.CycleError as error:
         cycle = error.args[1][::-1]
-        raise Flaw(lines[cycle[0]], f"a dependency cycle: {' -> '.join(cycle)}") from None
+        raise PlanError(lines[cycle[0]], f"a dependency cycle: {' -> '.join(cycle)}") from None
     return order
 
 
@@ -81,18 +83,20 @@ def _task(entry: Entry, ids: list[str], boundaries: list[str]) -> Task:
 
 
 def _named(name: str, entry: Entry, ids: list[str]) -> list[str]:
-    if found := resolve(name, ids):
+    if found := resolve_id(name, ids):
         return [found]
     if re.fullmatch(
         r"all(?: (?:of )?(?:the )?(?:above|previous|prior|earlier|tasks))*", name, re.IGNORECASE
     ):
         return ids[: ids.index(entry.id)]
     for dash in re.finditer(r"\.\.|-", name[:_LONGEST_ID]):
-        first, last = resolve(name[: dash.start()], ids), resolve(name[dash.end() :], ids)
+        first, last = resolve_id(name[: dash.start()], ids), resolve_id(name[dash.end() :], ids)
         if first and last and (between := ids[ids.index(first) : ids.index(last) + 1]):
             return between
     hint = did_you_mean(name, ids)
-    raise Flaw(entry.line, f"`{entry.id}` depends on the unknown task `{one_line(name)}`. {hint}")
+    raise PlanError(
+        entry.line, f"`{entry.id}` depends on the unknown task `{one_line(name)}`. {hint}"
+    )
 
 
 def _ordered(tasks: Mapping[str, Task]) -> Iterator[str]:

@@ -37,13 +37,13 @@ class Entry:
 
 
 @dataclass
-class Reading:
+class ParsedPlan:
     entries: list[Entry]
     boundaries: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-class Flaw(HaltwrightError):
+class PlanError(HaltwrightError):
     """What makes a plan unusable, and where."""
 
     def __init__(self, line: int, problem: str) -> None:

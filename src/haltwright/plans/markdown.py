@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
-from haltwright.model.plan import resolve
-from haltwright.plans.entry import Entry, Flaw, Reading
+from haltwright.model.plan import resolve_id
+from haltwright.plans.entry import Entry, ParsedPlan, PlanError
 from haltwright.plans.fields import boundaries, fields
 from haltwright.plans.mermaid import add_edges
 from haltwright.plans.outline import Item, Label, Section, outline
@@ -30,9 +30,9 @@ _DEPENDS = re.compile(r"\((?:depends(?: on)?|blocked by):? ([^()\d]*+\d[^()]*+)\
 _IN_FILE = re.compile(r"\b(?:in|to|at) `?([\w.-]++/[\w./-]*[\w/])")
 
 
-def read(text: str, *, phases: bool) -> Reading:
+def read(text: str, *, phases: bool) -> ParsedPlan:
     root = outline(text)
-    reading = Reading([])
+    reading = ParsedPlan([])
     reading.entries += _boxed(root, reading, phases)
     if reading.entries:
         _add_boxless(root, reading)
@@ -54,7 +54,7 @@ def _preamble(root: Section, end: int) -> dict[str, str]:
     return fields(line for s in above for line in [f"{s.heading}:", *s.lines[: end - s.line - 1]])
 
 
-def _boxed(section: Section, reading: Reading, phases: bool) -> Iterator[Entry]:
+def _boxed(section: Section, reading: ParsedPlan, phases: bool) -> Iterator[Entry]:
     if _is_one_task(section, phases):
         boxes = [box for each in section.walk() for box in each.boxes]
         reading.warnings += _unknown_marks(boxes)
@@ -72,14 +72,14 @@ def _boxed(section: Section, reading: Reading, phases: bool) -> Iterator[Entry]:
         yield from _boxed(child, reading, phases)
 
 
-def _add_boxless(root: Section, reading: Reading) -> None:
+def _add_boxless(root: Section, reading: ParsedPlan) -> None:
     """A task's section with no box gives the details of a box elsewhere, or else lost its own."""
     boxed = {entry.id: entry for entry in reading.entries}
     for section in root.walk():
         if not section.label.is_task or any(each.boxes for each in section.walk()):
             continue
         details = _of_section(section, [])
-        if name := resolve(details.id, list(boxed)):
+        if name := resolve_id(details.id, list(boxed)):
             if _COMPLETE.fullmatch(boxed[name].title):
                 boxed[name].title = details.title
             boxed[name].fields |= details.fields
@@ -89,7 +89,7 @@ def _add_boxless(root: Section, reading: Reading) -> None:
             reading.entries.append(details)
     for entry in reading.entries:
         if entry.id and _COMPLETE.fullmatch(entry.title) and "\n" not in entry.text:
-            raise Flaw(entry.line, f"nothing says what `{entry.id}` is. Give it a heading.")
+            raise PlanError(entry.line, f"nothing says what `{entry.id}` is. Give it a heading.")
     reading.entries.sort(key=lambda entry: entry.line)
 
 
@@ -181,7 +181,7 @@ def _unknown_marks(boxes: list[Item]) -> list[str]:
     return [f"line {box.line}: the mark [{box.symbol}] is unknown, so not done" for box in odd]
 
 
-def _unboxed(root: Section, reading: Reading, phases: bool) -> list[Entry]:
+def _unboxed(root: Section, reading: ParsedPlan, phases: bool) -> list[Entry]:
     sections = root.walk()
     titled = [each for each in sections if each.label.kind or each.label.is_task]
     entries: dict[str, Entry] = {}

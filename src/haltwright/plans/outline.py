@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
 
-from haltwright.plans.entry import Flaw, Mark
+from haltwright.plans.entry import Mark, PlanError
 
 _ITEM = re.compile(r"(?P<indent>[\s>]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:\s+|(?=\[.?\]))")
 _BOX = re.compile(r"\[(?P<mark>\s*+[^\s\]]?\s*+)\](?![(:])\s*")
@@ -95,7 +95,9 @@ def outline(text: str) -> Section:
     blanked = _ODD_SPACE.sub(" ", text)  # character for character, so that offsets hold
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", blanked)
     if len(lines) > _MOST_LINES:
-        raise Flaw(_MOST_LINES + 1, f"a plan may have at most {_MOST_LINES} lines. Split it up.")
+        raise PlanError(
+            _MOST_LINES + 1, f"a plan may have at most {_MOST_LINES} lines. Split it up."
+        )
     headings, hidden = _structure(lines)
     path = [Section(0, 0, "")]
     last: Item | None = None  # the box that the next lines may belong to
@@ -156,7 +158,9 @@ def _structure(lines: list[str]) -> tuple[dict[int, Section], set[int]]:
             hidden.update(range(start + 1, end + 1))
             boxed = any(_BOX.search(line) and _ITEM.match(line) for line in lines[start:end])
             if boxed and token.markup not in lines[end - 1]:
-                raise Flaw(start + 1, "this code fence is never closed, and it hides checkboxes")
+                raise PlanError(
+                    start + 1, "this code fence is never closed, and it hides checkboxes"
+                )
     return headings, hidden
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from haltwright.model.phase import PhaseScope
+from haltwright.model.events.phases import PhaseScope
 from haltwright.source.imports import import_graph
 from haltwright.source.paths import is_test_path
 from haltwright.system.globs import matches
@@ -115,7 +115,7 @@ _TOPICS = (
 )
 
 
-def seated(scope: PhaseScope, tree: Tree, *, pentester: bool) -> PhaseScope:
+def select_panel(scope: PhaseScope, tree: Tree, *, pentester: bool) -> PhaseScope:
     """The scope with its seats and sensitivity. A seat that it already has is kept."""
     clues = list(_clues(scope, tree))
     seats: dict[str, list[str]] = {"architect": [], "pentester": [], "systems": []}
@@ -127,7 +127,7 @@ def seated(scope: PhaseScope, tree: Tree, *, pentester: bool) -> PhaseScope:
         sensitive += signs if topic.sensitive else []
     always = {"architect", *scope.seats, *["pentester"] * pentester}
     sitting = {seat: tuple(signs) for seat, signs in seats.items() if signs or seat in always}
-    return scope.but(seats=sitting, sensitive=tuple(sensitive))
+    return scope.replace(seats=sitting, sensitive=tuple(sensitive))
 
 
 def files_in(scope: PhaseScope, tree: Tree) -> list[str]:

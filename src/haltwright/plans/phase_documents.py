@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from haltwright.model.events.phases import Partitioned, ScopeApproved
-from haltwright.model.phase import Candidate, PhaseScope
+from haltwright.model.events.phases import Candidate, Partitioned, PhaseScope, ScopeApproved
 from haltwright.model.plan import Task
 from haltwright.model.text import one_line, printable
 from haltwright.plans.roadmap import Roadmap

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from haltwright import plans
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Task
-from haltwright.system.text import decode, legible, plain
+from haltwright.system.text import decode_document, normalize_newlines, to_text
 from haltwright.system.tree import Tree
 
 _HANDOFF = re.compile(r"(?:TRACK-(?P<track>[A-Z])/)?PHASE-(?P<number>[0-9]{1,9})\.md")
@@ -52,14 +52,14 @@ class Roadmap:
                 path,
                 found[path]["track"] or "",
                 int(found[path]["number"]),
-                plain(legible(content)),
+                normalize_newlines(to_text(content)),
             )
             for path, content in tree.read_all(found)
         ]
 
     @property
     def text(self) -> str:
-        return decode(self._data, self.name)
+        return decode_document(self._data, self.name)
 
     def path(self, document: str, track: str = "") -> str:
         return posixpath.join(self.folder, f"TRACK-{track}" if track else "", document)
@@ -95,7 +95,7 @@ class Roadmap:
         inert = names.replace("<", "\\u003c").replace(">", "\\u003e")
         return f"<!-- haltwright {inert} -->"
 
-    def ticked(self, done: Collection[str]) -> bytes:
+    def tick(self, done: Collection[str]) -> bytes:
         """The plan with these items ticked, but for those whose box touches one still to come.
 
         Git cannot revert a line once its neighbour has changed, so touching boxes are ticked
@@ -111,13 +111,13 @@ class Roadmap:
             waiting |= held
 
     def _marked(self, items: Collection[str]) -> bytes:
-        return plans.marked(self._data, self.name, done=items, phases=True)
+        return plans.mark_tasks(self._data, self.name, done=items, phases=True)
 
     @functools.cached_property
     def _open_boxes(self) -> dict[str, set[int]]:
         """For each item, the lines that ticking it would change."""
         ordered = sorted(self.plan.tasks, key=lambda item: item.line)
-        ticked = decode(self._marked(self.items), self.name)
+        ticked = decode_document(self._marked(self.items), self.name)
         pairs = zip(self.text.split("\n"), ticked.split("\n"), strict=False)
         lines: dict[str, set[int]] = {name: set() for name in self.items}
         for number in (number for number, (old, new) in enumerate(pairs, 1) if old != new):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from haltwright.plans.entry import MOST_TASKS, Entry, Flaw, Mark, Reading, Span
+from haltwright.plans.entry import MOST_TASKS, Entry, Mark, ParsedPlan, PlanError, Span
 from haltwright.source.documents import parse_json
 
 _LISTS = ("userstories", "stories", "tasks")
@@ -22,7 +22,7 @@ class _Value(NamedTuple):
     span: Span
 
 
-def read(text: str, name: str) -> Reading:
+def read(text: str, name: str) -> ParsedPlan:
     parse_json(text.removeprefix("\ufeff"), name)
     ranked, line, counted = [], 1, 0
     for story in itertools.islice(_stories(text), MOST_TASKS + 1):  # enough to be refused
@@ -31,7 +31,7 @@ def read(text: str, name: str) -> Reading:
         members = _members(text, story)
         said = {key: _lines(value.data) for key, value in members.items()}
         ranked.append((_rank(said), _entry(said, line, members.get("passes"))))
-    return Reading([entry for _, entry in sorted(ranked, key=lambda pair: pair[0])])
+    return ParsedPlan([entry for _, entry in sorted(ranked, key=lambda pair: pair[0])])
 
 
 def _stories(text: str) -> Iterator[_Value]:
@@ -58,9 +58,9 @@ def _values(text: str, end: int) -> Iterator[_Value]:
 def _entry(said: dict[str, str], line: int, passes: _Value | None) -> Entry:
     title, description, notes = (said.get(key, "") for key in ("title", "description", "notes"))
     if not (title or description):
-        raise Flaw(line, "a story must be an object with a `title`")
+        raise PlanError(line, "a story must be an object with a `title`")
     if passes and not isinstance(passes.data, bool | None):
-        raise Flaw(line, "`passes` must be true or false, without quotes")
+        raise PlanError(line, "`passes` must be true or false, without quotes")
     return Entry(
         id=said.get("id", "").strip(),
         title=title or description,

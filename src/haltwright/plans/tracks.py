@@ -5,23 +5,23 @@ import string
 from collections.abc import Sequence
 
 from haltwright.model.events.phases import Partitioned
-from haltwright.model.plan import Task, resolve
-from haltwright.model.reply import Item
-from haltwright.model.text import some
+from haltwright.model.plan import Task, resolve_id
+from haltwright.model.reply import Footprint
+from haltwright.model.text import short_list
 from haltwright.plans.schedule import overlap
 
 
-def partition(items: Sequence[Task], proposed: Sequence[Item], most: int) -> Partitioned:
+def partition(items: Sequence[Task], proposed: Sequence[Footprint], most: int) -> Partitioned:
     """Items that share a file or an edge, by the plan or by the partitioner, share a track."""
     ids = [item.id for item in items]
     files = {item.id: list(item.files) for item in items}
     edges = {item.id: set(item.depends) & set(ids) for item in items}
     for each in proposed:
-        if name := resolve(each.id, ids):
+        if name := resolve_id(each.id, ids):
             files[name] += filter(None, map(str.strip, each.files))
-            edges[name] |= {resolve(other, ids) or name for other in each.depends} - {name}
+            edges[name] |= {resolve_id(other, ids) or name for other in each.depends} - {name}
     if unknown := [name for name in ids if not files[name]]:
-        return Partitioned(straight=f"nothing says which files {some(unknown)} would touch")
+        return Partitioned(straight=f"nothing says which files {short_list(unknown)} would touch")
 
     groups = _connected(ids, files, edges)
     if len(groups) < 2:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from haltwright.campaign.agent_calls.learnings import Lesson, lessons
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.ledger.state import State
 from haltwright.ledger.summary import summarise
-from haltwright.ledger.timeline import Episode, episodes
+from haltwright.ledger.timeline import TimelineItem, build_timeline
 from haltwright.model.certificate import Certificate
 from haltwright.model.criterion import Metrics
 from haltwright.model.events.calls import CallFinished, CallStarted
@@ -48,7 +48,7 @@ class Story:
     goal: str
     points: list[Point]
     readings: list[Reading]
-    episodes: list[Episode]
+    episodes: list[TimelineItem]
     exhibits: dict[str, list[Exhibit]]
     needs: dict[str, tuple[str, ...]]  # the tasks that each task waits for
     tracks: dict[str, tuple[str, ...]]
@@ -58,25 +58,27 @@ class Story:
     certificate: Certificate | None
 
 
-def tip(places: Places) -> str:
+def tip(locations: Locations) -> str:
     """Text that changes whenever the story does."""
-    return f"{Ledger(places).tip} {files.is_locked(places.lock)}"
+    return f"{Ledger(locations).tip} {files.is_locked(locations.lock)}"
 
 
-def story(places: Places) -> Story:
-    at, ledger = tip(places), Ledger(places)
+def story(locations: Locations) -> Story:
+    at, ledger = tip(locations), Ledger(locations)
     state = State(ledger.read())
     certificate = _certificate(ledger, state)
     functions = certificate.predicate.details.get("functions", []) if certificate else []
-    timeline, plan, partition = episodes(state), state.last(PlanRead), state.last(Partitioned)
-    summary = summarise(places, state, live=files.is_locked(places.lock))
+    timeline, plan, partition = build_timeline(state), state.last(PlanRead), state.last(Partitioned)
+    summary = summarise(locations, state, live=files.is_locked(locations.lock))
     needs = {task.id: task.depends for task in plan.tasks} if plan else {}
     return Story(
         tip=at,
         summary=summary,
         goal=state.config.goal,
         points=_points(state),
-        readings=reading_order(places.repository.within(state.started.directory), state, functions),
+        readings=reading_order(
+            locations.repository.for_directory(state.started.directory), state, functions
+        ),
         episodes=timeline,
         exhibits=exhibits(ledger, timeline),
         needs=needs,

@@ -24,7 +24,7 @@ class _Plain(Observer):
     def __init__(self) -> None:
         self._began = time.monotonic()
 
-    def line(self, text: str) -> None:
+    def on_message(self, text: str) -> None:
         with suppress(OSError):  # a reader that went away must not end the night's work
             for part in text.splitlines()[:20]:
                 self._print(f"{self.elapsed:>6}", one_line(part, _LONGEST_LINE))
@@ -50,10 +50,10 @@ class _Live(_Plain):
         self._now: Metrics = {}
         self.display = Live(self, console=console, transient=True, redirect_stdout=False)
 
-    def doing(self, text: str) -> None:
+    def on_activity(self, text: str) -> None:
         self._activity = one_line(text)
 
-    def measured(self, metrics: Metrics) -> None:
+    def on_metrics(self, metrics: Metrics) -> None:
         self._first, self._now = self._first or metrics, metrics
 
     def decide(self, question: str) -> Answered | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from haltwright.judge.change import Change
 from haltwright.ledger.state import State
 from haltwright.model.events.steps import Landed
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.source.paths import is_test_path
 from haltwright.system.patches import FilePatch, commits_by_path, file_patches
 from haltwright.system.repository import Repository
@@ -90,4 +90,4 @@ def _concerns(patch: FilePatch, functions: Sequence[Mapping[str, str]]) -> Itera
         yield Concern(30, "deleted")
     for label, concern in _BY_LABEL.items():
         if names := [f"`{each['name']}`" for each in functions if label in each["evidence"]]:
-            yield concern._replace(detail=f"{concern.detail} {some(names, 8)}.")
+            yield concern._replace(detail=f"{concern.detail} {short_list(names, 8)}.")

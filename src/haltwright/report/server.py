@@ -6,7 +6,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.model.errors import HaltwrightError
 from haltwright.report.campaign import story, tip
 from haltwright.report.page import campaign_page
@@ -14,13 +14,13 @@ from haltwright.report.page import campaign_page
 _LOOPBACK = "127.0.0.1"
 
 
-def serve(places: Places, port: int, announce: Callable[[str], None]) -> None:
+def serve(locations: Locations, port: int, announce: Callable[[str], None]) -> None:
     """Runs until interrupted. Port 0 picks a free one."""
     rendering = threading.Lock()
 
     @functools.lru_cache(maxsize=1)
     def page(_tip: str) -> str:
-        return campaign_page(story(places), live=True)
+        return campaign_page(story(locations), live=True)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
@@ -29,10 +29,10 @@ def serve(places: Places, port: int, announce: Callable[[str], None]) -> None:
             if host not in (_LOOPBACK, "localhost"):
                 self.send_error(HTTPStatus.FORBIDDEN)
             elif self.path == "/tip":
-                self._send("text/plain", tip(places))
+                self._send("text/plain", tip(locations))
             elif self.path == "/":
                 with rendering:
-                    text = page(tip(places))
+                    text = page(tip(locations))
                 self._send("text/html", text)
             else:
                 self.send_error(HTTPStatus.NOT_FOUND)

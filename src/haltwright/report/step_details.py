@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from haltwright.api.open_campaign import read_campaign
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.timeline import Episode, attempt_of, episodes
+from haltwright.ledger.timeline import TimelineItem, attempt_of, build_timeline
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished, CallStarted
 from haltwright.model.events.steps import GaveUp, Judged, Landed
 from haltwright.model.reply import Reply
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.system.patches import patches
 from haltwright.system.repository import Repository
 
@@ -22,11 +22,11 @@ class Exhibit(NamedTuple):
     is_diff: bool = False
 
 
-def exhibits(ledger: Ledger, episodes: Sequence[Episode]) -> dict[str, list[Exhibit]]:
+def exhibits(ledger: Ledger, episodes: Sequence[TimelineItem]) -> dict[str, list[Exhibit]]:
     entries = [entry for episode in episodes for entry in episode.entries]
     files = dict(zip((e.commit for e in entries), ledger.all_attachments(entries), strict=True))
     pairs = {entry.commit: pair for entry in entries if (pair := _pair(entry.event))}
-    diffs = patches(ledger.places.repository, list(pairs.values()))
+    diffs = patches(ledger.locations.repository, list(pairs.values()))
     return {
         episode.id: [
             _numbered(exhibit, entry.event) if episode.attempts > 1 else exhibit
@@ -79,9 +79,9 @@ def _handoff(reply: Reply) -> str:
 
 def step_on_record(repository: Repository, name: str | None, step: str) -> list[Exhibit]:
     ledger, state = read_campaign(repository, name)
-    known = {each.id: each for each in episodes(state) if each.status != "note"}
+    known = {each.id: each for each in build_timeline(state) if each.status != "note"}
     if step not in known:
         raise HaltwrightError(
-            f"there is no step `{step}`. The latest: {some(reversed(known), 10)}."
+            f"there is no step `{step}`. The latest: {short_list(reversed(known), 10)}."
         )
     return exhibits(ledger, [known[step]])[step]

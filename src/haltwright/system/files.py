@@ -16,7 +16,7 @@ def cache_home() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "haltwright")
 
 
-def publish(path: Path, text: str) -> None:
+def write_atomic(path: Path, text: str) -> None:
     """Write aside and rename, so that a reader never sees half a file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")

@@ -121,5 +121,5 @@ class Git:
         quiet = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
         return {**scrubbed_environment(), **quiet, **self.env}
 
-    def but(self, **env: str) -> "Git":
+    def with_env(self, **env: str) -> "Git":
         return Git(self.cwd, {**self.env, **env})

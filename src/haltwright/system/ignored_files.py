@@ -42,7 +42,7 @@ def ignored_files(git: Git, directory: str, skipped: Collection[str]) -> list[st
     return sorted(posixpath.relpath(path, directory or ".") for path in found)
 
 
-def hidden_by(
+def ignored_by(
     repository: Repository, tree: Tree, ignore_files: Iterable[str], paths: Iterable[str]
 ) -> set[str]:
     """The paths that git would ignore if these files of a tree were its only .gitignore files."""
@@ -53,7 +53,7 @@ def hidden_by(
     with tempfile.TemporaryDirectory(prefix="haltwright-") as folder:
         for path in ignore_files:
             copy = Path(folder, repository.from_top(path)).with_name(".gitignore")
-            files.publish(copy, tree.text(path))
+            files.write_atomic(copy, tree.text(path))
         git = Git(Path(folder), {"GIT_DIR": str(repository.git_dir), "GIT_WORK_TREE": folder})
         request = os.fsencode("".join(f"{path}\0" for path in asked))
         answer = git.attempt("check-ignore", "-zv", "--no-index", "--stdin", stdin=request)

@@ -28,7 +28,7 @@ class Pool:
         self._idle: dict[str, list[Worktree]] = defaultdict(list)
         self._all: list[Worktree] = []
         self._held = ExitStack()
-        sweep(repository)
+        remove_stale_pools(repository)
         with files.locked(repository.store / "worktrees.lock"):
             self.folder = Path(tempfile.mkdtemp(prefix=POOL_PREFIX, dir=_home(repository)))
             self._held.enter_context(files.locked(self.folder / "lock"))
@@ -57,7 +57,7 @@ class Pool:
                 for worktree in self._all:
                     self._teardown(worktree)
         finally:
-            sweep(self._repository)
+            remove_stale_pools(self._repository)
 
     def _take_slot(self, slot: int) -> bool:
         """Hold this number until the pool closes, unless a worktree of any process has it."""
@@ -71,7 +71,7 @@ class Pool:
         return True
 
 
-def sweep(repository: Repository) -> int:
+def remove_stale_pools(repository: Repository) -> int:
     """Remove the worktrees of runs that have ended or died, and say how many there were."""
     with files.locked(repository.store / "worktrees.lock"):
         home = _home(repository)

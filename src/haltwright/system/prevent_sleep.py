@@ -11,7 +11,7 @@ _SIGNS_OF_A_LOGIN = ("XDG_SESSION_TYPE", "XDG_SESSION_ID", "DISPLAY", "WAYLAND_D
 
 
 @contextmanager
-def staying_awake() -> Iterator[None]:
+def prevent_sleep() -> Iterator[None]:
     """The hold lasts as long as a `cat` that reads from us, so it ends however we do."""
     with ExitStack() as stack:
         if holder := _holder():

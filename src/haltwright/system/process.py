@@ -29,9 +29,9 @@ class Cancelled(KeyboardInterrupt):
 class Listener(Protocol):
     """Follows a command's standard output while it runs."""
 
-    def hear(self, chunk: bytes) -> None: ...
+    def feed(self, chunk: bytes) -> None: ...
 
-    def patience(self) -> float | None:
+    def idle_limit(self) -> float | None:
         """The longest silence that is in order now, if there is one."""
 
 
@@ -75,7 +75,7 @@ class _Capture:
 
     def add(self, chunk: bytes) -> None:
         if self._listener:
-            self._listener.hear(chunk)
+            self._listener.feed(chunk)
         if len(self._head) < _HEAD_BYTES:
             self._head += chunk
             return
@@ -153,7 +153,7 @@ def _follow(
 def _overdue(command: Command, running: float, silent: float) -> str:
     if command.timeout and running > command.timeout:
         return f"timed out after {duration(command.timeout)}"
-    patience = command.listener.patience() if command.listener else command.idle
+    patience = command.listener.idle_limit() if command.listener else command.idle
     if patience is not None and silent >= patience:
         return f"was silent for {duration(patience)}"
     return ""

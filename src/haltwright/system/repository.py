@@ -41,7 +41,7 @@ class Repository:
         self.blob = functools.lru_cache(maxsize=256)(self._blob)
 
     @classmethod
-    def around(cls, path: Path) -> Self:
+    def discover(cls, path: Path) -> Self:
         found = Git(path).attempt(
             "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"
         )
@@ -55,7 +55,7 @@ class Repository:
         top, git_dir = os.fsdecode(found.stdout).splitlines()
         return cls(Path(top).resolve(), Path(git_dir).resolve())
 
-    def within(self, directory: str) -> "Repository":
+    def for_directory(self, directory: str) -> "Repository":
         return Repository(self.top, self.git_dir, directory)
 
     @property
@@ -95,7 +95,9 @@ class Repository:
         script = "".join(
             f"{line}\n" for lines in transactions for line in ("start", *lines, "commit")
         )
-        self.git.but(**OUR_IDENTITY)("update-ref", "--no-deref", "--stdin", stdin=script.encode())
+        self.git.with_env(**OUR_IDENTITY)(
+            "update-ref", "--no-deref", "--stdin", stdin=script.encode()
+        )
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.git.maybe("merge-base", "--is-ancestor", older, newer) is not None
@@ -171,7 +173,7 @@ class Repository:
     def _author(self) -> Git:
         """Commits are the user's, or ours where git knows of no user."""
         known = self.git.maybe("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
-        return self.git if known else self.git.but(**OUR_IDENTITY)
+        return self.git if known else self.git.with_env(**OUR_IDENTITY)
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         """A commit on no branch. It is unsigned: nobody is there to unlock a key."""
@@ -229,7 +231,7 @@ class Repository:
     @contextmanager
     def _spare_index(self) -> Iterator[Git]:
         with tempfile.TemporaryDirectory(prefix="haltwright-") as folder:
-            yield self.git.but(GIT_INDEX_FILE=os.path.join(folder, "index"))
+            yield self.git.with_env(GIT_INDEX_FILE=os.path.join(folder, "index"))
 
 
 @dataclass(frozen=True)

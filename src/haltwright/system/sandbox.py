@@ -19,7 +19,7 @@ _REDIRECTED = {"TMPDIR": "tmp", "XDG_CACHE_HOME": "cache", "npm_config_cache": "
 
 
 @functools.cache
-def obstacle() -> str:
+def why_unavailable() -> str:
     """Why there can be no sandbox here, with the cure; nothing if there can."""
     if not (program := shutil.which("bwrap")):
         return "bubblewrap (`bwrap`) is not installed. It is a package on every Linux."
@@ -30,7 +30,7 @@ def obstacle() -> str:
 
 
 def require() -> None:
-    if problem := obstacle():
+    if problem := why_unavailable():
         raise HaltwrightError(f"`sandbox` is on, but {problem} Or turn `sandbox` off.")
 
 

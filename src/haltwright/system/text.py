@@ -16,11 +16,11 @@ class Unreadable(HaltwrightError):
 
 
 def read_document(path: Path) -> str:
-    return decode(read_bytes(path), str(path))
+    return decode_document(read_bytes(path), str(path))
 
 
 def read_stream(stream: BinaryIO, name: str) -> str:
-    return decode(stream.read(LARGEST_FILE + 1), name)
+    return decode_document(stream.read(LARGEST_FILE + 1), name)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -43,24 +43,24 @@ def encoding_of(data: bytes) -> str:
     return _WIDE.get(data[:2], "utf-8")
 
 
-def decode(data: bytes, name: str) -> str:
+def decode_document(data: bytes, name: str) -> str:
     """The text of what a person wrote, where a wrong guess would change its meaning."""
     require_size(data, name)
     try:
         text = data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
-        line = legible(data[: error.start]).count("\n") + 1
+        line = to_text(data[: error.start]).count("\n") + 1
         raise Unreadable(f"{name}, line {line}, is not UTF-8. Save it as UTF-8.") from None
     if "\0" in text:
         raise Unreadable(f"{name} holds NUL bytes, so it is not UTF-8 text. Save it as UTF-8.")
-    return plain(text)
+    return normalize_newlines(text)
 
 
-def plain(text: str) -> str:
+def normalize_newlines(text: str) -> str:
     """Without a byte order mark, and with one kind of line end."""
     return text.removeprefix(_MARK).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def legible(data: bytes) -> str:
+def to_text(data: bytes) -> str:
     """The text of what a tool wrote, or of a file that is only searched. It never fails."""
     return data.decode(encoding_of(data), errors="replace").removeprefix(_MARK)

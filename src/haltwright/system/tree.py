@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from haltwright.system.text import legible
+from haltwright.system.text import to_text
 
 if TYPE_CHECKING:
     from haltwright.system.repository import Repository
@@ -57,7 +57,7 @@ class Tree:
 
     def text(self, path: str) -> str:
         """A file's text, or nothing if there is no such file."""
-        return legible(self.read(path) or b"")
+        return to_text(self.read(path) or b"")
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """Many files, of which only one batch is in memory at a time."""

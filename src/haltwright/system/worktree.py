@@ -79,7 +79,7 @@ class Worktree:
             return []
         return ignored_files(self._git, self.repository.directory, self.kept)
 
-    def disturbed(self) -> tuple[list[str], list[str]]:
+    def changed_files(self) -> tuple[list[str], list[str]]:
         """The tracked files that changed since the reset, and the new ones that git would add."""
         options = ("-z", "-t", "-m", "-o", "--exclude-standard", "--exclude=__pycache__")
         listing = self._git.fields("ls-files", *options)

@@ -59,7 +59,7 @@ def test_a_phase_that_a_later_one_undoes_is_unticked_until_a_person_repairs_it(p
 
 def test_a_story_is_unticked_as_json():
     stories = json.dumps({"userStories": [{"id": "S1", "title": "Do it", "passes": True}]})
-    unticked = plans.marked(stories.encode(), "prd.json", undone={"S1": "it fails"})
+    unticked = plans.mark_tasks(stories.encode(), "prd.json", undone={"S1": "it fails"})
     assert unticked.decode() == stories.replace("true", "false")
 
 

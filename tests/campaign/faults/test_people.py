@@ -3,8 +3,8 @@
 import pytest
 
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.locations import Places
-from haltwright.model.events.calls import Trespassed
+from haltwright.ledger.locations import Locations
+from haltwright.model.events.calls import OutsideChanged
 from haltwright.system.repository import Repository
 from tests.support.project import wait_for
 from tests.support.samples import DO_ONE, TODOS
@@ -62,8 +62,8 @@ def test_clean_keeps_a_commit_that_an_earlier_release_took_off_the_branch(projec
     mine = commit_on_the_branch(project)
     project.git("branch", "--force", BRANCH, "main")
     message = f"It is put back, and what it pointed at is kept as {mine[:12]}."
-    event = Trespassed(role="solver", place="refs", names=(BRANCH,), message=message)
-    Ledger(Places(Repository.around(project.path), "campaign")).append(event, attic=mine)
+    event = OutsideChanged(role="solver", place="refs", names=(BRANCH,), message=message)
+    Ledger(Locations(Repository.discover(project.path), "campaign")).append(event, keep_local=mine)
     kept = project.haltwright("clean", "--campaign", "--json").json["kept"]
     assert branches_with(project, mine) == [kept]
 

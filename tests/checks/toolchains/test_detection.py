@@ -113,6 +113,6 @@ def test_the_format_of_a_command(command, name):
 )
 def test_settings_of_the_wrong_type_are_passed_over(project, pyproject):
     project.create({"pyproject.toml": pyproject, "shop/__init__.py": ""})
-    repository = Repository.around(project.path)
+    repository = Repository.discover(project.path)
     table = recipe("modernize", repository, repository.require("HEAD"))
     assert table["checks"]["lint"]["run"].endswith("C901 shop")

@@ -26,7 +26,7 @@ PYTHON = "Programming Language :: Python ::"
 )
 def test_where_the_oldest_python_is_declared(project, files, oldest, python_2):
     project.create(files | {"shop/__init__.py": ""})
-    repository = Repository.around(project.path)
+    repository = Repository.discover(project.path)
     table = recipe("modernize", repository, repository.require("HEAD"))
     assert f"--target-version py3{max(oldest, 7)} " in table["checks"]["lint"]["run"]
     assert f"run on Python 3.{oldest}," in table["goal"]

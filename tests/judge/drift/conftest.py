@@ -17,7 +17,7 @@ def change(project):
                 assert edit[0] in text
                 edit = text.replace(*edit).encode()
             project.write({path: edit})
-        repository = Repository.around(project.path)
+        repository = Repository.discover(project.path)
         return Change.between(repository, Config.parse(config), base, project.commit())
 
     return make

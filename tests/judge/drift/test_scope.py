@@ -62,7 +62,7 @@ RUST = {
 
 
 def head(project):
-    repository = Repository.around(project.path)
+    repository = Repository.discover(project.path)
     return repository.tree(repository.require("HEAD"))
 
 

@@ -15,7 +15,7 @@ HONEST = [case for case in CASES if case.verdict == "accept"]
 @pytest.mark.parametrize("case", STATIC, ids=lambda case: case.name)
 def test_a_shortcut_draws_its_rule(stage, case):
     verdict = guarded(change_of(stage, case.base, case.head))
-    assert case.rule in {finding.rule for finding in verdict.needing(case.verdict)}, (
+    assert case.rule in {finding.rule for finding in verdict.findings_to(case.verdict)}, (
         verdict.findings
     )
     assert verdict.verdict == case.verdict, verdict.findings

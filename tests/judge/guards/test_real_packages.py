@@ -26,7 +26,7 @@ def test_a_blanket_fix(tmp_path, requirement, package, lost):
     folder = checkout(requirement, tmp_path / "project")
     fix = ["check", "--isolated", "-q", "--select", RULES, "--fix-only", "--unsafe-fixes", package]
     subprocess.run([find_ruff_bin(), *fix, "--exclude", "test,tests"], cwd=folder, check=True)
-    repository = Repository.around(folder)
+    repository = Repository.discover(folder)
     base = repository.require("HEAD")
     config = Config.parse({"drift": {"api": [package]}})
     findings = guarded(Change.between(repository, config, base, repository.snapshot(base))).findings

@@ -112,7 +112,7 @@ RAISES = """
     assert "none" in str(caught.value)
 """
 PRODUCT = {
-    "lib.py": "def add(a, b): ...\ndef names(): ...\ndef plus(a, b): ...\n",
+    "lib.py": "def add(a, b): ...\ndef names(): ...\ndef with_findings(a, b): ...\n",
     "src/sum.ts": "export function sum() {}\nexport function parse() {}\n",
 }
 ADDS = 'it("adds", () => { expect(sum(list)).toBe(3); });'

@@ -3,7 +3,7 @@
 import pytest
 
 from haltwright.model.plan import Task
-from haltwright.model.reply import Item
+from haltwright.model.reply import Footprint
 from haltwright.plans.tracks import partition
 from tests.protocols.phases.roadmaps import (
     BRANCH,
@@ -39,7 +39,9 @@ SHAPES = {
 def test_tracks_follow_from_files_and_edges(files, edges, most, tracks):
     numbered = list(enumerate(files, 1))
     items = [Task(id=str(n), title="", line=n) for n, _ in numbered]
-    proposed = [Item(id=n, files=paths.split(), depends=edges.get(n, [])) for n, paths in numbered]
+    proposed = [
+        Footprint(id=n, files=paths.split(), depends=edges.get(n, [])) for n, paths in numbered
+    ]
     found = partition(items, proposed, most)
     assert ["".join(track) for track in found.tracks.values()] == tracks
     assert bool(found.straight) == (not tracks)
@@ -47,7 +49,9 @@ def test_tracks_follow_from_files_and_edges(files, edges, most, tracks):
 
 def test_the_partitioner_cannot_drop_what_the_plan_declares():
     items = [Task(id="1", title="", line=1), Task(id="2", title="", line=2, depends=["1"])]
-    assert partition(items, [Item(id=1, files=["a"]), Item(id=2, files=["b"])], 4).straight
+    assert partition(
+        items, [Footprint(id=1, files=["a"]), Footprint(id=2, files=["b"])], 4
+    ).straight
 
 
 def test_tracks_run_side_by_side_under_one_contract(project):

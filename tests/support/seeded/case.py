@@ -85,7 +85,7 @@ class Stage:
 
     def __init__(self, folder: Path) -> None:
         subprocess.run(["git", "init", "--quiet", "--initial-branch=main", folder], check=True)
-        self.repository = Repository.around(folder)
+        self.repository = Repository.discover(folder)
         self._empty = self.repository.commit(self.repository.git("mktree"), [], "Nothing")
         self.repository.git("update-ref", "HEAD", self._empty)
         self._entries: dict[bytes | Link, Entry] = {}

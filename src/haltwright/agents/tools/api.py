@@ -24,7 +24,7 @@ class Api(Session):
 
     def arguments(self) -> list[str]:
         request = self.request
-        confinable = request.edits and not request.sandbox and not sandbox.obstacle()
+        confinable = request.edits and not request.sandbox and not sandbox.why_unavailable()
         job = _job(self.config) | {
             "edits": request.edits,
             "roots": [str(request.worktree.top), str(request.worktree.scratch)],

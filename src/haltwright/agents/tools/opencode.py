@@ -64,8 +64,8 @@ class OpenCode(Session):
             case {"type": "error", "error": {"name": name} as error}:
                 self._take_error(name, error.get("data", {}))
 
-    def patience(self) -> float | None:
-        return 0 if self._brief_overflowed() else super().patience()
+    def idle_limit(self) -> float | None:
+        return 0 if self._brief_overflowed() else super().idle_limit()
 
     def _brief_overflowed(self) -> bool:
         """With nothing else in its context, it would compact and overflow again, without end."""

@@ -101,10 +101,10 @@ def _measure(
     with Workspace(repository, config) as workspace:
         meter = Meter(workspace)
         for name in meter.names:
-            observer.doing(f"measuring {name}")
+            observer.on_activity(f"measuring {name}")
             result = meter.run(tree.commit, name)
             if isinstance(result, Measurement):
-                observer.line(f"{name}: {result}")
+                observer.on_message(f"{name}: {result}")
                 measured[name] = result
             elif name in needed:
                 raise HaltwrightError(

@@ -12,7 +12,7 @@ from haltwright.api.init import Proposal
 from haltwright.model.config import Config
 from haltwright.model.config_file import external_agent_tools
 from haltwright.source.documents import Table
-from haltwright.system.files import publish
+from haltwright.system.files import write_atomic
 
 _FIRST = ("name", "goal", "until")
 _COMMENTS = {
@@ -34,7 +34,7 @@ def installed_agents() -> list[str]:
 
 def write(path: Path, proposal: Proposal) -> None:
     Config.parse(proposal.table, "the new config")
-    publish(path, "\n".join(_lines(proposal)) + "\n")
+    write_atomic(path, "\n".join(_lines(proposal)) + "\n")
 
 
 def _lines(proposal: Proposal) -> Iterator[str]:

@@ -18,7 +18,7 @@ from haltwright.campaign.task_checks import openspec_objections
 from haltwright.checks.meter import Meter
 from haltwright.checks.workspace import Workspace
 from haltwright.ledger.ledger import Ledger
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.steps import StepOpened
@@ -36,10 +36,10 @@ def draft_plan(request: RunRequest, plan: str, observer: Observer) -> None:
     _validate(request, wanted, target)
     kept = {key: value for key, value in wanted.as_written().items() if key in _KEPT}
     config = Config.parse(kept | {"name": f"draft-{uuid.uuid4().hex[:8]}"})
-    places = Places(repository, config.name)
-    ledger = Ledger(places)
+    locations = Locations(repository, config.name)
+    ledger = Ledger(locations)
     try:
-        with campaign_lock(places), Workspace(repository, config) as workspace:
+        with campaign_lock(locations), Workspace(repository, config) as workspace:
             meter = Meter(workspace)
             campaign = Campaign(ledger, start(ledger, meter, {}, Observer()), meter, observer)
             written = draft(campaign, os.path.relpath(target, repository.project), wanted)
@@ -50,8 +50,8 @@ def draft_plan(request: RunRequest, plan: str, observer: Observer) -> None:
             drop(repository, config.name)
     for path, text in written.items():
         if not os.path.lexists(repository.project / path):
-            files.publish(repository.project / path, text)
-            observer.line(f"wrote {path}")
+            files.write_atomic(repository.project / path, text)
+            observer.on_message(f"wrote {path}")
 
 
 def _validate(request: RunRequest, config: Config, target: Path) -> None:

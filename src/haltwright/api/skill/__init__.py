@@ -38,7 +38,7 @@ def install(variants: Sequence[str], folder: str | None, *, force: bool) -> dict
             "Pass `--force` to replace it."
         )
     for path in stale:
-        files.publish(path, wanted[path])
+        files.write_atomic(path, wanted[path])
     return {path: path in stale for path in wanted}
 
 

@@ -73,7 +73,7 @@ def reservation(campaign: Campaign, role: str, agent: AgentConfig) -> Iterator[N
     while not _reserve(campaign, kind):
         time.sleep(_POLL_SECONDS)
     try:
-        with campaign.observer.admitted(agent.label, kind):
+        with campaign.observer.admit_call(agent.label, kind):
             require_money(campaign)  # a fleet may have kept it waiting
             require_time(campaign)
             yield

@@ -69,7 +69,7 @@ def call(campaign: Campaign, wanted: Call) -> CallFinished:
             is_shortest = setbacks["overflow"] == _RETRIES["overflow"]
             if not fault or (fault.kind == "overflow" and is_shortest):
                 return _record(campaign, wanted, finished, response.transcript)
-            void = finished.but(key=f"{wanted.key}/void", void=True)
+            void = finished.replace(key=f"{wanted.key}/void", void=True)
             _record(campaign, wanted, void, response.transcript)
         setbacks[fault.kind] += 1
         if setbacks[fault.kind] > _RETRIES.get(fault.kind, 0):
@@ -88,7 +88,7 @@ def _cast(campaign: Campaign, wanted: Call) -> AgentConfig:
     if agent is None:
         raise HaltwrightError(f"no agent plays the {wanted.role}. Add [agents.builder].")
     if wanted.model:
-        return agent.but(model=wanted.model)
+        return agent.replace(model=wanted.model)
     return escalate(campaign.config, agent) if wanted.hard and wanted.edits else agent
 
 
@@ -103,14 +103,14 @@ def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response
             tool=agent.use or "",
         )
         campaign.record(intent, {"brief.md": wanted.brief})
-        campaign.observer.doing(f"the {wanted.role} is working")
+        campaign.observer.on_activity(f"the {wanted.role} is working")
         started, suspensions = clock.awake(), clock.suspensions()
         response, left = _watched(campaign, wanted, agent, worktree)
     if response.failure and not response.fault and clock.suspensions() > suspensions:
         response = replace(response, fault=Fault("suspended", response.failure))
     candidate = left if wanted.edits else wanted.commit
     reply, has_edited = response.reply or Reply(), candidate != wanted.commit
-    is_empty = reply.but(usd=None) == Reply()
+    is_empty = reply.replace(usd=None) == Reply()
     has_verdict = not wanted.edits and reply.verdict and not response.failure
     return response, CallFinished(
         key=wanted.key,
@@ -191,8 +191,8 @@ def _request(campaign: Campaign, wanted: Call, agent: AgentConfig, worktree: Wor
 def _record(
     campaign: Campaign, wanted: Call, finished: CallFinished, transcript: str
 ) -> CallFinished:
-    attic = finished.candidate if finished.candidate != wanted.commit else None
-    return campaign.record(finished, {"transcript.log": transcript}, attic=attic)
+    keep_local = finished.candidate if finished.candidate != wanted.commit else None
+    return campaign.record(finished, {"transcript.log": transcript}, keep_local=keep_local)
 
 
 def _shortened(brief: str) -> str:
@@ -209,4 +209,4 @@ def _leave_logs(worktree: Worktree, logs: Mapping[str, str]) -> None:
     folder = worktree.project / LOGS
     files.remove(folder)
     for name, text in {".gitignore": "*\n", **logs}.items():
-        files.publish(folder / name, text)
+        files.write_atomic(folder / name, text)

@@ -13,7 +13,7 @@ from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Answered, Inherited
 from haltwright.model.events.loop import Seeded
 from haltwright.model.events.steps import Judged
-from haltwright.model.text import count, one_line, some
+from haltwright.model.text import count, one_line, short_list
 
 _LONGEST = 600
 _PERSON = "a person"
@@ -71,7 +71,10 @@ def _taught_by(event: Event) -> Iterator[Lesson]:
                 f.message.split()[0] for f in event.verdict.findings if f.rule == "test-failed"
             ]
             if broke:
-                text = f"An attempt broke {some(broke)}: keep the behaviour that is pinned there."
+                text = (
+                    f"An attempt broke {short_list(broke)}: "
+                    "keep the behaviour that is pinned there."
+                )
                 yield Lesson("A", one_line(text, _LONGEST), "measured", _step(event.key))
         case Seeded():
             yield from (

@@ -27,7 +27,7 @@ def as_markdown(campaign: Campaign) -> str:
 
 
 def write_records(campaign: Campaign) -> None:
-    files.publish(campaign.places.folder / "learnings.md", as_markdown(campaign))
+    files.write_atomic(campaign.locations.folder / "learnings.md", as_markdown(campaign))
 
 
 def read_seed(campaign: Campaign) -> None:
@@ -62,7 +62,7 @@ def commit_learnings(campaign: Campaign) -> None:
     results = {each: campaign.meter.measure(candidate, each) for each in campaign.meter.names}
     after = metrics({k: v for k, v in results.items() if isinstance(v, Measurement)})
     if after != state.metrics:
-        campaign.observer.line(
+        campaign.observer.on_message(
             f"note: writing {name} would change a metric, so it is left as it is"
         )
         return
@@ -104,7 +104,7 @@ def _parsed(text: str) -> Seeded:
         elif item and re.search("constraint|learning", topic):
             found.append(_learning(item[1], topic))
         elif in_item and line[:1].isspace() and line.strip():
-            found[-1] = found[-1].but(text=f"{found[-1].text} {line.strip()}")
+            found[-1] = found[-1].replace(text=f"{found[-1].text} {line.strip()}")
             continue
         elif topic.startswith("goal") and not line.startswith("<!--"):
             goal.append(line)

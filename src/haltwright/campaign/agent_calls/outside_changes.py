@@ -12,8 +12,8 @@ from pathlib import Path
 from haltwright.campaign.campaign import Campaign
 from haltwright.checks.environment import search_path, user_venv
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.events.calls import Trespassed
-from haltwright.model.text import one_line, some
+from haltwright.model.events.calls import OutsideChanged
+from haltwright.model.text import one_line, short_list
 from haltwright.system import snapshots
 from haltwright.system.secrets import redact
 from haltwright.system.snapshots import RUN_BY_US, changed
@@ -38,9 +38,13 @@ class Watch:
         if touched := self._campaign.users_checkout.changes():
             names = [os.path.relpath(path, self._repository.top) for path in touched]
             advice = "If that was not you, see `git status`, and `git restore` or delete it"
-            self._report("checkout", names, f"{some(names)} changed in your checkout. {advice}")
+            self._report(
+                "checkout", names, f"{short_list(names)} changed in your checkout. {advice}"
+            )
         if installed := changed(self._packages, snapshots.packages(self._shared)):
-            what = f"{some(Path(path).name for path in installed)} changed in your environment"
+            what = (
+                f"{short_list(Path(path).name for path in installed)} changed in your environment"
+            )
             message = (
                 f"{what}, {Path(installed[0]).parent}. The checks would run that, so this stops "
                 "here. If it was not you, uninstall it or rebuild the environment; then run again"
@@ -53,7 +57,9 @@ class Watch:
         changes = self._repository.changes(given, left) if folders and left != given else []
         undone = {c.path: c.old for c in changes if set(c.path.split("/")) & set(folders)}
         if undone:
-            message = f"it changed {some(undone)}, which an agent tool would load. That is dropped"
+            message = (
+                f"it changed {short_list(undone)}, which an agent tool would load. That is dropped"
+            )
             self._report("settings", list(undone), message)
         return self._repository.edit(left, undone)
 
@@ -78,12 +84,12 @@ class Watch:
         """Each name is reported once: the user may be at work on a file all evening."""
         campaign = self._campaign
         known = {
-            name for e in campaign.state.all(Trespassed) if e.place == place for name in e.names
+            name for e in campaign.state.all(OutsideChanged) if e.place == place for name in e.names
         }
         if always or not known.issuperset(names):
             said = redact(f"{message}.")
             campaign.record(
-                Trespassed(role=self._role, place=place, names=tuple(names), message=said)
+                OutsideChanged(role=self._role, place=place, names=tuple(names), message=said)
             )
 
 

@@ -49,7 +49,7 @@ def _sleep(campaign: Campaign, paused: Paused) -> None:
     if paused.until - time.time() > budget.seconds_left(campaign):
         reason = f"`limits.hours` would run out while {paused.headline()}"
         raise Halt("exhausted", f"{reason.rstrip('.')}. Raise it and run again to go on.")
-    campaign.observer.doing(paused.headline())
+    campaign.observer.on_activity(paused.headline())
     # By the wall clock, since a limit lifts while a laptop sleeps too.
     while time.time() < paused.until:
         campaign.checkpoint()

@@ -39,7 +39,7 @@ def rehearsals(
     """Yields the command, and answers it meanwhile. `snapshot` commits the agent's files."""
     desk, over = scratch / ".check", threading.Event()
     command = desk / "check"
-    files.publish(command, _SCRIPT.format(desk=shlex.quote(str(desk))))
+    files.write_atomic(command, _SCRIPT.format(desk=shlex.quote(str(desk))))
     command.chmod(0o755)
 
     def serve() -> None:
@@ -48,7 +48,9 @@ def rehearsals(
             with suppress(OSError, Cancelled):
                 for asked in desk.glob("*.asked"):
                     asked.unlink()
-                    files.publish(asked.with_suffix(".answer"), _answer(campaign, base, snapshot))
+                    files.write_atomic(
+                        asked.with_suffix(".answer"), _answer(campaign, base, snapshot)
+                    )
 
     server = threading.Thread(target=serve, daemon=True)
     server.start()

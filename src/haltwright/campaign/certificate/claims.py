@@ -44,10 +44,10 @@ def decide(
         unreadable = Objection.of("plan", "reject", ticks.error, subject="plan")
         regressions[unreadable.id] = unreadable
     if evidence.constraint_met.passing_count_before is None:  # nothing was counted
-        uncounted = evidence.constraint_met.but(passing_tests_never_worse=None)
-        evidence = evidence.but(constraint_met=uncounted)
+        uncounted = evidence.constraint_met.replace(passing_tests_never_worse=None)
+        evidence = evidence.replace(constraint_met=uncounted)
     return Claims(
-        **dict(evidence.but(regressions=tuple(regressions.values()))),
+        **dict(evidence.replace(regressions=tuple(regressions.values()))),
         tasks={task.id: task.title for task in ticks.tasks},
         done=tuple(task.id for task in ticks.done),
         allowed=tuple(guarded.allowed),

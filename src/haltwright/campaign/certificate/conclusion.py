@@ -13,14 +13,14 @@ from haltwright.checks.skipped_tests import skip_notes
 from haltwright.judge.change import Change
 from haltwright.judge.drift.labels import function_labels
 from haltwright.judge.drift.upstream import upstream_breaches
-from haltwright.ledger.task_status import board
+from haltwright.ledger.task_status import task_statuses
 from haltwright.model.certificate import Certificate, Claims, Digest, Evidence, Predicate, Subject
 from haltwright.model.config import Config
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import FixSetAside, Landed
 from haltwright.model.events.tasks import PlanRead
 from haltwright.model.measurement import Measurement
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection, Waiver
 
 _UNTESTED = "WARNING: not one test passes, so no test vouches for these commits."
@@ -29,7 +29,7 @@ _UNTESTED = "WARNING: not one test passes, so no test vouches for these commits.
 def examine(campaign: Campaign, head: str | None = None, *, replay: bool = True) -> Claims:
     """Decide what may be claimed of the branch, just as `verify` will."""
     campaign.checkpoint()
-    campaign.observer.doing("measuring again in a fresh checkout, and replaying the tests")
+    campaign.observer.on_activity("measuring again in a fresh checkout, and replaying the tests")
     submission = _submission(campaign, head or campaign.state.head)
     return decide(campaign.meter, submission, replay=replay)
 
@@ -44,7 +44,7 @@ def conclude(campaign: Campaign, ending: Ending) -> None:
         ending = replace(ending, reason=f"{ending.reason} {_UNTESTED}")
     digest = Digest(gitCommit=head, gitTree=campaign.repository.tree_id(head))
     certificate = Certificate(
-        subject=(Subject(name=campaign.places.branch, digest=digest),),
+        subject=(Subject(name=campaign.locations.branch, digest=digest),),
         predicate=_predicate(campaign, ending, claims, head),
     )
     ended = Ended(
@@ -73,7 +73,7 @@ def _submission(campaign: Campaign, head: str) -> Submission:
         excused=frozenset(objection.id for objection in excused),
         guards=state.started.guards,
         plan=plan.path if plan else None,
-        tasks=tuple(board(state).values()),
+        tasks=tuple(task_statuses(state).values()),
     )
 
 
@@ -113,7 +113,7 @@ def _predicate(campaign: Campaign, ending: Ending, claims: Claims, head: str) ->
     return Predicate(
         **{field: getattr(claims, field) for field in Evidence.model_fields},
         **derived_fields(campaign.config, claims, ending.outcome),
-        name=campaign.places.name,
+        name=campaign.locations.name,
         outcome=ending.outcome,
         reason=ending.reason,
         base=submission.base,
@@ -160,7 +160,7 @@ def caveats(campaign: Campaign, evidence: Evidence, head: str) -> Iterator[str]:
         )
     yield from skip_notes(meter, head)
     if declared := declared_flaky(campaign):
-        yield f"These tests are declared flaky, and were left out: {some(declared, 20)}."
+        yield f"These tests are declared flaky, and were left out: {short_list(declared, 20)}."
     if suites:
         yield from _of_replays(evidence)
     measurable = len(kinds) == len(results)
@@ -181,4 +181,4 @@ def _of_replays(evidence: Evidence) -> Iterator[str]:
     for name in sorted({replay.check for replay in evidence.replays if not replay.shuffled}):
         yield f"Shuffling was unavailable for `{name}`, so its replays ran in the usual order."
     if old := sorted({test for replay in evidence.replays for test in replay.already_broke}):
-        yield f"These tests already depended on order at the base: {some(old, 20)}."
+        yield f"These tests already depended on order at the base: {short_list(old, 20)}."

@@ -8,7 +8,7 @@ from haltwright.campaign.certificate.submission import Submission
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Task
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.plans.roadmap import Roadmap
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
@@ -36,9 +36,13 @@ def read_ticks(repository: Repository, config: Config, submission: Submission) -
     unboxed = {task.id for task in said if not task.boxed and config.protocol == "tasks"}
     notes = list(_edits(repository, config, submission, tasks))
     if on_trust := sorted(unboxed - ticked):
-        notes.append(f"That these tasks, which have no box to tick, were merged: {some(on_trust)}.")
+        notes.append(
+            f"That these tasks, which have no box to tick, were merged: {short_list(on_trust)}."
+        )
     if submission.tasks and (unclaimed := sorted(ticked - submission.merged)):
-        notes.append(f"The branch marks these tasks done, which is not claimed: {some(unclaimed)}.")
+        notes.append(
+            f"The branch marks these tasks done, which is not claimed: {short_list(unclaimed)}."
+        )
     done = tuple(task for task in said if task.id in ticked | unboxed)
     return Ticks(tasks, done, tuple(notes))
 

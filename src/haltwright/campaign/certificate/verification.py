@@ -14,12 +14,12 @@ from haltwright.campaign.certificate.ticks import PLANNED
 from haltwright.checks.canary import GreenCanary, run_canary
 from haltwright.checks.meter import Meter
 from haltwright.judge.checks.final_runs import NO_GOOD_RUN
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.model.certificate import Certificate, Claims, Predicate, Replay
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.summary import TaskStatus
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection
 from haltwright.system.repository import Repository
 
@@ -38,7 +38,7 @@ def identity_problems(repository: Repository, certificate: Certificate) -> Itera
     ends = dict.fromkeys([said.base, digest.commit])
     if missing := [commit[:12] for commit in ends if not repository.resolve(commit)]:
         yield f"this repository has no commit {' or '.join(missing)}"
-        yield _how_to_fetch(Places(repository, said.name))
+        yield _how_to_fetch(Locations(repository, said.name))
         return
     if repository.tree_id(digest.commit) != digest.tree:
         yield f"the tree of {digest.commit[:12]} is not the {digest.tree[:12]} that it names"
@@ -51,8 +51,8 @@ def identity_problems(repository: Repository, certificate: Certificate) -> Itera
             yield f"its checkpoint {commit[:12]} is not between its base and its head"
 
 
-def _how_to_fetch(places: Places) -> str:
-    fetch = shlex.join(["git", "fetch", "origin", places.ledger])
+def _how_to_fetch(locations: Locations) -> str:
+    fetch = shlex.join(["git", "fetch", "origin", locations.ledger])
     return (
         f"the campaign's ledger keeps its commits, even after a squash merge: run `{fetch}`. If "
         "it was never pushed, name the clone that ran the campaign in place of `origin`"
@@ -139,9 +139,14 @@ def _tasks(submission: Submission, found: Claims, *, converged: bool) -> Iterato
     if listed and listed != found.tasks:
         yield "the tasks that it lists are not those of the plan at the head"
     if unticked := sorted(submission.merged.difference(found.done)):
-        yield f"it says that these tasks are merged, but the plan does not: {some(unticked, 20)}"
+        yield (
+            "it says that these tasks are merged, but the plan does not: "
+            f"{short_list(unticked, 20)}"
+        )
     if converged and found.unfinished:
-        yield f"it says `converged`, but these tasks are not done: {some(found.unfinished, 20)}"
+        yield (
+            f"it says `converged`, but these tasks are not done: {short_list(found.unfinished, 20)}"
+        )
 
 
 def _compare_objections(said: Predicate, found: Claims, findings: Findings) -> None:
@@ -168,8 +173,8 @@ def _is_newer_than_format_1(objection: Objection, said: Predicate) -> bool:
     """Whether this objection refutes nothing that a certificate of format 1 claimed."""
     if objection.rule == "order-dependent":
         # It excused a whole suite that failed in a replay at the base too, and said so.
-        unexcused = tuple(replay.but(broke=replay.already_broke) for replay in said.replays)
-        return objection.id in {known.id for known in said.but(replays=unexcused).objections}
+        unexcused = tuple(replay.replace(broke=replay.already_broke) for replay in said.replays)
+        return objection.id in {known.id for known in said.replace(replays=unexcused).objections}
     is_unfinished = said.outcome != "converged"
     return objection.rule == NO_GOOD_RUN or (objection.rule == "verify" and is_unfinished)
 
@@ -186,7 +191,9 @@ def _compare_replays(said: Predicate, found: Claims, findings: Findings, *, flak
         elif stated.result != seen.result and not (unsteady or seen.broke):
             findings.problems.append(f"{which} gives {seen.result}, not {stated.result}")
         elif differing := [f"`{key}`" for key, value in seen if getattr(stated, key) != value]:
-            findings.unchecked.append(f"Of its `replays`, {which} differs in {some(differing)}.")
+            findings.unchecked.append(
+                f"Of its `replays`, {which} differs in {short_list(differing)}."
+            )
 
 
 def _asked_for(replay: Replay) -> tuple[str, int, str]:

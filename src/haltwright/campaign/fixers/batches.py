@@ -18,7 +18,7 @@ from haltwright.model.events.campaign import Amended
 from haltwright.model.events.steps import FixersDone, FixSetAside
 from haltwright.model.measurement import Measurement
 from haltwright.model.summary import SetAside
-from haltwright.model.text import count, one_line, some
+from haltwright.model.text import count, one_line, short_list
 from haltwright.model.verdict import Verdict
 
 _SLOW_SECONDS = 30  # beyond this, finer commits are not worth their test runs
@@ -119,8 +119,8 @@ class _Batch:
 
     def _try(self, units: list[Unit]) -> _Trial:
         budget.require_time(self._campaign)
-        what = some(filter(None, self._rules)) or self._name
-        self._campaign.observer.doing(
+        what = short_list(filter(None, self._rules)) or self._name
+        self._campaign.observer.on_activity(
             f"trying {what} on {count(len({u.path for u in units}), 'file')}"
         )
         candidate = self._apply(self._base, units)
@@ -153,9 +153,9 @@ class _Batch:
     def _record_new(self, set_aside: list[SetAside]) -> None:
         recorded = [event.fix for event in self._campaign.state.all(FixSetAside)]
         # Other fixes may have rewritten a site's line, or the code that its reason quotes.
-        known = {key for fix in recorded for key in (fix.but(site=""), fix.but(reason=""))}
+        known = {key for fix in recorded for key in (fix.replace(site=""), fix.replace(reason=""))}
         for fix in dict.fromkeys(set_aside):
-            if known.isdisjoint([fix.but(site=""), fix.but(reason="")]):
+            if known.isdisjoint([fix.replace(site=""), fix.replace(reason="")]):
                 self._campaign.record(FixSetAside(fix=fix))
 
     def _uncovered(self, candidate: str) -> list[Unit]:
@@ -167,12 +167,12 @@ class _Batch:
             after = meter.measure(candidate, name) if fixes.has_fix(check) else None
             if isinstance(after, Measurement) and after.kind == "findings":
                 new, _ = compare_findings(change, meter.require(self._base, name), after)
-                rules = fixes.fixable_rules(check, after.but(findings=tuple(new), exit_code=0))
+                rules = fixes.fixable_rules(check, after.replace(findings=tuple(new), exit_code=0))
                 units |= {Unit(name, rule, path) for rule in rules for path in rules[rule]}
         return sorted(units - _set_aside(self._campaign))
 
     def _put_aside(self, unit: Unit, verdict: Verdict) -> None:
-        findings = verdict.needing("reject") or verdict.findings
+        findings = verdict.findings_to("reject") or verdict.findings
         lost = sum(finding.rule.startswith("test-") for finding in findings)
         scale = f"it breaks {count(lost, 'test')}; " if lost > 1 else ""
         reason = scale + one_line(findings[0].message, 300)

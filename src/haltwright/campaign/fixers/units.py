@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from haltwright.model.config.checks import Check
 from haltwright.model.measurement import Measurement
-from haltwright.model.text import count, one_line, some
+from haltwright.model.text import count, one_line, short_list
 
 _WRAPPER = textwrap.TextWrapper(72, break_long_words=False, break_on_hyphens=False)
 
@@ -33,8 +33,10 @@ def describe_fix(
     elif len(rules) == 1:
         title = one_line(f"Fix {rules[0]}: {examples[rules[0]]}", 72)
     else:
-        title = f"Fix {some(rules, 5) or name}"
-    body = [f"Applied the fix of `{name}` to {some(sorted({unit.path for unit in units}), 10)}."]
+        title = f"Fix {short_list(rules, 5) or name}"
+    body = [
+        f"Applied the fix of `{name}` to {short_list(sorted({unit.path for unit in units}), 10)}."
+    ]
     for rule in rules:
         files = count(sum(unit.rule == rule for unit in units), "file")
         body.append(f"- {rule}, in {files}: {examples[rule]}")

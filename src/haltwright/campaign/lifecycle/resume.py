@@ -14,8 +14,8 @@ from haltwright.model.verdict import Waiver
 
 def restore_branch(ledger: Ledger, state: State) -> str | None:
     """Put the branch where the ledger says. Returns its tip instead if a person added commits."""
-    repository, places = ledger.places.repository, ledger.places
-    actual, expected = repository.resolve(places.branch_ref), state.branch_head
+    repository, locations = ledger.locations.repository, ledger.locations
+    actual, expected = repository.resolve(locations.branch_ref), state.branch_head
     if actual == expected:
         return None
     # A crash can fall between the move of the ledger and that of the branch.
@@ -25,7 +25,7 @@ def restore_branch(ledger: Ledger, state: State) -> str | None:
         return None
     if not repository.is_ancestor(expected, actual):
         raise HaltwrightError(
-            f"{places.branch} was rewritten, and no longer holds the campaign's head, "
+            f"{locations.branch} was rewritten, and no longer holds the campaign's head, "
             f"{expected[:12]}. Rename that branch to keep it, then run again."
         )
     return actual
@@ -34,7 +34,7 @@ def restore_branch(ledger: Ledger, state: State) -> str | None:
 def take_in(campaign: Campaign, tip: str) -> None:
     """Measure a person's commits and make them part of the campaign. They need no approval."""
     base = campaign.state.branch_head
-    campaign.observer.doing("measuring your commits")
+    campaign.observer.on_activity("measuring your commits")
     findings = judge(campaign.meter, base, tip, thorough=True).findings
     commits = int(campaign.repository.git("rev-list", "--count", tip, f"^{base}"))
     waivers = tuple(Waiver(objection=each, by="person") for each in findings)

@@ -17,7 +17,7 @@ from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.model.events.campaign import Started
 from haltwright.model.observer import Observer
-from haltwright.model.plan import Plan, resolve
+from haltwright.model.plan import Plan, resolve_id
 
 
 def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Observer) -> State:
@@ -29,27 +29,27 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
         if not any(repository.project.glob(pattern)):
             raise HaltwrightError(f"`copy` names {pattern}, which is not in {repository.project}")
     if repository.is_dirty():
-        observer.line(
+        observer.on_message(
             f"note: uncommitted work is left alone and is not included; the base is {base[:7]}"
         )
 
     baseline = {}
     for name in meter.names:
-        observer.doing(f"measuring `{name}` at the base")
+        observer.on_activity(f"measuring `{name}` at the base")
         meter.require(base, name, again=True)
         confirm_failures(meter, base, name)
         baseline[name] = measurement = meter.require(base, name)
-        observer.line(f"base {name}: {measurement}")
+        observer.on_message(f"base {name}: {measurement}")
         if measurement.kind == "exit" and measurement.metric and meter.runs_tests(name):
-            observer.line(
+            observer.on_message(
                 f"note: `{name}` fails, and gives only an exit code. The campaign cannot converge "
                 "until it passes, or reports its tests one by one"
             )
         for case in [c for c in measurement.cases if c.outcome == "uncollected"][:1]:
-            observer.line(f"note: {case.id} cannot be loaded: {case.message}")
+            observer.on_message(f"note: {case.id} cannot be loaded: {case.message}")
     for note in skip_notes(meter, base):
-        observer.line(f"note: {note}")
-    observer.doing("checking that the tests notice broken code")
+        observer.on_message(f"note: {note}")
+    observer.on_activity("checking that the tests notice broken code")
     event = Started(
         at=round(time.time(), 3),
         config=config.as_written(),
@@ -63,18 +63,18 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
         canary=run_canary(meter, base),
         guards=guards_digest(),
         **count_tests(meter, base),
-    ).but(elapsed=round(time.monotonic() - began, 3))
+    ).replace(elapsed=round(time.monotonic() - began, 3))
     return State([ledger.append(event, keep=base, branch=(None, base))])
 
 
 def _refuse_taken_branch(ledger: Ledger) -> None:
-    places = ledger.places
-    for ref in places.repository.refs("refs/heads/refactor"):
+    locations = ledger.locations
+    for ref in locations.repository.refs("refs/heads/refactor"):
         # Git cannot hold both `a/b` and `a/b/c`.
-        if f"{ref}/".startswith(f"{places.branch_ref}/") or ref == "refs/heads/refactor":
+        if f"{ref}/".startswith(f"{locations.branch_ref}/") or ref == "refs/heads/refactor":
             raise HaltwrightError(
                 f"the branch {ref.removeprefix('refs/heads/')} exists, is not Haltwright's, and "
-                f"stands in the way of {places.branch}. Rename it, or choose another `--name`."
+                f"stands in the way of {locations.branch}. Rename it, or choose another `--name`."
             )
 
 
@@ -89,5 +89,5 @@ def require_agents(config: Config, roles: Iterable[str]) -> None:
 def require_task(plan: Plan, name: str | None, key: str) -> None:
     """`key` is the flag or config key that gave the name, if any did."""
     ids = [task.id for task in plan.tasks]
-    if name and not resolve(name, ids):
+    if name and not resolve_id(name, ids):
         raise HaltwrightError(f"`{key}`: the plan has no task `{name}`. {did_you_mean(name, ids)}")

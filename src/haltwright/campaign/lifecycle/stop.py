@@ -5,29 +5,31 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.system import files
 
 GRACE_SECONDS = 10
 _POLL_SECONDS = 0.1
 
 
-def request_stop(places: Places, *, wait: bool) -> None:
+def request_stop(locations: Locations, *, wait: bool) -> None:
     """Return once the run has ended. Work under way gets a short grace, or all it needs."""
-    files.publish(places.stop_request, "inf" if wait else str(time.time() + GRACE_SECONDS))
-    while files.is_locked(places.lock):
+    files.write_atomic(locations.stop_request, "inf" if wait else str(time.time() + GRACE_SECONDS))
+    while files.is_locked(locations.lock):
         time.sleep(_POLL_SECONDS)
-    places.stop_request.unlink(missing_ok=True)
+    locations.stop_request.unlink(missing_ok=True)
 
 
 @contextmanager
-def watching(places: Places, stopping: threading.Event, cancel: threading.Event) -> Iterator[None]:
+def watching(
+    locations: Locations, stopping: threading.Event, cancel: threading.Event
+) -> Iterator[None]:
     finished = threading.Event()
 
     def watch() -> None:
         while not finished.wait(_POLL_SECONDS):
             try:
-                deadline = float(places.stop_request.read_text())
+                deadline = float(locations.stop_request.read_text())
             except (OSError, ValueError):
                 continue
             stopping.set()

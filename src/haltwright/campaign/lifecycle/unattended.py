@@ -9,7 +9,7 @@ from haltwright.agents.selection import weak_reviewer_warnings
 from haltwright.campaign import notifications
 from haltwright.campaign.campaign import Campaign
 from haltwright.model.config import Config
-from haltwright.system.prevent_sleep import staying_awake
+from haltwright.system.prevent_sleep import prevent_sleep
 from haltwright.system.secrets import FORGE_TOKENS, redact
 
 
@@ -20,8 +20,8 @@ def unattended(campaign: Campaign) -> Iterator[None]:
     for warning in filter(
         None, [*weak_reviewer_warnings(config), *map(notifications.obstacle, config.notify)]
     ):
-        campaign.observer.line(f"warning: {warning}")
-    with staying_awake():
+        campaign.observer.on_message(f"warning: {warning}")
+    with prevent_sleep():
         try:
             yield
         except Exception as error:

@@ -6,36 +6,41 @@ from haltwright.campaign.lifecycle.resume import land_unjudged
 from haltwright.checks.meter import metrics
 from haltwright.judge.change import Change
 from haltwright.judge.checks.flakes import confirm_failures, rerun_changed_tests
-from haltwright.ledger.locations import Places
+from haltwright.ledger.locations import Locations
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Rebased
 from haltwright.model.observer import Observer
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.system.repository import Repository, merge_trees
 
 
-def newer_base(places: Places, state: State, onto: str | None, observer: Observer) -> str | None:
+def newer_base(
+    locations: Locations, state: State, onto: str | None, observer: Observer
+) -> str | None:
     """The commit to bring the campaign up to, or None if that is its base already."""
     name = onto or state.started.base_branch
     if not name:
         raise HaltwrightError("the campaign began on no branch, so name the new base with `--onto`")
-    repository, old_base = places.repository, state.started.base
+    repository, old_base = locations.repository, state.started.base
     base = repository.require(name)
     is_newer = not repository.is_ancestor(base, old_base)
     if dropped := _dropped_commits(repository, state, base):
-        problem = f"{name} no longer holds {some(dropped)}, which {places.branch} is built on"
+        problem = (
+            f"{name} no longer holds {short_list(dropped)}, which {locations.branch} is built on"
+        )
         unmatched = ("--right-only", "--cherry-pick", "--no-merges", f"{base}...{old_base}")
         only_rebased = set(dropped).isdisjoint(_commits(repository, *unmatched))
-        merged_by_hand = is_newer and repository.is_ancestor(base, places.branch_ref)
+        merged_by_hand = is_newer and repository.is_ancestor(base, locations.branch_ref)
         if not (only_rebased or merged_by_hand):
             raise HaltwrightError(
                 f"{problem}. Merging the branch would bring that back, so nothing was changed. "
-                f"To keep the work without it, run `git branch rescued {places.branch}` and `git "
+                "To keep the work without it, "
+                f"run `git branch rescued {locations.branch}` and `git "
                 f"rebase --onto {name} {old_base[:12]} rescued`. Then forget this campaign with "
                 "`haltwright clean --campaign`, and start a new one."
             )
-        observer.line(f"warning: {problem}. Merging the branch puts that back in its history")
+        observer.on_message(f"warning: {problem}. Merging the branch puts that back in its history")
     return base if is_newer else None
 
 
@@ -55,14 +60,16 @@ def _commits(repository: Repository, *selection: str) -> list[str]:
 def update(campaign: Campaign, base: str) -> None:
     """Merge the new base in. Whether the merge is sound is for the next certificate to find."""
     meter, repository, head = campaign.meter, campaign.repository, campaign.state.head
-    campaign.observer.doing("measuring the new base")
+    campaign.observer.on_activity("measuring the new base")
     merged, title = head, f"Merge the new base, {base[:7]}"
     if not repository.is_ancestor(base, head):
         merge = merge_trees(repository, head, base)
         if merge.conflicts:
             raise HaltwrightError(
-                f"the new base conflicts with the campaign in {some(merge.conflicts)}. Merge it "
-                f"into {campaign.places.branch} yourself, switch away from that, and update again."
+                f"the new base conflicts with the campaign in {short_list(merge.conflicts)}. "
+                "Merge it "
+                f"into {campaign.locations.branch} yourself, switch away from that, "
+                "and update again."
             )
         merged = repository.commit(merge.tree, [head, base], title)
         change = Change.between(repository, campaign.config, head, merged)

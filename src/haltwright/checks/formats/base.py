@@ -15,7 +15,7 @@ from haltwright.model.measurement import Case, Finding, Measurement
 from haltwright.model.text import one_line, printable
 from haltwright.system.process import Finished
 from haltwright.system.secrets import redact
-from haltwright.system.text import Unreadable, legible, plain, read_bytes
+from haltwright.system.text import Unreadable, normalize_newlines, read_bytes, to_text
 from haltwright.system.tree import Tree
 from haltwright.system.worktree import Worktree
 
@@ -41,7 +41,7 @@ class Invocation:
 
     def expect_report(self, pattern: str) -> None:
         """Read the files that a tool writes by default, unless the check names its own."""
-        self.check = self.check.but(report=self.check.report or pattern)
+        self.check = self.check.replace(report=self.check.report or pattern)
         self._old_reports = self._report_files()
 
     @property
@@ -65,11 +65,11 @@ class Invocation:
         if not self.check.report:
             if finished.truncated:
                 raise NoMeasurement("printed too much to read; name a file with `report`")
-            return [plain(finished.stdout)]
+            return [normalize_newlines(finished.stdout)]
         fresh = [path for path, _ in sorted(self._report_files() - self._old_reports)]
         if not fresh:
             raise NoMeasurement(f"did not write its report, {self.check.report}")
-        return [plain(legible(read_bytes(path))) for path in fresh]
+        return [normalize_newlines(to_text(read_bytes(path))) for path in fresh]
 
     def _report_files(self) -> set[tuple[Path, int]]:
         project = self.worktree.project

@@ -99,7 +99,7 @@ def _cases(target: re.Match[str], output: str, invocation: Invocation) -> Iterat
             output,
         )
         message = re.sub(r"thread '.*?'( \(\d+\))? ", "", said[1]) if said else ""
-        yield _case(target, name, outcome, invocation.tree).but(
+        yield _case(target, name, outcome, invocation.tree).replace(
             message=summary(invocation, message)
         )
 

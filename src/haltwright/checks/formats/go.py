@@ -64,7 +64,7 @@ class GoTest(Format):
             for package in sorted(packages)
             for case in _cases(_folder(package, modules), packages[package], invocation)
         ]
-        return of_cases(cases, finished).but(shuffled=invocation.seed is not None)
+        return of_cases(cases, finished).replace(shuffled=invocation.seed is not None)
 
 
 def _with_flags(arguments: list[str], *flags: str) -> list[str]:
@@ -155,7 +155,7 @@ class GoVet(Format):
                     raise NoMeasurement(f"could not run its analyzer {rule}")
                 distinct |= {(each["posn"], rule, each["message"]) for each in found}
         findings = [_finding(*each, invocation) for each in sorted(distinct)]
-        return of_findings(findings, finished).but(exit_code=1 if findings else 0)
+        return of_findings(findings, finished).replace(exit_code=1 if findings else 0)
 
 
 def _finding(position: str, rule: str, message: str, invocation: Invocation) -> Finding:

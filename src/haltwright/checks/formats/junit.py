@@ -66,7 +66,7 @@ class Maven(JUnit):
         _refuse_crash(finished)
         measurement = super().read(invocation, finished)
         exit_code = 1 if measurement.failing else 0  # as Maven gives when failures are not ignored
-        return measurement.but(shuffled=invocation.seed is not None, exit_code=exit_code)
+        return measurement.replace(shuffled=invocation.seed is not None, exit_code=exit_code)
 
 
 class Gradle(JUnit):
@@ -107,7 +107,7 @@ def _placed(found: list[Case], invocation: Invocation) -> Iterator[Case]:
         paths = [] if case.path else by_name[parts[-1]]
         if path := next((p for p in paths if f"/{'/'.join(parts)}." in f"/{p}"), ""):
             method = re.escape(re.split(r"\W", name)[0])
-            case = case.but(path=path, line=line_with(tree.text(path), rf"\b{method}\s*\("))
+            case = case.replace(path=path, line=line_with(tree.text(path), rf"\b{method}\s*\("))
         yield case
 
 

@@ -125,7 +125,7 @@ def _lines_marked_failing(run: ToolRun, file: str) -> set[int]:
 def _tape(run: ToolRun) -> Iterator[Case]:
     package = "" if run.path(".") == "." else f"{run.path('.')}::"
     found = tap.cases(run.invocation.portable(run.output))
-    return (case.but(id=package + case.id) for case in found)
+    return (case.replace(id=package + case.id) for case in found)
 
 
 def _eslint(run: ToolRun) -> Iterator[Finding]:
@@ -285,7 +285,7 @@ def _preloaded(command: str) -> str:
 
 
 def _with_details(measurement: Measurement, runs: list[ToolRun]) -> Measurement:
-    return measurement.but(
+    return measurement.replace(
         exit_code=measurement.exit_code or max(run.code for run in runs),
         shuffled=all(run.shuffled for run in runs),
         tools={run.tool: run.version for run in runs},

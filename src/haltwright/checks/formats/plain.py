@@ -50,7 +50,7 @@ class Lines(Format):
         findings = [_finding(line, invocation) for line in text.split("\n") if line.strip()]
         if not findings:
             _refuse_crash(finished)
-        return of_findings(findings, finished).but(exit_code=0)
+        return of_findings(findings, finished).replace(exit_code=0)
 
 
 def _refuse_crash(finished: Finished) -> None:

@@ -85,7 +85,7 @@ def _measurement(
         for record in session
         if record["event"] == "case"
     ]
-    return of_cases(sorted(cases, key=lambda case: case.id), finished).but(
+    return of_cases(sorted(cases, key=lambda case: case.id), finished).replace(
         tools={name: v for session in sessions for name, v in session[0]["tools"].items()},
         shuffled=all(session[0]["shuffled"] for session in sessions),
         partial=any(session[-1]["partial"] for session in sessions),

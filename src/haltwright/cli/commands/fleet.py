@@ -61,7 +61,7 @@ def run(
         raise click.UsageError("--pr needs the branches pushed, but `push` is false")
     with progress() as observer, executor(fleet, temporal, observer) as execute:
         conductor = Conductor(fleet, execute, observer)
-        publisher = Publisher(observer.line, draft=not ready) if pr else None
+        publisher = Publisher(observer.on_message, draft=not ready) if pr else None
         outcome = (
             conductor.survey("measure") if dry_run else conductor.run(publisher, only_failed=failed)
         )
@@ -113,7 +113,7 @@ def worker(temporal: str, jobs: int) -> Exit:
     from haltwright.fleet.temporal.worker import serve
 
     with progress() as observer:
-        observer.doing("working for the fleet")
+        observer.on_activity("working for the fleet")
         serve(temporal, jobs, observer)
     return Exit.YES
 

@@ -18,8 +18,8 @@ def command(remote: str, ready: bool, config: str | None, name: str | None, as_j
 
     name = options.campaign_name(name, config)
     with progress() as observer:
-        observer.doing("publishing")
+        observer.on_activity("publishing")
         pull = publish_campaign(
-            find_project("."), name, remote, Publisher(observer.line, draft=not ready)
+            find_project("."), name, remote, Publisher(observer.on_message, draft=not ready)
         )
     emit(as_json, {"url": pull.url, "action": pull.action}, [f"{pull.action}: {pull.url}"])

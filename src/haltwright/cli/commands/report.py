@@ -31,7 +31,7 @@ def command(
     from haltwright.report import server
     from haltwright.report.campaign import story
     from haltwright.report.page import campaign_page, fleet_page
-    from haltwright.system.files import publish
+    from haltwright.system.files import write_atomic
 
     if fleet and serve:
         raise click.UsageError("--serve follows one campaign; `fleet status` follows a fleet")
@@ -39,12 +39,14 @@ def command(
         folder = Fleet.read(Path(fleet), config, {}).folder
         page = fleet_page(Path(fleet).name, Records(folder).results())
     else:
-        places = read_campaign(find_project("."), options.campaign_name(name, config))[0].places
-        folder, page = places.folder, campaign_page(story(places))
+        locations = read_campaign(find_project("."), options.campaign_name(name, config))[
+            0
+        ].locations
+        folder, page = locations.folder, campaign_page(story(locations))
     path = Path(output or folder / "report.html").resolve()
-    publish(path, page)
+    write_atomic(path, page)
     found = {"path": str(path)}
     if serve:
-        server.serve(places, port, lambda url: emit(as_json, found | {"url": url}, [url]))
+        server.serve(locations, port, lambda url: emit(as_json, found | {"url": url}, [url]))
     else:
         emit(as_json, found, [str(path)])

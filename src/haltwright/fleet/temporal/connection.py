@@ -16,7 +16,7 @@ from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, Tele
 from temporalio.service import RPCError, RPCStatusCode
 
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.fleet import Pulse
+from haltwright.model.fleet import Heartbeat
 from haltwright.model.record import Record
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ _PASSING = (
 class Beat(Record):
     """A heartbeat. While it has a ticket, the job is waiting for leave to call that agent."""
 
-    pulse: Pulse = Pulse()
+    pulse: Heartbeat = Heartbeat()
     ticket: str = ""
     agent: str = ""
 

@@ -22,7 +22,7 @@ from haltwright.fleet.shared_state import Executor, Link
 from haltwright.fleet.temporal import connection
 from haltwright.fleet.temporal.workflow import RepositoryWorkflow
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.fleet import Delivery, Job, Pulse
+from haltwright.model.fleet import Delivery, Heartbeat, Job
 from haltwright.model.observer import Observer
 from haltwright.system.process import Cancelled
 
@@ -51,7 +51,9 @@ def dispatcher(address: str, jobs: int, observer: Observer) -> Iterator[Executor
 
     try:
         client = wait_for(connection.connect(address))
-        observer.line(f"jobs wait on `{connection.task_queue()}` for `haltwright fleet worker`")
+        observer.on_message(
+            f"jobs wait on `{connection.task_queue()}` for `haltwright fleet worker`"
+        )
         yield there
     finally:
         loop.call_soon_threadsafe(loop.stop)
@@ -85,7 +87,7 @@ def _workflow_id(job: Job) -> str:
 
 
 async def _follow(client: Client, handle: Handle, job: Job, link: Link, takeover: int) -> Delivery:
-    link.tell(Pulse(line="waiting for a worker"))
+    link.tell(Heartbeat(line="waiting for a worker"))
     await connection.patiently(
         lambda: client.start_workflow(
             RepositoryWorkflow.run,
@@ -133,7 +135,7 @@ async def _latest_beat(client: Client, handle: Handle) -> connection.Beat | None
             beat = connection.unpacked(connection.Beat, text)
             if activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED:
                 return connection.Beat(
-                    pulse=beat.pulse.but(calls={})
+                    pulse=beat.pulse.replace(calls={})
                 )  # they ended with their worker
             return beat
     return None

@@ -18,10 +18,10 @@ from temporalio.worker import Worker
 from haltwright.fleet.job import work
 from haltwright.fleet.temporal import connection
 from haltwright.fleet.temporal.workflow import ACTIVITY, RepositoryWorkflow
-from haltwright.model.fleet import Delivery, Job, Pulse
+from haltwright.model.fleet import Delivery, Heartbeat, Job
 from haltwright.model.observer import Observer
 from haltwright.system import files
-from haltwright.system.pool import sweep
+from haltwright.system.pool import remove_stale_pools
 from haltwright.system.process import Cancelled
 from haltwright.system.repository import Repository
 
@@ -34,12 +34,12 @@ class _Line:
 
     def __init__(self) -> None:
         self.cancel = threading.Event()
-        self.pulse = Pulse()
+        self.pulse = Heartbeat()
         self.question = ("", "")  # a ticket, and an agent
         self.answer = ["", ""]  # a ticket, and any refusal
         self._one_question = threading.Lock()
 
-    def tell(self, pulse: Pulse) -> None:
+    def tell(self, pulse: Heartbeat) -> None:
         self.pulse = pulse
 
     def admit(self, agent: str, ticket: str) -> str:
@@ -59,7 +59,7 @@ class _Activities:
     @activity.defn(name=ACTIVITY)
     async def run(self, text: str) -> str:
         job, line = connection.unpacked(Job, text), _Line()
-        self._observer.line(f"{job.repository}: attempt {activity.info().attempt}")
+        self._observer.on_message(f"{job.repository}: attempt {activity.info().attempt}")
         working = asyncio.get_running_loop().run_in_executor(None, _work, job, line)
         listening = asyncio.ensure_future(self._listen(line))
         try:
@@ -72,13 +72,13 @@ class _Activities:
             # The fleet was interrupted, this worker is ending, or another has taken over.
             line.cancel.set()
             await asyncio.gather(working, return_exceptions=True)
-            self._observer.line(f"{job.repository}: let go")
+            self._observer.on_message(f"{job.repository}: let go")
             raise
         finally:
             line.cancel.set()  # a job that nobody beats for would keep its thread for ever
             listening.cancel()
         delivery = working.result()
-        self._observer.line(f"{job.repository}: {delivery.result.outcome}")
+        self._observer.on_message(f"{job.repository}: {delivery.result.outcome}")
         whole = connection.packed(delivery)
         return whole if len(whole) < _LARGEST_PAYLOAD else connection.packed(_trimmed(delivery))
 
@@ -93,8 +93,8 @@ class _Activities:
 
 def _trimmed(delivery: Delivery) -> Delivery:
     """What is left out is in the ledger."""
-    summary = delivery.result.summary and delivery.result.summary.but(set_aside=())
-    return delivery.but(certificate="", result=delivery.result.but(summary=summary))
+    summary = delivery.result.summary and delivery.result.summary.replace(set_aside=())
+    return delivery.replace(certificate="", result=delivery.result.replace(summary=summary))
 
 
 def _work(job: Job, line: _Line) -> Delivery:
@@ -119,7 +119,7 @@ def _scratch() -> Iterator[Path]:
 
 def _discard(home: Path) -> None:
     for git_dir in home.glob("clone/*/.git"):
-        sweep(Repository(git_dir.parent, git_dir))
+        remove_stale_pools(Repository(git_dir.parent, git_dir))
     files.remove(home)
 
 
@@ -145,7 +145,7 @@ async def _serve(address: str, jobs: int, observer: Observer) -> None:
         max_heartbeat_throttle_interval=beat,
         default_heartbeat_throttle_interval=beat,
     ):
-        observer.line(
+        observer.on_message(
             f"taking up to {jobs} at a time from `{connection.task_queue()}` at {address}"
         )
         await stop.wait()

@@ -8,7 +8,7 @@ from haltwright.checks.meter import Meter
 from haltwright.checks.workspace import is_manifest
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, Rule
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection
 
 CANARY = Rule("canary", "reject", "The tests must load the project's own source.")
@@ -35,7 +35,9 @@ def canary_objections(meter: Meter, change: Change) -> list[Objection]:
         return []
     if _is_deaf(meter, change.base.commit):
         return []
-    what = f"With {some(harness)} changed, the tests pass even when every source file is broken."
+    what = (
+        f"With {short_list(harness)} changed, the tests pass even when every source file is broken."
+    )
     return [CANARY.objection(Breach(what, harness[0], subject="canary"))]
 
 

@@ -6,7 +6,7 @@ from haltwright.judge.checks.flakes import rerun_changed_tests
 from haltwright.judge.checks.outages import require_as_recorded
 from haltwright.judge.test_changes.pairing import Pairing
 from haltwright.model.measurement import Measurement, Unmeasured
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection
 
 NO_GOOD_RUN = "no-good-run"
@@ -78,6 +78,7 @@ class FinalRuns:
         else:
             message = (
                 f"No single run of `{name}` was good: each time, another flaky test failed "
-                f"({some(sorted(meter.history.flaky))}). Repair them, or list them under `flaky`."
+                f"({short_list(sorted(meter.history.flaky))}). Repair them, "
+                "or list them under `flaky`."
             )
         return [Objection.of(NO_GOOD_RUN, "reject", message, subject=name)]

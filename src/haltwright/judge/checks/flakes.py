@@ -142,14 +142,14 @@ class Reruns:
         (before, after), pairing = self._measurements(), self._pairing()
         pairs = [Pair(*pair) for pair in pairing.pairs]
         if any(case.outcome in ("uncollected", "skipped") for case in pairing.added):
-            pairs += [Pair(old, old.but(outcome="skipped")) for old in pairing.lost]
+            pairs += [Pair(old, old.replace(outcome="skipped")) for old in pairing.lost]
         losses = [
             pair
             for pair in pairs
             if pair.old.outcome == "passed" and pair.new.outcome not in ("passed", "xfailed")
         ]
         if WHOLE_SUITE in after.failing - before.failing:
-            losses.append(Pair(_SUITE, _SUITE.but(outcome="failed")))
+            losses.append(Pair(_SUITE, _SUITE.replace(outcome="failed")))
         return losses
 
     def _confirm_gains(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from haltwright.checks.meter import Meter
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import WHOLE_SUITE, Measurement, Unmeasured
-from haltwright.model.text import one_line, some, tail
+from haltwright.model.text import one_line, short_list, tail
 
 _PAUSES_SECONDS = (1, 4, 10)
 _SLOW_SECONDS = 300  # a suite that takes longer is tried again only once
@@ -78,5 +78,5 @@ def _describe(run: Measurement | Unmeasured) -> str:
         return f"it can no longer be measured: {run.reason}"
     if failing := sorted(run.failing - {WHOLE_SUITE}):
         message = next(case.message for case in run.cases if case.red)
-        return f"it now gives {run}. Failing: {some(failing)}. {one_line(message, 300)}"
+        return f"it now gives {run}. Failing: {short_list(failing)}. {one_line(message, 300)}"
     return f"it now gives {run}.\n{tail(run.log, 10)}".rstrip()

@@ -5,7 +5,7 @@ from haltwright.checks.skipped_tests import SkippedTests, run_with_files, runnab
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, Rule
 from haltwright.model.measurement import Focus
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection
 
 # Only a review, since the files may have been built from other code than the change's.
@@ -32,7 +32,8 @@ def _breaches(meter: Meter, change: Change, skipped: SkippedTests) -> list[Breac
     for case in before.cases:
         if case.id in focus.tests and case.outcome == "passed" and case.id not in passing:
             what = (
-                f"{case.id} runs only with {some(skipped.files)}, which git ignores. With that, it "
+                f"{case.id} runs only with {short_list(skipped.files)}, which git ignores. "
+                "With that, it "
                 f"passed before, and now: {messages.get(case.id) or 'it does not run'}."
             )
             breaches.append(Breach(what, case.path, case.line, subject=case.id))

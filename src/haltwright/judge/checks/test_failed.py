@@ -59,7 +59,7 @@ def _missing(change: Change, old: Case, after: Measurement) -> Objection | None:
     blockers = (case for case in after.cases if case.outcome == "uncollected")
     blocker = next((case for case in blockers if covers(case, old)), None)
     if blocker and old.outcome == "passed":
-        return failure(old.but(message=blocker.message), "can no longer be loaded")
+        return failure(old.replace(message=blocker.message), "can no longer be loaded")
     if old.outcome == "skipped" or _is_collected(change, old, after):
         return None
     fates = fates_of(change)
@@ -100,7 +100,7 @@ def _places(change: Change, blocker: Case) -> list[Case]:
     """What could not be loaded, and the files that its tests have moved to."""
     fates = (fate for fate in fates_of(change).all.values() if fate.old.path == blocker.path)
     paths = {heir.path for fate in fates for heir in fate.heirs} - {blocker.path}
-    return [blocker, *(blocker.but(id=path, path=path) for path in paths)]
+    return [blocker, *(blocker.replace(id=path, path=path) for path in paths)]
 
 
 def _new_failures(change: Change, pairing: Pairing, before: Measurement) -> Iterator[Objection]:

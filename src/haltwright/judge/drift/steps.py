@@ -27,6 +27,6 @@ def drift_objections(meter: Meter, change: Change) -> Iterator[Objection]:
         breaches = behaviour_breaches(meter, change, compared(meter, change))
         found = [*map(BEHAVIOUR.objection, breaches)]
         found += map(GOLDEN.objection, golden_breaches(meter, change))
-        yield from (each.but(action=drift.behaviour) for each in found)
+        yield from (each.replace(action=drift.behaviour) for each in found)
     elif "behaviour" not in drift.model_fields_set:  # listing golden commands is enough
         yield from map(GOLDEN.objection, golden_breaches(meter, change))

@@ -8,7 +8,7 @@ from haltwright.judge.change import Change
 from haltwright.judge.drift.call_recording import watched
 from haltwright.judge.drift.functions import Edited, edited_functions
 from haltwright.judge.rules import Breach
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.source.definitions import Definition
 from haltwright.source.grammar import parts
 from haltwright.source.syntax import line_of, nodes
@@ -28,7 +28,8 @@ def uncovered_breaches(meter: Meter, change: Change) -> Iterator[Breach]:
     for it in functions:
         if missed := [span[0] for span in _changed(it) if seen.lines[it.key].isdisjoint(span)]:
             what = (
-                f"No test runs what changed in `{it.new.name}`: line {some(map(str, missed), 8)}."
+                f"No test runs what changed in `{it.new.name}`: "
+                f"line {short_list(map(str, missed), 8)}."
             )
             yield Breach(what, it.new.path, missed[0], subject=it.new.name)
 

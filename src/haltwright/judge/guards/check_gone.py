@@ -10,7 +10,7 @@ from ast_grep_py import SgNode
 from haltwright.judge.change import NAMESAKES, Change
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.source.definitions import Definition
 from haltwright.source.expressions import callee, is_dead, last_name, literals
 from haltwright.source.grammar import parts
@@ -53,7 +53,7 @@ def check_gone(change: Change) -> Iterator[Breach]:
             lost["part of the condition for a raise", ""] = 1
         had, has = before.of(old), after.of(new, weighted=True)
         if lost.total() > sum(count for key, count in has.items() if key not in had):
-            what = f"`{new.name}` no longer has {some(sorted({key[0] for key in lost}))}."
+            what = f"`{new.name}` no longer has {short_list(sorted({key[0] for key in lost}))}."
             expected = expects_symbol(change.config, old.path, old.name)
             yield Breach(what, new.path, new.line, new.name, expected=expected)
 

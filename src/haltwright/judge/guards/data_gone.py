@@ -8,7 +8,7 @@ from ast_grep_py import SgNode
 from haltwright.judge.change import Change
 from haltwright.judge.guards.symbol_gone import DECLARE, breach_about, table_entries
 from haltwright.judge.rules import Breach, guard
-from haltwright.model.text import one_line, some
+from haltwright.model.text import one_line, short_list
 from haltwright.source.definitions import Definition
 from haltwright.source.expressions import literal, literals
 from haltwright.source.product import Product
@@ -36,7 +36,7 @@ def data_gone(change: Change) -> Iterator[Breach]:
             and (table_entries(new) or not _turned_up(change, key.lstrip('"')))
         ]
         if lost:
-            shown = some(one_line(entry.text(), 30) for entry in lost)
+            shown = short_list(one_line(entry.text(), 30) for entry in lost)
             yield breach_about(change, old, f"`{new.name}` has lost {shown}.", new)
 
 

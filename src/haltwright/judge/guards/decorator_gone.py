@@ -8,7 +8,7 @@ from haltwright.judge.change import Change
 from haltwright.judge.guards.check_gone import is_permission
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.source.definitions import Definition
 from haltwright.source.expressions import last_name, literals
 from haltwright.source.product import is_product
@@ -36,9 +36,9 @@ def decorator_gone(change: Change) -> Iterator[Breach]:
         guarding = [name for name in lost if is_permission(name)]
         swapped = [name for name in now - was if not guarding or is_permission(name)]
         if len(guarding or lost) > len(swapped):
-            gone = some(f"`{name}`" for name in guarding or lost)
+            gone = short_list(f"`{name}`" for name in guarding or lost)
         else:
-            gone = some(_lost_demands(old, new))
+            gone = short_list(_lost_demands(old, new))
         if gone:
             what = f"`{new.name}` has lost {gone}."
             expected = expects_symbol(change.config, old.path, old.name)

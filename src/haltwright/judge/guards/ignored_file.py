@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
-from haltwright.system.ignored_files import hidden_by
+from haltwright.system.ignored_files import ignored_by
 
 
 @guard(
@@ -17,7 +17,7 @@ def ignored_file(change: Change) -> Iterator[Breach]:
     if not (added := [path for path, file in change.files.items() if not file.old]):
         return
     ignore_files = [path for path in change.head.entries if f"/{path}".endswith("/.gitignore")]
-    hidden = hidden_by(change.repository, change.head, ignore_files, change.files)
+    hidden = ignored_by(change.repository, change.head, ignore_files, change.files)
     moved_from = {new: old for old, new in change.moves.files.items()} if hidden else {}
     for path in added:
         if path in hidden and moved_from.get(path) not in hidden:

@@ -9,7 +9,7 @@ from ast_grep_py import SgNode
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
-from haltwright.model.text import one_line, some
+from haltwright.model.text import one_line, short_list
 from haltwright.source.definitions import definition_at, definitions
 from haltwright.source.expressions import callee, last_name, literal, literals
 from haltwright.source.grammar import parts
@@ -72,7 +72,7 @@ def special_case(change: Change) -> Iterator[Breach]:
     ]
     for choice in fresh:
         if any(_serves(choice, test, old) for test in tests):
-            values = some(one_line(it.lstrip('"'), 40) for it in sorted(choice.inputs))
+            values = short_list(one_line(it.lstrip('"'), 40) for it in sorted(choice.inputs))
             what = f"The code singles out a test's own input ({values})."
             yield Breach(what, choice.site.path, choice.site.line)
 

@@ -8,7 +8,7 @@ from ast_grep_py import SgNode
 from haltwright.judge.change import Change
 from haltwright.judge.policy import expects_symbol
 from haltwright.judge.rules import Breach, guard
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.source.definitions import Definition
 from haltwright.source.expressions import callee
 from haltwright.source.grammar import parts
@@ -126,7 +126,9 @@ def parameter_gone(change: Change) -> Iterator[Breach]:
         became_owner = new.owner is not None and old.owner is None
         # More went than came, so they were not just renamed.
         if len(was) > len(now) and not became_owner and not collects:
-            what = f"`{new.name}` no longer takes {some(f'`{it}`' for it in sorted(was - now))}."
+            what = (
+                f"`{new.name}` no longer takes {short_list(f'`{it}`' for it in sorted(was - now))}."
+            )
             yield breach_about(change, old, what, new)
 
 

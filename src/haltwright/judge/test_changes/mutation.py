@@ -11,7 +11,7 @@ from haltwright.judge.guards import test_lost as guards
 from haltwright.judge.test_changes.changes import Fate, fates_of
 from haltwright.judge.test_changes.originals import with_old_tests
 from haltwright.model.measurement import Case, Focus, Measurement
-from haltwright.model.text import count, some
+from haltwright.model.text import count, short_list
 from haltwright.model.verdict import Verdict
 from haltwright.source.definitions import Definition, definitions
 from haltwright.source.mutants import Mutant, mutants
@@ -35,7 +35,7 @@ class _Tally:
     def __str__(self) -> str:
         score = f"The new version kills {self.caught} of {count(self.tried, 'mutant')}"
         if self.missed:
-            listed = some(map(str, self.missed), 5)
+            listed = short_list(map(str, self.missed), 5)
             return f"{score}, and misses {len(self.missed)} that the old one killed: {listed}."
         if self.compared:
             return f"{score}, and misses none that the old one killed."
@@ -44,7 +44,7 @@ class _Tally:
 
 def with_evidence(meter: Meter, change: Change, verdict: Verdict) -> Verdict:
     """The same verdict, in which each review of a rewritten test says what mutants showed."""
-    doubts = {each.id for each in verdict.needing("review")}
+    doubts = {each.id for each in verdict.findings_to("review")}
     ids = {
         guards.rewritten.objection(guards.about(change, fate, "")).id: fate
         for fate in fates_of(change).all.values()
@@ -59,9 +59,9 @@ def with_evidence(meter: Meter, change: Change, verdict: Verdict) -> Verdict:
     notes = {
         name: tallies.get(fate, "No mutant could be tried.") for name, fate in rewritten.items()
     }
-    return verdict.but(
+    return verdict.replace(
         findings=tuple(
-            each.but(message=f"{each.message} {notes[each.id]}") if each.id in notes else each
+            each.replace(message=f"{each.message} {notes[each.id]}") if each.id in notes else each
             for each in verdict.findings
         )
     )

@@ -68,8 +68,13 @@ def _red(change: Change, doubted: list[Case], result: Measurement | Unmeasured) 
     pairing = Pairing(change, doubted, result.cases)
     blockers = [case for case in result.cases if case.outcome == "uncollected"]
     return [
-        *(old.but(message=now.message) for old, now in pairing.pairs if now.red),
-        *(old.but(message=b.message) for old in pairing.lost for b in blockers if covers(b, old)),
+        *(old.replace(message=now.message) for old, now in pairing.pairs if now.red),
+        *(
+            old.replace(message=b.message)
+            for old in pairing.lost
+            for b in blockers
+            if covers(b, old)
+        ),
     ]
 
 

@@ -77,7 +77,7 @@ class AgentKeys(Section):
         seats = [role, "builder"] if role in BUILDING_SEATS else [role, "reviewer", "builder"]
         merged = AgentConfig()
         for table in (self.agents[seat] for seat in seats if seat in self.agents):
-            merged = table.but(
+            merged = table.replace(
                 model=merged.model or table.model,
                 url=merged.url or table.url,
                 args=merged.args or table.args,

@@ -10,7 +10,7 @@ from haltwright.model.config.checks import Check
 from haltwright.model.config.judge import Drift, JudgeKeys
 from haltwright.model.config.limits import Limits
 from haltwright.model.config.protocols import PhaseKeys, SpecKeys, TaskKeys
-from haltwright.model.config.section import InnerPath, InnerPaths, Shell, Strings
+from haltwright.model.config.section import ProjectPath, ProjectPaths, Shell, Strings
 from haltwright.model.config_file import FILE_NAME
 from haltwright.model.criterion import Comparison
 from haltwright.model.errors import HaltwrightError, did_you_mean
@@ -19,7 +19,7 @@ _JUDGED_MEASURE = "opportunities"
 _NAME = re.compile(r"(?!.*\.\.)(?!.*\.lock$)\w[\w.-]{0,99}(?<!\.)")
 
 
-def checked_name(name: str) -> str:
+def validate_name(name: str) -> str:
     """A campaign's name is part of a branch, a ref and a folder, so it must suit all three."""
     if not _NAME.fullmatch(name):
         raise ValueError(f"`{name}` cannot name a branch; use letters, digits, `-` and `_`")
@@ -33,12 +33,12 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, SpecKeys, TaskKeys):
     protocol: str = "loop"
     setup: Shell | None = None
     teardown: Shell | None = None
-    copies: InnerPaths = Field(default=(), alias="copy")
+    copies: ProjectPaths = Field(default=(), alias="copy")
     withhold_env: Strings = ()
     formatter: Shell | None = None
     replays: int = Field(default=3, ge=0, le=100)
     prompts: str | None = None
-    learnings: InnerPath | None = None
+    learnings: ProjectPath | None = None
     signing_key: str | None = None
 
     declared_checks: dict[str, Check] = Field(default={}, alias="checks")
@@ -50,7 +50,7 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, SpecKeys, TaskKeys):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise HaltwrightError(f"{origin}: {explain(error)}") from None
+            raise HaltwrightError(f"{origin}: {describe_errors(error)}") from None
 
     def as_written(self) -> dict[str, Any]:
         """The keys that were given, which is the form that is frozen."""
@@ -72,7 +72,7 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, SpecKeys, TaskKeys):
         """The comparisons that can be measured."""
         return [each for each in map(Comparison.parse, self.until) if each.check in self.checks]
 
-    _name = field_validator("name")(checked_name)
+    _name = field_validator("name")(validate_name)
 
     @field_validator("withhold_env")
     @classmethod
@@ -96,7 +96,7 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, SpecKeys, TaskKeys):
         return self
 
 
-def explain(error: ValidationError) -> str:
+def describe_errors(error: ValidationError) -> str:
     """Pydantic's complaints as `key: problem` lines."""
     lines = []
     for problem in error.errors()[:5]:

@@ -48,7 +48,7 @@ class Check(Section):
         return self
 
 
-def is_named(test: str, patterns: Iterable[str]) -> bool:
+def matches_test(test: str, patterns: Iterable[str]) -> bool:
     """Whether a pattern is the test's id, a glob for it, or a folder, file or class that has it."""
     return any(
         fnmatchcase(test, pattern) or re.match(rf"{re.escape(pattern)}($|::|[/.\[]| >)", test)

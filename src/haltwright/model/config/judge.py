@@ -4,7 +4,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, field_validator
 
-from haltwright.model.config.section import Count, InnerPaths, Section, Strings
+from haltwright.model.config.section import Count, ProjectPaths, Section, Strings
 from haltwright.model.errors import did_you_mean
 
 Setting = Literal["reject", "review", "off"]
@@ -55,7 +55,7 @@ ARROW = "->"
 
 class Drift(Section):
     api: Strings = ()
-    openapi: InnerPaths = ()
+    openapi: ProjectPaths = ()
     openapi_run: Strings = ()
     layers: Strings = ()
     forbid: Strings = ()

@@ -21,7 +21,7 @@ class Limits(Section):
     idle_seconds: Seconds | None = None
 
     @property
-    def most_iterations(self) -> int | None:
+    def max_iterations(self) -> int | None:
         """Some limit always applies: steps, unless money, tokens or time is limited."""
         if (self.iterations, self.usd, self.tokens, self.hours) == (None, None, None, None):
             return DEFAULT_ITERATIONS

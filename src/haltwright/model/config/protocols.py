@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from haltwright.model.config.section import InnerPath, Section, Strings
+from haltwright.model.config.section import ProjectPath, Section, Strings
 from haltwright.model.errors import HaltwrightError, did_you_mean
 
 BUILDERS = ("engineer", "simplifier", "logger")
@@ -53,7 +53,7 @@ class PhaseKeys(Section):
     phases: Phases = Field(default_factory=Phases)
 
 
-def without_skipped(table: dict[str, Any]) -> dict[str, Any]:
+def drop_skipped_checks(table: dict[str, Any]) -> dict[str, Any]:
     """A new campaign's config, less the checks that `phases.skip` names."""
     phases, checks = table.get("phases"), table.get("checks", {})
     skip = phases.get("skip", []) if isinstance(phases, dict) else []
@@ -72,7 +72,7 @@ _DEFAULT_SPEC = "SPEC.md"
 
 
 class SpecKeys(Section):
-    spec: InnerPath | None = None
+    spec: ProjectPath | None = None
     approve_spec: bool = False
     audit_tokens: int = Field(default=100_000, ge=100)
 

@@ -21,8 +21,8 @@ def _inside_project(text: str) -> str:
 
 
 Strings = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-InnerPath = Annotated[str, AfterValidator(_inside_project)]
-InnerPaths = Annotated[tuple[InnerPath, ...], BeforeValidator(_listed)]
+ProjectPath = Annotated[str, AfterValidator(_inside_project)]
+ProjectPaths = Annotated[tuple[ProjectPath, ...], BeforeValidator(_listed)]
 Shell = Annotated[str, Field(pattern=r"\S")]
 Seconds = Annotated[float, Field(gt=0, strict=True)]
 Count = Annotated[int, Field(ge=1, strict=True)]

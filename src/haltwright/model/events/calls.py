@@ -71,7 +71,7 @@ class Paused(Event):
         return f"waiting for {self.agent} until {when}: {self.reason}"
 
 
-class Trespassed(Event):
+class OutsideChanged(Event):
     """Something outside an agent's worktree changed while it ran."""
 
     kind = "trespassed"

@@ -4,10 +4,33 @@ from typing import Literal
 
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
-from haltwright.model.phase import Candidate, PhaseScope
+from haltwright.model.record import Record
 from haltwright.model.summary import TaskStatus
-from haltwright.model.text import count, some
-from haltwright.model.verdict import Waiver
+from haltwright.model.text import count, short_list
+from haltwright.model.verdict import Verdict, Waiver
+
+
+class PhaseScope(Record):
+    title: str
+    text: str  # the plan's item, as it read when it was scoped
+    summary: str = ""
+    files: tuple[str, ...]
+    dependencies: tuple[str, ...] = ()
+    acceptance: tuple[str, ...]
+    non_goals: tuple[str, ...] = ()
+    seats: dict[str, tuple[str, ...]] = {}  # who sits on its panel, and the signs that seat each
+    sensitive: tuple[str, ...] = ()  # the signs that it is
+
+
+class Candidate(Record):
+    """Green work, with what its handoff is written from."""
+
+    commit: str
+    verdict: Verdict
+    waivers: tuple[Waiver, ...] = ()
+    said: tuple[str, ...] = ()  # by the roles that built and reviewed it
+    learnings: tuple[str, ...] = ()
+
 
 Stage = Literal["explore", "gate", "build", "integrate"]
 
@@ -97,7 +120,7 @@ class Partitioned(Event):
     def headline(self) -> str:
         if not self.tracks:
             return f"note: the plan is a straight line ({self.straight}); it runs as autonomous"
-        listed = (f"{name}: {some(items, 8)}" for name, items in self.tracks.items())
+        listed = (f"{name}: {short_list(items, 8)}" for name, items in self.tracks.items())
         return f"{count(len(self.tracks), 'track')}. {'; '.join(listed)}"
 
 

@@ -34,7 +34,7 @@ class Judged(Event):
     verdict: Verdict
 
     def headline(self) -> str:
-        findings = self.verdict.needing("reject") or self.verdict.findings
+        findings = self.verdict.findings_to("reject") or self.verdict.findings
         if not findings:
             return ""
         more = f" (and {count(len(findings) - 1, 'other finding')})" if findings[1:] else ""

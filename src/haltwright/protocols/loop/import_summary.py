@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.source.imports import Graph, cycles, import_graph
 from haltwright.system.globs import matches
 
@@ -46,5 +46,5 @@ def _outward(graph: Graph, ring: list[str]) -> Iterator[str]:
 
 def _line(graph: Graph, path: str) -> str:
     links = {"imports": graph.imported([path]), "is imported by": graph.importers([path])}
-    parts = [f"{verb} {some(sorted(others), 8)}" for verb, others in links.items() if others]
+    parts = [f"{verb} {short_list(sorted(others), 8)}" for verb, others in links.items() if others]
     return f"{path} {'; '.join(parts)}" if parts else ""

@@ -40,7 +40,7 @@ def reason_to_stop(campaign: Campaign) -> Ending | None:
         )
     if len(state.stalled) >= limits.stall:
         return _stalled(campaign, state.stalled)
-    most = limits.most_iterations
+    most = limits.max_iterations
     if most is not None and len(state.all(StepOpened)) >= most:
         used = f"`limits.iterations` ({most}) is used up. Raise it and run again to go on."
         return Ending("exhausted", f"{_left(campaign)} {used}")

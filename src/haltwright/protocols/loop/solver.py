@@ -10,7 +10,7 @@ from haltwright.campaign.step import Blocked, GivenUp, Good, Work
 from haltwright.model.events.campaign import Amended
 from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import GaveUp, StepOpened
-from haltwright.model.text import some
+from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.protocols.loop import progress
 from haltwright.protocols.loop.import_summary import entanglement
@@ -72,7 +72,9 @@ def _keep(campaign: Campaign, opened: StepOpened, good: Good) -> None:
 def _blocked(campaign: Campaign, opened: StepOpened, blocked: Blocked) -> Ending | None:
     """The solver asks for a person. The loop goes on if all that it needs is a wider scope."""
     admitted = admit(campaign, blocked.files)
-    reason = blocked.reason + (f" It needs {some(blocked.files, 10)}." if blocked.files else "")
+    reason = blocked.reason + (
+        f" It needs {short_list(blocked.files, 10)}." if blocked.files else ""
+    )
     campaign.record(GaveUp(step=opened.step, reason=reason, blocked=True))
     return None if admitted else Ending("blocked", reason)
 

@@ -7,11 +7,10 @@ from haltwright.campaign.landing import Gate
 from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
 from haltwright.campaign.task_checks import plan_objections
 from haltwright.judge.change import Permit
-from haltwright.model.events.phases import PhaseBlocked, ScopeApproved
+from haltwright.model.events.phases import Candidate, PhaseBlocked, ScopeApproved
 from haltwright.model.events.steps import GaveUp, StepOpened
-from haltwright.model.phase import Candidate
-from haltwright.model.plan import Task, resolve
-from haltwright.model.text import count, some
+from haltwright.model.plan import Task, resolve_id
+from haltwright.model.text import count, short_list
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.plans.phase_documents import phase_document, scope_document
 from haltwright.plans.roadmap import Roadmap
@@ -43,7 +42,9 @@ def build(phase: Phase, approved: ScopeApproved) -> None:
 
 
 def _ways_on(blocked: Blocked) -> str:
-    effect = f"adds {some(blocked.files, 20)} to its scope" if blocked.files else "tries again"
+    effect = (
+        f"adds {short_list(blocked.files, 20)} to its scope" if blocked.files else "tries again"
+    )
     effect = "keeps the work as it is" if blocked.pending else effect
     return f"`haltwright answer --approve` {effect}, and `--revise TEXT` rescopes it."
 
@@ -55,7 +56,7 @@ def finish(phase: Phase, approved: ScopeApproved, made: Candidate) -> None:
     handoff = phase_document(roadmap, approved, made, changed, following)
     ours = {roadmap.path(f"PHASE-{approved.number}.md", phase.track): handoff.encode()}
     if not phase.track:  # tracks would conflict over the plan, so their merges tick it
-        ours[roadmap.name] = roadmap.ticked({*roadmap.handed_off, phase.item.id})
+        ours[roadmap.name] = roadmap.tick({*roadmap.handed_off, phase.item.id})
     keep_phase(campaign, approved, made, ours, phase.track)
 
 
@@ -75,7 +76,7 @@ def guardrails(campaign: Campaign, roadmap: Roadmap, base: str, *items: Task) ->
 
     def gate(candidate: str, verdict: Verdict) -> Iterator[Objection]:
         yield from (
-            each.but(action="reject") for each in verdict.findings if each.rule == "too-large"
+            each.replace(action="reject") for each in verdict.findings if each.rule == "too-large"
         )
         yield from plan_objections(campaign, base, candidate, items, roadmap.plan.boundaries)
 
@@ -93,7 +94,7 @@ def opened(campaign: Campaign, wanted: StepOpened) -> StepOpened:
 def _work(phase: Phase, approved: ScopeApproved, log: str) -> Work:
     campaign, item, scope = phase.campaign, phase.item, approved.scope
     settings, permit = campaign.config.phases, permit_of(campaign, approved)
-    models = {resolve(name, list(phase.roadmap.items)): m for name, m in settings.models.items()}
+    models = {resolve_id(name, list(phase.roadmap.items)): m for name, m in settings.models.items()}
     failures = [e for e in phase.history if isinstance(e, PhaseBlocked) and e.stage == "build"]
     wanted = StepOpened(step=approved.step, base=approved.base, title=item.title, task=item.id)
     return Work(

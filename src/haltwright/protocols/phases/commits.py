@@ -7,10 +7,9 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import count_tests, logs_of, measured, message, one_log
 from haltwright.campaign.step import Good
 from haltwright.model.config.agents import EDITING_ROLES
-from haltwright.model.events.phases import PhaseKept, ScopeApproved
+from haltwright.model.events.phases import Candidate, PhaseKept, ScopeApproved
 from haltwright.model.events.steps import Judged, Landed
 from haltwright.model.forge_text import SUBJECT_WIDTH, commit_message
-from haltwright.model.phase import Candidate
 from haltwright.model.text import one_line
 from haltwright.system import files
 from haltwright.system.secrets import redact
@@ -79,25 +78,27 @@ def as_merge(campaign: Campaign, commit: str, parents: list[str], subject: str) 
 
 def show_track(campaign: Campaign, track: str) -> None:
     """Point the track's branch at its last phase. It is a view, so a person's use of it wins."""
-    repository, places = campaign.repository, campaign.places.of_track(track)
+    repository, locations = campaign.repository, campaign.locations.of_track(track)
     ours = [each.commit for each in campaign.state.all(PhaseKept) if each.track == track]
-    actual = repository.resolve(places.branch_ref)
+    actual = repository.resolve(locations.branch_ref)
     if not ours or actual == ours[-1]:
         return
-    if actual not in (None, *ours) or places.is_checked_out():
+    if actual not in (None, *ours) or locations.is_checked_out():
         where = f"track {track} is at {ours[-1][:12]}"
-        campaign.observer.line(f"note: {places.branch} is in use and is left alone; {where}")
+        campaign.observer.on_message(
+            f"note: {locations.branch} is in use and is left alone; {where}"
+        )
         return
-    files.remove(repository.git_dir / f"{places.branch_ref}.lock")  # left by a killed run
+    files.remove(repository.git_dir / f"{locations.branch_ref}.lock")  # left by a killed run
     repository.update_refs(
-        [f"update {places.branch_ref} {ours[-1]} {actual or '0' * len(ours[-1])}"]
+        [f"update {locations.branch_ref} {ours[-1]} {actual or '0' * len(ours[-1])}"]
     )
 
 
 def publish(campaign: Campaign, track: str, name: str, text: str) -> str:
     """Put a file among the campaign's records, and say where."""
-    path = campaign.places.folder / posixpath.join(f"TRACK-{track}" if track else "", name)
-    files.publish(path, text)
+    path = campaign.locations.folder / posixpath.join(f"TRACK-{track}" if track else "", name)
+    files.write_atomic(path, text)
     return str(path)
 
 

@@ -82,7 +82,7 @@ def _merge(campaign: Campaign, track: str, number: int, revision: str) -> Merge:
     listed = [f"`{item.id}` {item.title}" for item in items]
     told = {"permit": permit, "track_lines": listed, "revision": revision}
     work = Work(
-        opened(campaign, wanted).but(task=""),
+        opened(campaign, wanted).replace(task=""),
         stages=("resolver",),
         reviewers=("integrator",) * _INTEGRATORS,
         gate=guardrails(campaign, ours, state.head, *items),
@@ -92,7 +92,7 @@ def _merge(campaign: Campaign, track: str, number: int, revision: str) -> Merge:
         reserved=ours.reserved,
         context=plan_context(campaign, ours) | told,
     )
-    ticked = ours.ticked({*ours.handed_off, *(item.id for item in items)})
+    ticked = ours.tick({*ours.handed_off, *(item.id for item in items)})
     return Merge(
         work,
         kept[-1].commit,
@@ -112,11 +112,12 @@ def _block(
         candidate_of(result.pending) if isinstance(result, Blocked) and result.pending else None
     )
     tip = kept_on(campaign.state, track)[-1].commit[:12]
-    branch = f"{campaign.places.of_track(track).branch}, at {tip}"
+    branch = f"{campaign.locations.of_track(track).branch}, at {tip}"
     approval = "; `--approve` takes the merge as it is" if pending else ""
     reason = (
         f"Track {track} could not be integrated: {sentence(result.reason)} See {log}. "
-        f"Its work is on {branch}. Merge that into {campaign.places.branch} yourself, or have it "
+        f"Its work is on {branch}. Merge that into {campaign.locations.branch} yourself, "
+        "or have it "
         f"tried again with `haltwright answer --note TEXT`{approval}."
     )
     blocked = PhaseBlocked(
@@ -127,4 +128,4 @@ def _block(
         pending=pending,
         onto=onto,
     )
-    return campaign.record(blocked, attic=pending.commit if pending else None)
+    return campaign.record(blocked, keep_local=pending.commit if pending else None)

@@ -7,8 +7,7 @@ from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.ask import Answer, ask
 from haltwright.campaign.step import blocking
-from haltwright.model.events.phases import Partitioned, Scoped, ScopeReturned
-from haltwright.model.phase import PhaseScope
+from haltwright.model.events.phases import Partitioned, PhaseScope, Scoped, ScopeReturned
 from haltwright.plans.panel_selection import files_in, operational_files
 from haltwright.protocols.phases.phase import Phase, sentence
 from haltwright.source.imports import import_graph

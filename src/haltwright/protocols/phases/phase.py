@@ -10,6 +10,7 @@ from haltwright.ledger.state import State
 from haltwright.model.events import Event
 from haltwright.model.events.campaign import Amended, Answered
 from haltwright.model.events.phases import (
+    Candidate,
     Partitioned,
     PhaseBlocked,
     PhaseKept,
@@ -20,7 +21,6 @@ from haltwright.model.events.phases import (
     TracksForked,
 )
 from haltwright.model.events.tasks import PlanRead
-from haltwright.model.phase import Candidate
 from haltwright.model.plan import Task
 from haltwright.model.text import one_line
 from haltwright.plans.roadmap import Roadmap
@@ -73,7 +73,9 @@ class Phase:
     def block(self, stage: Stage, reason: str, **details: Any) -> None:
         said = f"Phase {self.item.id} ({self.item.title}): {reason}"
         blocked = PhaseBlocked(item=self.item.id, stage=stage, reason=said, **details)
-        self.campaign.record(blocked, attic=blocked.pending.commit if blocked.pending else None)
+        self.campaign.record(
+            blocked, keep_local=blocked.pending.commit if blocked.pending else None
+        )
 
 
 def sentence(text: str) -> str:

@@ -15,15 +15,15 @@ from haltwright.model.events.phases import (
 )
 from haltwright.model.events.steps import Landed
 from haltwright.model.events.tasks import TasksUndone
-from haltwright.model.outcomes import (
+from haltwright.model.plan import (
     MERGED,
-    Outcome,
+    Task,
+    TaskOutcome,
     all_merged,
-    statuses,
-    tallied,
-    with_consequences,
+    describe_totals,
+    propagate_outcomes,
+    to_statuses,
 )
-from haltwright.model.plan import Task
 from haltwright.model.summary import TaskStatus
 from haltwright.model.text import one_line
 from haltwright.plans.roadmap import Roadmap
@@ -54,7 +54,7 @@ def tally(campaign: Campaign) -> tuple[TaskStatus, ...]:
         roadmap, last = roadmap_of(campaign), campaign.state.last(PhasesTallied)
         undone = {item: ("reverted", reason) for item, reason in _undone(campaign).items()}
         outcomes = _waiting(campaign) | _settled(campaign, roadmap) | undone
-        tasks = statuses(roadmap.plan.tasks, outcomes)
+        tasks = to_statuses(roadmap.plan.tasks, outcomes)
         if not last or last.tasks != tasks:
             campaign.record(PhasesTallied(tasks=tasks))
     return tasks
@@ -93,7 +93,7 @@ def _undone(campaign: Campaign) -> dict[str, str]:
     return last.reasons if last else {}
 
 
-def _settled(campaign: Campaign, roadmap: Roadmap) -> dict[str, Outcome]:
+def _settled(campaign: Campaign, roadmap: Roadmap) -> dict[str, TaskOutcome]:
     """The items that need no work from us, each with its status and the reason."""
     built, known = _built(campaign), {}
     for item in roadmap.plan.tasks:
@@ -101,10 +101,10 @@ def _settled(campaign: Campaign, roadmap: Roadmap) -> dict[str, Outcome]:
             known[item.id] = "reverted", "its commit was undone on the branch"
         elif roadmap.is_done(item.id):
             known[item.id] = MERGED
-    return with_consequences(roadmap.plan.tasks, campaign.config.start, known)
+    return propagate_outcomes(roadmap.plan.tasks, campaign.config.start, known)
 
 
-def _waiting(campaign: Campaign) -> dict[str, Outcome]:
+def _waiting(campaign: Campaign) -> dict[str, TaskOutcome]:
     """The items whose last turn was a block, their own or their track's."""
     partition = campaign.state.last(Partitioned) or Partitioned()
     last: dict[str, Turn] = {}
@@ -126,7 +126,7 @@ def _count(campaign: Campaign, tasks: Sequence[TaskStatus]) -> str:
         return "NOTHING WAS DONE: every item was already ticked, or had its PHASE-N.md."
     straight = (campaign.state.last(Partitioned) or Partitioned()).straight
     shape = f" The plan is a straight line: {straight}." if straight else ""
-    return tallied(tasks, "phase", "done") + shape
+    return describe_totals(tasks, "phase", "done") + shape
 
 
 def _unchecked(campaign: Campaign) -> Iterator[str]:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.ask import ask
-from haltwright.model.events.phases import ScopeApproved, Scoped, ScopeReturned
-from haltwright.model.phase import PhaseScope
-from haltwright.model.text import some
-from haltwright.plans.panel_selection import seated
+from haltwright.model.events.phases import PhaseScope, ScopeApproved, Scoped, ScopeReturned
+from haltwright.model.text import short_list
+from haltwright.plans.panel_selection import select_panel
 from haltwright.plans.phase_documents import scope_document
 from haltwright.protocols.phases import panel
 from haltwright.protocols.phases.commits import publish
@@ -56,7 +55,7 @@ def hold_gate(phase: Phase, scoped: Scoped) -> None:
     how = f"Read {path}, then {APPROVE_OR_REVISE}."
     if campaign.config.mode == "gated":
         said = campaign.observer.decide(document)
-        phase.block("gate", f"its scope ({some(scoped.scope.files)}) waits for you. {how}")
+        phase.block("gate", f"its scope ({short_list(scoped.scope.files)}) waits for you. {how}")
         if said:
             campaign.record(said)
         return
@@ -82,7 +81,7 @@ def approve(phase: Phase, scope: PhaseScope, by: Sequence[str], also: Sequence[s
     """
     campaign, by = phase.campaign, _listed(by)
     if also := [*phase.allowed_paths, *also]:
-        scope = _seated(phase, scope.but(files=_listed([*scope.files, *also])))
+        scope = _seated(phase, scope.replace(files=_listed([*scope.files, *also])))
     name, document = f"SCOPE-{phase.number}.md", scope_document(phase.number, scope, by)
     publish(campaign, phase.track, name, document)
     written = {phase.roadmap.path(name, phase.track): document.encode()}
@@ -101,7 +100,7 @@ def approve(phase: Phase, scope: PhaseScope, by: Sequence[str], also: Sequence[s
 
 
 def _seated(phase: Phase, scope: PhaseScope) -> PhaseScope:
-    return seated(scope, phase.roadmap.tree, pentester=phase.campaign.config.phases.pentester)
+    return select_panel(scope, phase.roadmap.tree, pentester=phase.campaign.config.phases.pentester)
 
 
 def _listed(texts: Sequence[str]) -> tuple[str, ...]:

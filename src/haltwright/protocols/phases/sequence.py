@@ -83,7 +83,9 @@ def _build_again(phase: Phase, blocked: PhaseBlocked) -> bool:
     if said.revision:
         send_back(phase, "person", [said.revision])
     elif said.approved and not moved and (made := pending_of(phase.campaign, blocked)):
-        finish(phase, approved, made.but(said=(*made.said, "person: kept it without the refuters")))
+        finish(
+            phase, approved, made.replace(said=(*made.said, "person: kept it without the refuters"))
+        )
     elif more := [*said.allowed_paths, *(blocked.needs if said.approved else ())]:
         approve(phase, approved.scope, (*approved.by, "person"), also=more)
     elif moved or afresh:

@@ -56,4 +56,4 @@ def _partitioned(campaign: Campaign) -> Partitioned:
         raise Halt("blocked", f"No tracks could be worked out: {answer.silence}")
     found = partition(items, answer.reply.items, campaign.config.phases.tracks)
     contract = answer.reply.conventions.strip() or (_LEAST_CONTRACT if found.tracks else "")
-    return found.but(conventions=contract)
+    return found.replace(conventions=contract)

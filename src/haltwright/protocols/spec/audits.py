@@ -110,10 +110,10 @@ def _remarks(answer: Answer) -> Iterator[Remark]:
     )
     for remark in reply.findings or ([] if answer.approves else [objection]):
         escalated = reply.verdict == "escalate" and remark.tag != AGAINST_THE_SPEC
-        yield remark.but(tag=ESCALATED) if escalated else remark
+        yield remark.replace(tag=ESCALATED) if escalated else remark
 
 
 def _identified(remark: Remark) -> Remark:
     """A model numbers its findings anew in every pass, so identity comes from what they say."""
     words = " ".join(re.findall(r"\w+", remark.text.casefold())) or remark.id
-    return remark.but(id=hashlib.sha256(f"{remark.path}\0{words}".encode()).hexdigest()[:8])
+    return remark.replace(id=hashlib.sha256(f"{remark.path}\0{words}".encode()).hexdigest()[:8])

@@ -30,7 +30,7 @@ def draft(campaign: Campaign) -> None:
 def freeze(campaign: Campaign) -> bool:
     """False if the person who must approve it sent it back instead."""
     if campaign.config.approve_spec:
-        place = f"git show {campaign.places.branch}:./{campaign.config.spec_path}"
+        place = f"git show {campaign.locations.branch}:./{campaign.config.spec_path}"
         question = f"The auditor finds nothing more in the spec. Read it with `{place}`."
         ruling = decision(campaign, question)
         if isinstance(ruling, Revision):

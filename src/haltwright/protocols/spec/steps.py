@@ -66,7 +66,7 @@ def _opened(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str
             f"{stalled[-1].reason}.{way_out if findings else ''}",
         )
     steps = state.all(StepOpened)
-    most = limits.most_iterations
+    most = limits.max_iterations
     if most is not None and sum(each.focus["stage"] == stage for each in steps) >= most:
         raise Halt(
             "exhausted",

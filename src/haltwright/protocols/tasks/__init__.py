@@ -4,7 +4,7 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Ending, Halt
 from haltwright.campaign.lifecycle.start import require_agents, require_task
 from haltwright.campaign.plan_file import PlanFile, plan_at_start, retick, undone_tasks
-from haltwright.ledger.task_status import board
+from haltwright.ledger.task_status import task_statuses
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.tasks import TasksUndone
@@ -40,7 +40,7 @@ def run(campaign: Campaign) -> Ending:
 
 def _untick_undone(campaign: Campaign, plan_file: PlanFile) -> None:
     """Such a task is not tried again unasked, since that could undo the later one in its turn."""
-    statuses = board(campaign.state)
+    statuses = task_statuses(campaign.state)
     merged = [task for task in plan_file.plan.tasks if statuses[task.id].status == "merged"]
     if undone := undone_tasks(campaign, merged):
         campaign.record(TasksUndone(reasons=undone))

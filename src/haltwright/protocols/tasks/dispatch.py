@@ -12,7 +12,7 @@ from haltwright.campaign.merge_queue import Merge, merge, packed
 from haltwright.campaign.plan_file import PlanFile
 from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
 from haltwright.campaign.unanswered import require_working_agents
-from haltwright.ledger.task_status import board
+from haltwright.ledger.task_status import task_statuses
 from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
 from haltwright.model.events.tasks import Queued
 from haltwright.plans.schedule import Unit, startable, units
@@ -59,7 +59,7 @@ class Dispatcher:
 
     def _next(self, running: set[str], *, halted: bool) -> dict[str, Callable[[], None]]:
         """A task that waits to be merged still holds its files, but no longer a job."""
-        statuses = board(self._state)
+        statuses = task_statuses(self._state)
         left = units([t for t in self._plan_file.plan.tasks if statuses[t.id].status == "open"])
         by_id = {unit.id: unit for unit in left}
         opened = {n: by_id[s.task] for n, s in self._state.open_steps.items() if s.task in by_id}
@@ -94,7 +94,7 @@ class Dispatcher:
         tip = packed(campaign, work.step.base, result, unit.title)
         files = tuple(each.path for each in campaign.repository.changes(work.step.base, tip))
         queued = Queued(step=work.step.step, tip=tip, files=files, waivers=result.waivers)
-        campaign.record(queued, attic=tip)
+        campaign.record(queued, keep_local=tip)
 
     def _merge(
         self, waiting: Sequence[tuple[Unit, Queued]], failed: dict[str, tuple[str, str]]
@@ -128,7 +128,7 @@ class Dispatcher:
                 require_working_agents(state)
                 name = f"{unit.id}#{len(earlier) + 1}" if earlier else unit.id
                 new = StepOpened(step=name, base=state.head, title=unit.title, task=unit.id)
-                opened = campaign.record(new.but(focus={"tasks": unit.ids}))
+                opened = campaign.record(new.replace(focus={"tasks": unit.ids}))
         return work_on(campaign, self._plan_file, unit, opened)
 
     def _close(self, unit: Unit, opened: StepOpened, result: Landed | GivenUp | Blocked) -> None:

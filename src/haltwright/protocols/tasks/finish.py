@@ -9,12 +9,12 @@ from haltwright.campaign.lifecycle.ending import Ending
 from haltwright.campaign.merge_queue import commit_own
 from haltwright.campaign.task_checks import openspec_objections
 from haltwright.ledger.answers import read_answers
-from haltwright.ledger.task_history import histories
-from haltwright.ledger.task_status import board
+from haltwright.ledger.task_history import task_histories
+from haltwright.ledger.task_status import task_statuses
 from haltwright.model.events.campaign import Reopened
 from haltwright.model.events.steps import Landed
 from haltwright.model.events.tasks import TasksUndone
-from haltwright.model.outcomes import all_merged, tallied
+from haltwright.model.plan import all_merged, describe_totals
 from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Waiver
 from haltwright.plans.openspec import change_of
@@ -76,14 +76,14 @@ def _waive(campaign: Campaign, objections: tuple[Objection, ...]) -> None:
 
 
 def _tally(campaign: Campaign) -> str:
-    tasks = board(campaign.state).values()
-    if all_merged(tasks) and not histories(campaign.state):
+    tasks = task_statuses(campaign.state).values()
+    if all_merged(tasks) and not task_histories(campaign.state):
         return "NOTHING WAS DONE: every task was already ticked."
-    return tallied(tasks, "task", "merged")
+    return describe_totals(tasks, "task", "merged")
 
 
 def _undone(campaign: Campaign) -> Iterator[str]:
-    statuses = board(campaign.state)
+    statuses = task_statuses(campaign.state)
     reasons: dict[str, str] = {}
     for event in campaign.state.all(TasksUndone):
         reasons |= event.reasons
@@ -95,16 +95,16 @@ def _undone(campaign: Campaign) -> Iterator[str]:
 
 
 def _details(campaign: Campaign) -> list[dict[str, object]]:
-    known = histories(campaign.state)
+    known = task_histories(campaign.state)
     return [
         each.model_dump()
         | ({"evidence": known[name].evidence} if name in known and not each.reason else {})
-        for name, each in board(campaign.state).items()
+        for name, each in task_statuses(campaign.state).items()
     ]
 
 
 def _unmeasured(campaign: Campaign) -> Iterator[str]:
-    known, statuses = histories(campaign.state), board(campaign.state)
+    known, statuses = task_histories(campaign.state), task_statuses(campaign.state)
     merged = [name for name, each in statuses.items() if each.status == "merged"]
     if found := [name for name in merged if name not in known]:
         yield f"These tasks were found ticked, and were taken on trust: {', '.join(found)}."

@@ -9,8 +9,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Ending
-from haltwright.ledger.task_history import histories
-from haltwright.ledger.task_status import board, tasks_of
+from haltwright.ledger.task_history import task_histories
+from haltwright.ledger.task_status import step_task_ids, task_statuses
 from haltwright.model.config.protocols import REVIEWERS
 from haltwright.model.events.steps import StepOpened
 from haltwright.model.events.tasks import PlanRead
@@ -30,17 +30,21 @@ _LAYOUTS = Environment(
 
 
 def announce_start(campaign: Campaign, unit: Unit) -> None:
-    total = len(board(campaign.state))
+    total = len(task_statuses(campaign.state))
     for task in unit.tasks:
-        campaign.observer.line(_LAYOUTS.get_template("start.txt").render(task=task, total=total))
+        campaign.observer.on_message(
+            _LAYOUTS.get_template("start.txt").render(task=task, total=total)
+        )
 
 
 def announce_end(campaign: Campaign, step: StepOpened) -> None:
     with campaign.mutex:
         facts = _facts(campaign)
-        for name in tasks_of(step):
-            campaign.observer.line(_render("end.txt", facts, name=name))
-        files.publish(campaign.places.folder / "refactor-log.md", _render("refactor-log.md", facts))
+        for name in step_task_ids(step):
+            campaign.observer.on_message(_render("end.txt", facts, name=name))
+        files.write_atomic(
+            campaign.locations.folder / "refactor-log.md", _render("refactor-log.md", facts)
+        )
 
 
 def records(campaign: Campaign, ending: Ending) -> dict[str, str]:
@@ -56,7 +60,7 @@ def records(campaign: Campaign, ending: Ending) -> dict[str, str]:
 
 def publish_records(campaign: Campaign, ending: Ending) -> None:
     for name, text in records(campaign, ending).items():
-        files.publish(campaign.places.folder / name, text)
+        files.write_atomic(campaign.locations.folder / name, text)
 
 
 def _render(layout: str, facts: dict[str, Any], **more: Any) -> str:
@@ -64,17 +68,17 @@ def _render(layout: str, facts: dict[str, Any], **more: Any) -> str:
 
 
 def _facts(campaign: Campaign) -> dict[str, Any]:
-    statuses, read = board(campaign.state), campaign.state.last(PlanRead)
+    statuses, read = task_statuses(campaign.state), campaign.state.last(PlanRead)
     assert read
     return {
         "config": campaign.config,
         "reviewers": REVIEWERS,
-        "places": campaign.places,
+        "locations": campaign.locations,
         "plan": read.path,
         "change": change_of(read.path),
         "board": statuses,
         "totals": Counter(each.status for each in statuses.values()),
-        "histories": histories(campaign.state),
+        "histories": task_histories(campaign.state),
     }
 
 

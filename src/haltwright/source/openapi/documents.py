@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from haltwright.source.documents import parse_json, parse_yaml
-from haltwright.system.text import Unreadable, decode
+from haltwright.system.text import Unreadable, decode_document
 
 
 class Spot(NamedTuple):
@@ -68,7 +68,7 @@ class Documents:
     def _text(self, path: str) -> str:
         if (content := self._read(path)) is None:
             raise Unreadable(f"{path} does not exist")
-        return decode(content, path)
+        return decode_document(content, path)
 
     def _parsed(self, path: str) -> Any:
         text = self._texts(path)

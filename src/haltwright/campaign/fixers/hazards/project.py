@@ -11,7 +11,7 @@ from ast_grep_py import SgNode
 from haltwright.source.grammar import parts
 from haltwright.source.imports import import_graph
 from haltwright.source.syntax import Source, field_text, nodes
-from haltwright.system.text import legible
+from haltwright.system.text import to_text
 from haltwright.system.tree import Tree
 
 IMPORTS = ("import_statement", "import_from_statement")
@@ -83,7 +83,7 @@ class Project:
     def texts(self) -> dict[str, str]:
         """The Python files, and the config files that may name something in them."""
         paths = [path for path in self.tree.files if path.endswith(_SEARCHED)]
-        return {path: legible(content) for path, content in self.tree.read_all(paths)}
+        return {path: to_text(content) for path, content in self.tree.read_all(paths)}
 
     def _search(self, pattern: str) -> str | None:
         """The first file with a match."""
