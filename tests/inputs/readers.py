@@ -19,7 +19,7 @@ from haltwright.plans.schedule import waves
 from haltwright.source.documents import parse_toml
 from haltwright.source.openapi import differences
 from haltwright.source.openapi.documents import Documents
-from haltwright.source.openapi.meaning import Meaning
+from haltwright.source.openapi.graph import SpecGraph
 from haltwright.system.text import decode_document, to_text
 
 TASKS = """\
@@ -180,8 +180,8 @@ def _fleet(path):
 
 def _spec(name):
     def read(data):
-        old = Meaning(Documents("old.yaml", {"old.yaml": dedent(SPEC).encode()}.get))
-        return [it.what for it in differences(old, Meaning(Documents(name, {name: data}.get)))]
+        old = SpecGraph(Documents("old.yaml", {"old.yaml": dedent(SPEC).encode()}.get))
+        return [it.what for it in differences(old, SpecGraph(Documents(name, {name: data}.get)))]
 
     return read
 

@@ -11,7 +11,7 @@ from haltwright.plans.schedule import waves
 from haltwright.source import documents
 from haltwright.source.openapi import differences
 from haltwright.source.openapi.documents import Documents
-from haltwright.source.openapi.meaning import Meaning
+from haltwright.source.openapi.graph import SpecGraph
 from haltwright.system.text import LARGEST_FILE
 from tests.inputs.readers import READERS
 
@@ -72,7 +72,7 @@ def test_a_difference_is_found_at_the_far_side_of_a_long_ring_of_references():
         ring[-1]["type"] = last
         paths = {"/": {"get": {"schema": {"$ref": "#/definitions/0"}}}}
         text = json.dumps({"swagger": "2.0", "paths": paths, "definitions": ring})
-        return Meaning(Documents("a.json", {"a.json": text.encode()}.get))
+        return SpecGraph(Documents("a.json", {"a.json": text.encode()}.get))
 
     (found,) = differences(spec("array"), spec("object"))
     assert found.what.endswith('type changed from "array" to "object".')

@@ -10,10 +10,9 @@ from haltwright.checks.cache import Cache
 from haltwright.checks.meter import Meter
 from haltwright.checks.workspace import Workspace
 from haltwright.judge.change import Change
-from haltwright.judge.drift.behaviour import behaviour_breaches, compared
-from haltwright.judge.drift.golden import golden_breaches
-from haltwright.judge.drift.steps import BEHAVIOUR, GOLDEN
-from haltwright.judge.drift.upstream import upstream_breaches
+from haltwright.judge.drift.behaviour import BEHAVIOUR, behaviour_breaches, compare_functions
+from haltwright.judge.drift.golden import GOLDEN, golden_breaches
+from haltwright.judge.drift.specs import printed_spec_breaches, upstream_breaches
 from haltwright.judge.drift.vanished import vanished, vanished_between
 from haltwright.judge.guards import spec_drift
 from haltwright.judge.guards.api_changed import api_changed
@@ -52,11 +51,9 @@ def drift(subject: Subject, campaign: str | None = None) -> DriftReport:
     ]
     with Workspace(repository, config) as workspace:
         meter = Meter(workspace, Cache(repository, config))
-        comparisons = compared(meter, change)
+        comparisons = compare_functions(meter, change)
         findings += [
-            *_found(
-                config, "spec", spec_drift.spec_drift, spec_drift.generated_breaches(meter, change)
-            ),
+            *_found(config, "spec", spec_drift.spec_drift, printed_spec_breaches(meter, change)),
             *_found(config, "behaviour", BEHAVIOUR, behaviour_breaches(meter, change, comparisons)),
             *_found(config, "behaviour", GOLDEN, golden_breaches(meter, change)),
         ]

@@ -137,8 +137,8 @@ def _install() -> None:
     if "HALTWRIGHT_RECORDS" in os.environ:
         sys.meta_path.insert(0, Reporters())
     _run_displaced()
-    if "HALTWRIGHT_WATCH" in os.environ:
-        __import__("haltwright_watch").attach()
+    if "HALTWRIGHT_TRACE" in os.environ:
+        __import__("haltwright_tracer").attach()
 
 
 if __name__ == "sitecustomize":

@@ -16,7 +16,7 @@ from haltwright.judge.checks.new_finding import finding_objections
 from haltwright.judge.checks.skipped_test_failed import broken_skipped_tests
 from haltwright.judge.checks.test_failed import census
 from haltwright.judge.checks.unbuilt_source import unbuilt_sources
-from haltwright.judge.drift.steps import drift_objections
+from haltwright.judge.drift import drift_objections
 from haltwright.judge.guards import guard_objections
 from haltwright.judge.policy import apply_policy
 from haltwright.judge.test_changes.mutation import with_evidence

@@ -6,7 +6,7 @@ import yaml
 
 from haltwright.source.openapi import differences
 from haltwright.source.openapi.documents import Documents
-from haltwright.source.openapi.meaning import Meaning
+from haltwright.source.openapi.graph import SpecGraph
 from haltwright.system.text import Unreadable
 from tests.support import samples
 
@@ -75,7 +75,7 @@ SERVICE = """
 def meaning(text, card=CARD):
     files = {"api/spec.yaml": text, "api/card.yaml": card.encode()}
     files["api/spec.yaml"] = text if isinstance(text, bytes) else text.encode()
-    return Meaning(Documents("api/spec.yaml", files.get))
+    return SpecGraph(Documents("api/spec.yaml", files.get))
 
 
 def said(old, new, **files):

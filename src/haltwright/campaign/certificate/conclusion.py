@@ -11,8 +11,8 @@ from haltwright.campaign.lifecycle.ending import Ending
 from haltwright.checks.canary import run_canary
 from haltwright.checks.skipped_tests import skip_notes
 from haltwright.judge.change import Change
-from haltwright.judge.drift.labels import function_labels
-from haltwright.judge.drift.upstream import upstream_breaches
+from haltwright.judge.drift.behaviour import function_evidence
+from haltwright.judge.drift.specs import upstream_breaches
 from haltwright.ledger.task_status import task_statuses
 from haltwright.model.certificate import Certificate, Claims, Digest, Evidence, Predicate, Subject
 from haltwright.model.config import Config
@@ -107,7 +107,7 @@ def _predicate(campaign: Campaign, ending: Ending, claims: Claims, head: str) ->
     waivers, allowed = _let_through(campaign, landings)
     whole = Change.between(campaign.repository, campaign.config, state.started.base, head)
     flaky = {test for landed in landings for test in landed.flaky}
-    details: dict[str, Any] = {"functions": function_labels(meter, whole)}
+    details: dict[str, Any] = {"functions": function_evidence(meter, whole)}
     if submission.tasks:
         details["tasks"] = [task.model_dump() for task in submission.tasks]
     return Predicate(

@@ -72,11 +72,11 @@ class Caller:
                 found = self._call(data)
             found["printed"] = self._codec.text(printed.getvalue())
         except TooSlow:
-            found = {"kind": "endless", "said": "does not finish"}
+            found = {"kind": "endless", "summary": "does not finish"}
         except (Exception, Refused, Stalled):  # the input does not load, or the result is opaque
             found = {"kind": "unknown"}
         if self._guard.refused:
-            return {"kind": "refused", "said": f"tries {self._guard.refused}"}
+            return {"kind": "refused", "summary": f"tries {self._guard.refused}"}
         return found
 
     def _call(self, data: bytes) -> dict[str, Any]:
@@ -87,12 +87,12 @@ class Caller:
             result = codec.plain(value)
             said = shown(result[1:] if isinstance(value, Iterator) else value)
             verb = "yields" if isinstance(value, Iterator) else "returns"
-            found = {"kind": "returned", "result": result, "said": f"{verb} {said}"}
+            found = {"kind": "returned", "result": result, "summary": f"{verb} {said}"}
         except (Exception, SystemExit) as error:
             # Python words its own errors after the code's details, so only their type counts.
             kind = "raised" if _is_deliberate(error) else "failed"
             said = f"raises {type(error).__name__}({str(error)[:200]!r})"
-            found = {"kind": kind, "result": codec.name(type(error)), "said": said}
+            found = {"kind": kind, "result": codec.name(type(error)), "summary": said}
             found["message"] = codec.text(str(error))
         values = [*args, *kwargs.values()]
         found["arguments"] = [{} if isinstance(v, Iterator) else codec.plain(v) for v in values]

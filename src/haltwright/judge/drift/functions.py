@@ -8,17 +8,22 @@ from dataclasses import dataclass
 
 from haltwright.judge.change import Change
 from haltwright.source.definitions import Definition
+from haltwright.source.grammar import parts
 from haltwright.source.paths import is_test_path
-from haltwright.source.syntax import Source, field_text, nodes
+from haltwright.source.syntax import Source, field_text, line_of, nodes
 from haltwright.source.tokens import Tokens, tokens
 
 _MOST_CONSTANTS = 60
 # Adding or removing one of these matters for negative numbers, which are otherwise often invalid.
 _SIGNED = frozenset(["abs", "fabs", "int", "round", "floor", "ceil", "trunc", "fmod", "//", ">>"])
+# These leave no trace when they run.
+_SILENT = ("pass", "...", "global", "nonlocal", "try", "else", "finally")
+
+Statement = tuple[Tokens, range]  # a simple statement or a block's header, and its lines
 
 
 @dataclass(frozen=True)
-class Edited:
+class EditedFunction:
     """A product function as the head has it, and as the base had it."""
 
     old: Definition | None
@@ -30,11 +35,19 @@ class Edited:
         return f"{self.new.path}::{self.new.name}"
 
     @property
-    def is_python(self) -> bool:
+    def constructor_key(self) -> str:
+        return f"{self.key.rpartition('.')[0]}.__init__"
+
+    @property
+    def versions(self) -> list[Definition]:
+        return [self.old, self.new] if self.old else [self.new]
+
+    @property
+    def is_traceable(self) -> bool:
         return self.new.path.endswith(".py")
 
 
-def edited_functions(change: Change) -> list[Edited]:
+def edited_functions(change: Change) -> list[EditedFunction]:
     """Those that were added, moved or rewritten."""
     return [
         it
@@ -43,13 +56,13 @@ def edited_functions(change: Change) -> list[Edited]:
     ]
 
 
-def comparable(change: Change) -> list[Edited]:
+def comparable_functions(change: Change) -> list[EditedFunction]:
     """The Python functions that may behave differently, and that both sides can call alike."""
     values, classes = _changed_values(change), reshaped_classes(change)
     return [
         it
         for it in _functions(change)
-        if it.old and it.is_python and _takes_old_calls(it.old, it.new)
+        if it.old and it.is_traceable and _takes_old_calls(it.old, it.new)
         if not it.is_identical
         or not values.isdisjoint(it.old.tokens)
         or (it.old.owner and it.old.owner.name in classes)
@@ -75,7 +88,7 @@ def reshaped_classes(change: Change) -> set[str]:
     }
 
 
-def constants(change: Change, it: Edited) -> list[object]:
+def constants(change: Change, it: EditedFunction) -> list[object]:
     """The literals in both versions and in the values that they name, with each limit's sides."""
     sides = [(it.old, change.moves.before), (it.new, change.moves.after)]
     was, now = (_SIGNED.intersection(each.tokens if each else ()) for each in (it.old, it.new))
@@ -100,7 +113,7 @@ def _literals(symbol: Definition) -> Iterator[object]:
                     yield from (value, value - 1, value + 1) if is_limit else (value,)
 
 
-def _functions(change: Change) -> list[Edited]:
+def _functions(change: Change) -> list[EditedFunction]:
     moves, found = change.moves, {}
     for new in moves.after:
         if new.is_function and not (new.is_local or new.is_test or is_test_path(new.path)):
@@ -108,17 +121,17 @@ def _functions(change: Change) -> list[Edited]:
             same = bool(old and _code(old, moves.names) == _code(new, {}))
             # Overloads and a property's setter share a name. The one that changed stands for all.
             if not same or (new.path, new.name) not in found:
-                found[new.path, new.name] = Edited(old, new, same)
+                found[new.path, new.name] = EditedFunction(old, new, same)
     return list(found.values())
 
 
 def _code(function: Definition, names: dict[str, str]) -> Tokens:
     defaults = [each.default for each in function.parameters]
-    parts = [token for node in (*defaults, *function.decorators) for token in (*tokens(node), ",")]
-    parts += ["async"] * function.node.text().startswith("async")
+    header = [token for node in (*defaults, *function.decorators) for token in (*tokens(node), ",")]
+    header += ["async"] * function.node.text().startswith("async")
     order = {each.name: f"#{place}" for place, each in enumerate(function.parameters)}
     uses = [order[token] for token in function.tokens if token in order]
-    return tuple(names.get(token, token) for token in (*function.shape, *parts, *uses))
+    return tuple(names.get(token, token) for token in (*function.shape, *header, *uses))
 
 
 def _changed_values(change: Change) -> set[str]:
@@ -165,3 +178,19 @@ def _was_rewired(old: Definition, new: Definition) -> bool:
         return {re.sub(r"""[\s"']""", "", call.sub("(", line)) for line in lines}
 
     return not old.is_public and bool(calls(old) - calls(new))
+
+
+def traced_statements(function: Definition) -> list[Statement]:
+    found = []
+    clauses = nodes(function.node, ["elif_clause", "except_clause"])
+    blocks = nodes(function.node, ["block"])
+    for node in [*clauses, *(each for block in blocks for each in parts(block))]:
+        header = []
+        for child in node.children():
+            if child.kind() in (":", "block", "function_definition", "class_definition"):
+                break
+            header.append(child)
+        if header and header[0].text() not in _SILENT:
+            span = range(line_of(node), header[-1].range().end.line + 2)
+            found.append((tuple(token for child in header for token in tokens(child)), span))
+    return sorted(found, key=lambda statement: statement[1].start)

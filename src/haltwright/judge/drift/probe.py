@@ -1,30 +1,28 @@
-"""Calls the old and the new version of each function on the same inputs."""
+"""Runs `inside/haltwright_probe` on both trees, and compares the outcomes of the same calls."""
 
 import json
 import math
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
-from haltwright.judge.drift.call_recording import Sightings
-from haltwright.judge.drift.functions import Edited, constants, reshaped_classes
-from haltwright.judge.drift.runs import PURPOSE
+from haltwright.judge.drift.call_recording import Recording
+from haltwright.judge.drift.functions import EditedFunction, constants, reshaped_classes
 from haltwright.model.text import one_line
-from haltwright.source.definitions import Definition
 from haltwright.system.secrets import redact
 from haltwright.system.tree import Tree
 
 _BATCH = 40  # functions in one process, which keeps its output within bounds
-_SECONDS_EACH = 60
-# Processor time for finding inputs: the least and the most for a function, and the aim for all.
+_TIMEOUT_PER_FUNCTION = 60
+# Processor seconds for finding inputs: the least and the most for a function, and the aim for all.
 _LEAST_SEARCH, _MOST_SEARCH, _WHOLE_SEARCH = 0.25, 2, 15
 
-Record = dict[str, Any]  # an `input`, its `outcome`, and the `call` as one would write it
+Json = dict[str, Any]
+Record = Json  # a pickled `input`, its `outcome`, and the `call` as one would write it
 
 
 @dataclass(frozen=True)
@@ -34,122 +32,125 @@ class Comparison:
 
 
 class Probe:
-    def __init__(self, meter: Meter, change: Change, seen: Sightings) -> None:
-        self._meter, self._change, self._seen = meter, change, seen
+    def __init__(self, meter: Meter, change: Change, recording: Recording) -> None:
+        self._workspace, self._change, self._recording = meter.workspace, change, recording
         self._reshaped = sorted(reshaped_classes(change))
 
-    def comparisons(self, functions: list[Edited]) -> dict[str, Comparison]:
-        batches = (functions[n : n + _BATCH] for n in range(0, len(functions), _BATCH))
+    def compare(self, functions: list[EditedFunction]) -> dict[str, Comparison]:
+        """By function key. One that cannot be called, or differs from itself, is left out."""
         seconds = min(_MOST_SEARCH, max(_LEAST_SEARCH, _WHOLE_SEARCH / max(1, len(functions))))
-        return {key: found for batch in batches for key, found in self._compared(batch, seconds)}
+        comparisons: dict[str, Comparison] = {}
+        for start in range(0, len(functions), _BATCH):
+            comparisons |= self._compare_batch(functions[start : start + _BATCH], seconds)
+        return comparisons
 
-    def _compared(
-        self, functions: list[Edited], seconds: float
-    ) -> Iterator[tuple[str, Comparison]]:
+    def _compare_batch(
+        self, functions: list[EditedFunction], seconds: float
+    ) -> dict[str, Comparison]:
         base, head = self._change.base, self._change.head
-        old = self._run(
-            base, [_task(it.key, it.old) | self._hints(it, seconds) for it in functions]
-        )
-        inputs = {key: {"inputs": [each["input"] for each in old[key]]} for key in old}
-        tried = [it for it in functions if it.key in inputs]
-        new = self._run(head, [_task(it.key, it.new) | inputs[it.key] for it in tried])
-        suspects = [it for it in tried if _differing(old[it.key], new[it.key])]
-        # The old code runs before and after the new, so a clock or a die cannot pass for a change.
-        again = self._run(base, [_task(it.key, it.old) | inputs[it.key] for it in suspects])
-        for key in inputs:
-            is_steady = key in again and not _differing(old[key], again[key])
-            found = _differing(old[key], new[key])
-            known = sum(each["outcome"]["kind"] != "unknown" for each in new[key])
-            if is_steady:
-                yield key, Comparison(known, _worded(*min(found, key=_size)))
-            elif known and not found:
-                yield key, Comparison(known)
+        searches = {function: self._search_options(function, seconds) for function in functions}
+        old = self._run(base, searches)
+        replays = {
+            function: {"inputs": [record["input"] for record in old[function.key]]}
+            for function in functions
+            if function.key in old
+        }
+        new = self._run(head, replays)
+        mismatches = {key: _mismatches(old[key], new[key]) for key in old}
+        # The old code runs again after the new, so that time or chance is not taken for a change.
+        suspects = [function for function in replays if mismatches[function.key]]
+        again = self._run(base, {function: replays[function] for function in suspects})
+        comparisons = {}
+        for key, pairs in mismatches.items():
+            inputs = sum(record["outcome"]["kind"] != "unknown" for record in new[key])
+            if key in again and not _mismatches(old[key], again[key]):
+                comparisons[key] = Comparison(inputs, _describe(*min(pairs, key=_simplest_first)))
+            elif inputs and not pairs:
+                comparisons[key] = Comparison(inputs)
+        return comparisons
 
-    def _hints(self, it: Edited, seconds: float) -> dict[str, Any]:
-        constructor = f"{it.key.rpartition('.')[0]}.__init__"
+    def _search_options(self, function: EditedFunction, seconds: float) -> Json:
         return {
-            "recorded": self._seen.inputs.get(it.key, []),
-            "constructed": self._seen.inputs.get(constructor, []),
-            "constants": constants(self._change, it),
+            "recorded": self._recording.inputs.get(function.key, []),
+            "constructed": self._recording.inputs.get(function.constructor_key, []),
+            "constants": constants(self._change, function),
             "seconds": seconds,
         }
 
-    def _run(self, tree: Tree, tasks: list[dict[str, Any]]) -> dict[str, list[Record]]:
+    def _run(self, tree: Tree, options: dict[EditedFunction, Json]) -> dict[str, list[Record]]:
+        """Call one tree's version of each function, and return the records by function key."""
         records: dict[str, list[Record]] = defaultdict(list)
-        if not tasks:
+        if not options:
             return records
-        seen, workspace = self._seen, self._meter.workspace
-        moved = self._moved() if tree is self._change.head else []
-        with workspace.checkout(tree.commit, PURPOSE) as worktree:
-            path = [str(worktree.project / entry) for entry in seen.path]
+        recording, is_head = self._recording, tree is self._change.head
+        tasks = []
+        for function, own in options.items():
+            version = function.new if is_head else function.versions[0]
+            tasks.append({"key": function.key, "path": version.path, "name": version.name, **own})
+        # A recorded input may hold a class or function that has since moved.
+        places = self._change.moves.places if is_head else {}
+        moved = [[*old, *new] for old, new in places.items() if old != new]
+        env = {"PYTHONHASHSEED": "0"}
+        if recording.django_settings:
+            env["DJANGO_SETTINGS_MODULE"] = recording.django_settings
+        with self._workspace.checkout(tree.commit, "checks") as worktree:
+            path = [str(worktree.project / entry) for entry in recording.sys_path]
             job = {"functions": tasks, "path": path, "moved": moved, "reshaped": self._reshaped}
-            (file := worktree.scratch / "job.json").write_text(json.dumps(job))
-            command = shlex.join([seen.python, "-m", "haltwright_probe", str(file)])
-            env = {"PYTHONHASHSEED": "0"}
-            env |= {"DJANGO_SETTINGS_MODULE": seen.settings} if seen.settings else {}
-            finished = workspace.shell(
-                worktree, command, timeout=_SECONDS_EACH * len(tasks), env=env
-            )
+            job_file = worktree.scratch / "job.json"
+            job_file.write_text(json.dumps(job))
+            command = shlex.join([recording.python, "-m", "haltwright_probe", str(job_file)])
+            timeout = _TIMEOUT_PER_FUNCTION * len(tasks)
+            finished = self._workspace.shell(worktree, command, timeout=timeout, env=env)
         for line in finished.stdout.splitlines():
             with suppress(ValueError, KeyError, TypeError):
                 record = json.loads(line)
                 records[record["key"]].append(record)
         return records
 
-    def _moved(self) -> list[list[str]]:
-        """Where each class or function that a recorded input may hold has gone."""
-        pairs = self._change.moves.places.items()
-        return [[*old, *new] for old, new in pairs if old != new]
 
-
-def _task(key: str, function: Definition | None) -> dict[str, Any]:
-    assert function
-    return {"key": key, "path": function.path, "name": function.name}
-
-
-def _differing(old: list[Record], new: list[Record]) -> list[tuple[Record, Record]]:
+def _mismatches(old: list[Record], new: list[Record]) -> list[tuple[Record, Record]]:
     pairs = zip(old, new, strict=False)  # a run stops at a call that does not finish
-    return [(one, other) for one, other in pairs if _aspect(one["outcome"], other["outcome"])]
+    return [(was, now) for was, now in pairs if _differing_field(was["outcome"], now["outcome"])]
 
 
-def _aspect(old: dict[str, Any], new: dict[str, Any]) -> str:
-    """The key of the text that shows how two outcomes differ; nothing if they do not."""
+def _differing_field(old: Json, new: Json) -> str:
+    """The field whose text shows how two outcomes differ; empty if they do not."""
     if new["kind"] == "unknown":
         return ""
-    if "result" not in new or not _alike(old["result"], new["result"]):
-        return "said"
+    if "result" not in new or not _are_equal(old["result"], new["result"]):
+        return "summary"
     if (old["kind"] == "returned") != (new["kind"] == "returned"):
-        return "said"
+        return "summary"
     if old["kind"] != "returned":
         is_reworded = old["kind"] == new["kind"] == "raised" and old["message"] != new["message"]
-        return "said" if is_reworded else ""
-    if not _alike(old["arguments"], new["arguments"]):
+        return "summary" if is_reworded else ""
+    if not _are_equal(old["arguments"], new["arguments"]):
         return "after"
     return "printed" if old["printed"] != new["printed"] else ""
 
 
-def _alike(one: Any, other: Any) -> bool:
-    """Objects are compared on the attributes that both have, and floats within rounding."""
-    if one == {} or other == {}:
-        return isinstance(one, list | dict) and isinstance(other, list | dict)
-    if isinstance(one, dict) and isinstance(other, dict):
-        return all(_alike(one[key], other[key]) for key in one.keys() & other.keys())
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_alike, one, other))
-    if {type(one), type(other)} in ({float}, {float, int}):
-        is_nan = math.isnan(one) and math.isnan(other)
-        return is_nan or math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-12)
-    return bool(one == other)
+def _are_equal(old: Any, new: Any) -> bool:
+    """Compare objects on the attributes that both have, and floats within rounding."""
+    if old == {} or new == {}:  # the probe writes this for an object that it did not look into
+        return isinstance(old, list | dict) and isinstance(new, list | dict)
+    if isinstance(old, dict) and isinstance(new, dict):
+        return all(_are_equal(old[key], new[key]) for key in old.keys() & new.keys())
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_are_equal, old, new))
+    if {type(old), type(new)} in ({float}, {float, int}):
+        are_nan = math.isnan(old) and math.isnan(new)
+        return are_nan or math.isclose(old, new, rel_tol=1e-9, abs_tol=1e-12)
+    return bool(old == new)
 
 
-def _size(pair: tuple[Record, Record]) -> tuple[bool, int]:
+def _simplest_first(pair: tuple[Record, Record]) -> tuple[bool, int]:
     """The best counterexample is a short one that the old code accepted."""
-    return pair[0]["outcome"]["kind"] != "returned", len(pair[0]["call"])
+    old, _ = pair
+    return old["outcome"]["kind"] != "returned", len(old["call"])
 
 
-def _worded(old: Record, new: Record) -> str:
-    aspect = _aspect(old["outcome"], new["outcome"])
-    was, now = (one_line(each["outcome"][aspect], 160) for each in (old, new))
-    verb = {"after": "leaves its arguments as ", "printed": "prints "}.get(aspect, "")
-    call = one_line(old["call"], 240)
-    return redact(f"`{call}` now {verb}{now or 'nothing'}; the old code {verb}{was or 'nothing'}.")
+def _describe(old: Record, new: Record) -> str:
+    field = _differing_field(old["outcome"], new["outcome"])
+    was, now = (one_line(record["outcome"][field], 160) or "nothing" for record in (old, new))
+    verb = {"after": "leaves its arguments as ", "printed": "prints "}.get(field, "")
+    return redact(f"`{one_line(old['call'], 240)}` now {verb}{now}; the old code {verb}{was}.")

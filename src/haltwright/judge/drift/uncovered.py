@@ -1,57 +1,53 @@
-"""The changed lines of Python functions that no test runs."""
+"""No test runs a changed line of a Python function.
+
+It applies when `drift.covered` is true.
+
+Why: passing tests say nothing about a line that they never reach.
+
+Example: `return -1` is rewritten under `if amount < 0:`, and every test passes a positive amount.
+
+Passes: code that was only moved, renamed or formatted.
+
+To allow: add a test that runs the line, or set `[rules.uncovered]` by path.
+"""
 
 import difflib
 from collections.abc import Iterator
 
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
-from haltwright.judge.drift.call_recording import watched
-from haltwright.judge.drift.functions import Edited, edited_functions
-from haltwright.judge.rules import Breach
+from haltwright.judge.drift.call_recording import record_calls
+from haltwright.judge.drift.functions import EditedFunction, edited_functions, traced_statements
+from haltwright.judge.rules import Breach, Rule
 from haltwright.model.text import short_list
-from haltwright.source.definitions import Definition
-from haltwright.source.grammar import parts
-from haltwright.source.syntax import line_of, nodes
-from haltwright.source.tokens import Tokens, tokens
 
-# These leave no trace when they run.
-_SILENT = ("pass", "...", "global", "nonlocal", "try", "else", "finally")
-
-Statement = tuple[Tokens, range]  # a simple statement or a block's header, and its lines
+UNCOVERED = Rule("uncovered", "reject", "Add a test that runs it.")
 
 
 def uncovered_breaches(meter: Meter, change: Change) -> Iterator[Breach]:
-    functions = [it for it in edited_functions(change) if it.is_python and not it.is_identical]
+    functions = [
+        function
+        for function in edited_functions(change)
+        if function.is_traceable and not function.is_identical
+    ]
     if not functions:
         return
-    seen = watched(meter, change.head, {it.key: it.new for it in functions}, lines=True)
-    for it in functions:
-        if missed := [span[0] for span in _changed(it) if seen.lines[it.key].isdisjoint(span)]:
-            what = (
-                f"No test runs what changed in `{it.new.name}`: "
-                f"line {short_list(map(str, missed), 8)}."
-            )
-            yield Breach(what, it.new.path, missed[0], subject=it.new.name)
+    traced = {function.key: function.new for function in functions}
+    recording = record_calls(meter, change.head, traced, lines=True)
+    for function in functions:
+        new, run = function.new, recording.lines[function.key]
+        if missed := [lines.start for lines in _changed_lines(function) if run.isdisjoint(lines)]:
+            numbers = short_list(map(str, missed), 8)
+            what = f"No test runs what changed in `{new.name}`: line {numbers}."
+            yield Breach(what, new.path, missed[0], subject=new.name)
 
 
-def _changed(it: Edited) -> list[range]:
-    old, new = _statements(it.old) if it.old else [], _statements(it.new)
-    matcher = difflib.SequenceMatcher(None, [s[0] for s in old], [s[0] for s in new], False)
-    edits = (code for code in matcher.get_opcodes() if code[0] != "equal")
-    return [span for *_, start, end in edits for _, span in new[start:end]]
-
-
-def _statements(function: Definition) -> list[Statement]:
-    found = []
-    clauses = nodes(function.node, ["elif_clause", "except_clause"])
-    blocks = nodes(function.node, ["block"])
-    for node in [*clauses, *(each for block in blocks for each in parts(block))]:
-        header = []
-        for child in node.children():
-            if child.kind() in (":", "block", "function_definition", "class_definition"):
-                break
-            header.append(child)
-        if header and header[0].text() not in _SILENT:
-            span = range(line_of(node), header[-1].range().end.line + 2)
-            found.append((tuple(token for child in header for token in tokens(child)), span))
-    return sorted(found, key=lambda statement: statement[1].start)
+def _changed_lines(function: EditedFunction) -> Iterator[range]:
+    """The lines of each statement that was added or rewritten."""
+    old = traced_statements(function.old) if function.old else []
+    new = traced_statements(function.new)
+    old_code, new_code = [code for code, _ in old], [code for code, _ in new]
+    matcher = difflib.SequenceMatcher(None, old_code, new_code, autojunk=False)
+    for operation, _, _, start, end in matcher.get_opcodes():
+        if operation != "equal":
+            yield from (lines for _, lines in new[start:end])

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.guards.out_of_scope import is_named
 from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.verdict import Action
@@ -13,6 +12,7 @@ from haltwright.source.imports import import_graph
 from haltwright.source.languages.import_reader import Edge
 from haltwright.source.manifests import canonical, dependencies, is_manifest
 from haltwright.source.product import is_shipped
+from haltwright.system.globs import matches_by_name
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _PACKAGE = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*(?=/|$)")  # not `./a`, `@/a`, `#a` or `node:a`
@@ -31,7 +31,7 @@ def new_dependency(change: Change) -> Iterator[Breach]:
     yield from _in_imports(change)
     for path, file in change.files.items():
         if file.new and file.new.mode == "160000" and not file.old:
-            expected = is_named(path, change.config.scope.allow)
+            expected = matches_by_name(path, change.config.scope.allow)
             yield Breach("A submodule is added.", path, expected=expected)
 
 
@@ -45,7 +45,7 @@ def _in_manifests(change: Change) -> Iterator[Breach]:
     old = filter(is_manifest, base.files) if manifests else ()
     known = {it for path in old for it in dependencies(base, path)}
     for path in manifests:
-        opened = expects_config(config, path) or is_named(path, config.scope.allow)
+        opened = expects_config(config, path) or matches_by_name(path, config.scope.allow)
         opened &= change.permit.files is None  # a step that declares its files declares these too
         for new in sorted(dependencies(head, path) - known):
             text = head.text(path).lower().replace("_", "-")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from haltwright.model.text import one_line
-from haltwright.source.openapi.meaning import Meaning, Node
+from haltwright.source.openapi.graph import Node, SpecGraph
 
 
 class Difference(NamedTuple):
@@ -14,7 +14,7 @@ class Difference(NamedTuple):
     what: str
 
 
-def differences(old: Meaning, new: Meaning) -> Iterator[Difference]:
+def differences(old: SpecGraph, new: SpecGraph) -> Iterator[Difference]:
     """A difference in a shared schema is given once, under the first operation that reaches it."""
     colours = _colours([*old.nodes, *new.nodes])
     waiting: deque[tuple[Node, Node, tuple[str, ...]]] = deque([(old.root, new.root, ())])

@@ -123,7 +123,7 @@ def _arguments(code: CodeType, values: dict[str, Any]) -> tuple[list[Any], dict[
 
 
 def attach() -> None:
-    with open(os.environ["HALTWRIGHT_WATCH"], encoding="utf-8") as file:
+    with open(os.environ["HALTWRIGHT_TRACE"], encoding="utf-8") as file:
         tracer = Watch(**json.load(file)).on_call
     threading.settrace(tracer)
     sys.settrace(tracer)

@@ -35,7 +35,7 @@ class Node:
     members: list["Node"] = field(default_factory=list)  # in no order
 
 
-class Meaning:
+class SpecGraph:
     def __init__(self, documents: Documents, ignored: Collection[str] = ()) -> None:
         self.documents = documents
         self.nodes: list[Node] = []
