@@ -104,11 +104,11 @@ def test_a_number_is_read_whole_or_not_at_all(line, number):
         assert read("number.txt", line)[0] == number
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
 def test_a_list_of_repositories_from_windows(tmp_path, encoding):
     (listing := tmp_path / "list").write_bytes("# Ours\r\na\r\n\r\nb\r\n".encode(encoding))
     fleet = f'recipe = "split"\ndiscover = "cat {listing}"'
-    if encoding == "utf-16":
+    if encoding == "utf-16-le":  # with no byte order mark
         with pytest.raises(HaltwrightError, match="not UTF-8"):
             read("fleet.toml", fleet)
     else:

@@ -20,6 +20,7 @@ from haltwright.system import files
 from haltwright.system.git import GitError
 from haltwright.system.repository import OUR_IDENTITY
 from haltwright.system.secrets import redact
+from haltwright.system.text import to_text
 
 FORMAT = 1
 _ATTACHMENT_SIZE = 2 * 2**20
@@ -75,10 +76,7 @@ class Ledger:
         item = re.compile(rb"\d+ ([^\0]+)\0(.{%d})" % (len(self.tip or "") // 2), re.DOTALL)
         listed = [item.findall(tree) for tree in trees]
         blobs = iter(self._repository.blobs([blob.hex() for files in listed for _, blob in files]))
-        return [
-            {name.decode(): next(blobs).decode(errors="replace") for name, _ in files}
-            for files in listed
-        ]
+        return [{name.decode(): to_text(next(blobs)) for name, _ in files} for files in listed]
 
     def append(
         self,

@@ -10,7 +10,7 @@ from haltwright.plans import markdown, stories
 from haltwright.plans.dependencies import link, name_all
 from haltwright.plans.entry import MOST_TASKS, ParsedPlan, PlanError, Span
 from haltwright.plans.schedule import units
-from haltwright.system.text import decode_document, encoding_of, require_size
+from haltwright.system.text import decode_document, encode_like, require_size, to_text
 
 _NOTES = {"reverted": "✗ REVERTED", "blocked": "⚠ BLOCKED"}
 _LARGEST_PLAN = 4 * 2**20
@@ -54,7 +54,7 @@ def mark_tasks(
             edits |= dict.fromkeys(notes[-1:], _note(*failed[entry.id]))
     for (start, end), new in sorted(edits.items(), reverse=True):
         text = text[:start] + new + text[end:]
-    return text.encode(encoding_of(data))
+    return encode_like(data, text)
 
 
 def _note(status: str, reason: str) -> str:
@@ -67,10 +67,10 @@ def _inert(reason: str) -> str:
 
 
 def _text(data: bytes, name: str) -> str:
-    """The text with its byte order mark, so that encoding it gives the same bytes."""
+    """Validate and decode a plan. Line ends are kept, so that it can be written back."""
     require_size(data, name, _LARGEST_PLAN)
     decode_document(data, name)
-    return data.decode(encoding_of(data))
+    return to_text(data)
 
 
 def _reading(text: str, name: str, phases: bool) -> ParsedPlan:

@@ -12,7 +12,7 @@ from haltwright.plans.entry import Mark, PlanError
 _ITEM = re.compile(r"(?P<indent>[\s>]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:\s+|(?=\[.?\]))")
 _BOX = re.compile(r"\[(?P<mark>\s*+[^\s\]]?\s*+)\](?![(:])\s*")
 _NOTE = re.compile(r" \u2014 (?:✗ REVERTED|⚠ BLOCKED): ")
-_ODD_SPACE = re.compile(r"\A\ufeff|[\xa0\u2007\u202f\u3000]")
+_ODD_SPACE = re.compile(r"[\xa0\u2007\u202f\u3000]")
 _MOST_LINES = 50_000
 _INFORMAL = 7  # the level of a title that is no Markdown heading
 _COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.DOTALL | re.MULTILINE)

@@ -12,7 +12,7 @@ from haltwright.source.documents import parse_json
 
 _LISTS = ("userstories", "stories", "tasks")
 _FIELDS = {"dependson": "depends", "files": "files", "acceptancecriteria": "criterion"}
-_GAP = re.compile(r"[\ufeff\s,:]*")
+_GAP = re.compile(r"[\s,:]*")
 
 
 class _Value(NamedTuple):
@@ -23,7 +23,7 @@ class _Value(NamedTuple):
 
 
 def read(text: str, name: str) -> ParsedPlan:
-    parse_json(text.removeprefix("\ufeff"), name)
+    parse_json(text, name)
     ranked, line, counted = [], 1, 0
     for story in itertools.islice(_stories(text), MOST_TASKS + 1):  # enough to be refused
         line += len(re.findall(r"\r\n?|\n", text[counted : story.span[0]]))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from haltwright.model.errors import HaltwrightError
+from haltwright.system.text import to_text
 
 # Settings that would run someone's code, change what git prints, or leave work in the background.
 _SETTINGS = (
@@ -86,7 +87,7 @@ class Git:
     def raw(self, *args: str, stdin: bytes = b"") -> bytes:
         result = self.attempt(*args, stdin=stdin)
         if result.returncode:
-            said = result.stderr.decode(errors="replace").strip()
+            said = to_text(result.stderr).strip()
             raise GitError(f"`git {args[0]}` failed in {self.cwd}: {said}")
         return result.stdout
 

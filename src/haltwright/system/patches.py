@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from haltwright.system.repository import Repository
+from haltwright.system.text import to_text
 
 _PATCH = ("diff-tree", "-r", "-p", "-M", "--no-ext-diff")
 
@@ -35,7 +36,7 @@ def patches(repository: Repository, pairs: Sequence[tuple[str, str]]) -> dict[tu
     mark = uuid.uuid4().hex
     request = "".join(f"{head} {base}".strip() + "\n" for base, head in wanted).encode()
     output = repository.git.raw(*_PATCH, "--stdin", "--always", f"--format=%n{mark}", stdin=request)
-    texts = output.decode(errors="replace").split(mark)[1:]
+    texts = to_text(output).split(mark)[1:]
     return {pair: text.strip("\n") for pair, text in zip(wanted, texts, strict=True)}
 
 

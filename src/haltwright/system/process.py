@@ -14,6 +14,7 @@ from typing import IO, Protocol
 from haltwright.model.text import duration
 from haltwright.system import clock
 from haltwright.system.secrets import redact
+from haltwright.system.text import to_text
 
 NOT_RUNNABLE = (126, 127)  # the shell's exit codes for a command that it cannot start
 _KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
@@ -85,7 +86,7 @@ class _Capture:
 
     def text(self) -> str:
         gap = b"\n[output left out]\n" if self.truncated else b""
-        return (self._head + gap + self._tail).decode(errors="replace")
+        return to_text(bytes(self._head + gap + self._tail))
 
 
 def run(command: Command, cancel: threading.Event) -> Finished:

@@ -14,6 +14,7 @@ from typing import Self
 from haltwright.model.errors import HaltwrightError
 from haltwright.system.git import Git, GitError
 from haltwright.system.object_reader import ObjectReader
+from haltwright.system.text import to_text
 from haltwright.system.tree import Entry, FileChange, Tree
 
 OUR_IDENTITY = {
@@ -46,7 +47,7 @@ class Repository:
             "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"
         )
         if found.returncode:
-            said = found.stderr.decode(errors="replace").strip()
+            said = to_text(found.stderr).strip()
             if "not a git repository" not in said:
                 raise HaltwrightError(f"git cannot work in {path}: {said}")
             raise HaltwrightError(
@@ -167,7 +168,7 @@ class Repository:
     def diff(self, base: str, head: str, *options: str) -> str:
         """A patch for people and models to read."""
         raw = self.git.raw("diff-tree", "-r", "-p", "-M", "--no-ext-diff", *options, base, head)
-        return raw.decode(errors="replace")
+        return to_text(raw)
 
     @functools.cached_property
     def _author(self) -> Git:
@@ -244,6 +245,6 @@ def merge_trees(repository: Repository, ours: str, theirs: str) -> Merge:
     options = ("--write-tree", "-z", "--name-only", "--no-messages")
     result = repository.git.attempt("merge-tree", *options, ours, theirs)
     if result.returncode > 1 or not result.stdout:
-        raise GitError(f"cannot merge: {result.stderr.decode(errors='replace').strip()}")
+        raise GitError(f"cannot merge: {to_text(result.stderr).strip()}")
     tree, *paths = filter(None, os.fsdecode(result.stdout).split("\0"))
     return Merge(tree, tuple(map(repository.relative, paths)))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from haltwright.model.errors import HaltwrightError
+from haltwright.system.text import to_text
 
 _TYPE = "application/vnd.in-toto+json"
 _NAMESPACE = "haltwright"
@@ -18,7 +19,7 @@ def sign(statement: str, key: Path) -> str:
     payload = statement.encode()
     result = _keygen(["sign", "-f", str(key)], payload)
     if result.returncode:
-        said = result.stderr.decode(errors="replace").strip()
+        said = to_text(result.stderr).strip()
         raise HaltwrightError(f"cannot sign with {key}: {said}")
     envelope = {
         "payloadType": _TYPE,

@@ -14,6 +14,7 @@ from haltwright.model.text import clip
 from haltwright.system import process
 from haltwright.system.git import Git
 from haltwright.system.secrets import redact_known, without_model_keys
+from haltwright.system.text import normalize_newlines, to_text
 
 _LONGEST_RESULT = 30_000
 
@@ -38,7 +39,8 @@ class Toolbox:
         target = self._inside(path)
         if target.is_dir():
             return "\n".join(sorted(each.name + "/" * each.is_dir() for each in target.iterdir()))
-        rest = target.read_text("utf-8", "replace").splitlines(True)[max(0, first_line - 1) :]
+        text = normalize_newlines(to_text(target.read_bytes()))
+        rest = text.splitlines(True)[max(0, first_line - 1) :]
         more = f"\n[{len(rest) - lines} more lines]" if len(rest) > lines else ""
         return "".join(rest[:lines]) + more
 
@@ -46,7 +48,7 @@ class Toolbox:
         """Find the lines that match an extended regular expression, in a file or under a folder."""
         options = ("--untracked", "--no-textconv", "-nIE", "-e", pattern)
         found = Git(Path.cwd()).attempt("grep", *options, "--", str(self._inside(path)))
-        return (found.stdout + found.stderr).decode(errors="replace") or "Nothing matches."
+        return to_text(found.stdout + found.stderr) or "Nothing matches."
 
     def edit(self, path: str, old: str, new: str) -> str:
         """Replace `old`, which must occur exactly once in the file, with `new`."""

@@ -25,6 +25,7 @@ from haltwright.checks.toolchains.node import NodeProject, tools_in
 from haltwright.model.measurement import Case, Finding, Measurement, Outcome
 from haltwright.model.text import printable
 from haltwright.system.process import Finished
+from haltwright.system.text import normalize_newlines, to_text
 
 _JEST_FAILING = re.compile(r"\s*(?:test|f?it)(?:\.\w+)*\.failing\b")
 _TSC_ERROR = re.compile(
@@ -55,7 +56,7 @@ class ToolRun:
 
     @property
     def output(self) -> str:
-        return printable((self.folder / "output").read_text(errors="replace"))
+        return printable(normalize_newlines(to_text((self.folder / "output").read_bytes())))
 
     @property
     def report(self) -> Any:

@@ -17,6 +17,7 @@ from urllib.parse import urlencode
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import duration, one_line
 from haltwright.system.process import Cancelled
+from haltwright.system.text import to_text
 
 _BETWEEN_WRITES = 1  # as GitHub asks
 _UNSTATED_WAIT = 60  # likewise, and doubled each time
@@ -109,7 +110,7 @@ class Api:
             except urllib.error.HTTPError as error:
                 answer = error
             with answer:
-                text = answer.read().decode(errors="replace")
+                text = to_text(answer.read())
                 return _Response(answer.status, answer.headers, text)
         except (OSError, http.client.HTTPException) as error:
             raise Unsure(f"cannot reach {self._root}: {error}") from None

@@ -19,6 +19,7 @@ from haltwright.judge.guards.binary import is_binary
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.paths import is_test_path
 from haltwright.system.secrets import SECRET_SHAPE
+from haltwright.system.text import to_text
 
 # Each alternative captures the value in one group.
 _POSSIBLE_SECRET = re.compile(
@@ -45,7 +46,7 @@ def secret(change: Change) -> Iterator[Breach]:
 def _find_secrets(contents: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, str, int]]:
     """The value, path and line of each secret."""
     for path, content in contents:
-        text = "" if is_binary(content) else content.decode(errors="replace")
+        text = "" if is_binary(content) else to_text(content)
         found = [(match[0], match.start()) for match in SECRET_SHAPE.finditer(text)]
         if not is_test_path(path):
             for match in _POSSIBLE_SECRET.finditer(text):

@@ -10,6 +10,7 @@ from haltwright.judge.test_changes.changed_files import is_recorded, is_test_dat
 from haltwright.source.languages import language_of
 from haltwright.source.paths import is_test_path
 from haltwright.source.testcode.scopes import Rename
+from haltwright.system.text import to_text
 
 _SETTINGS = re.compile(r"\.(ini|cfg|lock)$|(^|/)(requirements.*|tsconfig.*|package\.json)$")
 
@@ -58,6 +59,6 @@ def _readers(change: Change, path: str, *, by_folder: bool) -> list[str]:
     return [
         each
         for each, content in head.read_all(tests)
-        if pattern.search(content.decode(errors="replace"))
+        if pattern.search(to_text(content))
         or (is_recorded(path) and posixpath.basename(each).split(".")[0] == name.split(".")[0])
     ]

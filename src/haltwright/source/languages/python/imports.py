@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from haltwright.source.languages.import_reader import Kind, Reader, Reference, folders_above
 from haltwright.source.paths import is_test_path
+from haltwright.system.text import to_text
 from haltwright.system.tree import Tree
 
 _CODE = (".py", ".pyi")
@@ -61,7 +62,7 @@ class PythonImports(Reader):
 
     @staticmethod
     def scan(path: str, content: bytes) -> Iterator[Reference]:
-        text = "\n" + content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        text = "\n" + to_text(content).replace("\r\n", "\n")
         if not path.endswith(_CODE):
             for number, line in enumerate(text.split("\n")):
                 for name in re.findall(_DOTTED, line.partition("#")[0]):
