@@ -14,16 +14,15 @@ from haltwright.api.open_campaign import campaign_lock
 from haltwright.api.recipes import recipe_notes
 from haltwright.api.run_request import RunRequest
 from haltwright.campaign.agent_calls import budget
-from haltwright.campaign.agent_calls.learnings_file import write_records
+from haltwright.campaign.agent_calls.learnings import write_records
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate import conclude
 from haltwright.campaign.lifecycle.ending import Halt
-from haltwright.campaign.lifecycle.resume import restore_branch, take_in
+from haltwright.campaign.lifecycle.resume import ended_unanswered, restore_branch, take_in
 from haltwright.campaign.lifecycle.start import start
 from haltwright.campaign.lifecycle.stop import watching
 from haltwright.campaign.lifecycle.unattended import secret_warnings, unattended
 from haltwright.campaign.lifecycle.update import update
-from haltwright.campaign.unanswered import ended_unanswered
 from haltwright.checks.cache import Cache
 from haltwright.checks.meter import Meter
 from haltwright.checks.validation import validate_checks

@@ -169,8 +169,7 @@ def _foreign_plan_commands(
     own: set[str] = set()
     if wanted and (repository.project / str(submission.plan)).resolve().is_relative_to(top):
         with suppress(HaltwrightError):
-            phases = config.protocol == "phases"
-            plan = plan_at_start(config.replace(plan=submission.plan), repository, phases=phases)
+            plan = plan_at_start(config.replace(plan=submission.plan), repository)
             own = {task.verify for task in plan.tasks}
     return [command for command in wanted if command not in own]
 

@@ -1,1 +1,1 @@
-"""The engine that every protocol runs on: ask, step, fixers, budget and certificate."""
+"""The engine under every protocol: steps, questions, the merge queue, fixers and certificates."""

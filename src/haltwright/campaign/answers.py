@@ -1,24 +1,30 @@
-"""Runs a step whose green candidate waits for a person when its reviewers do not decide."""
+"""Applies a person's answer to a step that was waiting for one."""
 
 from dataclasses import replace
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Halt
-from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
+from haltwright.campaign.step import Blocked, GivenUp, Good, Work, run_step
 from haltwright.ledger.answers import answers_to_open_step, read_answers
 from haltwright.model.events.steps import GaveUp, Landed
 
 
-def step_with_ruling(campaign: Campaign, work: Work) -> Good | GivenUp | Blocked | None:
-    """The step's result, or None if a person sent its candidate back, which closes the step.
+def run_step_with_ruling(campaign: Campaign, work: Work) -> Good | Blocked | None:
+    """Run a step. Return None, with the step closed, if it gave up or a person sent it back.
 
-    Until there is an answer, the step stays open and the run ends as blocked.
+    If the reviewers cannot decide on a green candidate, the step stays open and the run ends as
+    blocked until a person answers.
     """
     state = campaign.state
-    ruled = answers_to_open_step(state).ruling is not None
+    has_ruling = answers_to_open_step(state).ruling is not None
+    reviewers = replace(work.reviewers, retry_silent=not has_ruling)
     context = {**work.context, "revision": read_answers(state.since(Landed)).revision}
-    result = step(campaign, replace(work, context=context, ruled=ruled))
-    if not (isinstance(result, Blocked) and result.pending):
+    result = run_step(campaign, replace(work, reviewers=reviewers, context=context))
+    if isinstance(result, GivenUp):
+        objections = result.persistent_objections
+        campaign.record(GaveUp(step=work.step.step, reason=result.reason, objections=objections))
+        return None
+    if isinstance(result, Good) or not result.pending:
         return result
     answers = answers_to_open_step(state)  # the step may have made a new candidate
     if not answers:

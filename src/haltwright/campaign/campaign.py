@@ -1,4 +1,4 @@
-"""A live campaign: its state, the means to measure, and the one way to record what happens."""
+"""A running campaign: its state, its meter, and the method that records events."""
 
 import threading
 import time
@@ -9,6 +9,7 @@ from haltwright.checks.meter import Meter
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
 from haltwright.model.config import Config
+from haltwright.model.criterion import Comparison
 from haltwright.model.events import Event
 from haltwright.model.events.campaign import Amended, Ended, Rebased, Resumed, Started
 from haltwright.model.events.phases import PhaseKept, ScopeApproved
@@ -38,7 +39,7 @@ class Campaign:
         self._warned: set[str] = set()
         self._epoch = clock.awake() - state.elapsed
         for event in state.among(Started, Rebased, Landed, PhaseKept, ScopeApproved):
-            self._tell_meter(event)
+            self._share_counts(event)
 
     @property
     def config(self) -> Config:
@@ -46,15 +47,16 @@ class Campaign:
 
     @property
     def elapsed(self) -> float:
-        """Running time over all runs. It stands still while a laptop sleeps."""
+        """Running time over all runs, without the time that the machine slept."""
         return clock.awake() - self._epoch
 
     @property
-    def criterion_met(self) -> bool:
-        return all(each.holds(self.state.metrics) for each in self.config.criterion)
+    def unmet(self) -> list[Comparison]:
+        """The comparisons of the halting criterion that do not hold at the head."""
+        return [aim for aim in self.config.criterion if not aim.holds(self.state.metrics)]
 
-    def checkpoint(self) -> None:
-        """Call before starting anything slow: this is where a requested stop takes effect."""
+    def stop_if_requested(self) -> None:
+        """Raise `Cancelled` if a stop was requested. Call this before anything slow."""
         if self.stopping.is_set() or self.workspace.cancel.is_set():
             raise Cancelled
 
@@ -72,7 +74,7 @@ class Campaign:
         keep_local: str | None = None,
         keep: str | None = None,
     ) -> E:
-        """Append an event, and move the branch to wherever that leaves it."""
+        """Append an event, and move the branch if the event calls for that."""
         with self.mutex:
             event = event.replace(at=round(time.time(), 3), elapsed=round(self.elapsed, 3))
             entry = self.ledger.append(
@@ -80,10 +82,10 @@ class Campaign:
                 attachments=attachments,
                 keep=event.commit if isinstance(event, Landed) else keep,
                 keep_local=keep_local,
-                branch=self._move_for(event),
+                branch=self._branch_move(event),
             )
             self.state.apply(entry)
-            self._tell_meter(event)
+            self._share_counts(event)
             if isinstance(event, Amended):
                 self.workspace.config = self.config
             self.observer.on_event(event)
@@ -92,8 +94,8 @@ class Campaign:
         self.observer.on_metrics(self.state.metrics)
         return event
 
-    def _tell_meter(self, event: Event) -> None:
-        """The meter needs each commit's recorded results, to notice a changed environment."""
+    def _share_counts(self, event: Event) -> None:
+        """Give the meter a commit's recorded results, so that it notices a changed environment."""
         recorded = self.meter.recorded
         if isinstance(event, Started | Rebased | Landed | PhaseKept):
             commit = event.base if isinstance(event, Started | Rebased) else event.commit
@@ -104,7 +106,8 @@ class Campaign:
                 if counts := recorded.get((event.parent, name)):
                     recorded[event.base, name] = counts
 
-    def _move_for(self, event: Event) -> tuple[str, str] | None:
+    def _branch_move(self, event: Event) -> tuple[str, str] | None:
+        """The branch's old and new tip, if this event moves it."""
         match event:
             case Landed() if event.by != "person":  # whose commits are on the branch already
                 return self.state.branch_head, event.commit

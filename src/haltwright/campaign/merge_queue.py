@@ -1,17 +1,17 @@
-"""The merge queue. Green alone is not green together, so the merged tree is what gets judged.
+"""Merges finished work into the branch. The merged tree is judged, since it may fail on its own.
 
-Waiting merges are judged as one batch, which is halved on red. One that is red by itself, conflicts
-or needs a ruling becomes a step on the branch's head. Only one thread may merge at a time.
+Waiting merges are judged as one batch, which is halved if it fails. One that fails by itself,
+conflicts or needs a review becomes a step on the branch's head. One thread merges at a time.
 """
 
-import itertools
+import functools
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import Gate, judged, measured
-from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
+from haltwright.campaign.landing import Gate, Judging, count_tests, judge_once
+from haltwright.campaign.step import Blocked, Draft, GivenUp, Good, Work, run_step
 from haltwright.model.events.steps import Landed
 from haltwright.model.forge_text import commit_message
 from haltwright.model.text import one_line
@@ -23,72 +23,43 @@ _MARKER = re.compile(r"^(?:<{7}|>{7}) [0-9a-f]{40}", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Merge:
-    """`work` is the open step that the merge closes.
+    """A commit that waits to be merged."""
 
-    Its gate must pass on the merged tree, its stages repair a red one, and its reviewers read any
-    repair or resolution.
-    """
-
-    work: Work
+    work: Work  # its gate, builders and reviewers check, repair and review the merged tree
     tip: str  # becomes the merge commit's second parent
     subject: str
     waivers: tuple[Waiver, ...] = ()
     closes: tuple[str, ...] = ()  # other steps whose work the tip holds
     reviewed: bool = False  # the reviewers also read a merge that is clean and green
-    sent_back: bool = False  # by a person, so the stages work on it even if it is clean and green
-    # Files of our own for the merge commit, given its first parent. The judge never sees them.
-    bookkeeping: Callable[[str], Mapping[str, bytes]] = lambda _: {}
+    sent_back: bool = False  # by a person, so the builders work on it even if it is green
+    # Haltwright's own files for the merge commit, given its first parent. They are not judged.
+    own_files: Callable[[str], Mapping[str, bytes]] = lambda parent: {}
 
 
-Outcome = tuple[Merge, Landed | GivenUp | Blocked]
-
-
-def packed(campaign: Campaign, base: str, good: Good, title: str) -> str:
-    """A candidate as one commit on its base. Its failed attempts stay behind in the attic."""
-    said = [f"- {each.role}: {each.reply.summary}" for each in good.handoffs if each.reply.summary]
-    text = commit_message(title, "\n".join(said))
-    return campaign.repository.recommit(good.candidate, [base], text)
-
-
-def merge(campaign: Campaign, waiting: Sequence[Merge]) -> Iterator[Outcome]:
+def merge_all(
+    campaign: Campaign, waiting: Sequence[Merge]
+) -> Iterator[tuple[Merge, Landed | GivenUp | Blocked]]:
     """Merge in order. The step of a merge that fails stays open, for the caller to close."""
     while waiting:
-        trials = _clean_run(campaign, waiting)
-        batch, waiting = waiting[: len(trials) or 1], waiting[len(trials) or 1 :]
-        if trials and (landed := _together(campaign, batch, trials)):
-            yield from ((each, landed) for each in batch)
-        elif half := len(batch) // 2:
-            yield from merge(campaign, batch[:half])
-            yield from merge(campaign, batch[half:])
+        trials = _clean_trials(campaign, waiting)
+        size = max(1, len(trials))
+        batch, waiting = waiting[:size], waiting[size:]
+        if trials and (landed := _merge_batch(campaign, batch, trials)):
+            yield from ((merge, landed) for merge in batch)
+        elif size > 1:
+            yield from merge_all(campaign, batch[: size // 2])
+            yield from merge_all(campaign, batch[size // 2 :])
         else:
-            yield batch[0], _alone(campaign, batch[0])
+            yield batch[0], _merge_as_step(campaign, batch[0])
 
 
-def commit_own(
-    campaign: Campaign, files: Mapping[str, bytes], title: str, waivers: Sequence[Waiver] = ()
-) -> None:
-    """Put files of our own on the branch, such as a plan or records, if that changes anything."""
-    repository, state = campaign.repository, campaign.state
-    tree = repository.tree(state.head)
-    changed = {path: content for path, content in files.items() if tree.read(path) != content}
-    if changed or waivers:
-        commit = repository.recommit(
-            repository.write(state.head, changed), [state.head], commit_message(title)
-        )
-        last = state.last(Landed) or state.started
-        kept = Landed(
-            commit=commit, title=title, by="haltwright", progress=True, metrics=last.metrics
-        )
-        campaign.record(
-            kept.replace(uncollected=last.uncollected, passed=last.passed, waivers=tuple(waivers))
-        )
-
-
-def _clean_run(campaign: Campaign, waiting: Sequence[Merge]) -> list[str]:
+def _clean_trials(campaign: Campaign, waiting: Sequence[Merge]) -> list[str]:
     """Trial merges, each on the one before, up to the first that needs a step of its own."""
     commits = [campaign.state.head]
-    for each in itertools.takewhile(lambda it: not (it.reviewed or it.work.permit), waiting):
-        trial, conflicts = _trial(campaign, commits[-1], each.tip)
+    for merge in waiting:
+        if merge.reviewed or merge.work.judging.permit:
+            break
+        trial, conflicts = _trial(campaign, commits[-1], merge.tip)
         if conflicts:
             break
         commits.append(trial)
@@ -100,49 +71,52 @@ def _trial(campaign: Campaign, ours: str, theirs: str) -> tuple[str, tuple[str, 
     return campaign.repository.commit(merged.tree, [ours, theirs], "A merge"), merged.conflicts
 
 
-def _together(campaign: Campaign, batch: Sequence[Merge], trials: list[str]) -> Landed | None:
-    def gates(candidate: str, verdict: Verdict) -> Iterator[Objection]:
-        for each in batch:
-            yield from each.work.gate(candidate, verdict) if each.work.gate else ()
+def _merge_batch(campaign: Campaign, batch: Sequence[Merge], trials: list[str]) -> Landed | None:
+    """Land the whole batch, unless the judge finds something that has not been waived."""
 
-    key = f"merge/{' '.join(each.work.step.step for each in batch)}"
-    verdict = judged(campaign, key, campaign.state.head, trials[-1], gates).verdict
-    waivers = [waiver for each in batch for waiver in each.waivers]
+    def gates(candidate: str, verdict: Verdict) -> Iterator[Objection]:
+        for merge in batch:
+            yield from merge.work.judging.gate(candidate, verdict)
+
+    key = f"merge/{' '.join(merge.work.step.step for merge in batch)}"
+    verdict, _ = judge_once(campaign, key, campaign.state.head, trials[-1], Judging(gates))
+    waivers = [waiver for merge in batch for waiver in merge.waivers]
     waived = {waiver.objection.id for waiver in waivers}
-    if verdict.verdict == "reject" or any(each.id not in waived for each in verdict.findings):
+    if verdict.verdict == "reject" or any(found.id not in waived for found in verdict.findings):
         return None
     return _land(campaign, batch, trials, verdict, waivers)
 
 
-def _alone(campaign: Campaign, one: Merge) -> Landed | GivenUp | Blocked:
-    head, work = campaign.state.head, one.work
-    trial, conflicts = _trial(campaign, head, one.tip)
-    opened = work.step.replace(step=f"{work.step.step}/merge", base=head)
-    built = not (conflicts or one.sent_back)
-    work = replace(work, step=opened, start=trial, built=built, waivers=one.waivers)
+def _merge_as_step(campaign: Campaign, merge: Merge) -> Landed | GivenUp | Blocked:
+    head, work = campaign.state.head, merge.work
+    trial, conflicts = _trial(campaign, head, merge.tip)
+    work = replace(work, step=work.step.replace(step=f"{work.step.step}/merge", base=head))
     if conflicts:
-        campaign.observer.on_message(f"conflict in {', '.join(conflicts)}: {one.subject}")
-        sides = {"ours": head, "theirs": one.tip, "fork": one.work.step.base}
-        context = {**work.context, "conflict": {"paths": conflicts, **sides}}
-        gate = _resolved(campaign, conflicts, work.gate)
-        work = replace(work, stages=("resolver",), gate=gate, context=context, owes_diff=True)
-    result = step(campaign, work)
+        campaign.observer.on_message(f"conflict in {', '.join(conflicts)}: {merge.subject}")
+        sides = {"ours": head, "theirs": merge.tip, "fork": merge.work.step.base}
+        gate = functools.partial(_conflict_gate, campaign, conflicts, work.judging.gate)
+        work = replace(
+            work,
+            builders=replace(work.builders, roles=("resolver",), must_change=True),
+            judging=replace(work.judging, gate=gate),
+            context={**work.context, "conflict": {"paths": conflicts, **sides}},
+        )
+    draft = Draft(trial, is_complete=not (conflicts or merge.sent_back), waivers=merge.waivers)
+    result = run_step(campaign, work, draft)
     if not isinstance(result, Good):
         return result
-    waivers = {each.objection.id: each for each in (*one.waivers, *result.waivers)}
-    return _land(campaign, [one], [result.candidate], result.verdict, list(waivers.values()))
+    waivers = {waiver.objection.id: waiver for waiver in (*merge.waivers, *result.waivers)}
+    return _land(campaign, [merge], [result.candidate], result.verdict, list(waivers.values()))
 
 
-def _resolved(campaign: Campaign, conflicts: Sequence[str], then: Gate | None) -> Gate:
-    def gate(candidate: str, verdict: Verdict) -> list[Objection]:
-        tree = campaign.repository.tree(candidate)
-        return [
-            Objection.of("conflict", "reject", "The conflict markers are still there.", path=path)
-            for path in conflicts
-            if _MARKER.search(tree.text(path))
-        ] or list(then(candidate, verdict) if then else ())
-
-    return gate
+def _conflict_gate(
+    campaign: Campaign, conflicts: Sequence[str], gate: Gate, candidate: str, verdict: Verdict
+) -> Iterable[Objection]:
+    """Reject leftover conflict markers. If there are none, apply the work's own gate."""
+    tree, message = campaign.repository.tree(candidate), "The conflict markers are still there."
+    if unresolved := [path for path in conflicts if _MARKER.search(tree.text(path))]:
+        return [Objection.of("conflict", "reject", message, path=path) for path in unresolved]
+    return gate(candidate, verdict)
 
 
 def _land(
@@ -153,19 +127,23 @@ def _land(
     waivers: Sequence[Waiver],
 ) -> Landed:
     repository, head = campaign.repository, campaign.state.head
-    ours: dict[str, bytes] = {}
-    for each, trial in zip(batch, trials, strict=True):
-        ours |= each.bookkeeping(head)
-        written = repository.write(trial, ours)
-        head = repository.recommit(written, [head, each.tip], commit_message(each.subject))
-    return campaign.record(
-        Landed(
-            steps=tuple(name for each in batch for name in (each.work.step.step, *each.closes)),
-            commit=head,
-            title=one_line("; ".join(each.subject for each in batch)),
-            by="queue",
-            progress=True,
-            waivers=tuple(waivers),
-            **measured(campaign, trials[-1], verdict),
-        )
+    own_files: dict[str, bytes] = {}
+    steps: list[str] = []
+    for merge, trial in zip(batch, trials, strict=True):
+        own_files |= merge.own_files(head)
+        written = repository.write(trial, own_files)
+        head = repository.recommit(written, [head, merge.tip], commit_message(merge.subject))
+        steps += [merge.work.step.step, *merge.closes]
+    landed = Landed(
+        steps=tuple(steps),
+        commit=head,
+        title=one_line("; ".join(merge.subject for merge in batch)),
+        by="queue",
+        progress=True,
+        waivers=tuple(waivers),
+        metrics=verdict.after,
+        allowed=verdict.allowed,
+        flaky=verdict.flaky,
+        **count_tests(campaign.meter, trials[-1]),
     )
+    return campaign.record(landed)

@@ -1,4 +1,4 @@
-"""Tells a person who is not watching. A message that cannot be sent is only a warning."""
+"""Sends the notifications in `notify`. One that cannot be sent only causes a warning."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _COMMAND_SECONDS = 30
 
 
 def notify(campaign: Campaign, event: str, text: str) -> None:
-    """`event` is the campaign's outcome, `failed` or `waiting`."""
+    """Send to every target. `event` is the campaign's outcome, `failed` or `waiting`."""
     title = f"Haltwright: {campaign.locations.name}: {event}"
     message = printable(redact(text))
     for number, entry in enumerate(campaign.config.notify, 1):
@@ -36,7 +36,7 @@ def notify(campaign: Campaign, event: str, text: str) -> None:
 
 
 def obstacle(entry: str) -> str:
-    """What is sure to keep an entry of `notify` from working. Nothing is sent."""
+    """Say why an entry of `notify` cannot work, as far as that shows without sending."""
     try:
         target = reveal(entry, "notify")
         if _URL.fullmatch(target):

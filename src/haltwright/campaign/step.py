@@ -1,53 +1,72 @@
-"""Makes one candidate: stages, then the judge, then reviewers, with repairs in between.
+"""Makes one candidate: builders edit, the judge measures, reviewers read, and builders repair.
 
-Every effect is recorded under a key, so after a crash the same code runs again and finds its
-finished calls and verdicts in the ledger.
+Every agent call and verdict is recorded under a key. After a crash the same code runs again and
+finds them in the ledger, so the keys must never change.
 """
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from haltwright.campaign.agent_calls.briefs import brief
-from haltwright.campaign.agent_calls.call import Call, call
-from haltwright.campaign.agent_calls.learnings_file import as_markdown
-from haltwright.campaign.ask import Answer, ask
+from haltwright.campaign.agent_calls.call import Call, call_agent
+from haltwright.campaign.agent_calls.learnings import learnings_log
+from haltwright.campaign.ask import Answer, ask_all, is_escalated, needs_person
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import Gate, judged, logs_of, one_log
+from haltwright.campaign.landing import Judging, check_logs, join_logs, judge_once, land
 from haltwright.checks.fixes import run_formatter
-from haltwright.judge.change import Permit
 from haltwright.model.events.steps import StepOpened
 from haltwright.model.reply import Reply
 from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Verdict, Waiver
 from haltwright.system.globs import matches
 
-_TRIES_BEFORE_HELP = 2
+_ATTEMPTS_BEFORE_STRONGER_MODEL = 2
+
+
+@dataclass(frozen=True)
+class Builders:
+    """The roles that edit, one after another."""
+
+    roles: tuple[str, ...]
+    template: str = ""  # their prompt, if not the one named after each role
+    must_change: bool = True  # an attempt that changes nothing fails
+    reserved: tuple[str, ...] = ()  # paths where their edits are dropped
+    sensitive: bool = False  # use the stronger model from the first attempt
+    model: str = ""  # in place of the configured one
+
+
+@dataclass(frozen=True)
+class Reviewers:
+    """The roles that read a candidate once the judge has not rejected it."""
+
+    roles: tuple[str, ...] = ()
+    template: str = ""
+    quorum: int | None = None  # the approvals needed, if not all
+    on_demand: bool = False  # they are asked only if the judge says `review`
+    restarts: Mapping[str, str] = field(default_factory=dict)  # by a remark's tag, who repairs it
+    own_attempts: bool = False  # their refusals count apart from the judge's
+    retry_silent: bool = True  # ask again one that gave no reply in an earlier run
 
 
 @dataclass(frozen=True)
 class Work:
+    """What a protocol wants from one step."""
+
     step: StepOpened
-    stages: tuple[str, ...]  # the roles that edit, in turn
-    reviewers: tuple[str, ...] = ()
-    arbiter: str = ""  # with no reviewers, the role that is asked if the judge says `review`
-    quorum: int | None = None  # the approvals needed, if not all
-    owes_diff: bool = True
-    gate: Gate | None = None
-    restarts: Mapping[str, str] = field(default_factory=dict)  # a remark's tag to its stage
-    rounds_apart: bool = False  # whether reviews and red runs each have `attempts` of their own
-    permit: Permit | None = None
-    waivers: tuple[Waiver, ...] = ()  # what has been ruled on already, and is not asked again
-    sensitive: bool = False
-    model: str = ""  # for the stages, in place of the configured one
-    log: str = ""  # if set, a repair gets the checks' logs as one file of this name
+    builders: Builders
+    reviewers: Reviewers = field(default_factory=Reviewers)
+    judging: Judging = field(default_factory=Judging)
     context: Mapping[str, Any] = field(default_factory=dict)  # for the prompts
-    templates: Mapping[str, str] = field(default_factory=dict)  # for roles that borrow a prompt
-    reserved: tuple[str, ...] = ()  # paths that only we write; an agent's edits there are dropped
-    start: str = ""  # a commit to go on from, in place of the base
-    built: bool = False  # `start` is judged as it is, and the stages only repair it
-    ruled: bool = False  # a person has ruled in place of a silent reviewer, who is not asked again
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A commit for a step to start from, in place of its base."""
+
+    commit: str
+    is_complete: bool = False  # it is judged as it is, and the builders only repair it
+    waivers: tuple[Waiver, ...] = ()  # findings that the reviewers are not asked about again
 
 
 @dataclass(frozen=True)
@@ -63,13 +82,15 @@ class Feedback:
     problems: list[str]
     logs: dict[str, str] = field(default_factory=dict)
     objections: tuple[Objection, ...] = ()
-    challenged: bool = False  # it was green, and reviewers sent it back
-    stage: int = 0  # where the repair begins
+    from_review: bool = False  # the judge did not reject it, but the review did
+    restart: int = 0  # the index of the builder that begins the repair
     unanswered: bool = False  # a builder changed nothing, and failed or gave an empty reply
 
 
 @dataclass(frozen=True)
 class Good:
+    """A candidate that the judge and the reviewers accept."""
+
     candidate: str
     verdict: Verdict
     handoffs: tuple[Handoff, ...]
@@ -78,6 +99,8 @@ class Good:
 
 @dataclass(frozen=True)
 class GivenUp:
+    """Every attempt failed."""
+
     attempts: tuple[Feedback, ...]
 
     @property
@@ -89,146 +112,167 @@ class GivenUp:
         return self.attempts[-1].unanswered
 
     @property
-    def persistent(self) -> tuple[Objection, ...]:
+    def persistent_objections(self) -> tuple[Objection, ...]:
         """The last attempt's objections from rules that objected to every attempt."""
-        always = set.intersection(*({o.rule for o in each.objections} for each in self.attempts))
-        return tuple(each for each in self.attempts[-1].objections if each.rule in always)
+        rules = [{found.rule for found in attempt.objections} for attempt in self.attempts]
+        always = set.intersection(*rules)
+        return tuple(found for found in self.attempts[-1].objections if found.rule in always)
 
 
 @dataclass(frozen=True)
 class Blocked:
+    """A builder or a reviewer needs a person."""
+
     reason: str
     files: tuple[str, ...] = ()  # what a builder says that it needs
     unanswered: bool = False  # a reviewer failed, so the candidate itself may be fine
     pending: Good | None = None  # the green candidate, as it would be if a person approved it
 
 
-def step(campaign: Campaign, work: Work) -> Good | GivenUp | Blocked:
-    attempt = _Attempts(campaign, work)
-    failures: list[Feedback] = []
-    for number in itertools.count(1):
-        result = attempt.run(f"{work.step.step}/{number}", failures[-1] if failures else None)
+def run_step(
+    campaign: Campaign, work: Work, draft: Draft | None = None
+) -> Good | GivenUp | Blocked:
+    """Make attempts until one is good, a person is needed, or `limits.attempts` is used up."""
+    step = _Step(campaign, work, draft or Draft(work.step.base))
+    while step.has_attempts_left():
+        verdict = step.build() or step.judge()
+        result = step.review(verdict) if isinstance(verdict, Verdict) else verdict
         if not isinstance(result, Feedback):
             return result
-        failures.append(result)
-        alike = [f for f in failures if f.challenged == result.challenged or not work.rounds_apart]
-        if len(alike) >= campaign.config.limits.attempts:
-            break
-    return GivenUp(tuple(failures))
+        step.failures.append(result)
+    return GivenUp(tuple(step.failures))
 
 
-class _Attempts:
-    """The candidate and its handoffs, which each attempt takes over from the one before."""
+def land_step(campaign: Campaign, opened: StepOpened, good: Good, *, progress: bool = True) -> None:
+    """Land a step's candidate, with its first builder's summary as the subject."""
+    builder = good.handoffs[0]
+    land(
+        campaign,
+        good.candidate,
+        good.verdict,
+        title=builder.reply.summary or opened.title,
+        by=builder.role,
+        progress=progress,
+        steps=[opened.step],
+        waivers=good.waivers,
+    )
 
-    def __init__(self, campaign: Campaign, work: Work) -> None:
-        self._campaign = campaign
-        self._work = work
-        self._base = work.step.base
-        self._candidate = work.start or self._base
-        self._handoffs: list[Handoff] = []
-        self._made = 0
 
-    def run(self, key: str, feedback: Feedback | None) -> Good | Blocked | Feedback:
-        self._made += 1
-        if (feedback or not self._work.built) and (stopped := self._build(key, feedback)):
-            return stopped
-        repository = self._campaign.repository
-        tidying = run_formatter(self._campaign.meter, self._base, self._candidate)
-        self._candidate = repository.edit(self._candidate, tidying)
-        work = self._work
-        judgement = judged(self._campaign, key, self._base, self._candidate, work.gate, work.permit)
-        if rejections := judgement.verdict.findings_to("reject"):
-            logs = {work.log: one_log(judgement.logs)} if work.log else judgement.logs
-            return Feedback(list(map(str, rejections)), logs, tuple(rejections))
-        return self._review(key, judgement.verdict)
+class _Step:
+    """A step under way. Each attempt goes on from the candidate that the last one left."""
 
-    def _build(self, key: str, feedback: Feedback | None) -> Blocked | Feedback | None:
-        campaign, work = self._campaign, self._work
-        logs = logs_of(campaign, self._base) | self._learnings()
+    def __init__(self, campaign: Campaign, work: Work, draft: Draft) -> None:
+        self.campaign, self.work, self.draft = campaign, work, draft
+        self.base, self.candidate = work.step.base, draft.commit
+        self.handoffs: list[Handoff] = []
+        self.failures: list[Feedback] = []
+
+    @property
+    def key(self) -> str:
+        return f"{self.work.step.step}/{len(self.failures) + 1}"
+
+    def has_attempts_left(self) -> bool:
+        used = len(self.failures)
+        if self.work.reviewers.own_attempts:
+            by_review = sum(failure.from_review for failure in self.failures)
+            used = max(by_review, used - by_review)
+        return not used or used < self.campaign.config.limits.attempts
+
+    def build(self) -> Blocked | Feedback | None:
+        """Run the builders. Return None if there is a candidate to judge."""
+        campaign, builders, task = self.campaign, self.work.builders, self.work.step.task
+        feedback = self.failures[-1] if self.failures else None
+        if self.draft.is_complete and not feedback:
+            return None
+        logs = check_logs(campaign, self.base) | learnings_log(campaign.state)
         logs |= feedback.logs if feedback else {}
-        start = feedback.stage if feedback else 0
-        del self._handoffs[start:]
-        for role in work.stages[start:]:
-            told = self._brief(role, feedback=feedback if role == work.stages[start] else None)
-            hard = work.sensitive or self._made > _TRIES_BEFORE_HELP
-            wanted = Call(f"{key}/{role}", role, self._candidate, told, work.step.task, logs, hard)
-            finished = call(campaign, replace(wanted, base=self._base, model=work.model))
-            self._candidate = self._without_reserved(finished.candidate)
-            self._handoffs.append(Handoff(role, finished.reply))
+        first = feedback.restart if feedback else 0
+        hard = builders.sensitive or len(self.failures) >= _ATTEMPTS_BEFORE_STRONGER_MODEL
+        del self.handoffs[first:]
+        for role in builders.roles[first:]:
+            own_feedback = feedback if role == builders.roles[first] else None
+            prompt = self._brief(role, builders.template, feedback=own_feedback)
+            call = Call(f"{self.key}/{role}", role, self.candidate, prompt, task, logs, hard)
+            finished = call_agent(campaign, replace(call, base=self.base, model=builders.model))
+            self.candidate = self._drop_reserved_edits(finished.candidate)
+            self.handoffs.append(Handoff(role, finished.reply))
             if finished.reply.blocked:
                 return Blocked(finished.reply.blocked, finished.reply.files)
-            trees = map(campaign.repository.tree_id, (self._base, self._candidate))
-            if len(set(trees)) == 1 and (work.owes_diff or finished.failure):
+            tree_id = campaign.repository.tree_id
+            is_unchanged = tree_id(self.candidate) == tree_id(self.base)
+            if is_unchanged and (builders.must_change or finished.failure):
                 problem = f"the {role} changed nothing: {finished.complaint or 'it said nothing'}"
                 return Feedback([problem], unanswered=finished.unanswered)
         return None
 
-    def _without_reserved(self, candidate: str) -> str:
-        repository, reserved = self._campaign.repository, self._work.reserved
-        if not reserved or candidate == self._candidate:
-            return candidate
-        changes = repository.changes(self._base, candidate)
-        return repository.edit(
-            candidate, {each.path: each.old for each in changes if matches(each.path, reserved)}
-        )
+    def judge(self) -> Verdict | Feedback:
+        """Format the candidate and judge it. A rejection becomes feedback."""
+        campaign, judging = self.campaign, self.work.judging
+        formatting = run_formatter(campaign.meter, self.base, self.candidate)
+        self.candidate = campaign.repository.edit(self.candidate, formatting)
+        verdict, logs = judge_once(campaign, self.key, self.base, self.candidate, judging)
+        if rejections := verdict.findings_to("reject"):
+            logs = {judging.log_name: join_logs(logs)} if judging.log_name else logs
+            return Feedback(list(map(str, rejections)), logs, tuple(rejections))
+        return verdict
 
-    def _review(self, key: str, verdict: Verdict) -> Good | Blocked | Feedback:
-        work = self._work
-        ruled = {waiver.objection.id for waiver in work.waivers}
-        doubts = [doubt for doubt in verdict.findings_to("review") if doubt.id not in ruled]
-        reviewers = work.reviewers or ((work.arbiter,) if work.arbiter and doubts else ())
-        diff = self._campaign.repository.diff(self._base, self._candidate) if reviewers else ""
-        listed = [f"`{doubt.id}` {doubt}" for doubt in doubts]
-        questions = [
-            Call(
-                f"{key}/{role}-{seat}",
-                role,
-                self._candidate,
-                self._brief(role, diff=diff, objections=listed, seat=seat),
-                work.step.task,
-                {"change.diff": diff, "objections.md": "\n".join(listed), **self._learnings()},
+    def review(self, verdict: Verdict) -> Good | Blocked | Feedback:
+        """A candidate is good if enough reviewers approve, and they waive every finding."""
+        known = {waiver.objection.id for waiver in self.draft.waivers}
+        findings = [found for found in verdict.findings_to("review") if found.id not in known]
+        answers = self._ask_reviewers(findings)
+        if reason := needs_person(answers):
+            waivers = tuple(Waiver(objection=found, by="person") for found in findings)
+            pending = Good(self.candidate, verdict, tuple(self.handoffs), waivers)
+            return Blocked(reason, unanswered=not is_escalated(answers), pending=pending)
+        approvals = [answer for answer in answers if answer.approves]
+        waived_by = {name: answer.role for answer in approvals for name in answer.reply.waives}
+        unwaived = tuple(found for found in findings if found.id not in waived_by)
+        if unwaived or len(approvals) < (self.work.reviewers.quorum or len(answers)):
+            return self._feedback([answer for answer in answers if not answer.approves], unwaived)
+        waivers = tuple(Waiver(objection=found, by=waived_by[found.id]) for found in findings)
+        reviews = [Handoff(answer.role, answer.reply) for answer in answers]
+        return Good(self.candidate, verdict, (*self.handoffs, *reviews), waivers)
+
+    def _ask_reviewers(self, findings: list[Objection]) -> list[Answer]:
+        reviewers, task = self.work.reviewers, self.work.step.task
+        if not reviewers.roles or (reviewers.on_demand and not findings):
+            return []
+        diff = self.campaign.repository.diff(self.base, self.candidate)
+        listed = [f"`{found.id}` {found}" for found in findings]
+        logs = {"change.diff": diff, "objections.md": "\n".join(listed)}
+        logs |= learnings_log(self.campaign.state)
+        calls = []
+        for seat, role in enumerate(reviewers.roles, 1):
+            prompt = self._brief(role, reviewers.template, diff=diff, objections=listed, seat=seat)
+            calls.append(
+                Call(f"{self.key}/{role}-{seat}", role, self.candidate, prompt, task, logs)
             )
-            for seat, role in enumerate(reviewers, 1)
-        ]
-        answers = ask(self._campaign, questions, again=not work.ruled)
-        if blocked := blocking(answers):
-            waivers = tuple(Waiver(objection=doubt, by="person") for doubt in doubts)
-            pending = Good(self._candidate, verdict, tuple(self._handoffs), waivers)
-            return replace(blocked, pending=pending)
-        approving = [answer for answer in answers if answer.approves]
-        waived = {name: answer.role for answer in approving for name in answer.reply.waives}
-        standing = tuple(doubt for doubt in doubts if doubt.id not in waived)
-        if len(approving) >= (work.quorum or len(answers)) and not standing:
-            waivers = tuple(Waiver(objection=doubt, by=waived[doubt.id]) for doubt in doubts)
-            reviews = [Handoff(answer.role, answer.reply) for answer in answers]
-            return Good(self._candidate, verdict, (*self._handoffs, *reviews), waivers)
-        return self._challenge([answer for answer in answers if not answer.approves], standing)
+        return ask_all(self.campaign, calls, retry_silent=reviewers.retry_silent)
 
-    def _challenge(self, dissent: list[Answer], standing: tuple[Objection, ...]) -> Feedback:
-        work = self._work
-        problems, stages = [], {0} if standing else set()
-        for answer in dissent:
-            said = answer.reply.findings or [answer.reply.summary or "asked for a revision"]
-            problems += [f"{answer.role}: {remark}" for remark in said]
-            roles = [work.restarts.get(remark.tag) for remark in answer.reply.findings] or [None]
-            stages |= {work.stages.index(role) if role in work.stages else 0 for role in roles}
-        problems += map(str, standing)
-        return Feedback(problems, objections=standing, challenged=True, stage=min(stages))
+    def _feedback(self, refusals: list[Answer], unwaived: tuple[Objection, ...]) -> Feedback:
+        """The repair begins with the earliest builder that any problem concerns."""
+        builders, restarts = self.work.builders.roles, self.work.reviewers.restarts
+        problems: list[str] = []
+        starts = {0} if unwaived else set()
+        for answer in refusals:
+            remarks = answer.reply.findings or [answer.reply.summary or "asked for a revision"]
+            problems += [f"{answer.role}: {remark}" for remark in remarks]
+            roles = [restarts.get(remark.tag) for remark in answer.reply.findings] or [None]
+            starts |= {builders.index(role) if role in builders else 0 for role in roles}
+        problems += map(str, unwaived)
+        return Feedback(problems, objections=unwaived, from_review=True, restart=min(starts))
 
-    def _learnings(self) -> dict[str, str]:
-        return {"learnings.md": as_markdown(self._campaign)}
+    def _drop_reserved_edits(self, edited: str) -> str:
+        repository, reserved = self.campaign.repository, self.work.builders.reserved
+        if not reserved or edited == self.candidate:
+            return edited
+        changes = repository.changes(self.base, edited)
+        originals = {
+            change.path: change.old for change in changes if matches(change.path, reserved)
+        }
+        return repository.edit(edited, originals)
 
-    def _brief(self, role: str, **context: Any) -> str:
-        shared = {"step": self._work.step, "handoffs": self._handoffs, **self._work.context}
-        template = self._work.templates.get(role, "")
-        return brief(self._campaign, role, template, **shared, **context)
-
-
-def blocking(answers: list[Answer]) -> Blocked | None:
-    """Why these reviews need a person, if they do."""
-    for answer in answers:
-        if answer.reply.verdict == "escalate":
-            said = "; ".join(filter(None, [answer.reply.summary, *map(str, answer.reply.findings)]))
-            return Blocked(f"the {answer.role} escalated: {said or 'it gave no reason'}")
-    silence = next((answer.silence for answer in answers if answer.silence), None)
-    return Blocked(silence, unanswered=True) if silence else None
+    def _brief(self, role: str, template: str, **context: Any) -> str:
+        shared = {"step": self.work.step, "handoffs": self.handoffs, **self.work.context}
+        return brief(self.campaign, role, template, **shared, **context)

@@ -1,4 +1,4 @@
-"""What a plan demands of a candidate: its boundaries, `Verify:`, and OpenSpec's validation."""
+"""Checks a candidate against a plan: boundaries, `Verify:` commands and OpenSpec's validation."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -14,12 +14,13 @@ from haltwright.system.globs import matches
 from haltwright.system.process import NOT_RUNNABLE, Finished
 
 _OFF_LIMITS = "The plan's boundaries put this file off limits."
-_SECONDS = 1800
+_TIMEOUT_SECONDS = 1800
 
 
 def plan_objections(
     campaign: Campaign, base: str, candidate: str, tasks: Sequence[Task], boundaries: Sequence[str]
 ) -> Iterator[Objection]:
+    """Object to changes inside the boundaries, and to the tasks' failing `Verify` commands."""
     changes = campaign.repository.changes(base, candidate) if boundaries else []
     crossed = [
         Objection.of("forbidden-path", "reject", _OFF_LIMITS, path=change.path)
@@ -44,7 +45,7 @@ def failed_verifications(meter: Meter, commit: str, tasks: Sequence[Task]) -> di
 
 
 def openspec_objections(campaign: Campaign, commit: str, change: Change) -> list[Objection] | None:
-    """What `openspec validate --strict` has against a change; None if it is not installed."""
+    """Run `openspec validate --strict` on a change. Return None if it is not installed."""
     command = f"openspec validate {shlex.quote(change.name)} --strict"
     installed = shlex.quote(str(campaign.repository.project / "node_modules/.bin"))
     script = (
@@ -58,7 +59,7 @@ def openspec_objections(campaign: Campaign, commit: str, change: Change) -> list
 def _run(meter: Meter, commit: str, command: str) -> Finished:
     workspace = meter.workspace
     with meter.turn, workspace.checkout(commit, "checks", lenient=True) as worktree:
-        return workspace.shell(worktree, command, timeout=_SECONDS)
+        return workspace.shell(worktree, command, timeout=_TIMEOUT_SECONDS)
 
 
 def _objections(rule: str, command: str, finished: Finished) -> list[Objection]:

@@ -11,9 +11,10 @@ from haltwright.api.clean import drop
 from haltwright.api.open_campaign import campaign_lock
 from haltwright.api.run_request import RunRequest
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import Judging
 from haltwright.campaign.lifecycle.ending import Halt
 from haltwright.campaign.lifecycle.start import require_agents, start
-from haltwright.campaign.step import Good, Work, step
+from haltwright.campaign.step import Builders, Good, Work, run_step
 from haltwright.campaign.task_checks import openspec_objections
 from haltwright.checks.meter import Meter
 from haltwright.checks.workspace import Workspace
@@ -89,7 +90,8 @@ def draft(campaign: Campaign, path: str, wanted: Config) -> dict[str, str]:
 
     opened = campaign.record(StepOpened(step="1", base=base, title=f"Draft {path}"))
     context = {"path": path, "folder": folder, "change": change, "wanted": wanted}
-    result = step(campaign, Work(opened, ("planner",), gate=gate, context=context))
+    work = Work(opened, Builders(("planner",)), judging=Judging(gate), context=context)
+    result = run_step(campaign, work)
     if not isinstance(result, Good):
         raise HaltwrightError(f"the planner wrote no usable plan: {result.reason}")
     tree = repository.tree(completed(result.candidate))

@@ -37,7 +37,7 @@ def seconds_left(campaign: Campaign) -> float:
 
 
 def require_time(campaign: Campaign) -> None:
-    campaign.checkpoint()
+    campaign.stop_if_requested()
     if seconds_left(campaign) <= 0:
         raise Halt(
             "exhausted",

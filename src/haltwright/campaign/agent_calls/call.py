@@ -46,7 +46,7 @@ class Call:
         return self.role in EDITING_ROLES
 
 
-def call(campaign: Campaign, wanted: Call) -> CallFinished:
+def call_agent(campaign: Campaign, wanted: Call) -> CallFinished:
     """The recorded result of this call on this tree, or else a new one.
 
     A try that fails through no fault of the agent's is recorded as void, and made again.

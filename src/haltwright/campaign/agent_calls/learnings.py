@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from haltwright.campaign.campaign import Campaign
 from haltwright.ledger.state import State
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished
@@ -14,6 +15,7 @@ from haltwright.model.events.campaign import Answered, Inherited
 from haltwright.model.events.loop import Seeded
 from haltwright.model.events.steps import Judged
 from haltwright.model.text import count, one_line, short_list
+from haltwright.system import files
 
 _LONGEST = 600
 _PERSON = "a person"
@@ -54,6 +56,17 @@ def distilled(ranked: list[Lesson], room: int, rest: str) -> list[str]:
             return [*lines, f"{count(len(left), 'more learning')} did not fit{warning}. {rest}"]
         lines.append(str(lesson))
     return lines
+
+
+def learnings_log(state: State) -> dict[str, str]:
+    """All the lessons, as a file for an agent to read."""
+    listed = "".join(f"- {lesson}\n" for lesson in lessons(state))
+    return {"learnings.md": f"# Learnings\n\n{listed}"}
+
+
+def write_records(campaign: Campaign) -> None:
+    for name, text in learnings_log(campaign.state).items():
+        files.write_atomic(campaign.locations.folder / name, text)
 
 
 def _rank(lesson: Lesson) -> tuple[str, bool]:

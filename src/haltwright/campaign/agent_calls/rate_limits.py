@@ -52,7 +52,7 @@ def _sleep(campaign: Campaign, paused: Paused) -> None:
     campaign.observer.on_activity(paused.headline())
     # By the wall clock, since a limit lifts while a laptop sleeps too.
     while time.time() < paused.until:
-        campaign.checkpoint()
+        campaign.stop_if_requested()
         time.sleep(_POLL_SECONDS)
 
 

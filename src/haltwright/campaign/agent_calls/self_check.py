@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import logs_of
+from haltwright.campaign.landing import check_logs
 from haltwright.checks.fixes import run_formatter
 from haltwright.judge.judge import judge
 from haltwright.model.errors import HaltwrightError
@@ -76,6 +76,6 @@ def _answer(campaign: Campaign, base: str, snapshot: Callable[[], str]) -> str:
     lines += [f"{name}: {verdict.before[name]} -> {value}" for name, value in verdict.after.items()]
     if verdict.verdict == "reject":
         lines += [
-            f"\n{name}:\n{tail(log, 40)}" for name, log in logs_of(campaign, candidate).items()
+            f"\n{name}:\n{tail(log, 40)}" for name, log in check_logs(campaign, candidate).items()
         ]
     return "\n".join(lines) + "\n"

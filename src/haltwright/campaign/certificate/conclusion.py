@@ -28,7 +28,7 @@ _UNTESTED = "WARNING: not one test passes, so no test vouches for these commits.
 
 def examine(campaign: Campaign, head: str | None = None, *, replay: bool = True) -> Claims:
     """Decide what may be claimed of the branch, just as `verify` will."""
-    campaign.checkpoint()
+    campaign.stop_if_requested()
     campaign.observer.on_activity("measuring again in a fresh checkout, and replaying the tests")
     submission = _submission(campaign, head or campaign.state.head)
     return decide(campaign.meter, submission, replay=replay)

@@ -1,4 +1,4 @@
-"""How a protocol says that it has finished."""
+"""How a protocol reports that it has finished."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

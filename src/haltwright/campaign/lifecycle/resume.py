@@ -1,4 +1,4 @@
-"""Picks a campaign up again, whatever became of its branch in the meantime."""
+"""Resumes a campaign, whose branch may have moved in the meantime."""
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import count_tests
@@ -7,7 +7,9 @@ from haltwright.judge.judge import judge
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.events.steps import GaveUp, Landed
+from haltwright.model.events.calls import CallFinished
+from haltwright.model.events.campaign import Resumed
+from haltwright.model.events.steps import GaveUp, Landed, StepOpened
 from haltwright.model.text import count
 from haltwright.model.verdict import Waiver
 
@@ -37,25 +39,28 @@ def take_in(campaign: Campaign, tip: str) -> None:
     campaign.observer.on_activity("measuring your commits")
     findings = judge(campaign.meter, base, tip, thorough=True).findings
     commits = int(campaign.repository.git("rev-list", "--count", tip, f"^{base}"))
-    waivers = tuple(Waiver(objection=each, by="person") for each in findings)
-    land_unjudged(campaign, tip, f"{count(commits, 'commit')} by a person", "person", waivers)
+    waivers = tuple(Waiver(objection=finding, by="person") for finding in findings)
+    land_external(campaign, tip, f"{count(commits, 'commit')} by a person", "person", waivers)
 
 
-def land_unjudged(
+def land_external(
     campaign: Campaign, commit: str, title: str, by: str, waivers: tuple[Waiver, ...] = ()
 ) -> None:
-    """Move the branch to work from outside the campaign, which outdates every open step."""
+    """Move the branch to a commit that no step made. That closes every open step."""
     after = metrics(campaign.meter.require_all(commit))
     for step in list(campaign.state.open_steps):
         campaign.record(GaveUp(step=step, reason="the branch moved under it"))
-    campaign.record(
-        Landed(
-            commit=commit,
-            title=title,
-            by=by,
-            progress=True,
-            metrics=after,
-            waivers=waivers,
-            **count_tests(campaign.meter, commit),
-        )
-    )
+    counts = count_tests(campaign.meter, commit)
+    landed = Landed(commit=commit, title=title, by=by, progress=True, metrics=after, **counts)
+    campaign.record(landed.replace(waivers=waivers))
+
+
+def ended_unanswered(state: State) -> bool:
+    """Whether the run ended because an agent did not answer. It may work by now."""
+    if not state.ended or state.ended.outcome in ("converged", "exhausted"):
+        return False
+    if any(isinstance(event, GaveUp) and event.unanswered for event in state.since(Resumed)):
+        return True
+    recent = state.since(StepOpened, Landed, Resumed)
+    last_calls = {call.role: call for call in recent if isinstance(call, CallFinished)}
+    return any(call.unanswered for call in last_calls.values())

@@ -1,4 +1,4 @@
-"""Begins a campaign. Nothing is recorded until its checks have been seen to work."""
+"""Starts a campaign. Nothing is recorded until its checks are known to work."""
 
 import time
 from collections.abc import Iterable
@@ -14,10 +14,10 @@ from haltwright.judge.checks.flakes import confirm_failures
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
 from haltwright.model.config import Config
-from haltwright.model.errors import HaltwrightError, did_you_mean
+from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Started
+from haltwright.model.measurement import Measurement
 from haltwright.model.observer import Observer
-from haltwright.model.plan import Plan, resolve_id
 
 
 def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Observer) -> State:
@@ -33,20 +33,7 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
             f"note: uncommitted work is left alone and is not included; the base is {base[:7]}"
         )
 
-    baseline = {}
-    for name in meter.names:
-        observer.on_activity(f"measuring `{name}` at the base")
-        meter.require(base, name, again=True)
-        confirm_failures(meter, base, name)
-        baseline[name] = measurement = meter.require(base, name)
-        observer.on_message(f"base {name}: {measurement}")
-        if measurement.kind == "exit" and measurement.metric and meter.runs_tests(name):
-            observer.on_message(
-                f"note: `{name}` fails, and gives only an exit code. The campaign cannot converge "
-                "until it passes, or reports its tests one by one"
-            )
-        for case in [c for c in measurement.cases if c.outcome == "uncollected"][:1]:
-            observer.on_message(f"note: {case.id} cannot be loaded: {case.message}")
+    baseline = {name: _measure_base(meter, base, name, observer) for name in meter.names}
     for note in skip_notes(meter, base):
         observer.on_message(f"note: {note}")
     observer.on_activity("checking that the tests notice broken code")
@@ -58,13 +45,31 @@ def start(ledger: Ledger, meter: Meter, written: dict[str, Any], observer: Obser
         base_branch=repository.current_branch(),
         directory=repository.directory,
         metrics=metrics(baseline),
-        seconds={name: round(each.seconds, 3) for name, each in baseline.items()},
-        leftovers=tuple(sorted({path for each in baseline.values() for path in each.leftovers})),
+        seconds={name: round(result.seconds, 3) for name, result in baseline.items()},
+        leftovers=tuple(
+            sorted({path for result in baseline.values() for path in result.leftovers})
+        ),
         canary=run_canary(meter, base),
         guards=guards_digest(),
         **count_tests(meter, base),
     ).replace(elapsed=round(time.monotonic() - began, 3))
     return State([ledger.append(event, keep=base, branch=(None, base))])
+
+
+def _measure_base(meter: Meter, base: str, name: str, observer: Observer) -> Measurement:
+    observer.on_activity(f"measuring `{name}` at the base")
+    meter.require(base, name, again=True)
+    confirm_failures(meter, base, name)
+    measurement = meter.require(base, name)
+    observer.on_message(f"base {name}: {measurement}")
+    if measurement.kind == "exit" and measurement.metric and meter.runs_tests(name):
+        observer.on_message(
+            f"note: `{name}` fails, and gives only an exit code. The campaign cannot converge "
+            "until it passes, or reports its tests one by one"
+        )
+    if unloadable := [case for case in measurement.cases if case.outcome == "uncollected"]:
+        observer.on_message(f"note: {unloadable[0].id} cannot be loaded: {unloadable[0].message}")
+    return measurement
 
 
 def _refuse_taken_branch(ledger: Ledger) -> None:
@@ -84,10 +89,3 @@ def require_agents(config: Config, roles: Iterable[str]) -> None:
             raise HaltwrightError(
                 f"no agent plays the {role}. Pass `--agent`, or add [agents.builder]."
             )
-
-
-def require_task(plan: Plan, name: str | None, key: str) -> None:
-    """`key` is the flag or config key that gave the name, if any did."""
-    ids = [task.id for task in plan.tasks]
-    if name and not resolve_id(name, ids):
-        raise HaltwrightError(f"`{key}`: the plan has no task `{name}`. {did_you_mean(name, ids)}")

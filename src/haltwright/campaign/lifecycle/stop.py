@@ -1,4 +1,4 @@
-"""`haltwright stop`: a request in a file, which the run's own watcher acts on."""
+"""Stops a run: `haltwright stop` writes a request to a file, which the run watches."""
 
 import threading
 import time
@@ -13,7 +13,7 @@ _POLL_SECONDS = 0.1
 
 
 def request_stop(locations: Locations, *, wait: bool) -> None:
-    """Return once the run has ended. Work under way gets a short grace, or all it needs."""
+    """Return once the run has ended. Work under way gets a few seconds, or no limit if `wait`."""
     files.write_atomic(locations.stop_request, "inf" if wait else str(time.time() + GRACE_SECONDS))
     while files.is_locked(locations.lock):
         time.sleep(_POLL_SECONDS)
@@ -24,6 +24,7 @@ def request_stop(locations: Locations, *, wait: bool) -> None:
 def watching(
     locations: Locations, stopping: threading.Event, cancel: threading.Event
 ) -> Iterator[None]:
+    """Set `stopping` when a stop is requested, and `cancel` when its deadline has passed."""
     finished = threading.Event()
 
     def watch() -> None:

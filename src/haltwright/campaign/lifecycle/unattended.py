@@ -1,4 +1,4 @@
-"""What a run does because nobody is watching it."""
+"""Prepares a run for being left alone: early warnings, no sleep, and a notification at the end."""
 
 import json
 import os
@@ -15,12 +15,11 @@ from haltwright.system.secrets import FORGE_TOKENS, redact
 
 @contextmanager
 def unattended(campaign: Campaign) -> Iterator[None]:
-    """Warn while the user is still there, keep the machine awake, and say how it ended."""
+    """Warn of problems now, keep the machine awake, and notify when the run ends."""
     config = campaign.config
-    for warning in filter(
-        None, [*weak_reviewer_warnings(config), *map(notifications.obstacle, config.notify)]
-    ):
-        campaign.observer.on_message(f"warning: {warning}")
+    for warning in [*weak_reviewer_warnings(config), *map(notifications.obstacle, config.notify)]:
+        if warning:
+            campaign.observer.on_message(f"warning: {warning}")
     with prevent_sleep():
         try:
             yield
@@ -32,6 +31,7 @@ def unattended(campaign: Campaign) -> Iterator[None]:
 
 
 def secret_warnings(config: Config) -> Iterator[str]:
+    """Name the secrets that agents could read, or that the ledger would store."""
     tokens = [name for name in FORGE_TOKENS if os.environ.get(name)]
     if exposed := [name for name in tokens if name not in config.withhold_env]:
         listing = json.dumps([*config.withhold_env, *exposed])

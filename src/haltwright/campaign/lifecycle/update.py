@@ -2,7 +2,7 @@
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import count_tests
-from haltwright.campaign.lifecycle.resume import land_unjudged
+from haltwright.campaign.lifecycle.resume import land_external
 from haltwright.checks.meter import metrics
 from haltwright.judge.change import Change
 from haltwright.judge.checks.flakes import confirm_failures, rerun_changed_tests
@@ -52,13 +52,13 @@ def _dropped_commits(repository: Repository, state: State, new_base: str) -> lis
 
 
 def _commits(repository: Repository, *selection: str) -> list[str]:
-    """Each as its short id and subject."""
+    """The short id and subject of each selected commit."""
     listing = ("rev-list", "--no-commit-header", "--format=%h (%s)", *selection, "--")
     return repository.git(*listing).splitlines()
 
 
 def update(campaign: Campaign, base: str) -> None:
-    """Merge the new base in. Whether the merge is sound is for the next certificate to find."""
+    """Merge the new base into the branch. The next certificate checks the result."""
     meter, repository, head = campaign.meter, campaign.repository, campaign.state.head
     campaign.observer.on_activity("measuring the new base")
     merged, title = head, f"Merge the new base, {base[:7]}"
@@ -79,5 +79,5 @@ def update(campaign: Campaign, base: str) -> None:
         confirm_failures(meter, base, name)
     before = metrics(meter.require_all(base))
     if merged != head:
-        land_unjudged(campaign, merged, title, "update")
+        land_external(campaign, merged, title, "update")
     campaign.record(Rebased(base=base, metrics=before, **count_tests(meter, base)))

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from haltwright.agents.selection import agent_for
-from haltwright.campaign.agent_calls.learnings_file import commit_learnings, read_seed
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.fixers import run_fixers
 from haltwright.campaign.lifecycle.ending import Ending, Halt
@@ -14,6 +13,7 @@ from haltwright.protocols import Protocol
 from haltwright.protocols.loop import progress
 from haltwright.protocols.loop.clusters import Cluster, clusters
 from haltwright.protocols.loop.finish import close
+from haltwright.protocols.loop.learnings_file import commit_learnings, read_seed
 from haltwright.protocols.loop.scout import opportunity, scouted
 from haltwright.protocols.loop.solver import solve
 from haltwright.system.repository import Repository
@@ -59,7 +59,7 @@ def _turn(campaign: Campaign) -> Ending | None:
     if not progress.held_from_the_start(campaign):
         _fix(campaign)
     improvement = None
-    if campaign.criterion_met and not campaign.state.reopened:
+    if not campaign.unmet and not campaign.state.reopened:
         improvement = opportunity(campaign) if campaign.config.open_goal else None
         if not improvement:
             return close(campaign)
@@ -70,7 +70,7 @@ def _fix(campaign: Campaign) -> None:
     try:
         run_fixers(campaign)
     except Halt:
-        if not campaign.criterion_met:  # otherwise the time that was kept back certifies it
+        if campaign.unmet:  # otherwise the time that was kept back certifies it
             raise
 
 

@@ -2,18 +2,18 @@
 
 from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
-from haltwright.campaign.agent_calls.learnings_file import as_markdown, commit_learnings
-from haltwright.campaign.ask import ask
+from haltwright.campaign.agent_calls.learnings import learnings_log
+from haltwright.campaign.ask import ask, needs_person
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate import examine
 from haltwright.campaign.lifecycle.ending import Ending, Halt
-from haltwright.campaign.step import blocking
 from haltwright.ledger.answers import read_answers
 from haltwright.model.events.campaign import Reopened
 from haltwright.model.events.steps import Landed
 from haltwright.model.reply import Remark
 from haltwright.model.verdict import Objection
 from haltwright.protocols.loop import progress
+from haltwright.protocols.loop.learnings_file import commit_learnings
 
 _OVERRULED = "A person approved the branch in place of the skeptic's final sweep."
 _UNPAID = "The budget ran out before the skeptic's final sweep."
@@ -54,11 +54,11 @@ def _sweep(campaign: Campaign, revision: str) -> list[Objection]:
     if not any(landed.by == "solver" for landed in state.all(Landed)):
         return []
     diff = campaign.repository.diff(state.started.base, commit)
-    told = brief(campaign, "skeptic", "sweep", diff=diff, objections=[], handoffs=[])
-    logs = {"change.diff": diff, "learnings.md": as_markdown(campaign)}
-    [answer] = ask(campaign, [Call("sweep/skeptic", "skeptic", commit, told, logs=logs)])
-    if blocked := blocking([answer]):
-        raise Halt("blocked", f"In the final sweep, {blocked.reason}")
+    prompt = brief(campaign, "skeptic", "sweep", diff=diff, objections=[], handoffs=[])
+    logs = {"change.diff": diff} | learnings_log(state)
+    answer = ask(campaign, Call("sweep/skeptic", "skeptic", commit, prompt, logs=logs))
+    if reason := needs_person([answer]):
+        raise Halt("blocked", f"In the final sweep, {reason}")
     if answer.approves:
         return []
     remarks = answer.reply.findings or [Remark(text=answer.reply.summary or "revise the change")]

@@ -4,8 +4,8 @@ import itertools
 import shlex
 
 from haltwright.agents.selection import agent_for
-from haltwright.campaign.agent_calls.learnings_file import SCRIBE
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import HALTWRIGHT
 from haltwright.campaign.lifecycle.ending import Ending
 from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.steps import GaveUp, Landed, StepOpened
@@ -16,13 +16,13 @@ _NOT_A_QUESTION = ("no-progress", "unmeasured", "test-failed", "check-failed", "
 
 
 def held_from_the_start(campaign: Campaign) -> bool:
-    return campaign.criterion_met and not campaign.state.landings
+    return not campaign.unmet and not campaign.state.landings
 
 
 def last_work(campaign: Campaign) -> str:
     """The head, leaving out a commit that only records the learnings."""
     state = campaign.state
-    work = (landed.commit for landed in reversed(state.landings) if landed.by != SCRIBE)
+    work = (landed.commit for landed in reversed(state.landings) if landed.by != HALTWRIGHT)
     return next(work, state.head)
 
 

@@ -2,10 +2,10 @@
 
 from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
-from haltwright.campaign.agent_calls.learnings_file import as_markdown
+from haltwright.campaign.agent_calls.learnings import learnings_log
 from haltwright.campaign.ask import Answer, ask
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import logs_of
+from haltwright.campaign.landing import check_logs
 from haltwright.campaign.lifecycle.ending import Halt
 from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import StepOpened
@@ -45,7 +45,7 @@ def opportunity(campaign: Campaign) -> Cluster | None:
     return None
 
 
-def _ask(campaign: Campaign, key: str, told: str) -> Answer:
+def _ask(campaign: Campaign, key: str, prompt: str) -> Answer:
     commit = last_work(campaign)
-    logs = logs_of(campaign, commit) | {"learnings.md": as_markdown(campaign)}
-    return ask(campaign, [Call(key, "scout", commit, told, logs=logs)], judging=False)[0]
+    logs = check_logs(campaign, commit) | learnings_log(campaign.state)
+    return ask(campaign, Call(key, "scout", commit, prompt, logs=logs), needs_verdict=False)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from haltwright.campaign.answers import step_with_ruling
+from haltwright.campaign.answers import run_step_with_ruling
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import is_progress, land
+from haltwright.campaign.landing import Judging, count_tests
 from haltwright.campaign.lifecycle.ending import Ending
-from haltwright.campaign.step import Blocked, GivenUp, Good, Work
+from haltwright.campaign.step import Blocked, Builders, Good, Reviewers, Work, land_step
 from haltwright.model.events.campaign import Amended
 from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import GaveUp, StepOpened
@@ -22,7 +22,7 @@ _NO_PROGRESS = "The change brings no unmet comparison closer, and there has been
 
 def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
     def gate(candidate: str, verdict: Verdict) -> list[Objection]:
-        if _advances(campaign, opened, candidate, verdict) or progress.groundwork_left(campaign):
+        if _is_progress(campaign, opened, candidate, verdict) or progress.groundwork_left(campaign):
             return []
         return [Objection.of("no-progress", "reject", _NO_PROGRESS)]
 
@@ -30,24 +30,33 @@ def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
         "causes": _causes(campaign, opened),
         "entanglement": entanglement(campaign, opened.focus["paths"]),
     }
-    work = Work(opened, ("solver",), ("skeptic",), gate=gate, context=context)
-    match result := step_with_ruling(campaign, work):
-        case Good():
-            _keep(campaign, opened, result)
-        case GivenUp():
-            campaign.record(
-                GaveUp(step=opened.step, reason=result.reason, objections=result.persistent)
-            )
-        case Blocked():
-            return _blocked(campaign, opened, result)
-    return None
+    work = Work(opened, Builders(("solver",)), Reviewers(("skeptic",)), Judging(gate), context)
+    result = run_step_with_ruling(campaign, work)
+    if isinstance(result, Good):
+        advanced = _is_progress(campaign, opened, result.candidate, result.verdict)
+        land_step(campaign, opened, result, progress=advanced)
+    return _close_blocked(campaign, opened, result) if isinstance(result, Blocked) else None
 
 
-def _advances(campaign: Campaign, opened: StepOpened, candidate: str, verdict: Verdict) -> bool:
-    """An improvement has no metric, so there the skeptic's approval is the progress."""
-    return opened.focus["cluster"] == "opportunity" or is_progress(
-        campaign, candidate, verdict.after
-    )
+def _is_progress(campaign: Campaign, opened: StepOpened, candidate: str, verdict: Verdict) -> bool:
+    """Whether the candidate is a new best on an unmet comparison.
+
+    Loading one more test file counts first, since it may uncover many failures at once.
+    """
+    if opened.focus["cluster"] == "opportunity":
+        return True  # it has no metric, so the skeptic's approval is the progress
+    state, after = campaign.state, verdict.after
+    history = [(landed.uncollected, landed.metrics) for landed in state.landings]
+    history.append((state.started.uncollected, state.started.metrics))
+    uncollected = count_tests(campaign.meter, candidate)["uncollected"]
+    for aim in campaign.unmet:
+        name = aim.check
+        if name not in after:
+            continue
+        best = min((files.get(name, 0), aim.gap(values[name])) for files, values in history)
+        if aim.holds(after) or (uncollected.get(name, 0), aim.gap(after[name])) < best:
+            return True
+    return False
 
 
 def _causes(campaign: Campaign, opened: StepOpened) -> list[str]:
@@ -56,20 +65,7 @@ def _causes(campaign: Campaign, opened: StepOpened) -> list[str]:
     return [*map(str, own_first), *filter(None, [scouted.summary])]
 
 
-def _keep(campaign: Campaign, opened: StepOpened, good: Good) -> None:
-    land(
-        campaign,
-        good.candidate,
-        good.verdict,
-        title=good.handoffs[0].reply.summary or opened.title,
-        by="solver",
-        progress=_advances(campaign, opened, good.candidate, good.verdict),
-        steps=[opened.step],
-        waivers=good.waivers,
-    )
-
-
-def _blocked(campaign: Campaign, opened: StepOpened, blocked: Blocked) -> Ending | None:
+def _close_blocked(campaign: Campaign, opened: StepOpened, blocked: Blocked) -> Ending | None:
     """The solver asks for a person. The loop goes on if all that it needs is a wider scope."""
     admitted = admit(campaign, blocked.files)
     reason = blocked.reason + (

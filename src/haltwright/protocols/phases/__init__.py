@@ -2,8 +2,8 @@
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Ending
-from haltwright.campaign.lifecycle.start import require_agents, require_task
-from haltwright.campaign.plan_file import PlanFile, plan_at_start
+from haltwright.campaign.lifecycle.start import require_agents
+from haltwright.campaign.plan_file import PlanFile, plan_at_start, require_task
 from haltwright.model.config import Config
 from haltwright.protocols import Protocol
 from haltwright.protocols.phases import progress
@@ -13,7 +13,7 @@ from haltwright.system.repository import Repository
 
 
 def validate(config: Config, repository: Repository) -> None:
-    plan = plan_at_start(config, repository, phases=True)
+    plan = plan_at_start(config, repository)
     require_task(plan, config.start, "--from")
     for name in config.phases.models:
         require_task(plan, name, "phases.models")
@@ -21,7 +21,7 @@ def validate(config: Config, repository: Repository) -> None:
 
 
 def run(campaign: Campaign) -> Ending:
-    require_task(PlanFile(campaign, phases=True).plan, campaign.config.start, "--from")
+    PlanFile(campaign)  # puts the plan on the branch
     progress.tally(campaign)
     blocked = run_tracks(campaign) if campaign.config.mode == "tracks" else []
     if not blocked:

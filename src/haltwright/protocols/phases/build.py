@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import Gate
-from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
+from haltwright.campaign.landing import Gate, Judging
+from haltwright.campaign.step import Blocked, Builders, GivenUp, Good, Reviewers, Work, run_step
 from haltwright.campaign.task_checks import plan_objections
 from haltwright.judge.change import Permit
 from haltwright.model.events.phases import Candidate, PhaseBlocked, ScopeApproved
@@ -23,7 +23,7 @@ _MOST_FILES, _MOST_LINES = 60, 3000  # unless `[scope]` has caps of its own
 
 def build(phase: Phase, approved: ScopeApproved) -> None:
     campaign, log = phase.campaign, f"validate-{approved.number}.log"
-    result = step(campaign, _work(phase, approved, log))
+    result = run_step(campaign, _work(phase, approved, log))
     path = publish(campaign, phase.track, log, validation_log(campaign, approved.step))
     match result:
         case Good():
@@ -97,22 +97,20 @@ def _work(phase: Phase, approved: ScopeApproved, log: str) -> Work:
     models = {resolve_id(name, list(phase.roadmap.items)): m for name, m in settings.models.items()}
     failures = [e for e in phase.history if isinstance(e, PhaseBlocked) and e.stage == "build"]
     wanted = StepOpened(step=approved.step, base=approved.base, title=item.title, task=item.id)
-    return Work(
-        opened(campaign, wanted),
-        stages=("implementer",),
-        reviewers=("refuter",) * settings.refuters,
-        quorum=None if scope.sensitive or settings.unanimous else settings.refuters // 2 + 1,
-        gate=guardrails(campaign, phase.roadmap, approved.base, item),
-        permit=permit,
+    step = opened(campaign, wanted)
+    builders = Builders(
+        ("implementer",),
+        template="phase_implementer",
+        reserved=phase.roadmap.reserved,
         sensitive=bool(scope.sensitive),
         model=models.get(item.id, ""),
-        log=log,
-        templates={"implementer": "phase_implementer"},
-        reserved=phase.roadmap.reserved,
-        context=phase.context()
-        | {
-            "scope_text": scope_document(approved.number, scope),
-            "permit": permit,
-            "earlier": failures[-1].reason if failures else "",
-        },
     )
+    quorum = None if scope.sensitive or settings.unanimous else settings.refuters // 2 + 1
+    reviewers = Reviewers(("refuter",) * settings.refuters, quorum=quorum)
+    judging = Judging(guardrails(campaign, phase.roadmap, approved.base, item), permit, log)
+    context = phase.context() | {
+        "scope_text": scope_document(approved.number, scope),
+        "permit": permit,
+        "earlier": failures[-1].reason if failures else "",
+    }
+    return Work(step, builders, reviewers, judging, context)

@@ -4,13 +4,18 @@ import posixpath
 from collections.abc import Mapping
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import count_tests, logs_of, measured, message, one_log
+from haltwright.campaign.landing import (
+    check_logs,
+    count_tests,
+    join_logs,
+    land,
+    message_with_metrics,
+)
 from haltwright.campaign.step import Good
 from haltwright.model.config.agents import EDITING_ROLES
 from haltwright.model.events.phases import Candidate, PhaseKept, ScopeApproved
-from haltwright.model.events.steps import Judged, Landed
-from haltwright.model.forge_text import SUBJECT_WIDTH, commit_message
-from haltwright.model.text import one_line
+from haltwright.model.events.steps import Judged
+from haltwright.model.forge_text import commit_message
 from haltwright.system import files
 from haltwright.system.secrets import redact
 
@@ -41,34 +46,34 @@ def keep_phase(
     ours: Mapping[str, bytes],
     track: str,
 ) -> None:
-    """Commit the work together with our own files, which the judge was never shown."""
-    repository, verdict = campaign.repository, made.verdict
-    title = f"Phase {approved.number}{f' of track {track}' * bool(track)}: {approved.scope.title}"
-    text = message(title, redact(approved.scope.summary), verdict.before, verdict.after)
-    commit = repository.recommit(repository.write(made.commit, ours), [approved.parent], text)
-    if track:
-        kept = PhaseKept(
-            item=approved.item,
-            track=track,
-            commit=commit,
-            metrics=verdict.after,
-            passed=count_tests(campaign.meter, made.commit)["passed"],
-            waivers=made.waivers,
-        )
-        campaign.record(kept, keep=commit)
-        show_track(campaign, track)
-        return
-    campaign.record(
-        Landed(
-            steps=(approved.step,),
-            commit=commit,
-            title=one_line(title, SUBJECT_WIDTH),
+    """Commit the work on the branch or on its track, with Haltwright's own unjudged files."""
+    repository, verdict, body = campaign.repository, made.verdict, redact(approved.scope.summary)
+    if not track:
+        land(
+            campaign,
+            made.commit,
+            verdict,
+            title=f"Phase {approved.number}: {approved.scope.title}",
+            body=body,
             by="implementer",
-            progress=True,
+            steps=[approved.step],
             waivers=made.waivers,
-            **measured(campaign, made.commit, verdict),
+            own_files=ours,
         )
+        return
+    title = f"Phase {approved.number} of track {track}: {approved.scope.title}"
+    text = message_with_metrics(title, body, verdict)
+    commit = repository.recommit(repository.write(made.commit, ours), [approved.parent], text)
+    kept = PhaseKept(
+        item=approved.item,
+        track=track,
+        commit=commit,
+        metrics=verdict.after,
+        passed=count_tests(campaign.meter, made.commit)["passed"],
+        waivers=made.waivers,
     )
+    campaign.record(kept, keep=commit)
+    show_track(campaign, track)
 
 
 def as_merge(campaign: Campaign, commit: str, parents: list[str], subject: str) -> str:
@@ -108,7 +113,7 @@ def validation_log(campaign: Campaign, step: str) -> str:
     for entry in list(campaign.state.judgements.values()):
         judged = entry.event
         if isinstance(judged, Judged) and judged.key.startswith(f"{step}/"):
-            logs = campaign.ledger.attachments(entry) or logs_of(campaign, judged.candidate)
+            logs = campaign.ledger.attachments(entry) or check_logs(campaign, judged.candidate)
             heading = f"##### attempt {judged.key.rpartition('/')[2]}: {judged.verdict.verdict}"
-            parts += [heading, *map(str, judged.verdict.findings), redact(one_log(logs))]
+            parts += [heading, *map(str, judged.verdict.findings), redact(join_logs(logs))]
     return "\n".join(parts)

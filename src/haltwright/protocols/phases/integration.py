@@ -3,19 +3,15 @@
 from dataclasses import replace
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.merge_queue import Merge, merge
-from haltwright.campaign.step import Blocked, GivenUp, Work
+from haltwright.campaign.landing import Judging
+from haltwright.campaign.merge_queue import Merge, merge_all
+from haltwright.campaign.step import Blocked, Builders, GivenUp, Reviewers, Work
 from haltwright.ledger.answers import read_answers
 from haltwright.model.events.phases import PhaseBlocked, ScopeApproved, TracksForked
 from haltwright.model.events.steps import Landed, StepOpened
 from haltwright.protocols.phases import progress
 from haltwright.protocols.phases.build import guardrails, opened, permit_of
-from haltwright.protocols.phases.commits import (
-    as_merge,
-    candidate_of,
-    publish,
-    validation_log,
-)
+from haltwright.protocols.phases.commits import as_merge, candidate_of, publish, validation_log
 from haltwright.protocols.phases.phase import (
     history,
     kept_on,
@@ -44,8 +40,8 @@ def integrate(campaign: Campaign, track: str) -> list[PhaseBlocked]:
     if pending and blocks[-1].onto == onto:
         tip = as_merge(campaign, pending.commit, [onto, one.tip], one.subject)
         waivers = (*one.waivers, *pending.waivers)
-        one = replace(one, work=replace(one.work, reviewers=()), tip=tip, waivers=waivers)
-    ((_, result),) = merge(campaign, [one])
+        one = replace(one, work=replace(one.work, reviewers=Reviewers()), tip=tip, waivers=waivers)
+    ((_, result),) = merge_all(campaign, [one])
     log = publish(
         campaign, track, "validate-merge.log", validation_log(campaign, one.work.step.step)
     )
@@ -83,14 +79,10 @@ def _merge(campaign: Campaign, track: str, number: int, revision: str) -> Merge:
     told = {"permit": permit, "track_lines": listed, "revision": revision}
     work = Work(
         opened(campaign, wanted).replace(task=""),
-        stages=("resolver",),
-        reviewers=("integrator",) * _INTEGRATORS,
-        gate=guardrails(campaign, ours, state.head, *items),
-        permit=permit,
-        log="validate-merge.log",
-        templates={"resolver": "track_resolver"},
-        reserved=ours.reserved,
-        context=plan_context(campaign, ours) | told,
+        Builders(("resolver",), template="track_resolver", reserved=ours.reserved),
+        Reviewers(("integrator",) * _INTEGRATORS),
+        Judging(guardrails(campaign, ours, state.head, *items), permit, "validate-merge.log"),
+        plan_context(campaign, ours) | told,
     )
     ticked = ours.tick({*ours.handed_off, *(item.id for item in items)})
     return Merge(
@@ -100,7 +92,7 @@ def _merge(campaign: Campaign, track: str, number: int, revision: str) -> Merge:
         waivers=tuple(waiver for each in kept for waiver in each.waivers),
         reviewed=True,
         sent_back=bool(revision),
-        bookkeeping=lambda _: documents | {ours.name: ticked},
+        own_files=lambda _: documents | {ours.name: ticked},
         closes=tuple(approvals[each.item].step for each in kept),
     )
 

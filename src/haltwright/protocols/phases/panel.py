@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
-from haltwright.campaign.ask import Answer, ask
-from haltwright.campaign.step import blocking
+from haltwright.campaign.ask import Answer, ask_all, is_escalated, needs_person
 from haltwright.model.events.phases import Partitioned, PhaseScope, Scoped, ScopeReturned
 from haltwright.plans.panel_selection import files_in, operational_files
 from haltwright.protocols.phases.phase import Phase, sentence
@@ -36,7 +35,7 @@ def convene(phase: Phase, scoped: Scoped, document: str) -> list[Answer]:
         )
         for seat in scoped.scope.seats
     ]
-    return ask(phase.campaign, questions)
+    return ask_all(phase.campaign, questions)
 
 
 def remarks(answers: Sequence[Answer]) -> list[str]:
@@ -51,8 +50,8 @@ def remarks(answers: Sequence[Answer]) -> list[str]:
 
 def why_blocked(answers: list[Answer]) -> tuple[str, bool]:
     """The reason, and whether it is only that a seat failed to answer."""
-    if blocked := blocking(answers):
-        return sentence(blocked.reason), blocked.unanswered
+    if reason := needs_person(answers):
+        return sentence(reason), not is_escalated(answers)
     return f"the second panel was not unanimous ({'; '.join(remarks(answers))}).", False
 
 

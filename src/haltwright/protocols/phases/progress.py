@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate import examine
 from haltwright.campaign.lifecycle.ending import Ending
-from haltwright.campaign.plan_file import retick, undone_tasks
+from haltwright.campaign.plan_file import undone_tasks, update_ticks
 from haltwright.model.events.phases import (
     Partitioned,
     PhaseBlocked,
@@ -83,7 +83,7 @@ def _untick_undone(campaign: Campaign) -> None:
     undone = undone_tasks(campaign, done)
     if undone or before:
         repaired = [item.id for item in done if item.id in before and item.id not in undone]
-        retick(campaign, roadmap.name, undone=undone, repaired=repaired)
+        update_ticks(campaign, roadmap.name, undone=undone, repaired=repaired)
     if undone != before:
         campaign.record(TasksUndone(reasons=undone))
 

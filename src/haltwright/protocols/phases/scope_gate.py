@@ -22,7 +22,7 @@ def explore(phase: Phase, remarks: Sequence[str] = (), panel: int = 1) -> None:
     shown = scope_document(phase.number, old.scope) if old else ""
     told = brief(campaign, "explorer", **phase.context(), scope_text=shown, remarks=remarks)
     question = Call(f"{phase.key('scope')}/explorer", "explorer", phase.parent, told, item.id)
-    (answer,) = ask(campaign, [question], judging=False)
+    answer = ask(campaign, question, needs_verdict=False)
     reply = answer.reply
     scope = PhaseScope(
         title=item.title,

@@ -13,7 +13,7 @@ from haltwright.protocols.phases.scope_gate import approve, explore, hold_gate, 
 def develop(campaign: Campaign, track: str = "") -> list[PhaseBlocked]:
     """Work until no item can start, or until one waits for a person."""
     while phase := progress.next_phase(campaign, track):
-        campaign.checkpoint()
+        campaign.stop_if_requested()
         blocked = _advance(phase)
         progress.tally(campaign)
         if blocked:

@@ -4,8 +4,8 @@ from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.ask import ask
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import commit_own_files
 from haltwright.campaign.lifecycle.ending import Halt
-from haltwright.campaign.merge_queue import commit_own
 from haltwright.model.events.phases import Partitioned, PhaseBlocked, TracksForked
 from haltwright.plans.phase_documents import tracks_document
 from haltwright.plans.tracks import partition
@@ -30,7 +30,7 @@ def run_tracks(campaign: Campaign) -> list[PhaseBlocked]:
     if not campaign.state.last(TracksForked):
         roadmap = roadmap_of(campaign)
         contract = {roadmap.path("TRACKS.md"): tracks_document(roadmap, plan).encode()}
-        commit_own(campaign, contract, "Add the tracks and their conventions contract")
+        commit_own_files(campaign, contract, "Add the tracks and their conventions contract")
         campaign.record(TracksForked(base=campaign.state.head))
     for track in tracks:
         show_track(campaign, track)
@@ -51,7 +51,7 @@ def _partitioned(campaign: Campaign) -> Partitioned:
     listed = [f"`{item.id}` {item.title}" for item in items]
     told = brief(campaign, "partitioner", **plan_context(campaign, roadmap), open_items=listed)
     question = Call("tracks/partitioner", "partitioner", campaign.state.head, told)
-    (answer,) = ask(campaign, [question], judging=False)
+    answer = ask(campaign, question, needs_verdict=False)
     if answer.silence:
         raise Halt("blocked", f"No tracks could be worked out: {answer.silence}")
     found = partition(items, answer.reply.items, campaign.config.phases.tracks)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
-from haltwright.campaign.ask import Answer, ask
+from haltwright.campaign.ask import Answer, ask_all
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Halt
 from haltwright.model.events.calls import CallFinished
@@ -93,7 +93,7 @@ def _findings(
     found: dict[str, Remark] = {}
     jobs = campaign.config.limits.jobs
     for start in range(0, len(questions), jobs):
-        for answer in ask(campaign, questions[start : start + jobs]):
+        for answer in ask_all(campaign, questions[start : start + jobs]):
             if answer.silence:
                 raise Halt(
                     "blocked", f"The audit is incomplete, so it does not count: {answer.silence}"

@@ -4,7 +4,7 @@ import hashlib
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Halt
-from haltwright.campaign.lifecycle.resume import land_unjudged
+from haltwright.campaign.lifecycle.resume import land_external
 from haltwright.ledger.answers import Revision, Ruling, read_answers
 from haltwright.model.events.spec import Audited, FindingsWaived, SpecFrozen
 from haltwright.model.events.steps import Landed, StepOpened
@@ -22,7 +22,7 @@ def draft(campaign: Campaign) -> None:
     if not text(campaign).strip() and own.is_file() and own.read_bytes().strip():
         title = f"Add the spec, {path}"
         commit = campaign.repository.write(campaign.state.head, {path: own.read_bytes()}, title)
-        land_unjudged(campaign, commit, title, "haltwright")
+        land_external(campaign, commit, title, "haltwright")
     while not text(campaign).strip():
         work(campaign, "draft", "Draft the spec")
 

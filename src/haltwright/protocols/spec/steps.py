@@ -1,18 +1,19 @@
 """One step of the author on the spec, or of the implementer on the code."""
 
+import functools
 from collections.abc import Sequence
 from typing import Literal
 
-from haltwright.campaign.answers import step_with_ruling
+from haltwright.campaign.answers import run_step_with_ruling
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import land
+from haltwright.campaign.landing import Judging
 from haltwright.campaign.lifecycle.ending import Halt
-from haltwright.campaign.step import Blocked, GivenUp, Good, Work
+from haltwright.campaign.step import Blocked, Builders, Good, Reviewers, Work, land_step
 from haltwright.ledger.answers import answers_to_open_step
 from haltwright.model.events.spec import Implemented
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.text import count
-from haltwright.model.verdict import Objection
+from haltwright.model.verdict import Objection, Verdict
 
 Stage = Literal["draft", "refine", "amend", "implement", "verify"]
 
@@ -31,22 +32,18 @@ def finish_answered_step(campaign: Campaign) -> None:
 def _run(campaign: Campaign, opened: StepOpened) -> None:
     stage = opened.focus["stage"]
     role = "implementer" if stage in ("implement", "verify") else "author"
-    plan = Work(
-        opened,
-        (role,),
-        arbiter="auditor",
-        owes_diff=stage != "implement",
-        gate=lambda candidate, verdict: _out_of_bounds(campaign, opened, role, candidate),
-        templates={role: f"spec/{role}", "auditor": "skeptic"},
-        context={"done": [landed.title for landed in reversed(campaign.state.landings)]},
+    gate = functools.partial(_spec_gate, campaign, opened, role)
+    builders = Builders((role,), template=f"spec/{role}", must_change=stage != "implement")
+    reviewers = Reviewers(("auditor",), template="skeptic", on_demand=True)
+    context = {"done": [landed.title for landed in reversed(campaign.state.landings)]}
+    result = run_step_with_ruling(
+        campaign, Work(opened, builders, reviewers, Judging(gate), context)
     )
-    match result := step_with_ruling(campaign, plan):
+    match result:
+        case Good() if campaign.repository.changes(opened.base, result.candidate):
+            land_step(campaign, opened, result)
         case Good():
-            _close(campaign, opened, role, result)
-        case GivenUp():
-            campaign.record(
-                GaveUp(step=opened.step, reason=result.reason, objections=result.persistent)
-            )
+            campaign.record(Implemented(step=opened.step))
         case Blocked():
             campaign.record(GaveUp(step=opened.step, reason=result.reason, blocked=True))
             raise Halt("blocked", result.reason)
@@ -78,8 +75,8 @@ def _opened(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str
     )
 
 
-def _out_of_bounds(
-    campaign: Campaign, opened: StepOpened, role: str, candidate: str
+def _spec_gate(
+    campaign: Campaign, opened: StepOpened, role: str, candidate: str, verdict: Verdict
 ) -> list[Objection]:
     """The author writes the spec and nothing else; the implementer, anything but the spec."""
     spec = campaign.config.spec_path
@@ -92,19 +89,3 @@ def _out_of_bounds(
         strays.append(spec)
     message = f"Write the spec in {spec}, and change nothing else."
     return [Objection.of("frozen-spec", "reject", message, path=path) for path in strays]
-
-
-def _close(campaign: Campaign, opened: StepOpened, role: str, good: Good) -> None:
-    if not campaign.repository.changes(opened.base, good.candidate):
-        campaign.record(Implemented(step=opened.step))
-        return
-    land(
-        campaign,
-        good.candidate,
-        good.verdict,
-        title=good.handoffs[0].reply.summary or opened.title,
-        by=role,
-        progress=True,
-        steps=[opened.step],
-        waivers=good.waivers,
-    )

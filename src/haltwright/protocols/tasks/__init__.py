@@ -2,8 +2,14 @@
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Ending, Halt
-from haltwright.campaign.lifecycle.start import require_agents, require_task
-from haltwright.campaign.plan_file import PlanFile, plan_at_start, retick, undone_tasks
+from haltwright.campaign.lifecycle.start import require_agents
+from haltwright.campaign.plan_file import (
+    PlanFile,
+    plan_at_start,
+    require_task,
+    undone_tasks,
+    update_ticks,
+)
 from haltwright.ledger.task_status import task_statuses
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
@@ -27,7 +33,6 @@ def validate(config: Config, repository: Repository) -> None:
 
 def run(campaign: Campaign) -> Ending:
     plan_file = PlanFile(campaign)
-    require_task(plan_file.plan, campaign.config.start, "--from")
     try:
         Dispatcher(campaign, plan_file).run()
         _untick_undone(campaign, plan_file)
@@ -44,7 +49,7 @@ def _untick_undone(campaign: Campaign, plan_file: PlanFile) -> None:
     merged = [task for task in plan_file.plan.tasks if statuses[task.id].status == "merged"]
     if undone := undone_tasks(campaign, merged):
         campaign.record(TasksUndone(reasons=undone))
-        retick(campaign, plan_file.path, undone=undone)
+        update_ticks(campaign, plan_file.path, undone=undone)
 
 
 PROTOCOL = Protocol(validate, run)

@@ -8,13 +8,16 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Halt
-from haltwright.campaign.merge_queue import Merge, merge, packed
+from haltwright.campaign.merge_queue import Merge, merge_all
 from haltwright.campaign.plan_file import PlanFile
-from haltwright.campaign.step import Blocked, GivenUp, Good, Work, step
-from haltwright.campaign.unanswered import require_working_agents
+from haltwright.campaign.step import Blocked, GivenUp, Good, Work, run_step
+from haltwright.ledger.state import State
 from haltwright.ledger.task_status import task_statuses
+from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
 from haltwright.model.events.tasks import Queued
+from haltwright.model.forge_text import commit_message
+from haltwright.model.text import count
 from haltwright.plans.schedule import Unit, startable, units
 from haltwright.protocols.tasks.pipeline import work_on
 from haltwright.protocols.tasks.records import announce_end, announce_start
@@ -87,12 +90,19 @@ class Dispatcher:
         campaign = self._campaign
         work = self._work(unit)
         announce_start(campaign, unit)
-        result = step(campaign, work)
+        result = run_step(campaign, work)
         if not isinstance(result, Good):
             self._close(unit, work.step, result)
             return
-        tip = packed(campaign, work.step.base, result, unit.title)
-        files = tuple(each.path for each in campaign.repository.changes(work.step.base, tip))
+        summaries = [
+            f"- {handoff.role}: {handoff.reply.summary}"
+            for handoff in result.handoffs
+            if handoff.reply.summary
+        ]
+        # One commit on the base, so that failed attempts stay out of the branch's history.
+        message = commit_message(unit.title, "\n".join(summaries))
+        tip = campaign.repository.recommit(result.candidate, [work.step.base], message)
+        files = tuple(change.path for change in campaign.repository.changes(work.step.base, tip))
         queued = Queued(step=work.step.step, tip=tip, files=files, waivers=result.waivers)
         campaign.record(queued, keep_local=tip)
 
@@ -108,12 +118,12 @@ class Dispatcher:
                 queued.tip,
                 f"refactor({unit.id}): {unit.title}",
                 queued.waivers,
-                bookkeeping=functools.partial(self._plan_file.ticked, unit.ids),
+                own_files=functools.partial(self._plan_file.with_ticks, unit.ids),
             )
             for unit, queued in waiting
         ]
         by_id = {unit.id: unit for unit, _ in waiting}
-        for one, result in merge(self._campaign, merges):
+        for one, result in merge_all(self._campaign, merges):
             self._close(by_id[one.work.step.task], one.work.step, result)
 
     def _work(self, unit: Unit) -> Work:
@@ -125,7 +135,7 @@ class Dispatcher:
             if not opened:
                 budget.require_money(campaign)
                 budget.require_time(campaign)
-                require_working_agents(state)
+                _require_working_agents(state)
                 name = f"{unit.id}#{len(earlier) + 1}" if earlier else unit.id
                 new = StepOpened(step=name, base=state.head, title=unit.title, task=unit.id)
                 opened = campaign.record(new.replace(focus={"tasks": unit.ids}))
@@ -134,7 +144,7 @@ class Dispatcher:
     def _close(self, unit: Unit, opened: StepOpened, result: Landed | GivenUp | Blocked) -> None:
         """Red to the end is reverted. Green but never approved is blocked: a person must choose."""
         if not isinstance(result, Landed):
-            blocked = isinstance(result, Blocked) or result.attempts[-1].challenged
+            blocked = isinstance(result, Blocked) or result.attempts[-1].from_review
             needs = ", ".join(result.files) if isinstance(result, Blocked) else ""
             reason = f"{result.reason} (it needs {needs})" if needs else result.reason
             # Whatever it replies, a builder that has yet to change one file has not worked.
@@ -144,3 +154,26 @@ class Dispatcher:
                 GaveUp(step=opened.step, reason=reason, blocked=blocked, unanswered=unanswered)
             )
         announce_end(self._campaign, opened)
+
+
+def _require_working_agents(state: State) -> None:
+    """Halt a task list once `limits.stall` tasks in a row have had no answer from an agent.
+
+    A task that went unanswered in an earlier run does not count again. Otherwise a few tasks on
+    which a sound agent always fails would keep the rest from ever starting.
+    """
+    task_of = {opened.step: opened.task for opened in state.all(StepOpened)}
+    seen: set[str] = set()
+    in_a_row: list[GaveUp] = []
+    for event in state.among(GaveUp, Queued, Resumed):
+        if not (isinstance(event, GaveUp) and event.unanswered):
+            in_a_row = []
+        elif task_of[event.step] not in seen:
+            seen.add(task_of[event.step])
+            in_a_row.append(event)
+    if len(in_a_row) >= state.config.limits.stall:
+        raise Halt(
+            "blocked",
+            f"An agent did no work on {count(len(in_a_row), 'task')} in a row; the last: "
+            f"{in_a_row[-1].reason}\nOnce that is put right, the same command tries them again.",
+        )

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate import examine
+from haltwright.campaign.landing import commit_own_files
 from haltwright.campaign.lifecycle.ending import Ending
-from haltwright.campaign.merge_queue import commit_own
 from haltwright.campaign.task_checks import openspec_objections
 from haltwright.ledger.answers import read_answers
 from haltwright.ledger.task_history import task_histories
@@ -26,7 +26,7 @@ def close(campaign: Campaign, plan: str) -> Ending:
     if (folder := campaign.config.records) and ending.outcome != "blocked":
         texts = records(campaign, ending)
         files = {f"{folder}/{name}": text.encode(errors="replace") for name, text in texts.items()}
-        commit_own(campaign, files, "Add the records of the refactoring")
+        commit_own_files(campaign, files, "Add the records of the refactoring")
         ending = _validated(campaign, plan)  # the certificate is about the very last commit
     return ending
 
@@ -72,7 +72,7 @@ def _waive(campaign: Campaign, objections: tuple[Objection, ...]) -> None:
     known = [waiver for landed in campaign.state.all(Landed) for waiver in landed.waivers]
     waivers = [Waiver(objection=each, by="person") for each in objections]
     new = [waiver for waiver in waivers if waiver not in known]
-    commit_own(campaign, {}, "Accept a red final validation", new)
+    commit_own_files(campaign, {}, "Accept a red final validation", new)
 
 
 def _tally(campaign: Campaign) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import Judging
 from haltwright.campaign.plan_file import PlanFile
-from haltwright.campaign.step import Work
+from haltwright.campaign.step import Builders, Reviewers, Work
 from haltwright.campaign.task_checks import plan_objections
 from haltwright.ledger.answers import read_answers
 from haltwright.ledger.state import State
@@ -24,24 +25,20 @@ def work_on(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepOpe
     def gate(candidate: str, verdict: Verdict) -> Iterator[Objection]:
         return plan_objections(campaign, opened.base, candidate, unit.tasks, boundaries)
 
-    return Work(
-        opened,
-        stages=tuple(role for role in config.pipeline if role in BUILDERS),
-        reviewers=reviewers,
-        # No change at all takes a command's word, or a reviewer's if the task names no files.
-        owes_diff=any(not task.verify and (task.files or not reviewers) for task in unit.tasks),
-        gate=gate,
-        restarts=_RESTARTS,
-        rounds_apart=True,
-        templates=dict.fromkeys(reviewers, "contrarian"),
-        reserved=tuple(filter(None, [plan_file.path, config.records])),
-        context={
-            "tasks": unit.tasks,
-            "plan": plan_file.path,
-            "boundaries": boundaries,
-            "revision": _revision(campaign.state, unit),
-        },
+    builders = Builders(
+        tuple(role for role in config.pipeline if role in BUILDERS),
+        # An empty change needs a `Verify` command, or a reviewer if the task names no files.
+        must_change=any(not task.verify and (task.files or not reviewers) for task in unit.tasks),
+        reserved=(plan_file.path, config.records) if config.records else (plan_file.path,),
     )
+    review = Reviewers(reviewers, template="contrarian", restarts=_RESTARTS, own_attempts=True)
+    context = {
+        "tasks": unit.tasks,
+        "plan": plan_file.path,
+        "boundaries": boundaries,
+        "revision": _revision(campaign.state, unit),
+    }
+    return Work(opened, builders, review, Judging(gate), context)
 
 
 def _revision(state: State, unit: Unit) -> str:

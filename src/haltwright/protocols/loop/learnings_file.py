@@ -1,33 +1,22 @@
-"""Learnings as Markdown: a file in the records, and our own section of a file of the user's."""
+"""Reads the user's file of learnings, and keeps Haltwright's own section in it up to date."""
 
 import re
 
 from haltwright.campaign.agent_calls.learnings import distilled, lessons
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.landing import land
+from haltwright.campaign.landing import HALTWRIGHT, land, measurements
 from haltwright.checks.meter import metrics
 from haltwright.model.events.loop import Seeded
-from haltwright.model.measurement import Measurement
 from haltwright.model.reply import Learning
 from haltwright.model.verdict import Verdict
-from haltwright.system import files
 from haltwright.system.text import read_document
 
-SCRIBE = "haltwright"  # who the commit of the learnings is by
 _BEGIN, _END = "<!-- haltwright:learnings -->", "<!-- /haltwright:learnings -->"
-_OURS = re.compile(f"{_BEGIN}.*?{_END}".encode(), re.DOTALL)
+_SECTION = re.compile(f"{_BEGIN}.*?{_END}".encode(), re.DOTALL)
 _SECTION_BYTES = 6000
 _HEADING = re.compile(r"(#+)\s+(.*)")
 _ITEM = re.compile(r"\s*(?:[-*+]\s+|\d+[.)]\s+|(?=\[[ABC]\]))(.*)")
 _LANE = re.compile(r"\W*(?:lane\s+([ABC])\b|\[([ABC])\])[\s:*]*", re.IGNORECASE)
-
-
-def as_markdown(campaign: Campaign) -> str:
-    return "".join(["# Learnings\n\n", *(f"- {each}\n" for each in lessons(campaign.state))])
-
-
-def write_records(campaign: Campaign) -> None:
-    files.write_atomic(campaign.locations.folder / "learnings.md", as_markdown(campaign))
 
 
 def read_seed(campaign: Campaign) -> None:
@@ -35,72 +24,59 @@ def read_seed(campaign: Campaign) -> None:
     name = campaign.config.learnings
     path = campaign.repository.project / name if name else None
     if path and path.is_file() and not campaign.state.last(Seeded):
-        campaign.record(_parsed(read_document(path)))
+        campaign.record(_parse(read_document(path)))
 
 
 def commit_learnings(campaign: Campaign) -> None:
-    """Bring our section of the user's file up to date on the branch. The rest is not touched."""
+    """Commit the campaign's lessons to the file, leaving the rest of it as it is."""
     name, state, repository = campaign.config.learnings, campaign.state, campaign.repository
-    tree = repository.tree(state.head)
-    old = tree.read(name) if name else None
-    fresh = [each for each in lessons(state) if each.step]
-    # A symlink has no content of its own to extend.
-    if (
-        not name
-        or not fresh
-        or state.head == state.started.base
-        or (name in tree.entries and old is None)
-    ):
+    learnt = [lesson for lesson in lessons(state) if lesson.step]
+    if not name or not learnt or state.head == state.started.base:
         return
-    lines = distilled(fresh, _SECTION_BYTES, "They are in the campaign's records.")
+    tree = repository.tree(state.head)
+    old = tree.read(name)
+    if old is None and name in tree.entries:
+        return  # a symlink has no content of its own to extend
+    lines = distilled(learnt, _SECTION_BYTES, "They are in the campaign's records.")
     body = "".join(f"- {line.replace('<!--', '&lt;!--')}\n" for line in lines)
     text = f"{_BEGIN}\n## Learnings of the refactoring `{campaign.config.name}`\n\n{body}{_END}"
-    new = _with_section(old or b"", text)
+    new = _replace_section(old or b"", text)
     if new == old:
         return
     candidate = repository.write(state.head, {name: new})
-    results = {each: campaign.meter.measure(candidate, each) for each in campaign.meter.names}
-    after = metrics({k: v for k, v in results.items() if isinstance(v, Measurement)})
+    after = metrics(measurements(campaign.meter, candidate))
     if after != state.metrics:
         campaign.observer.on_message(
             f"note: writing {name} would change a metric, so it is left as it is"
         )
         return
     verdict = Verdict(before=state.metrics, after=after)
-    land(
-        campaign,
-        candidate,
-        verdict,
-        title=f"Record the learnings in {name}",
-        by=SCRIBE,
-        progress=True,
-    )
+    land(campaign, candidate, verdict, title=f"Record the learnings in {name}", by=HALTWRIGHT)
 
 
-def _with_section(old: bytes, text: str) -> bytes:
+def _replace_section(old: bytes, text: str) -> bytes:
     newline = b"\r\n" if b"\r\n" in old else b"\n"
     section = text.encode().replace(b"\n", newline)
-    if _OURS.search(old):
-        return _OURS.sub(lambda _: section, old, count=1)
-    gap = b"" if not old else newline if old.endswith(b"\n") else newline * 2
-    return old + gap + section + newline
+    if _SECTION.search(old):
+        return _SECTION.sub(lambda _: section, old, count=1)
+    if old and not old.endswith(b"\n"):
+        old += newline
+    return (old + newline if old else b"") + section + newline
 
 
-def _parsed(text: str) -> Seeded:
+def _parse(text: str) -> Seeded:
     goal: list[str] = []
     found: list[Learning] = []
     headings: dict[int, str] = {}
     in_item = False
     for line in re.sub(r"^```.*?^```", "", text, flags=re.DOTALL | re.MULTILINE).splitlines():
-        topic = " ".join(
-            title for level, title in headings.items() if level > 1 or len(headings) == 1
-        )
+        is_flat = len(headings) == 1  # otherwise the first level is only the file's title
+        topic = " ".join(title for level, title in headings.items() if level > 1 or is_flat)
         item = _ITEM.fullmatch(line)
         if heading := _HEADING.fullmatch(line):
             depth = len(heading[1])
-            headings = {k: v for k, v in headings.items() if k < depth} | {
-                depth: heading[2].lower()
-            }
+            headings = {level: title for level, title in headings.items() if level < depth}
+            headings[depth] = heading[2].lower()
         elif item and re.search("constraint|learning", topic):
             found.append(_learning(item[1], topic))
         elif in_item and line[:1].isspace() and line.strip():
@@ -113,7 +89,10 @@ def _parsed(text: str) -> Seeded:
 
 
 def _learning(text: str, topic: str) -> Learning:
-    marked, inherited = _LANE.match(text), re.search(r"lane\s+([abc])\b", topic)
-    default = inherited[1] if inherited else "A" if "constraint" in topic else "B"
-    lane = (marked[1] or marked[2]) if marked else default
-    return Learning.model_validate({"lane": lane, "text": text[marked.end() :] if marked else text})
+    """An item's lane is its own mark, or else follows from the headings above it."""
+    lane = "A" if "constraint" in topic else "B"
+    if mark := _LANE.match(text):
+        lane, text = mark[1] or mark[2], text[mark.end() :]
+    elif in_heading := re.search(r"lane\s+([abc])\b", topic):
+        lane = in_heading[1]
+    return Learning.model_validate({"lane": lane, "text": text})
