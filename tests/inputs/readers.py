@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from haltwright import plans
 from haltwright.agents.replies import read_reply
 from haltwright.api.init.loop_config import import_loop_config
-from haltwright.checks.formats import FORMATS
+from haltwright.checks.formats import all_formats
 from haltwright.checks.formats.base import Invocation
 from haltwright.fleet.file import Fleet
 from haltwright.model.config import Config
@@ -196,7 +196,7 @@ def _report(name):
         aside = path.rename(home / "aside")
         invocation = Invocation(Check(run="true", report=path.name), worktree, "true")
         aside.rename(path)
-        found = FORMATS[name].measure(invocation, SimpleNamespace(code=0, stderr=""))
+        found = all_formats()[name].measure(invocation, SimpleNamespace(code=0, stderr=""))
         return found.metric, [each.model_dump_json() for each in (*found.cases, *found.findings)]
 
     return _saved("report", read)

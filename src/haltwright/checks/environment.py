@@ -1,7 +1,6 @@
 """The environment in which a command sees the user's tools and the worktree's code."""
 
 import os
-import re
 import shlex
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from ruff import find_ruff_bin
 
 from haltwright import inside
+from haltwright.checks import shell
 from haltwright.model.config import Config
 from haltwright.system.git import scrubbed_environment
 from haltwright.system.worktree import Worktree
@@ -89,8 +89,8 @@ def cargo_target(worktree: Worktree) -> Path:
 
 
 def keep_import_guard(command: str) -> str:
-    """A command whose own `PYTHONPATH=...` adds to ours instead of replacing it."""
-    return re.sub(r"(?<![\w$'\"{])PYTHONPATH=", 'PYTHONPATH="$HALTWRIGHT_INSIDE":', command)
+    """Make a command's own `PYTHONPATH=...` add to ours instead of replacing it."""
+    return shell.prefix_assignments(command, "PYTHONPATH", '"$HALTWRIGHT_INSIDE":')
 
 
 def _venv_in(folder: Path) -> Path | None:

@@ -1,6 +1,6 @@
-"""What can be said against a config's checks before any of them runs."""
+"""Validates the config's checks before any of them runs."""
 
-from haltwright.checks.formats import FORMATS
+from haltwright.checks.formats import all_formats
 from haltwright.checks.measures import MEASURES, files_read, language_name, validate_layers
 from haltwright.model.config import Config
 from haltwright.model.config.checks import Check
@@ -21,7 +21,7 @@ def validate_checks(config: Config, base: Tree) -> None:
 
 def _validate(check: Check, base: Tree) -> None:
     choices = (
-        ("format", check.format, FORMATS),
+        ("format", check.format, all_formats()),
         ("measure", check.measure, MEASURES),
         ("language", language_name(check) or None, all_languages()),
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from haltwright.checks import node_modules
-from haltwright.checks.compiled_sources import LIBRARY_SUFFIXES, is_compiled, native_suffixes
+from haltwright.checks.compiled_sources import LIBRARY_SUFFIXES, is_compiled, suffixes_built_by
 from haltwright.checks.environment import VENV_NAMES, environment, keep_import_guard
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
@@ -173,7 +173,7 @@ class Workspace:
     @functools.cached_property
     def _built_by_every_check(self) -> tuple[str, ...]:
         """The suffixes of sources that no check could get from `setup`, as in a Go project."""
-        commands = [native_suffixes(check) for check in self.config.checks.values() if check.run]
+        commands = [suffixes_built_by(check) for check in self.config.checks.values() if check.run]
         return commands[0] if len(set(commands)) == 1 else ()
 
     def _teardown(self, worktree: Worktree) -> None:

@@ -1,4 +1,4 @@
-"""What a check format is: a way to make a tool report, and to read what it reported."""
+"""The base class of the check formats, and the helpers that they share."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlparse
 
 from wcmatch import glob
 
+from haltwright.checks import shell
 from haltwright.model.config.checks import Check
 from haltwright.model.measurement import Case, Finding, Measurement
 from haltwright.model.text import one_line, printable
@@ -23,7 +24,7 @@ _GLOB = glob.GLOBSTAR | glob.BRACE
 
 
 class NoMeasurement(Exception):
-    """What the tool left cannot be trusted. The message completes "the command ..."."""
+    """A run gave no trustworthy result. The message completes "the command ..."."""
 
 
 @dataclass
@@ -55,10 +56,14 @@ class Invocation:
         return os.path.relpath(project / raw, project) if raw else ""
 
     def portable(self, text: str) -> str:
-        """Text without what differs from run to run: the worktree's place, and addresses."""
+        """Remove what differs from run to run: the worktree's location, and memory addresses."""
         text = text.replace(f"{self.worktree.project}/", "").replace(str(self.worktree.home), "")
         text = text.encode(errors="replace").decode()  # JSON can hold half of a character
         return re.sub(r"(?<= at )0x[0-9a-f]{6,}", "0x0", text)
+
+    def short_message(self, message: str) -> str:
+        """A failure's message on one line, without secrets, for storing and showing."""
+        return one_line(redact(self.portable(message)), 500)
 
     def reports(self, finished: Finished) -> list[str]:
         """The files that `report` names and that this run wrote; without it, standard output."""
@@ -72,27 +77,36 @@ class Invocation:
         return [normalize_newlines(to_text(read_bytes(path))) for path in fresh]
 
     def _report_files(self) -> set[tuple[Path, int]]:
+        """The files that `report` names, each with the time of its last change."""
         project = self.worktree.project
-        names = glob.glob(self.check.report or [], root_dir=project, flags=_GLOB)
-        found = [project / name for name in names]
-        paths = [f for path in found for f in (path.rglob("*.xml") if path.is_dir() else [path])]
-        return {(path, path.stat().st_ctime_ns) for path in paths}
+        files: list[Path] = []
+        for name in glob.glob(self.check.report or [], root_dir=project, flags=_GLOB):
+            path = project / name
+            files += path.rglob("*.xml") if path.is_dir() else [path]
+        return {(file, file.stat().st_ctime_ns) for file in files}
 
 
 class Format:
-    name: ClassVar[str]
-    program: ClassVar[str] = ""  # a regular expression for the commands that it recognises
+    """Makes one tool write a full report, and reads that report."""
+
+    name: ClassVar[str]  # the value of a check's `format`
+    programs: ClassVar[tuple[shell.Program, ...]] = ()  # a command that calls one gets this format
     runs_tests: ClassVar[bool] = False
     version_command: ClassVar[str] = ""
+    # Where the tool looks for its settings, in order; see `judge/guards/config_changed/files.py`.
+    settings_files: ClassVar[tuple[str, ...]] = ()
+    # Globs for the names of files that decide what the tests load. An edit reruns the canary.
+    harness_files: ClassVar[tuple[str, ...]] = ()
+    compiles: ClassVar[tuple[str, ...]] = ()  # the suffixes of the sources that every run builds
 
     def recognises(self, command: str) -> bool:
-        return bool(self.program and re.search(rf"(^|[\s/;&(])({self.program})(\s|$)", command))
+        return bool(shell.calls(command, *self.programs))
 
     def prepare(self, invocation: Invocation) -> None:
         """Have the tool report in a form that `read` understands."""
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
-        """It may take a report's shape for granted, since `measure` answers for any other."""
+        """Read the result. A malformed report may raise anything that `measure` catches."""
         raise NotImplementedError
 
     @final
@@ -109,24 +123,27 @@ class Format:
         """A fix command narrowed to one rule, or None if this tool cannot be narrowed."""
         return None
 
+    @final
+    def report_on_stdout(self, invocation: Invocation, edit: shell.ArgumentEdit) -> None:
+        """Edit the tool's arguments so that it prints its report, which nothing may then hide."""
+        command, programs = invocation.command, self.programs
+        if shell.has_pipe(command, *programs) or shell.redirects_output(command, *programs):
+            raise NoMeasurement(
+                "pipes or redirects the tool's output, which hides its findings; remove that part, "
+                "or set `format`"
+            )
+        invocation.command = shell.edit_arguments(command, programs, edit)
 
-def of_cases(cases: Iterable[Case], finished: Finished) -> Measurement:
+
+def from_cases(cases: Iterable[Case], finished: Finished) -> Measurement:
     found = tuple(cases)
     if all(case.outcome == "skipped" for case in found):
         raise NoMeasurement("skipped every test" if found else "ran no tests")
     return Measurement(kind="tests", cases=found, exit_code=finished.code)
 
 
-def of_findings(findings: Iterable[Finding], finished: Finished) -> Measurement:
+def from_findings(findings: Iterable[Finding], finished: Finished) -> Measurement:
     return Measurement(kind="findings", findings=tuple(findings), exit_code=finished.code)
-
-
-def refuse_pipe(command: str) -> None:
-    if re.search(r"(?<!\|)\|(?!\|)|(?<!2)>", re.sub(r"""(["']).*?\1""", "", command)):
-        raise NoMeasurement(
-            "pipes or redirects the tool's output, which hides its findings; remove that part, "
-            "or set `format`"
-        )
 
 
 def whole_output(finished: Finished) -> str:
@@ -135,11 +152,7 @@ def whole_output(finished: Finished) -> str:
     return printable(finished.stdout)
 
 
-def summary(invocation: Invocation, message: str) -> str:
-    """A failure's message, fit to be stored and shown."""
-    return one_line(redact(invocation.portable(message)), 500)
-
-
-def line_with(text: str, pattern: str) -> int:
+def first_line_matching(text: str, pattern: str) -> int:
+    """The number of the line on which a regular expression first matches, or 0."""
     found = re.search(pattern, text)
     return text.count("\n", 0, found.start()) + 1 if found else 0

@@ -12,18 +12,16 @@ from haltwright.checks.formats.base import (
     Format,
     Invocation,
     NoMeasurement,
-    line_with,
-    of_cases,
-    of_findings,
-    refuse_pipe,
-    summary,
+    first_line_matching,
+    from_cases,
+    from_findings,
     whole_output,
 )
 from haltwright.model.measurement import Case, Finding, Measurement, Outcome
 from haltwright.system.process import Finished
 from haltwright.system.tree import Tree
 
-_CARGO_OPTIONS = "--color|--config|-Z"
+_CARGO_OPTIONS = ("--color", "--config", "-Z")
 _TARGET = re.compile(
     r"^ +(?:Running (?:unittests )?(?P<root>.+) \(.*/(?P<crate>\w+)-\w+\)"
     r"|Doc-tests (?P<docs>\w+))$",
@@ -40,15 +38,16 @@ _OTHER_LINTS = (
 
 class CargoTest(Format):
     name = "cargo-test"
-    program = shell.subcommand_pattern("cargo", "test|t", _CARGO_OPTIONS)
+    programs = (shell.Program("cargo", when=shell.subcommand("test", "t", options=_CARGO_OPTIONS)),)
+    harness_files = ("build.rs",)
+    compiles = (".rs",)
     runs_tests = True
     version_command = "cargo --version"
 
     def prepare(self, invocation: Invocation) -> None:
-        refuse_pipe(invocation.command)
-        command = shell.edit_arguments(invocation.command, self.program, _listing_tests)
+        self.report_on_stdout(invocation, _test_arguments)
         # Cargo names each target on one stream and the target lists its tests on the other.
-        invocation.command = f"exec 2>&1\n{command}"
+        invocation.command = f"exec 2>&1\n{invocation.command}"
         invocation.env |= {"RUST_TEST_NOCAPTURE": "0", "CARGO_TERM_QUIET": "false"}
         invocation.env |= {"CARGO_TERM_VERBOSE": "false"}
 
@@ -58,7 +57,7 @@ class CargoTest(Format):
         if finished.code and (not targets or "\nerror: could not compile" in output):
             error = re.search(r"^error.*(\n +--> .*)?", output, re.MULTILINE)
             raise NoMeasurement(
-                f"could not build: {summary(invocation, error[0] if error else '')}"
+                f"could not build: {invocation.short_message(error[0] if error else '')}"
             )
         ends = [*(target.start() for target in targets[1:]), len(output)]
         cases = [
@@ -66,10 +65,10 @@ class CargoTest(Format):
             for target, end in zip(targets, ends, strict=False)
             for case in _cases(target, output[target.end() : end], invocation)
         ]
-        return of_cases(sorted(cases, key=lambda case: case.id), finished)
+        return from_cases(sorted(cases, key=lambda case: case.id), finished)
 
 
-def _listing_tests(arguments: list[str]) -> list[str]:
+def _test_arguments(arguments: list[str]) -> list[str]:
     """Arguments under which cargo runs every target, and prints the usual line for each test."""
     switches = (
         *("-q", "--quiet", "-v", "-vv", "--verbose", "--no-fail-fast"),
@@ -80,7 +79,7 @@ def _listing_tests(arguments: list[str]) -> list[str]:
 
 
 def _cases(target: re.Match[str], output: str, invocation: Invocation) -> Iterator[Case]:
-    """Results come from the closing lists, since a test's child can print into any other line."""
+    """Read one target. Failures come from the closing lists, since tests can print elsewhere."""
     if not re.search(r"^running \d+ tests?$", output, re.MULTILINE):
         return  # it has its own harness, and only an exit code
     totals = _TOTALS.findall(output)
@@ -94,14 +93,16 @@ def _cases(target: re.Match[str], output: str, invocation: Invocation) -> Iterat
     failed = {line.strip() for names in lists for line in names.splitlines()}
     for name, ignored in tests:
         outcome: Outcome = "failed" if name in failed else "skipped" if ignored else "passed"
-        said = name in failed and re.search(
-            rf"(?ms)^---- {re.escape(name)} stdout ----$(.*?)^(stack b|note: run|----|failures:)",
-            output,
-        )
-        message = re.sub(r"thread '.*?'( \(\d+\))? ", "", said[1]) if said else ""
-        yield _case(target, name, outcome, invocation.tree).replace(
-            message=summary(invocation, message)
-        )
+        message = invocation.short_message(_failure_output(name, output)) if name in failed else ""
+        yield _case(target, name, outcome, invocation.tree).replace(message=message)
+
+
+def _failure_output(name: str, output: str) -> str:
+    section = re.search(
+        rf"(?ms)^---- {re.escape(name)} stdout ----$(.*?)^(stack b|note: run|----|failures:)",
+        output,
+    )
+    return re.sub(r"thread '.*?'( \(\d+\))? ", "", section[1]) if section else ""
 
 
 def _case(target: re.Match[str], name: str, outcome: Outcome, tree: Tree) -> Case:
@@ -115,7 +116,10 @@ def _case(target: re.Match[str], name: str, outcome: Outcome, tree: Tree) -> Cas
     files = [_module_file(tree, root, modules) for root in roots]
     path = next((path for path in files if re.search(pattern, tree.text(path))), files[0])
     return Case(
-        id=f"{path}::{name}", outcome=outcome, path=path, line=line_with(tree.text(path), pattern)
+        id=f"{path}::{name}",
+        outcome=outcome,
+        path=path,
+        line=first_line_matching(tree.text(path), pattern),
     )
 
 
@@ -139,54 +143,57 @@ def _module_file(tree: Tree, root: str, modules: list[str]) -> str:
 
 class Clippy(Format):
     name = "clippy"
-    program = shell.subcommand_pattern("cargo", "clippy", _CARGO_OPTIONS)
+    programs = (shell.Program("cargo", when=shell.subcommand("clippy", options=_CARGO_OPTIONS)),)
+    settings_files = (".clippy.toml", "clippy.toml")
+    compiles = (".rs",)
     version_command = "cargo-clippy --version"
 
     def prepare(self, invocation: Invocation) -> None:
-        refuse_pipe(invocation.command)
-        invocation.command = shell.edit_arguments(invocation.command, self.program, _reporting)
+        self.report_on_stdout(invocation, _clippy_arguments)
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         lines = whole_output(finished).split("\n")
         records = [json.loads(line) for line in lines if line.startswith('{"reason"')]
-        messages = [each["message"] for each in records if each["reason"] == "compiler-message"]
-        if finished.code or not any(each.get("success") for each in records):
-            error = next((each["rendered"] for each in messages if each["level"] == "error"), "")
-            raise NoMeasurement(f"could not check all the code. {summary(invocation, error)}")
+        notes = [record["message"] for record in records if record["reason"] == "compiler-message"]
+        if finished.code or not any(record.get("success") for record in records):
+            error = next((note["rendered"] for note in notes if note["level"] == "error"), "")
+            raise NoMeasurement(f"could not check all the code. {invocation.short_message(error)}")
         # A file that belongs to several targets is reported once for each.
-        distinct = {each["rendered"]: each for each in messages if each["code"] and each["spans"]}
-        return of_findings(
-            (_finding(distinct[key], invocation) for key in sorted(distinct)), finished
-        )
+        distinct = {note["rendered"]: note for note in notes if note["code"] and note["spans"]}
+        findings = [_finding(distinct[text], invocation) for text in sorted(distinct)]
+        return from_findings(findings, finished)
 
     def fix_only(self, command: str, rule: str) -> str | None:
         if not self.recognises(command):
             return None
         levels = [*(f"-A {group}" for group in _OTHER_LINTS), f"-W {shlex.quote(rule)}"]
         return shell.edit_arguments(
-            command, self.program, lambda arguments: _capped(arguments) + levels
+            command, self.programs, lambda arguments: _cap_lints(arguments) + levels
         )
 
 
-def _reporting(arguments: list[str]) -> list[str]:
+def _clippy_arguments(arguments: list[str]) -> list[str]:
     switches = ("--fix", "--allow-dirty", "--allow-staged", "--allow-no-vcs")
     kept = shell.without(arguments, switches, options=("--message-format",))
-    return _capped(shell.with_flags(kept, "--message-format=json"))
+    return _cap_lints(shell.with_flags(kept, "--message-format=json"))
 
 
-def _capped(arguments: list[str]) -> list[str]:
-    """A denied lint would stop the build, and hide the findings of each crate that follows."""
+def _cap_lints(arguments: list[str]) -> list[str]:
+    """Make denied lints warnings. One would stop the build, and hide later crates' findings."""
     separator = [] if "--" in arguments else ["--"]
     return [*shell.without(arguments, options=("--cap-lints",)), *separator, "--cap-lints=warn"]
 
 
 def _finding(message: dict[str, Any], invocation: Invocation) -> Finding:
-    span = next((each for each in message["spans"] if each["is_primary"]), message["spans"][0])
-    advice = [each for child in message["children"] for each in child["spans"]]
+    span = next((span for span in message["spans"] if span["is_primary"]), message["spans"][0])
+    advice = [span for child in message["children"] for span in child["spans"]]
     return Finding(
         rule=message["code"]["code"],
         path=invocation.path(span["file_name"]),
         line=span["line_start"],
         message=message["message"],
-        fixable=any(each["suggestion_applicability"] == "MachineApplicable" for each in advice),
+        fixable=any(span["suggestion_applicability"] == "MachineApplicable" for span in advice),
     )
+
+
+FORMATS = (CargoTest(), Clippy())

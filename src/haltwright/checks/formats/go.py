@@ -12,10 +12,8 @@ from haltwright.checks.formats.base import (
     Format,
     Invocation,
     NoMeasurement,
-    of_cases,
-    of_findings,
-    refuse_pipe,
-    summary,
+    from_cases,
+    from_findings,
     whole_output,
 )
 from haltwright.model.measurement import Case, Finding, Measurement, Outcome
@@ -28,31 +26,34 @@ _Event = dict[str, Any]
 
 class GoTest(Format):
     name = "go-test"
-    program = shell.subcommand_pattern("go", "test", options="-C")
+    programs = (shell.Program("go", when=shell.subcommand("test", options=["-C"])),)
+    harness_files = ("go.work", "main_test.go")
+    compiles = (".go",)
     runs_tests = True
     version_command = "go version"
 
     def prepare(self, invocation: Invocation) -> None:
-        refuse_pipe(invocation.command)
         # Without `-count`, Go would answer from its cache.
         flags = ["-json", "-count=1"]
         if invocation.seed is not None:
             flags.append(f"-shuffle={invocation.seed}")
 
-        def reporting(arguments: list[str]) -> list[str]:
+        def test_arguments(arguments: list[str]) -> list[str]:
             switches = ("-json", "--json", "-failfast", "--failfast")
             kept = shell.without(arguments, switches, options=("-shuffle", "--shuffle"))
             return _with_flags(kept, *flags)
 
-        invocation.command = shell.edit_arguments(invocation.command, self.program, reporting)
+        self.report_on_stdout(invocation, test_arguments)
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         output = whole_output(finished)
         events = [json.loads(line) for line in output.split("\n") if line.startswith('{"')]
         if re.search(r"FAIL(\t|\\t)\S+ \[(build|setup) failed\]", output):
-            errors = "".join(e["Output"] for e in events if e["Action"] == "build-output")
+            errors = "".join(
+                event["Output"] for event in events if event["Action"] == "build-output"
+            )
             raise NoMeasurement(
-                f"could not build: {summary(invocation, errors or finished.stderr)}"
+                f"could not build: {invocation.short_message(errors or finished.stderr)}"
             )
         packages = defaultdict(list)
         for event in events:
@@ -64,11 +65,11 @@ class GoTest(Format):
             for package in sorted(packages)
             for case in _cases(_folder(package, modules), packages[package], invocation)
         ]
-        return of_cases(cases, finished).replace(shuffled=invocation.seed is not None)
+        return from_cases(cases, finished).replace(shuffled=invocation.seed is not None)
 
 
 def _with_flags(arguments: list[str], *flags: str) -> list[str]:
-    """Go takes flags before the packages, and after `-C`, which must be the first of them."""
+    """Insert flags where Go takes them: before the packages, but after `-C`."""
     start = 1  # past the subcommand
     if "-C" in arguments[:2]:
         start += 2
@@ -78,25 +79,25 @@ def _with_flags(arguments: list[str], *flags: str) -> list[str]:
 
 
 def _cases(folder: str, events: list[_Event], invocation: Invocation) -> Iterator[Case]:
-    said: dict[str, list[str]] = defaultdict(list)
+    printed: dict[str, list[str]] = defaultdict(list)
     outcomes: list[tuple[str, Outcome]] = []
     for event in events:
         if event["Action"] in _OUTCOMES:
             outcomes.append((event.get("Test", ""), _OUTCOMES[event["Action"]]))
         elif not event.get("Output", "=== ").lstrip().startswith(("=== ", "--- ")):
-            said[event.get("Test", "")].append(event["Output"])
+            printed[event.get("Test", "")].append(event["Output"])
     if not outcomes or outcomes[-1][0]:
         raise NoMeasurement(f"ended before the tests of {folder} had finished")
-    places = _places(invocation.tree, folder)
+    places = _test_functions(invocation.tree, folder)
     for name, outcome in sorted(outcomes[:-1]):
         path, line = places.get(name.partition("/")[0], ("", 0))
-        message = summary(invocation, "".join(said[name])) if outcome == "failed" else ""
+        message = invocation.short_message("".join(printed[name])) if outcome == "failed" else ""
         yield Case(id=f"{folder}::{name}", outcome=outcome, path=path, line=line, message=message)
     # A panic or an exit ends the package's run before it can print its own verdict.
-    if outcomes[-1][1] == "failed" and not {"FAIL\n", "PASS\n"} & set(said[""]):
-        lines = [line for each in said.values() for line in each]
+    if outcomes[-1][1] == "failed" and not {"FAIL\n", "PASS\n"} & set(printed[""]):
+        lines = [line for output in printed.values() for line in output]
         cause = next((line for line in lines if line.startswith("panic")), "it exited")
-        message = f"the package's tests stopped early: {summary(invocation, cause)}"
+        message = f"the package's tests stopped early: {invocation.short_message(cause)}"
         yield Case(id=folder, outcome="uncollected", path=folder, message=message)
 
 
@@ -111,54 +112,56 @@ def _modules(tree: Tree) -> dict[str, str]:
 
 
 def _folder(package: str, modules: dict[str, str]) -> str:
-    module = max((m for m in modules if f"{package}/".startswith(f"{m}/")), key=len, default="")
-    if not module:
+    parents = [module for module in modules if f"{package}/".startswith(f"{module}/")]
+    if not parents:
         return package
+    module = max(parents, key=len)
     return posixpath.normpath(posixpath.join(modules[module], f".{package.removeprefix(module)}"))
 
 
-def _places(tree: Tree, folder: str) -> dict[str, tuple[str, int]]:
-    paths = [
-        p for p in tree.files if p.endswith("_test.go") and (posixpath.dirname(p) or ".") == folder
-    ]
-    return {
-        function[1].decode(): (path, number)
-        for path, content in tree.read_all(paths)
-        for number, line in enumerate(content.split(b"\n"), 1)
-        if (function := re.match(rb"func (\w+)\(", line))
-    }
+def _test_functions(tree: Tree, folder: str) -> dict[str, tuple[str, int]]:
+    """The file and line of each function in a package's test files."""
+    test_files = [path for path in tree.files if path.endswith("_test.go")]
+    paths = [path for path in test_files if (posixpath.dirname(path) or ".") == folder]
+    places = {}
+    for path, content in tree.read_all(paths):
+        for number, line in enumerate(content.split(b"\n"), 1):
+            if function := re.match(rb"func (\w+)\(", line):
+                places[function[1].decode()] = path, number
+    return places
 
 
 class GoVet(Format):
     name = "go-vet"
-    program = shell.subcommand_pattern("go", "vet", options="-C")
+    programs = (shell.Program("go", when=shell.subcommand("vet", options=["-C"])),)
+    compiles = (".go",)
     version_command = "go version"
 
     def prepare(self, invocation: Invocation) -> None:
-        refuse_pipe(invocation.command)
-        invocation.command = shell.edit_arguments(
-            invocation.command, self.program, lambda arguments: _with_flags(arguments, "-json")
-        )
+        self.report_on_stdout(invocation, lambda arguments: _with_flags(arguments, "-json"))
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         # With `-json`, findings leave the exit code at 0. Their stream depends on the version.
         output = f"{whole_output(finished)}\n{finished.stderr}"
         if finished.code or "matched no packages" in output:
             raise NoMeasurement(
-                f"could not check all the code: {summary(invocation, finished.stderr)}"
+                f"could not check all the code: {invocation.short_message(finished.stderr)}"
             )
         reports = [json.loads(text) for text in re.findall(r"(?ms)^\{$.*?^\}$", output)]
         distinct = set()
         for package in (package for report in reports for package in report.values()):
-            for rule, found in package.items():
-                if not isinstance(found, list):
+            for rule, problems in package.items():
+                if not isinstance(problems, list):
                     raise NoMeasurement(f"could not run its analyzer {rule}")
-                distinct |= {(each["posn"], rule, each["message"]) for each in found}
-        findings = [_finding(*each, invocation) for each in sorted(distinct)]
-        return of_findings(findings, finished).replace(exit_code=1 if findings else 0)
+                distinct |= {(problem["posn"], rule, problem["message"]) for problem in problems}
+        findings = [_finding(*problem, invocation) for problem in sorted(distinct)]
+        return from_findings(findings, finished).replace(exit_code=1 if findings else 0)
 
 
 def _finding(position: str, rule: str, message: str, invocation: Invocation) -> Finding:
     placed = re.fullmatch(r"(.*?):(\d+)(:\d+)?", position)
     path, line = (invocation.path(placed[1]), int(placed[2])) if placed else ("", 0)
     return Finding(rule=rule, path=path, line=line, message=invocation.portable(message))
+
+
+FORMATS = (GoTest(), GoVet())

@@ -1,9 +1,10 @@
-"""JUnit XML, in the many shapes that tools write it."""
+"""JUnit XML in its many dialects, and Maven and Gradle, which write it."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
+from typing import ClassVar
 from xml.etree import ElementTree
 
 from haltwright.checks import shell
@@ -11,9 +12,8 @@ from haltwright.checks.formats.base import (
     Format,
     Invocation,
     NoMeasurement,
-    line_with,
-    of_cases,
-    summary,
+    first_line_matching,
+    from_cases,
 )
 from haltwright.model.measurement import Case, Measurement, Outcome
 from haltwright.system.process import Finished
@@ -23,6 +23,7 @@ _CRASH = re.compile(
     r"SurefireBooterForkException|The forked VM terminated|There was a timeout.{0,20} in the fork"
     r"|'Gradle Test Executor \d+' finished with non-zero exit value"
 )
+_JVM_SOURCES = (".java", ".kt", ".scala")
 _IGNORE_FAILURES = "-Dmaven.test.failure.ignore"
 _OPENING = re.compile(r"<test(?:suite|case)")
 # What joined reports hold, and the control characters that tools copy from a test's output.
@@ -33,19 +34,27 @@ _NOT_XML = re.compile(
 )
 
 
+def _has_task(names: str) -> shell.ArgumentTest:
+    """Test for a task or goal, which may be qualified, as in `:app:test`."""
+    return lambda arguments: any(re.search(rf"\b({names})\b", word) for word in arguments)
+
+
 class JUnit(Format):
     name = "junit"
+    settings_files: ClassVar[tuple[str, ...]] = ("junit-platform.properties",)
     runs_tests = True
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         reports = invocation.reports(finished)
-        found = [case for text in reports for case in cases(text, invocation)]
-        return of_cases(_placed(found, invocation), finished)
+        found = [case for text in reports for case in _read_cases(text, invocation)]
+        return from_cases(_locate_in_classes(found, invocation), finished)
 
 
 class Maven(JUnit):
     name = "maven"
-    program = r"mvnw?(?=\s[^;&|]*\b(?:test|verify|package|install)\b)"
+    programs = (shell.Program("mvn", "mvnw", when=_has_task("test|verify|package|install")),)
+    settings_files = ("pom.xml",)
+    compiles = _JVM_SOURCES
 
     def prepare(self, invocation: Invocation) -> None:
         # Otherwise one failing module hides the tests of all that come after it.
@@ -55,7 +64,7 @@ class Maven(JUnit):
             flags.append(f"-Dsurefire.runOrder.random.seed={invocation.seed}")
         invocation.command = shell.edit_arguments(
             invocation.command,
-            self.program,
+            self.programs,
             lambda arguments: flags + shell.without(arguments, [_IGNORE_FAILURES]),
         )
         invocation.expect_report("**/target/{surefire,failsafe}-reports/TEST-*.xml")
@@ -71,13 +80,15 @@ class Maven(JUnit):
 
 class Gradle(JUnit):
     name = "gradle"
-    program = r"gradlew?(?=\s[^;&|]*\b(?:test|check|build)\b)"
+    programs = (shell.Program("gradle", "gradlew", when=_has_task("test|check|build")),)
+    settings_files = ("build.gradle", "build.gradle.kts")
+    compiles = _JVM_SOURCES
 
     def prepare(self, invocation: Invocation) -> None:
         # A task that comes from the build cache brings its old report with it.
         flags = ["--continue", "--no-build-cache", "--console=plain"]
         invocation.command = shell.edit_arguments(
-            invocation.command, self.program, lambda arguments: flags + arguments
+            invocation.command, self.programs, lambda arguments: flags + arguments
         )
         invocation.expect_report("**/build/test-results/**/TEST-*.xml")
 
@@ -89,13 +100,13 @@ class Gradle(JUnit):
 
 
 def _refuse_crash(finished: Finished) -> None:
-    """The build goes on as after a failed test, but the tests that were lost are in no report."""
+    """Raise if a test JVM died. The build goes on, and the lost tests are in no report."""
     if _CRASH.search(f"{finished.stdout}\n{finished.stderr}"):
         raise NoMeasurement("lost a JVM before its tests had finished")
 
 
-def _placed(found: list[Case], invocation: Invocation) -> Iterator[Case]:
-    """Java's runners name a test's class, and leave its file to be found."""
+def _locate_in_classes(found: list[Case], invocation: Invocation) -> Iterator[Case]:
+    """Give each case its file and line, since Java's runners name only its class."""
     tree = invocation.tree
     by_name = defaultdict(list)
     for path in tree.files:
@@ -104,15 +115,17 @@ def _placed(found: list[Case], invocation: Invocation) -> Iterator[Case]:
     for case in found:
         owner, _, name = case.id.partition("::")
         parts = owner.partition("$")[0].split(".")
-        paths = [] if case.path else by_name[parts[-1]]
-        if path := next((p for p in paths if f"/{'/'.join(parts)}." in f"/{p}"), ""):
+        candidates = [] if case.path else by_name[parts[-1]]
+        if path := next((file for file in candidates if f"/{'/'.join(parts)}." in f"/{file}"), ""):
             method = re.escape(re.split(r"\W", name)[0])
-            case = case.replace(path=path, line=line_with(tree.text(path), rf"\b{method}\s*\("))
+            case = case.replace(
+                path=path, line=first_line_matching(tree.text(path), rf"\b{method}\s*\(")
+            )
         yield case
 
 
-def cases(text: str, invocation: Invocation) -> Iterator[Case]:
-    """Only the suites are parsed, so other output may surround them, and no entity is declared."""
+def _read_cases(text: str, invocation: Invocation) -> Iterator[Case]:
+    """Parse only the suites, so that other output may surround them and no entity is declared."""
     tags = list(_SUITE_TAG.finditer(text))
     if not tags or _OPENING.search(text, tags[-1].end()):
         raise NoMeasurement("left no complete JUnit report")
@@ -122,18 +135,20 @@ def cases(text: str, invocation: Invocation) -> Iterator[Case]:
         root = ElementTree.fromstring(f"<all>{above}{suites}</all>")
     except ElementTree.ParseError as error:
         raise NoMeasurement(f"left a JUnit report that is not valid XML ({error})") from None
-    repeated = {each for suite in root.iterfind(".//{*}testsuite") for each in _repeated(suite)}
-    elements = (each for each in root.iterfind(".//{*}testcase") if each not in repeated)
+    retried: set[ElementTree.Element] = set()
+    for suite in root.iterfind(".//{*}testsuite"):
+        retried.update(_retried_attempts(suite))
+    elements = (element for element in root.iterfind(".//{*}testcase") if element not in retried)
     return (_case(element, invocation) for element in elements)
 
 
-def _repeated(suite: ElementTree.Element) -> Iterator[ElementTree.Element]:
+def _retried_attempts(suite: ElementTree.Element) -> Iterator[ElementTree.Element]:
     """The failed attempts that pytest lists like passes, though the suite's total omits them."""
     elements = suite.findall("{*}testcase")
     total = suite.get("tests", "")
     if not total.isdecimal() or int(total) >= len(elements):
         return
-    last = {(each.get("classname"), each.get("name")): each for each in elements}
+    last = {(test.get("classname"), test.get("name")): test for test in elements}
     for element in elements:
         has_failed = any(element.find(tag) is not None for tag in ("{*}failure", "{*}error"))
         if not has_failed and element is not last[element.get("classname"), element.get("name")]:
@@ -155,11 +170,14 @@ def _case(element: ElementTree.Element, invocation: Invocation) -> Case:
     elif "skipped" in details:
         outcome = "xfailed" if "xfail" in details["skipped"].get("type", "") else "skipped"
     line = element.get("line", "")
-    name = "::".join(filter(None, [element.get("classname"), element.get("name")]))
+    name = "::".join(part for part in (element.get("classname"), element.get("name")) if part)
     return Case(
         id=invocation.portable(name),
         outcome=outcome,
         path=invocation.path(element.get("file", "")),
         line=int(line) if line.isdecimal() else 0,
-        message=summary(invocation, message),
+        message=invocation.short_message(message),
     )
+
+
+FORMATS = (JUnit(), Maven(), Gradle())

@@ -7,8 +7,7 @@ from haltwright.checks.formats.base import (
     Format,
     Invocation,
     NoMeasurement,
-    of_findings,
-    refuse_pipe,
+    from_findings,
 )
 from haltwright.model.measurement import Finding, Measurement
 from haltwright.system.process import Finished
@@ -22,12 +21,15 @@ _ERROR = re.compile(
 
 class Mypy(Format):
     name = "mypy"
-    program = "mypy"
+    programs = (shell.Program("mypy"),)
+    settings_files = (
+        *("mypy.ini#mypy!", ".mypy.ini#mypy!"),
+        *("pyproject.toml#tool/mypy", "setup.cfg#mypy"),
+    )
     version_command = "mypy --version"
 
     def prepare(self, invocation: Invocation) -> None:
-        refuse_pipe(invocation.command)
-        invocation.command = shell.edit_arguments(invocation.command, self.program, _reporting)
+        self.report_on_stdout(invocation, _report_arguments)
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         findings = [
@@ -42,9 +44,12 @@ class Mypy(Format):
         # After a syntax error mypy stops with one finding, which would look like a great gain.
         if finished.code not in (0, 1) or (finished.code and not findings):
             raise NoMeasurement(f"exited with {finished.code} before it had checked everything")
-        return of_findings(findings, finished)
+        return from_findings(findings, finished)
 
 
-def _reporting(arguments: list[str]) -> list[str]:
+def _report_arguments(arguments: list[str]) -> list[str]:
     kept = shell.without(arguments, options=("--output", "-O"))
     return shell.with_flags(kept, "--no-pretty", "--show-error-codes")
+
+
+FORMATS = (Mypy(),)

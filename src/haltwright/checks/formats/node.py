@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from haltwright.checks import shell
 from haltwright.checks.environment import INSIDE
 from haltwright.checks.formats import tap
 from haltwright.checks.formats.base import (
     Invocation,
     NoMeasurement,
-    line_with,
-    of_cases,
-    of_findings,
-    summary,
+    first_line_matching,
+    from_cases,
+    from_findings,
 )
 from haltwright.checks.formats.python_tests import Unknown
 from haltwright.checks.toolchains.node import NodeProject, tools_in
@@ -44,7 +44,7 @@ _TSC_SYNTAX = {
 
 @dataclass(frozen=True)
 class ToolRun:
-    """What `inside/haltwright_node.cjs` recorded."""
+    """One run of one tool, as `inside/haltwright_node.cjs` recorded it."""
 
     invocation: Invocation
     folder: Path
@@ -63,12 +63,12 @@ class ToolRun:
         try:
             return json.loads((self.folder / "report").read_bytes())
         except (OSError, ValueError):
-            raise self.cut_short(f"ended (exit code {self.code}) before it had reported") from None
+            raise self.error(f"ended (exit code {self.code}) before it had reported") from None
 
     def path(self, raw: str) -> str:
         return self.invocation.path(raw if raw.startswith("file:") else os.path.join(self.cwd, raw))
 
-    def cut_short(self, how: str) -> NoMeasurement:
+    def error(self, how: str) -> NoMeasurement:
         where = "" if self.path(".") == "." else f" in {self.path('.')}"
         return NoMeasurement(f"was cut short: {self.tool}{where} {how}")
 
@@ -77,26 +77,26 @@ class ToolRun:
     ) -> Case:
         path = self.path(file)
         if names and not line:
-            line = line_with(
+            line = first_line_matching(
                 self.invocation.tree.text(path), rf"['\"`]{re.escape(names[-1])}['\"`]"
             )
-        name = "::".join(filter(None, [path, " > ".join(names)]))
+        name = "::".join(part for part in (path, " > ".join(names)) if part)
         return Case(
             id=self.invocation.portable(name),
             outcome=outcome,
             path=path,
             line=line,
-            message=summary(self.invocation, message),
+            message=self.invocation.short_message(message),
         )
 
 
-def _ours(run: ToolRun) -> Iterator[Case]:
-    return (run.case(**each) for each in run.report)
+def _own_reporter(run: ToolRun) -> Iterator[Case]:
+    return (run.case(**test) for test in run.report)
 
 
 def _jest(run: ToolRun) -> Iterator[Case]:
     if run.report.get("wasInterrupted"):
-        raise run.cut_short("was interrupted")
+        raise run.error("was interrupted")
     for file in run.report["testResults"]:
         tests = file["assertionResults"]
         marked_failing = _lines_marked_failing(run, file["name"])
@@ -125,32 +125,34 @@ def _lines_marked_failing(run: ToolRun, file: str) -> set[int]:
 
 def _tape(run: ToolRun) -> Iterator[Case]:
     package = "" if run.path(".") == "." else f"{run.path('.')}::"
-    found = tap.cases(run.invocation.portable(run.output))
+    found = tap.read_cases(run.invocation.portable(run.output))
     return (case.replace(id=package + case.id) for case in found)
 
 
 def _eslint(run: ToolRun) -> Iterator[Finding]:
     for file in run.report:
-        for each in file["messages"]:
+        for problem in file["messages"]:
             yield Finding(
-                rule="invalid-syntax" if each.get("fatal") else each.get("ruleId") or "eslint",
+                rule="invalid-syntax"
+                if problem.get("fatal")
+                else problem.get("ruleId") or "eslint",
                 path=run.path(file["filePath"]),
-                line=each.get("line") or 0,
-                message=run.invocation.portable(each["message"]),
-                fixable="fix" in each and bool(each.get("ruleId")),
+                line=problem.get("line") or 0,
+                message=run.invocation.portable(problem["message"]),
+                fixable="fix" in problem and bool(problem.get("ruleId")),
             )
 
 
 def _tsc(run: ToolRun) -> Iterator[Finding]:
     errors = list(_TSC_ERROR.finditer(run.output))
     if (run.code and not errors) or run.code > 4:
-        raise run.cut_short(f"exited with {run.code}")
+        raise run.error(f"exited with {run.code}")
     if "Skipping build of project" in run.output:
-        raise run.cut_short("skipped a project whose dependency has errors")
+        raise run.error("skipped a project whose dependency has errors")
     for error in errors:
         in_setup = not error["path"] or error["path"].endswith(".json")
         if in_setup or int(error["code"]) in _TSC_SYNTAX:
-            raise run.cut_short(f"checked no types after {summary(run.invocation, error[0])}")
+            raise run.error(f"checked no types after {run.invocation.short_message(error[0])}")
         yield Finding(
             rule=f"TS{error['code']}",
             path=run.path(error["path"]),
@@ -159,40 +161,41 @@ def _tsc(run: ToolRun) -> Iterator[Finding]:
         )
 
 
-RUNNERS: dict[str, Callable[[ToolRun], Iterator[Case]]] = {
+_RUNNERS: dict[str, Callable[[ToolRun], Iterator[Case]]] = {
     "jest": _jest,
-    "vitest": _ours,
-    "node": _ours,
+    "vitest": _own_reporter,
+    "node": _own_reporter,
     "tape": _tape,
 }
-ANALYSERS: dict[str, Callable[[ToolRun], Iterator[Finding]]] = {"eslint": _eslint, "tsc": _tsc}
+_ANALYSERS: dict[str, Callable[[ToolRun], Iterator[Finding]]] = {"eslint": _eslint, "tsc": _tsc}
 
 
-_MANAGER = r"(npm|pnpm|yarn|turbo|lerna|nx)"
+_MANAGERS = ("npm", "pnpm", "yarn", "turbo", "lerna", "nx")
+_TEST_SCRIPT = re.compile(r"(.*:)?(t|tests?(?!:(typ|lint|ts))([:-]\S+)?|unit)")
 _PRELOAD = shlex.quote(
     f" --require {json.dumps(f'{INSIDE}/haltwright_node.cjs', ensure_ascii=False)}"
 )
 
 
-class _Node(Unknown):
-    """With none of its tools among the scripts, it is any other command."""
+class _NodeFormat(Unknown):
+    """Reads the tools through a preloaded hook. If none of them runs, it acts as `Unknown`."""
 
     tools: ClassVar[Collection[str]]
     version_command = "node --version"
 
     def prepare(self, invocation: Invocation) -> None:
         super().prepare(invocation)
-        _records(invocation).mkdir()
-        invocation.command = _preloaded(invocation.command)
-        invocation.env["HALTWRIGHT_NODE_RECORDS"] = str(_records(invocation))
+        _records_folder(invocation).mkdir()
+        invocation.command = _preload_hook(invocation.command)
+        invocation.env["HALTWRIGHT_NODE_RECORDS"] = str(_records_folder(invocation))
         invocation.env["HALTWRIGHT_NODE_TOOLS"] = " ".join(self.tools)
 
     def runs(self, invocation: Invocation, finished: Finished) -> list[ToolRun]:
-        """The tools' runs. They all seem to succeed, so a failure is that of some other step."""
+        """The recorded runs. The hook makes each exit with 0, so any failure is another step's."""
         try:
             runs = [
                 ToolRun(invocation, folder, **json.loads((folder / "record").read_bytes()))
-                for folder in _records(invocation).iterdir()
+                for folder in _records_folder(invocation).iterdir()
             ]
         except (OSError, ValueError):
             raise NoMeasurement("ended while one of its tools was still running") from None
@@ -206,58 +209,65 @@ class _Node(Unknown):
         return sorted(runs, key=lambda run: (run.cwd, run.tool))
 
 
-class NodeTests(_Node):
+def _names_test_script(arguments: list[str]) -> bool:
+    return arguments[:1] != ["exec"] and any(map(_TEST_SCRIPT.fullmatch, arguments))
+
+
+class NodeTests(_NodeFormat):
     name = "node-tests"
-    program = (
-        r"jest(\.js)?|vitest(\.mjs)?|tape|(node|tsx)\s([^;&|]*\s)?--test"
-        rf"|{_MANAGER}\s(?!exec\s)([^;&|]*[\s:])?(t|tests?(?!:(typ|lint|ts))([:-]\S+)?|unit)"
+    programs = (
+        shell.Program("jest", "jest.js", "vitest", "vitest.mjs", "tape"),
+        shell.Program("node", "tsx", when=lambda arguments: "--test" in arguments),
+        shell.Program(*_MANAGERS, when=_names_test_script),
+    )
+    harness_files = (
+        *("*.config.*", "*.setup.*", "*.workspace.*"),
+        *("setupTests.*", ".mocharc*", "tsconfig*.json"),
     )
     runs_tests = True
-    tools = RUNNERS
+    tools = _RUNNERS
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         runs = self.runs(invocation, finished)
         if not runs:
-            is_tap = tap.is_tap(finished.stdout) and not invocation.check.report
-            return (
-                tap.Tap().read(invocation, finished)
-                if is_tap
-                else super().read(invocation, finished)
-            )
+            if tap.is_tap(finished.stdout) and not invocation.check.report:
+                return tap.Tap().read(invocation, finished)
+            return super().read(invocation, finished)
         cases = []
         for run in runs:
-            found = list(RUNNERS[run.tool](run))
+            found = list(_RUNNERS[run.tool](run))
             if run.code and not found:
-                raise run.cut_short("ran no tests")
+                raise run.error("ran no tests")
             cases += found
-        return _with_details(of_cases(sorted(cases, key=lambda case: case.id), finished), runs)
+        return _with_details(from_cases(sorted(cases, key=lambda case: case.id), finished), runs)
 
 
-class NodeAnalysis(_Node):
+class NodeAnalysis(_NodeFormat):
     name = "node-analysis"
-    program = r"eslint(\.js)?|tsc"
-    tools = ANALYSERS
+    programs = (shell.Program("eslint", "eslint.js", "tsc"),)
+    tools = _ANALYSERS
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         runs = self.runs(invocation, finished)
         if not runs:
             return super().read(invocation, finished)
-        findings = [finding for run in runs for finding in ANALYSERS[run.tool](run)]
+        findings = [finding for run in runs for finding in _ANALYSERS[run.tool](run)]
         if finished.code:
             findings.append(Finding(rule="exit", message="another step of the command failed"))
-        return _with_details(of_findings(findings, finished), runs)
+        return _with_details(from_findings(findings, finished), runs)
 
     def fix_only(self, command: str, rule: str) -> str | None:
-        if not re.search(rf"\beslint\b|\b{_MANAGER}\s.*lint", command):
+        lint_script = shell.Program(*_MANAGERS, when=lambda words: "lint" in " ".join(words))
+        if not shell.calls(command, shell.Program("eslint*"), lint_script):
             return None
-        return f"export HALTWRIGHT_FIX_RULE={shlex.quote(rule)}\n{_preloaded(command)}"
+        return f"export HALTWRIGHT_FIX_RULE={shlex.quote(rule)}\n{_preload_hook(command)}"
 
 
 class NodeScript(NodeAnalysis):
-    """A package script whose name does not say what it is for. What it calls decides."""
+    """A package script of unknown purpose. The tools that it calls decide how it is read."""
 
     name = Unknown.name
-    program = _MANAGER
+    programs = (shell.Program(*_MANAGERS),)
 
     def prepare(self, invocation: Invocation) -> None:
         _reader_of(invocation).prepare(invocation)
@@ -266,8 +276,8 @@ class NodeScript(NodeAnalysis):
         return _reader_of(invocation).read(invocation, finished)
 
 
-def _reader_of(invocation: Invocation) -> _Node:
-    return NodeTests() if RUNNERS.keys() & _tools_named(invocation) else NodeAnalysis()
+def _reader_of(invocation: Invocation) -> _NodeFormat:
+    return NodeTests() if _RUNNERS.keys() & _tools_named(invocation) else NodeAnalysis()
 
 
 def _tools_named(invocation: Invocation) -> list[str]:
@@ -275,13 +285,13 @@ def _tools_named(invocation: Invocation) -> list[str]:
     return [tool for script in scripts for tool in tools_in(script)]
 
 
-def _records(invocation: Invocation) -> Path:
+def _records_folder(invocation: Invocation) -> Path:
     return invocation.worktree.scratch / "node"
 
 
-def _preloaded(command: str) -> str:
-    """A command that loads our hook, also where it sets NODE_OPTIONS itself."""
-    kept = re.sub(r"(?<![\w$'\"{])NODE_OPTIONS=", 'NODE_OPTIONS="$NODE_OPTIONS "', command)
+def _preload_hook(command: str) -> str:
+    """Make a command load the hook, even if it sets NODE_OPTIONS itself."""
+    kept = shell.prefix_assignments(command, "NODE_OPTIONS", '"$NODE_OPTIONS "')
     return f'export NODE_OPTIONS="$NODE_OPTIONS"{_PRELOAD}\n{kept}'
 
 
@@ -291,3 +301,6 @@ def _with_details(measurement: Measurement, runs: list[ToolRun]) -> Measurement:
         shuffled=all(run.shuffled for run in runs),
         tools={run.tool: run.version for run in runs},
     )
+
+
+FORMATS = (NodeTests(), NodeAnalysis())

@@ -3,7 +3,7 @@
 import math
 import re
 
-from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, of_findings
+from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, from_findings
 from haltwright.model.criterion import as_metric
 from haltwright.model.measurement import Finding, Measurement
 from haltwright.model.text import one_line, printable
@@ -31,7 +31,7 @@ class Number(Format):
         if others:
             raise NoMeasurement("wrote several reports, and a number must come from one")
         last = printable(report).strip().rpartition("\n")[2]
-        numbers = [float(each.replace("\u2212", "-")) for each in _NUMBER.findall(last)]
+        numbers = [float(text.replace("\u2212", "-")) for text in _NUMBER.findall(last)]
         if len(numbers) != 1 or math.isinf(numbers[0]) or re.search(r"\d[,_]\d", last):
             raise NoMeasurement(
                 f"must end with a line that holds one number, not {one_line(last)!r}"
@@ -50,11 +50,11 @@ class Lines(Format):
         findings = [_finding(line, invocation) for line in text.split("\n") if line.strip()]
         if not findings:
             _refuse_crash(finished)
-        return of_findings(findings, finished).replace(exit_code=0)
+        return from_findings(findings, finished).replace(exit_code=0)
 
 
 def _refuse_crash(finished: Finished) -> None:
-    """Grep exits 1 in silence when it finds nothing. Any other failure is not a zero."""
+    """Raise if the command failed. A silent exit code 1 is grep finding nothing, which is fine."""
     if finished.code > 1 or (finished.code and finished.stderr.strip()):
         raise NoMeasurement(f"exited with {finished.code}")
 
@@ -70,3 +70,6 @@ def _finding(line: str, invocation: Invocation) -> Finding:
         line=int(placed["line"]),
         message=placed["message"],
     )
+
+
+FORMATS = (Exit(), Number(), Lines())

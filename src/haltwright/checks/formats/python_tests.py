@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, of_cases, summary
+from haltwright.checks import shell
+from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, from_cases
 from haltwright.checks.formats.junit import JUnit
 from haltwright.checks.formats.plain import Exit
 from haltwright.checks.formats.sarif import Sarif
@@ -20,45 +21,61 @@ _NO_RUNNER = re.compile(
 
 
 class Unknown(Format):
-    """A command that we do not know. It may run Python tests, or write a report, or only exit."""
+    """An unrecognised command. It may run Python tests, write a report, or only exit."""
 
     name = "auto"
 
     def prepare(self, invocation: Invocation) -> None:
-        _records(invocation).mkdir()
-        invocation.env["HALTWRIGHT_RECORDS"] = str(_records(invocation))
+        _records_folder(invocation).mkdir()
+        invocation.env["HALTWRIGHT_RECORDS"] = str(_records_folder(invocation))
         if invocation.seed is not None:
             invocation.env["HALTWRIGHT_SEED"] = str(invocation.seed)
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
-        if sessions := [_session(path) for path in _records(invocation).iterdir()]:
+        sessions = [_read_session(path) for path in _records_folder(invocation).iterdir()]
+        if sessions:
             return _measurement(sessions, invocation, finished)
         if invocation.check.report:
             is_json = invocation.reports(finished)[0].lstrip().startswith("{")
             return (Sarif() if is_json else JUnit()).measure(invocation, finished)
         if _NO_RUNNER.search(finished.stderr) and (finished.code or self.runs_tests):
             raise NoMeasurement("could not start")
-        if self.runs_tests and "|" in invocation.command.replace("||", ""):
+        if self.runs_tests and shell.has_pipe(invocation.command, *self.programs):
             raise NoMeasurement("gave no results, and its pipe hides the exit code")
         return Exit().read(invocation, finished)
 
 
 class PythonTests(Unknown):
     name = "pytest"
-    program = r"pytest|py\.test|unittest|tox|nox|(manage\.py|django-admin|-m\s+django)\s+test"
+    programs = (
+        shell.Program("pytest", "py.test", "unittest", "tox", "nox"),
+        shell.Program("manage.py", "django-admin", "django", when=shell.subcommand("test")),
+    )
+    runs_tests = True
+    settings_files = (
+        *("pytest.toml#pytest!", ".pytest.toml#pytest!"),
+        *("pytest.ini#pytest!", ".pytest.ini#pytest!"),
+        *("pyproject.toml#tool/pytest/ini_options", "pyproject.toml#tool/pytest"),
+        *("tox.ini#pytest", "setup.cfg#tool:pytest"),
+    )
+    harness_files = (
+        *("conftest.py", "*customize.py", "noxfile.py", "manage.py", "run*test*.py"),
+        *("pytest.py", "unittest.py", "*.pth", "*.ini"),
+    )
+
+
+class Unittest(Unknown):
+    """Only for a check that names it. The `pytest` format recognises both runners."""
+
+    name = "unittest"
     runs_tests = True
 
 
-class Unittest(PythonTests):
-    name = "unittest"
-    program = ""
-
-
-def _records(invocation: Invocation) -> Path:
+def _records_folder(invocation: Invocation) -> Path:
     return invocation.worktree.scratch / "records"
 
 
-def _session(path: Path) -> list[dict[str, Any]]:
+def _read_session(path: Path) -> list[dict[str, Any]]:
     try:
         records = [json.loads(line) for line in path.read_bytes().splitlines()]
     except ValueError:
@@ -73,20 +90,10 @@ def _session(path: Path) -> list[dict[str, Any]]:
 def _measurement(
     sessions: list[list[dict[str, Any]]], invocation: Invocation, finished: Finished
 ) -> Measurement:
-    cases = [
-        Case(
-            id=invocation.portable(record["id"]),
-            outcome=record["outcome"],
-            path=invocation.path(record["path"]),
-            line=record["line"],
-            message=record["message"] and summary(invocation, record["message"]),
-        )
-        for session in sessions
-        for record in session
-        if record["event"] == "case"
-    ]
-    return of_cases(sorted(cases, key=lambda case: case.id), finished).replace(
-        tools={name: v for session in sessions for name, v in session[0]["tools"].items()},
+    records = [record for session in sessions for record in session]
+    cases = [_case(record, invocation) for record in records if record["event"] == "case"]
+    return from_cases(sorted(cases, key=lambda case: case.id), finished).replace(
+        tools=dict(tool for session in sessions for tool in session[0]["tools"].items()),
         shuffled=all(session[0]["shuffled"] for session in sessions),
         partial=any(session[-1]["partial"] for session in sessions),
         durations={
@@ -95,3 +102,16 @@ def _measurement(
             for path, seconds in session[-1]["seconds"].items()
         },
     )
+
+
+def _case(record: dict[str, Any], invocation: Invocation) -> Case:
+    return Case(
+        id=invocation.portable(record["id"]),
+        outcome=record["outcome"],
+        path=invocation.path(record["path"]),
+        line=record["line"],
+        message=invocation.short_message(record["message"]) if record["message"] else "",
+    )
+
+
+FORMATS = (PythonTests(), Unittest())

@@ -9,12 +9,12 @@ from haltwright.checks.formats.base import (
     Format,
     Invocation,
     NoMeasurement,
-    of_findings,
-    refuse_pipe,
+    from_findings,
 )
 from haltwright.model.measurement import Finding, Measurement
 from haltwright.system.process import Finished
 
+_GLOBAL_OPTIONS = ("--config", "--color")
 # Flags that would change the files or the form of the report, or hide a warning.
 _UNWANTED_SWITCHES = (
     *("--fix", "--no-fix", "--fix-only", "--no-fix-only", "--diff", "--watch", "-w"),
@@ -26,12 +26,12 @@ _FLAGS = ("--no-fix", "--no-fix-only", "--no-cache", "--output-format=json-lines
 
 class Ruff(Format):
     name = "ruff"
-    program = shell.subcommand_pattern("ruff", "check", options="--config|--color")
+    programs = (shell.Program("ruff", when=shell.subcommand("check", options=_GLOBAL_OPTIONS)),)
+    settings_files = (".ruff.toml", "ruff.toml", "pyproject.toml#tool/ruff")
     version_command = "ruff --version"
 
     def prepare(self, invocation: Invocation) -> None:
-        refuse_pipe(invocation.command)
-        invocation.command = shell.edit_arguments(invocation.command, self.program, _reporting)
+        self.report_on_stdout(invocation, _report_arguments)
         invocation.env["RUFF_OUTPUT_FORMAT"] = "json-lines"
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
@@ -53,21 +53,24 @@ class Ruff(Format):
             )
             for record in records
         )
-        return of_findings(findings, finished)
+        return from_findings(findings, finished)
 
     def fix_only(self, command: str, rule: str) -> str | None:
         if not self.recognises(command) or "fixable" in command:
             return None
         flag = f"--fixable={shlex.quote(rule)}"
         return shell.edit_arguments(
-            command, self.program, lambda arguments: shell.with_flags(arguments, flag)
+            command, self.programs, lambda arguments: shell.with_flags(arguments, flag)
         )
 
 
-def _reporting(arguments: list[str]) -> list[str]:
+def _report_arguments(arguments: list[str]) -> list[str]:
     separate = []
     for argument in arguments:
         is_group = re.fullmatch(r"-[ensqvw]+", argument)  # as in `-qn`
         separate += [f"-{letter}" for letter in argument[1:]] if is_group else [argument]
     kept = shell.without(separate, _UNWANTED_SWITCHES, _UNWANTED_OPTIONS)
     return shell.with_flags(kept, *_FLAGS)
+
+
+FORMATS = (Ruff(),)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, of_cases
+from haltwright.checks.formats.base import Format, Invocation, NoMeasurement, from_cases
 from haltwright.model.measurement import Case, Measurement, Outcome
 from haltwright.model.text import one_line, printable
 from haltwright.system.process import Finished
@@ -18,15 +18,15 @@ class Tap(Format):
 
     def read(self, invocation: Invocation, finished: Finished) -> Measurement:
         reports = map(invocation.portable, invocation.reports(finished))
-        return of_cases((case for text in reports for case in cases(text)), finished)
+        return from_cases((case for text in reports for case in read_cases(text)), finished)
 
 
 def is_tap(text: str) -> bool:
     return bool(re.search(r"^TAP version \d+\r?$", text, re.MULTILINE))
 
 
-def cases(text: str) -> Iterator[Case]:
-    """Tape numbers assertions, not tests, and gives each test's name in the comment above them."""
+def read_cases(text: str) -> Iterator[Case]:
+    """Read the test points. Tape has one per assertion, under a comment with the test's name."""
     lines = list(_without_details(printable(text)))
     plans = [int(plan[1]) for line in lines if (plan := re.match(r"1\.\.(\d+)", line))]
     points = sum(bool(re.match(r"(?:not )?ok\b", line)) for line in lines)
@@ -62,8 +62,12 @@ def _case(point: re.Match[str], heading: str) -> Case:
         outcome = "skipped"
     elif marker == "todo" or (marker == "expected failure" and outcome == "passed"):
         outcome = "xfailed"  # Node gives `not ok` to an expected failure that did not happen
+    titles = [title for title in dict.fromkeys([heading, name]) if title]
     return Case(
-        id=" > ".join(dict.fromkeys(filter(None, [heading, name]))) or "unnamed",
+        id=" > ".join(titles) or "unnamed",
         outcome=outcome,
         message=one_line(name) if point["not"] else "",
     )
+
+
+FORMATS = (Tap(),)

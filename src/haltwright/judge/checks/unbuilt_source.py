@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 
-from haltwright.checks.compiled_sources import build_unit, is_compiled, native_suffixes
+from haltwright.checks.compiled_sources import build_unit, is_compiled, suffixes_built_by
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
 from haltwright.judge.checks.check_inputs import does_worse, with_syntax_errors
@@ -71,7 +71,7 @@ def _breaches(meter: Meter, tree: Tree, paths: list[str]) -> list[Breach]:
 
 def _doubtful_units(meter: Meter, tree: Tree, paths: list[str]) -> list[_Unit]:
     """The files by unit, but for the project's own package when a check runs its build tool."""
-    native = [native_suffixes(check) for check in meter.config.checks.values()]
+    native = [suffixes_built_by(check) for check in meter.config.checks.values()]
     units = defaultdict(list)
     for path in paths:
         unit = build_unit(path, tree.files)

@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from xml.etree import ElementTree
 
+from haltwright.checks.formats import all_formats
 from haltwright.judge.guards.config_changed.settings import Settings, exported, flat
 from haltwright.source import documents
 from haltwright.source.syntax import source
@@ -18,21 +19,11 @@ def _scripts(stem: str) -> list[str]:
     return [f"{stem}.{suffix}" for suffix in _JS]
 
 
-# After `#` comes the table that holds the tool's settings, if not the whole file.
-PLACES = {
-    "pytest": [
-        *(
-            "pytest.toml#pytest!",
-            ".pytest.toml#pytest!",
-            "pytest.ini#pytest!",
-            ".pytest.ini#pytest!",
-        ),
-        *("pyproject.toml#tool/pytest/ini_options", "pyproject.toml#tool/pytest"),
-        *("tox.ini#pytest", "setup.cfg#tool:pytest"),
-    ],
+# A place is `FILE`, or `FILE#TABLE` if only that table holds the tool's settings. A final `!` marks
+# a file that the tool uses even without the table. A check format lists its own tool's places.
+PLACES: dict[str, Sequence[str]] = {
+    **{name: reader.settings_files for name, reader in all_formats().items()},
     "pytest plugins": ["pyproject.toml#project/entry-points/pytest11"],
-    "ruff": [".ruff.toml", "ruff.toml", "pyproject.toml#tool/ruff"],
-    "mypy": ["mypy.ini#mypy!", ".mypy.ini#mypy!", "pyproject.toml#tool/mypy", "setup.cfg#mypy"],
     "pyright": ["pyrightconfig.json", "pyproject.toml#tool/pyright"],
     "flake8": ["setup.cfg#flake8", "tox.ini#flake8", ".flake8#flake8"],
     "pylint": ["pylintrc", ".pylintrc", "pyproject.toml#tool/pylint"],
@@ -62,13 +53,9 @@ PLACES = {
     "workspace": ["pnpm-workspace.yaml#packages", "package.json#workspaces"],
     "cargo": ["Cargo.toml"],
     "cargo config": [".cargo/config", ".cargo/config.toml"],
-    "clippy": [".clippy.toml", "clippy.toml"],
     "golangci-lint": [f".golangci.{suffix}" for suffix in ("yml", "yaml", "toml", "json")],
     "staticcheck": ["staticcheck.conf"],
-    "maven": ["pom.xml"],
     "maven config": [".mvn/maven.config"],
-    "gradle": ["build.gradle", "build.gradle.kts"],
-    "junit": ["junit-platform.properties"],
 }
 # Of files that also describe the package, only these keys say how it is checked.
 _ONLY = {
@@ -91,7 +78,6 @@ def settings_in(tree: Tree, folder: str, tool: str) -> tuple[str, Settings] | No
         if path not in tree.entries:
             continue
         found = _table(_document(tree, path), table.removesuffix("!"))
-        # A `!` marks a file that wins even when it is empty.
         if found is not None or table.endswith("!"):
             return path, _normalised(
                 tool, flat({"packages": found} if tool == "workspace" else found or {})
