@@ -1,4 +1,4 @@
-"""Turns a brief into a reply."""
+"""Agents: programs that are given a brief in a worktree, and return a reply."""
 
 import os
 from pathlib import Path
@@ -18,38 +18,41 @@ from haltwright.system.secrets import reveal
 
 
 def build(config: AgentConfig, home: Path) -> Agent:
+    """Creates the agent. `home` is the project's folder in the user's checkout."""
     if config.use:
         return ToolAgent(session_class(config.use), config)
     return CommandAgent(config.run or "", home)
 
 
 def variables(config: AgentConfig) -> dict[str, str]:
-    """An agent's `env`, with the real values."""
+    """Returns an agent's `env`, with withheld secrets restored."""
     return {name: reveal(value, f"env.{name}") for name, value in config.env.items()}
 
 
-def own_environment(config: Config, agent: AgentConfig, repository: Repository) -> dict[str, str]:
-    """What an agent would be started with, short of a worktree."""
+def base_environment(config: Config, agent: AgentConfig, repository: Repository) -> dict[str, str]:
+    """Returns the environment that an agent would get, without a worktree's variables."""
     path = os.pathsep.join(search_path(user_venv(repository.project, repository.top)))
     return {**inherited_environment(config), "PATH": path, **variables(agent)}
 
 
 def validate_agent(config: Config, seat: str, repository: Repository) -> AgentConfig:
-    """Refuse an agent that is plainly not there."""
+    """Returns the seat's agent, or raises if its program is not installed."""
     agent = agent_for(config, seat)
     assert agent
     try:
-        path = own_environment(config, agent, repository)["PATH"]
+        path = base_environment(config, agent, repository)["PATH"]
     except HaltwrightError as error:
         raise HaltwrightError(f"agents.{seat}.{error}") from None
-    may_be_set_up = agent.run and config.setup
-    if not may_be_set_up and (problem := build(agent, repository.project).missing(path)):
+    setup_may_install_it = agent.run and config.setup
+    if not setup_may_install_it and (
+        problem := build(agent, repository.project).install_problem(path)
+    ):
         raise HaltwrightError(f"agents.{seat}: {problem}")
     return agent
 
 
 def validate_agents(config: Config, repository: Repository) -> None:
-    """Refuse what cannot work, before anything is measured or recorded."""
+    """Raises if the sandbox or an agent cannot work, before anything is measured or recorded."""
     if config.sandbox:
         sandbox.require()
     for seat in config.agents:

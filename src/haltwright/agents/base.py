@@ -1,4 +1,4 @@
-"""What an agent is: something that takes a brief in a worktree, and answers."""
+"""The `Agent` protocol, and the types of its requests and responses."""
 
 import threading
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ FaultKind = Literal["limit", "outage", "overflow", "suspended", "login", "refuse
 
 @dataclass(frozen=True)
 class Fault:
-    """A failure that says nothing about the work. `refused` is one that no retry can cure."""
+    """A failure of the service, and not of the work. No retry cures `refused`."""
 
     kind: FaultKind
     message: str
@@ -37,7 +37,7 @@ class Fault:
 
     @classmethod
     def of_status(cls, status: int, message: str) -> "Fault | None":
-        """What an HTTP status means, if that alone tells."""
+        """Returns the fault that an HTTP status stands for, if any."""
         kinds: dict[int, FaultKind] = {401: "login", 403: "login", 402: "refused", 404: "refused"}
         kinds |= {408: "outage", 413: "overflow", 429: "limit"}
         kind = "outage" if status >= 500 else kinds.get(status)
@@ -59,30 +59,30 @@ class Cost:
 class Response:
     reply: Reply | None  # None if it gave no usable JSON object
     transcript: str
-    failure: str = ""  # why the call did not end well; the tree that it left is still judged
+    failure: str = ""  # why the call failed; the files that it left are still judged
     fault: Fault | None = None
     cost: Cost = field(default_factory=Cost)
-    last_words: str = ""
+    last_words: str = ""  # the end of its output, shown if it did nothing
 
 
 @dataclass(frozen=True)
 class Health:
-    """What `doctor` says of an agent."""
+    """What `doctor` reports about an agent."""
 
     found: str
-    cure: str = ""  # nothing, if all is well
+    fix: str = ""  # what the user should do; empty if all is well
 
 
 class Agent(Protocol):
     @property
     def settings(self) -> tuple[str, ...]:
-        """Paths in a project from which it would load code, and which no agent may change."""
+        """Paths in a project from which it would load code. No agent may change them."""
 
     def call(self, request: Request) -> Response:
-        """Run in a fresh context. When this returns, every process that it started has ended."""
+        """Runs in a fresh context. When this returns, every process that it started has ended."""
 
-    def missing(self, path: str) -> str:
-        """What plainly keeps it from starting with this PATH, and the cure. Costs nothing."""
+    def install_problem(self, path: str) -> str:
+        """Says why it cannot start with this PATH and what to do, or returns "". Runs nothing."""
 
     def health(self, env: Mapping[str, str], folder: Path) -> Health:
-        """Its version and login, found without calling a model."""
+        """Checks its version and login, without calling a model."""

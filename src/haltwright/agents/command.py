@@ -1,4 +1,4 @@
-"""An agent that is any shell command: the brief on standard input, the reply on standard output."""
+"""An agent that is a shell command, with the brief on stdin and the reply on stdout."""
 
 import os
 import re
@@ -16,6 +16,8 @@ from haltwright.system import process, sandbox
 from haltwright.system.secrets import redact
 
 _SHELL_WORDS = {"cd", "exec", "exit", "export", "for", "if", "case", "while", "set", ".", ":"}
+_PROGRAM_OR_SCRIPT = re.compile(r"^[\w./-]+(?=\s|$)|(?<=\s)[\w./-]+\.(py|sh|[cm]?js|rb|pl)(?=\s|$)")
+_LONGEST_FILE_NAME = 255
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,11 @@ class CommandAgent:
 
     def call(self, request: Request) -> Response:
         folder = request.worktree.project
-        walls = sandbox.prefix(request.worktree) if request.sandbox else []
-        argv = [*walls, *process.shell(self._located(folder))]
-        finished = process.run(
-            process.Command(
-                argv, folder, request.env, request.brief, request.timeout, request.idle
-            ),
-            request.cancel,
-        )
+        prefix = sandbox.prefix(request.worktree) if request.sandbox else []
+        argv = [*prefix, *process.shell(self._with_uncommitted_scripts(folder))]
+        env, brief = request.env, request.brief
+        command = process.Command(argv, folder, env, brief, request.timeout, request.idle)
+        finished = process.run(command, request.cancel)
         usd = stated_cost(finished.stdout)
         if finished.code in process.NOT_RUNNABLE and not usd:
             raise HaltwrightError(
@@ -47,11 +46,11 @@ class CommandAgent:
             failure = f"it exited with {finished.code}: {last_words}"
         limited = finished.code == os.EX_TEMPFAIL and not finished.cut_short
         fault = Fault("limit", failure) if limited else None
-        # A call that was turned away has used nothing, unless it says otherwise.
+        # A rate-limited call cost nothing, unless its reply states a cost.
         cost = Cost() if limited and usd is None else Cost(usd)
         return Response(reply, finished.log, failure, fault, cost, last_words)
 
-    def missing(self, path: str) -> str:
+    def install_problem(self, path: str) -> str:
         try:
             program = shlex.split(self.command)[0]
         except ValueError as error:
@@ -66,20 +65,13 @@ class CommandAgent:
     def health(self, env: Mapping[str, str], folder: Path) -> Health:
         return Health(f"`{self.command}` is there; a command's login cannot be checked")
 
-    def _located(self, folder: Path) -> str:
-        """The command, with the user's uncommitted scripts named by their place in the checkout."""
+    def _with_uncommitted_scripts(self, folder: Path) -> str:
+        """Returns the command, with absolute paths for scripts that the worktree lacks."""
 
-        def locate(word: re.Match[str]) -> str:
-            if (
-                len(word[0]) < 255
-                and (self.home / word[0]).is_file()
-                and not (folder / word[0]).exists()
-            ):
-                return shlex.quote(str(self.home / word[0]))
-            return word[0]
+        def absolute(match: re.Match[str]) -> str:
+            word, script = match[0], self.home / match[0]
+            if len(word) < _LONGEST_FILE_NAME and script.is_file() and not (folder / word).exists():
+                return shlex.quote(str(script))
+            return word
 
-        return re.sub(
-            r"^[\w./-]+(?=\s|$)|(?<=\s)[\w./-]+\.(py|sh|[cm]?js|rb|pl)(?=\s|$)",
-            locate,
-            self.command,
-        )
+        return _PROGRAM_OR_SCRIPT.sub(absolute, self.command)

@@ -1,4 +1,4 @@
-"""What tokens cost, by the price list that genai-prices ships. Nothing is fetched."""
+"""Prices tokens by the list that genai-prices ships. Nothing is fetched."""
 
 from haltwright.agents.base import Cost
 
@@ -8,7 +8,7 @@ _BELOW_EVERY_TIER = 100_000
 def token_cost(
     model: str, *, fresh: int, output: int, cached: int = 0, written: int = 0, summed: bool = False
 ) -> Cost:
-    """`fresh` input excludes what was read from the cache (`cached`) or `written` to it.
+    """Prices tokens. `fresh` input excludes those read from the cache or `written` to it.
 
     Counts that are `summed` over many requests get the base rate, not that of one huge request.
     """

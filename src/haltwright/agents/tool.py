@@ -1,4 +1,7 @@
-"""An agent that is a known tool. Its `Session` knows the flags and events; this runs it."""
+"""Runs an agent tool that prints one JSON event per line.
+
+A subclass of `Session` gives one tool's flags and reads its events. `ToolAgent` runs it.
+"""
 
 import json
 import re
@@ -23,21 +26,21 @@ Probe = Callable[[Sequence[str]], Finished]  # runs the tool with these argument
 
 _IDLE_SECONDS = 900  # a model may think for minutes and print nothing
 _START_SECONDS = 180
-_LINGER_SECONDS = 10
-_LAST_WORDS_SECONDS = 3  # in which it may still say what the call cost
+_EXIT_SECONDS = 10
+_COST_REPORT_SECONDS = 3  # after a fault, it may still report what the call cost
 _LONGEST_EVENT = 64 * 2**20
 
 
 class Session(ABC):
-    """A subclass says how to start its tool, and sets the attributes below from its events.
+    """One run of a tool. A subclass starts it, and sets the attributes below from its events.
 
     Only the tool's own events and exit status count. What the model writes is never searched for
     signs of failure.
     """
 
     program: ClassVar[tuple[str, ...]]
-    install: ClassVar[str]
-    log_in: ClassVar[str]
+    install: ClassVar[str]  # the command that installs it
+    log_in: ClassVar[str]  # advice for a user who is not logged in
     settings: ClassVar[tuple[str, ...]] = ()  # as in `Agent.settings`
     default_models: ClassVar[tuple[str, str]] = ("", "")  # its aliases, to build and to review
 
@@ -50,7 +53,7 @@ class Session(ABC):
         self.refusals: list[str] = []  # tool calls that were not allowed
         self.fault: Fault | None = None  # the latest one that it has not recovered from
         self.failure = ""
-        self.finished = False  # it has said its last
+        self.finished = False  # it has sent its final event
         self.started = False
         self._partial = bytearray()
 
@@ -58,28 +61,28 @@ class Session(ABC):
     def arguments(self) -> list[str]: ...
 
     @abstractmethod
-    def take(self, event: Event) -> None: ...
+    def on_event(self, event: Event) -> None: ...
 
     @classmethod
     @abstractmethod
     def login(cls, config: AgentConfig, env: Mapping[str, str], probe: Probe) -> str | None:
-        """How it is logged in, or None if it is not."""
+        """Describes how the tool is logged in, or returns None if it is not."""
 
     @classmethod
-    def is_complete(cls) -> bool:
-        """Whether all that it needs besides its program is installed."""
+    def has_dependencies(cls) -> bool:
+        """Tells whether all that the tool needs besides its program is installed."""
         return True
 
     def variables(self) -> dict[str, str]:
-        """Added to its environment."""
+        """Returns the variables to add to the tool's environment."""
         return {}
 
-    def homes(self) -> list[Path]:
-        """Where it keeps its own state, which a sandbox has to leave writable."""
+    def state_paths(self) -> list[Path]:
+        """Lists where the tool keeps its state, which a sandbox must leave writable."""
         return []
 
-    def close(self, finished: Finished) -> None:  # noqa: B027
-        """The process has ended."""
+    def on_exit(self, finished: Finished) -> None:  # noqa: B027
+        """Is called when the process has ended."""
 
     def feed(self, chunk: bytes) -> None:
         self._partial += chunk
@@ -89,16 +92,16 @@ class Session(ABC):
         del self._partial[_LONGEST_EVENT // 2 :]
         for line in lines:
             try:
-                self.take(json.loads(line))
+                self.on_event(json.loads(line))
                 self.started = True
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 continue  # not an event, or one of a shape that a newer version brought
 
     def idle_limit(self) -> float | None:
         if self.fault and (self.fault.kind == "login" or self.fault.reset):
-            return _LAST_WORDS_SECONDS  # the tool's own retries cannot help
+            return _COST_REPORT_SECONDS  # the tool's own retries cannot help
         if self.finished:
-            return _LINGER_SECONDS
+            return _EXIT_SECONDS
         idle = self.request.idle or _IDLE_SECONDS
         if not self.started:
             return max(idle, _START_SECONDS)
@@ -113,9 +116,9 @@ class Session(ABC):
         return ["--model", self.config.model] if self.config.model else []
 
 
-def home(env: Mapping[str, str], variable: str, usual: str) -> Path:
-    """A tool's folder: where its variable says, else in the user's home."""
-    return Path(env.get(variable) or Path(env.get("HOME") or Path.home(), usual))
+def tool_folder(env: Mapping[str, str], variable: str, default: str) -> Path:
+    """Returns the folder that `variable` names, or else `default` in the user's home."""
+    return Path(env.get(variable) or Path(env.get("HOME") or Path.home(), default))
 
 
 def first_set(env: Mapping[str, str], *names: str) -> str | None:
@@ -124,7 +127,7 @@ def first_set(env: Mapping[str, str], *names: str) -> str | None:
 
 _PROBE_SECONDS = 120
 # The object holds no sample values, since a weak model would copy them.
-_RESTATE = """\
+_RESTATE_BRIEF = """\
 # Restate a reply
 
 The message below had to end with one JSON object, and {problem}. Use no tool. Answer with only
@@ -141,20 +144,20 @@ person a question, and `files` unless it asks for leave to change some.
 
 @dataclass(frozen=True)
 class ToolAgent:
-    kind: type[Session]
+    tool: type[Session]
     config: AgentConfig
 
     @property
     def settings(self) -> tuple[str, ...]:
-        return self.kind.settings
+        return self.tool.settings
 
     def call(self, request: Request) -> Response:
         response, session = self._run(request)
-        # A read-only role is simply asked again. An edit is done, and only its reply is owed.
+        # Only an editing role is asked to restate its reply. Others can be called again.
         if response.reply or not request.edits or session.failure or not session.text.strip():
             return response
         problem = response.failure or "it has none"
-        brief = _RESTATE.format(problem=problem, message=clip(redact(session.text), 8000))
+        brief = _RESTATE_BRIEF.format(problem=problem, message=clip(redact(session.text), 8000))
         again, _ = self._run(replace(request, brief=brief, edits=False))
         return replace(
             response,
@@ -165,59 +168,59 @@ class ToolAgent:
             cost=response.cost + again.cost if again.cost.tokens else response.cost,
         )
 
-    def missing(self, path: str) -> str:
-        if shutil.which(self.kind.program[0], path=path) and self.kind.is_complete():
+    def install_problem(self, path: str) -> str:
+        if shutil.which(self.tool.program[0], path=path) and self.tool.has_dependencies():
             return ""
-        return f"`{self.config.use}` is not installed. Install it: {self.kind.install}"
+        return f"`{self.config.use}` is not installed. Install it: {self.tool.install}"
 
     def health(self, env: Mapping[str, str], folder: Path) -> Health:
         def probe(arguments: Sequence[str]) -> process.Finished:
-            argv = [*self.kind.program, *arguments]
+            argv = [*self.tool.program, *arguments]
             command = process.Command(argv, folder, env, timeout=_PROBE_SECONDS)
             return process.run(command, threading.Event())
 
-        said = probe(["--version"])
-        version = re.search(r"\d+\.\d+[\w.-]*", said.stdout)
-        if said.code or not version:
-            problem = f"{self.config.use} does not start: {one_line(tail(said.log, 3))}"
-            return Health(problem, f"Install it again: {self.kind.install}")
+        finished = probe(["--version"])
+        version = re.search(r"\d+\.\d+[\w.-]*", finished.stdout)
+        if finished.code or not version:
+            problem = f"{self.config.use} does not start: {one_line(tail(finished.log, 3))}"
+            return Health(problem, f"Install it again: {self.tool.install}")
         name = f"{self.config.use} {version[0]}"
-        if login := self.kind.login(self.config, env, probe):
+        if login := self.tool.login(self.config, env, probe):
             return Health(f"{name}, {login}")
-        return Health(f"{name} is not logged in", self.kind.log_in)
+        return Health(f"{name} is not logged in", self.tool.log_in)
 
     def _run(self, request: Request) -> tuple[Response, Session]:
-        session = self.kind(self.config, request)
-        argv = [*self.kind.program, *session.arguments(), *self.config.args]
+        session = self.tool(self.config, request)
+        argv = [*self.tool.program, *session.arguments(), *self.config.args]
         if request.sandbox:
-            for folder in (path for path in session.homes() if not path.suffix):
+            for folder in (path for path in session.state_paths() if not path.suffix):
                 folder.mkdir(parents=True, exist_ok=True)
-            argv = [*sandbox.prefix(request.worktree, session.homes()), *argv]
+            argv = [*sandbox.prefix(request.worktree, session.state_paths()), *argv]
         env = {**request.env, **session.variables()}
         command = process.Command(
             argv, request.worktree.project, env, request.brief, request.timeout, listener=session
         )
         finished = process.run(command, request.cancel)
         session.feed(b"\n")  # a tool that crashed may not have ended its last line
-        session.close(finished)
-        _explain_ending(session, finished)
+        session.on_exit(finished)
+        _set_failure(session, finished)
         if session.started and not (session.finished or session.fault or session.cost.tokens):
             session.cost = Cost(None)  # it ended before it said what it had used
         reply, malformed = read_reply(redact(session.text))
         failure = one_line(redact(session.failure), 400)
-        fault = session.fault and replace(session.fault, message=failure)
+        fault = replace(session.fault, message=failure) if session.fault else None
         if fault and fault.kind == "login":
-            fault = replace(fault, message=f"{failure.rstrip('.')}. {self.kind.log_in}")
-        words = [*(f"it was refused {each}" for each in session.refusals[:3]), session.text]
-        last_words = one_line(redact("; ".join(filter(None, words))), 400)
+            fault = replace(fault, message=f"{failure.rstrip('.')}. {self.tool.log_in}")
+        words = [*(f"it was refused {call}" for call in session.refusals[:3]), session.text]
+        last_words = one_line(redact("; ".join(part for part in words if part)), 400)
         response = Response(
             reply, finished.log, failure or malformed, fault, session.cost, last_words
         )
         return response, session
 
 
-def _explain_ending(session: Session, finished: process.Finished) -> None:
-    """Only the tool's last event is success: exit 0 is not, and lingering after it is no harm."""
+def _set_failure(session: Session, finished: process.Finished) -> None:
+    """Explains a run that sent no final event. Exit code 0 alone is not success."""
     if session.fault:
         session.failure = session.fault.message
     elif session.failure or session.finished:
@@ -225,7 +228,7 @@ def _explain_ending(session: Session, finished: process.Finished) -> None:
     elif finished.cut_short:
         session.failure = f"it {finished.cut_short}"
     else:
-        said = tail(finished.stderr or finished.stdout, 4)
-        session.failure = f"it exited with {finished.code} before it had finished: {said}"
+        output = tail(finished.stderr or finished.stdout, 4)
+        session.failure = f"it exited with {finished.code} before it had finished: {output}"
         if not session.started and 0 < finished.code < 128:  # as on a flag that it does not know
             session.fault = Fault("refused", session.failure)

@@ -1,4 +1,4 @@
-"""`answer`: a person's word, on the record."""
+"""`answer`: records a person's answer to a campaign."""
 
 from haltwright.api.config_tables import with_settings
 from haltwright.api.open_campaign import locked_campaign
@@ -11,29 +11,29 @@ from haltwright.model.observer import Observer
 from haltwright.system.repository import Repository
 
 
-def answer(repository: Repository, name: str | None, said: Answered) -> str:
+def answer(repository: Repository, name: str | None, answered: Answered) -> str:
     """Records the answer, and returns the campaign's name. The next `run` acts on it."""
-    if said == Answered():
+    if answered == Answered():
         raise HaltwrightError("give an answer: `--approve`, `--revise`, `--note` or `--allow`")
-    if said.approve and said.revise:
+    if answered.approve and answered.revise:
         raise HaltwrightError("give `--approve` or `--revise`, not both")
     with locked_campaign(repository, name) as (ledger, state):
         name = ledger.locations.name
         outcome = state.ended.outcome if state.ended else "stopped"
         if outcome == "converged":
             raise HaltwrightError(f"`{name}` has converged, so nothing waits for an answer")
-        if (said.approve or said.revise) and not state.ended:
+        if (answered.approve or answered.revise) and not state.ended:
             raise HaltwrightError(f"`{name}` has asked nothing. `haltwright run` resumes it.")
         config = state.config
-        for permission in said.allow:
+        for permission in answered.allow:
             config = Config.parse(
                 with_settings(config.as_written(), settings_to_allow(config, permission))
             )
         with reopen(ledger, state, Observer()) as campaign:
-            if said.allow:
+            if answered.allow:
                 keys = ("rules",)
                 campaign.record(
                     Amended(config=config.as_written(), written=state.written, keys=keys)
                 )
-            campaign.record(said)
+            campaign.record(answered)
     return name

@@ -1,4 +1,4 @@
-"""`check`: judge one change, by rules that the change cannot have written."""
+"""`check`: judges one change, by a config that the change cannot have edited."""
 
 import os
 from collections.abc import Mapping
@@ -44,24 +44,29 @@ def subject_of(
     config: str | Path | None,
     settings: Mapping[str, Any],
 ) -> Subject:
-    """With no `head` it is the working tree, and with no `base` the commit `HEAD`."""
-    old = repository.require(base or "HEAD")
-    table = with_settings(_trusted_config(repository, old, config), settings)
+    """Resolves the change and its config. `base` defaults to HEAD, `head` to the working tree."""
+    base_commit = repository.require(base or "HEAD")
+    table = with_settings(_trusted_config(repository, base_commit, config), settings)
     if "checks" not in table:
-        table = overlay(detect(repository, repository.tree(old)), table)
-    rules = Config.parse(table, str(config or FILE_NAME))
-    validate_rules(rules)
-    validate_checks(rules, repository.tree(old))
+        table = overlay(detect(repository, repository.tree(base_commit)), table)
+    parsed = Config.parse(table, str(config or FILE_NAME))
+    validate_rules(parsed)
+    validate_checks(parsed, repository.tree(base_commit))
     if head:
-        return Subject(repository, rules, old, repository.require(head))
-    ours = [FILE_NAME]
+        return Subject(repository, parsed, base_commit, repository.require(head))
+    config_paths = [FILE_NAME]
     if config and Path(config).resolve().is_relative_to(repository.project):
-        ours.append(str(Path(config).resolve().relative_to(repository.project)))
-    return Subject(repository, rules, old, repository.snapshot(repository.require("HEAD"), ours))
+        config_paths.append(str(Path(config).resolve().relative_to(repository.project)))
+    return Subject(
+        repository,
+        parsed,
+        base_commit,
+        repository.snapshot(repository.require("HEAD"), config_paths),
+    )
 
 
 def _trusted_config(repository: Repository, base: str, given: str | Path | None) -> Table:
-    """The file that was named, else the base's, else one that git does not track."""
+    """Reads the file that was named, else the base's config, else an untracked one."""
     if not given:
         if (committed := repository.tree(base).read(FILE_NAME)) is not None:
             return parse_toml(decode_document(committed, FILE_NAME), FILE_NAME)
@@ -71,14 +76,11 @@ def _trusted_config(repository: Repository, base: str, given: str | Path | None)
 
 
 def staged_commit(repository: Repository, base: str | None) -> tuple[str, str]:
-    """The base, and a commit of the index. A first commit can lose nothing, so it is both."""
+    """Returns the base and a commit of the index. A first commit is its own base."""
     # `git commit -a` and `git commit PATH` give their hooks another index than the usual one.
-    index = os.environ.get("GIT_INDEX_FILE")
-    git = (
-        repository.git.with_env(GIT_INDEX_FILE=str(repository.top / index))
-        if index
-        else repository.git
-    )
+    git = repository.git
+    if index := os.environ.get("GIT_INDEX_FILE"):
+        git = git.with_env(GIT_INDEX_FILE=str(repository.top / index))
     parent = repository.resolve("HEAD")
     head = repository.commit(git("write-tree"), [parent] if parent else [], "The index")
     return base or parent or head, head

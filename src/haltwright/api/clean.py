@@ -19,8 +19,8 @@ def clean(repository: Repository) -> int:
     return remove_stale_pools(repository)
 
 
-def drop(repository: Repository, name: str | None) -> tuple[str, str | None]:
-    """Forgets a campaign. Returns its name, and where its branch went if that held any work."""
+def drop_campaign(repository: Repository, name: str | None) -> tuple[str, str | None]:
+    """Deletes a campaign's refs and records. Returns its name, and a branch of unmerged work."""
     ledger, state = read_campaign(repository, name)
     locations = ledger.locations
     lock = files.try_lock(locations.lock)
@@ -55,13 +55,13 @@ def _dropped_branch(locations: Locations, commit: str) -> str:
 
 
 def _is_merged(repository: Repository, state: State, commit: str) -> bool:
-    """A detached `HEAD` does not count, since it holds a commit only until the next switch."""
+    """Tells whether the base or the current branch has it. A detached `HEAD` keeps nothing."""
     holders = [state.started.base, *(["HEAD"] if repository.current_branch() else [])]
     return any(repository.is_ancestor(commit, holder) for holder in holders)
 
 
 def _displaced_commits(locations: Locations, state: State) -> list[str]:
-    """What an earlier release took off the branch as an agent's, though it may be a person's."""
+    """Lists commits that an earlier release took off the branch, which may be a person's."""
     reports = " ".join(
         event.message for event in state.all(OutsideChanged) if event.place == "refs"
     )
@@ -70,9 +70,9 @@ def _displaced_commits(locations: Locations, state: State) -> list[str]:
 
 
 def _merged_tracks(locations: Locations, state: State) -> Iterator[tuple[str, str]]:
-    """The refs and tips of the tracks' branches whose work is all on the campaign's."""
+    """Yields the ref and tip of each track whose work is all on the campaign's branch."""
     repository = locations.repository
-    for track in map(locations.of_track, {each.track for each in state.all(PhaseKept)}):
+    for track in map(locations.of_track, {phase.track for phase in state.all(PhaseKept)}):
         tip = repository.resolve(track.branch_ref)
         if tip and repository.is_ancestor(tip, locations.branch_ref) and not track.is_checked_out():
             yield track.branch_ref, tip

@@ -1,4 +1,4 @@
-"""Config as nested tables: layering and comparing them before they are validated."""
+"""Layers, edits and compares configs as nested tables, before they are validated."""
 
 import copy
 from collections.abc import Mapping
@@ -8,30 +8,32 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.source.documents import Table
 
 Key = tuple[str, ...]  # not dotted text, since a key may be a path
-_KINDS = {"run", "pattern", "measure", "use"}
+_DEFINING_KEYS = {"run", "pattern", "measure", "use"}
 
 
 def overlay(lower: Table, upper: Table) -> Table:
-    """`upper` on `lower`. A check or agent that says what it is replaces the one below whole."""
+    """Merges `upper` over `lower`. A check or agent that `upper` defines is replaced whole."""
     merged = dict(lower)
     for key, value in upper.items():
         below = merged.get(key)
         mergeable = (
-            isinstance(value, dict) and isinstance(below, dict) and not _KINDS & value.keys()
+            isinstance(value, dict)
+            and isinstance(below, dict)
+            and not _DEFINING_KEYS & value.keys()
         )
         merged[key] = overlay(merged[key], value) if mergeable else value
     return merged
 
 
 def with_settings(table: Table, settings: Mapping[str, Any]) -> Table:
-    """A copy with each dotted key set."""
+    """Returns a copy with each dotted key set."""
     return with_edits(
         table, {tuple(dotted.split(".")): value for dotted, value in settings.items()}
     )
 
 
 def with_edits(table: Table, edits: Mapping[Key, Any]) -> Table:
-    """A copy with each key set, or removed where its value is None."""
+    """Returns a copy with each key set, or removed where its value is None."""
     table = copy.deepcopy(table)
     for key, value in edits.items():
         _edit(table, key, value)
@@ -59,7 +61,7 @@ def flatten(table: Table, prefix: Key = ()) -> dict[Key, Any]:
 
 
 def differences(old: Table, new: Table) -> dict[Key, Any]:
-    """The keys that differ, with their new values. Those that are gone come first, as None."""
+    """Returns the keys that differ, with their new values. Removed keys come first, as None."""
     was, now = flatten(old), flatten(new)
     gone = dict.fromkeys(sorted(was.keys() - now.keys()))
     return gone | {key: value for key, value in now.items() if was.get(key) != value}

@@ -1,4 +1,4 @@
-"""`drift`: how a change, or a whole campaign, has moved away from what was meant."""
+"""`drift`: finds where a change, or a whole campaign, departs from what the project declares."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -28,7 +28,7 @@ from haltwright.system.repository import Repository
 
 
 def campaign_subject(repository: Repository, name: str, settings: Mapping[str, Any]) -> Subject:
-    """All that a campaign has landed, under its frozen config."""
+    """Returns all that a campaign has landed as one change, with its frozen config."""
     state = read_campaign(repository, name)[1]
     config = Config.parse(with_settings(state.config.as_written(), settings), "the frozen config")
     return Subject(
@@ -44,20 +44,20 @@ def drift(subject: Subject, campaign: str | None = None) -> DriftReport:
     unlisted = [] if config.drift.openapi else spec_drift.usual_specs(change.base)
     stored = [*spec_drift.spec_drift.search(change), *spec_drift.file_breaches(change, unlisted)]
     findings = [
-        *_found(config, "spec", spec_drift.spec_drift, [*stored, *_upstream(repository, campaign)]),
-        *_found(config, "api", api_changed, api_changed.search(change)),
-        *_found(config, "layer", layer, layer.search(change)),
-        *_found(config, "comment", stale_comment, stale_references(change, gone)),
+        *_drift(config, "spec", spec_drift.spec_drift, [*stored, *_upstream(repository, campaign)]),
+        *_drift(config, "api", api_changed, api_changed.search(change)),
+        *_drift(config, "layer", layer, layer.search(change)),
+        *_drift(config, "comment", stale_comment, stale_references(change, gone)),
     ]
     with Workspace(repository, config) as workspace:
         meter = Meter(workspace, Cache(repository, config))
         comparisons = compare_functions(meter, change)
         findings += [
-            *_found(config, "spec", spec_drift.spec_drift, printed_spec_breaches(meter, change)),
-            *_found(config, "behaviour", BEHAVIOUR, behaviour_breaches(meter, change, comparisons)),
-            *_found(config, "behaviour", GOLDEN, golden_breaches(meter, change)),
+            *_drift(config, "spec", spec_drift.spec_drift, printed_spec_breaches(meter, change)),
+            *_drift(config, "behaviour", BEHAVIOUR, behaviour_breaches(meter, change, comparisons)),
+            *_drift(config, "behaviour", GOLDEN, golden_breaches(meter, change)),
         ]
-    unchecked = tuple(it.key for it, found in comparisons.items() if not found)
+    unchecked = tuple(function.key for function, found in comparisons.items() if not found)
     return DriftReport(findings=tuple(dict.fromkeys(findings)), unchecked=unchecked)
 
 
@@ -71,10 +71,10 @@ def _upstream(repository: Repository, name: str | None) -> Iterator[Breach]:
             )
 
 
-def _found(
+def _drift(
     config: Config, kind: Kind, rule: Rule, breaches: Iterable[Breach]
 ) -> Iterator[DriftFinding]:
-    """What `[expect]` and `[rules]` let through on a step is no drift."""
-    for it in breaches:
-        if apply_policy(config, Verdict(), [rule.objection(it)]).findings:
-            yield DriftFinding(kind=kind, path=it.path, line=it.line, message=it.what)
+    """Yields the breaches that `[expect]` and `[rules]` do not allow."""
+    for breach in breaches:
+        if apply_policy(config, Verdict(), [rule.objection(breach)]).findings:
+            yield DriftFinding(kind=kind, path=breach.path, line=breach.line, message=breach.what)

@@ -9,10 +9,12 @@ _MARKERS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod"
 
 
 def find_project(path: str | Path) -> Repository:
-    """The nearest folder with a config, else with a manifest, else the top of the repository."""
+    """Picks the nearest folder with a config, else with a manifest, else the repository's top."""
     start = Path(path).resolve()
     repository = Repository.discover(start)
-    folders = [each for each in (start, *start.parents) if each.is_relative_to(repository.top)]
+    folders = [
+        folder for folder in (start, *start.parents) if folder.is_relative_to(repository.top)
+    ]
     for markers in ((FILE_NAME,), _MARKERS):
         for folder in folders:
             if any((folder / marker).is_file() for marker in markers):

@@ -15,7 +15,7 @@ from haltwright.model.summary import Summary
 from haltwright.model.verdict import Verdict
 
 
-class _Lines(Observer):
+class _CallbackObserver(Observer):
     def __init__(self, progress: Callable[[str], None]) -> None:
         self._progress = progress
 
@@ -37,7 +37,7 @@ def run(
     that the command would print. Raises `HaltwrightError` where the command would exit 2.
     """
     request = RunRequest.read(find_project(path), config, recipe, settings or {})
-    return run_campaign(request, _Lines(progress) if progress else Observer())
+    return run_campaign(request, _CallbackObserver(progress) if progress else Observer())
 
 
 def check(

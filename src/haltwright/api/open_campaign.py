@@ -8,6 +8,7 @@ from haltwright.ledger.locations import Locations, find_campaigns
 from haltwright.ledger.state import State
 from haltwright.model.config import FILE_NAME
 from haltwright.model.errors import HaltwrightError
+from haltwright.model.events.campaign import Ended
 from haltwright.system import files
 from haltwright.system.repository import Repository
 
@@ -52,3 +53,9 @@ def locked_campaign(repository: Repository, name: str | None) -> Iterator[tuple[
     locations = read_campaign(repository, name)[0].locations
     with campaign_lock(locations):
         yield read_campaign(repository, locations.name)
+
+
+def certificate_text(ledger: Ledger, state: State) -> str:
+    """Returns the certificate of the campaign's latest ending, or "" if it never ended."""
+    entry = state.last_entry(Ended)
+    return ledger.attachments(entry)["certificate.json"] if entry else ""

@@ -1,4 +1,4 @@
-"""Recipes: campaigns that ship with Haltwright, made to fit the project."""
+"""The built-in configs that `--recipe` names, each fitted to the project."""
 
 from collections.abc import Callable, Iterator
 
@@ -52,12 +52,14 @@ def _split(project: PythonProject, found: list[Toolchain]) -> Table:
         "complexity": {"measure": "complexity", "limit": 10},
     }
     own = {"goal": goal, "until": ["size == 0", "complexity == 0"], "checks": checks}
-    return overlay(_held(found, ("tests", "lint", "types")), own | public_api(found))
+    return overlay(_project_checks(found, ("tests", "lint", "types")), own | public_api(found))
 
 
 def _strict(project: PythonProject, found: list[Toolchain]) -> Table:
-    """`switched` passes only once the project's own config is strict and clean, which is last."""
-    typed = next((each for each in found if each.language in ("python", "typescript")), None)
+    """The check `switched` passes last, once the project's own config is strict and clean."""
+    typed = next(
+        (toolchain for toolchain in found if toolchain.language in ("python", "typescript")), None
+    )
     if typed and typed.language == "python":
         strict = python.mypy(project, "--strict")
         switched = f"grep -qsiE '^strict *= *true' {_MYPY_FILES} && {python.mypy(project)}"
@@ -75,7 +77,7 @@ def _strict(project: PythonProject, found: list[Toolchain]) -> Table:
     )
     checks = {"types": {"run": strict}, "switched": {"run": switched, "format": "exit"}}
     own = {"goal": goal, "until": ["types == 0", "switched == 0"], "checks": checks}
-    return overlay(_held(found, ("tests", "lint")), own)
+    return overlay(_project_checks(found, ("tests", "lint")), own)
 
 
 _RECIPES: dict[str, Callable[[PythonProject, list[Toolchain]], Table]] = {
@@ -98,7 +100,7 @@ def recipe(name: str, repository: Repository, commit: str) -> Table:
 
 
 def recipe_notes(name: str | None, repository: Repository) -> list[str]:
-    """What a person should hear before this recipe runs."""
+    """Lists what to tell the user before this recipe runs."""
     if name != "modernize":
         return []
     tree = repository.tree(repository.require("HEAD"))
@@ -106,24 +108,27 @@ def recipe_notes(name: str | None, repository: Repository) -> list[str]:
 
 
 def public_api(found: list[Toolchain]) -> Table:
-    packages = [source for each in found if each.is_library for source in each.sources]
+    libraries = [toolchain for toolchain in found if toolchain.is_library]
+    packages = [source for library in libraries for source in library.sources]
     return {"drift": {"api": packages}} if packages else {}
 
 
-def upkeep(found: list[Toolchain]) -> Table:
-    """The keys that prepare a worktree and format what is changed in it."""
+def setup_and_formatter(found: list[Toolchain]) -> Table:
+    """Returns the keys that prepare a worktree and format what is changed in it."""
     keys = {
-        "setup": " && ".join(each.setup for each in found if each.setup),
-        "formatter": next((each.formatter for each in found if each.formatter), None),
+        "setup": " && ".join(toolchain.setup for toolchain in found if toolchain.setup),
+        "formatter": next(
+            (toolchain.formatter for toolchain in found if toolchain.formatter), None
+        ),
     }
     return {key: command for key, command in keys.items() if command}
 
 
-def _held(found: list[Toolchain], kinds: tuple[str, ...]) -> Table:
-    """The project's own checks of these kinds, which the recipe's work must not make worse."""
+def _project_checks(found: list[Toolchain], kinds: tuple[str, ...]) -> Table:
+    """Returns the project's own checks of these kinds, which the recipe must not make worse."""
     checks = {
         name: {"run": tool.run}
         for name, tool in named_tools(found)
         if tool.chosen and name.startswith(kinds)
     }
-    return upkeep(found) | {"checks": checks}
+    return setup_and_formatter(found) | {"checks": checks}

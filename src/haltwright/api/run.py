@@ -1,4 +1,4 @@
-"""`run`: start a campaign, or resume it."""
+"""`run`: starts a campaign, or resumes it."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ from typing import Any
 
 from haltwright.agents import validate_agents
 from haltwright.api.config_tables import as_list, flatten
-from haltwright.api.open_campaign import campaign_lock
+from haltwright.api.open_campaign import campaign_lock, certificate_text
 from haltwright.api.recipes import recipe_notes
 from haltwright.api.run_request import RunRequest
 from haltwright.campaign.agent_calls import budget
@@ -62,7 +62,7 @@ def run_campaign(request: RunRequest, observer: Observer) -> Summary:
 
 @contextmanager
 def reopen(ledger: Ledger, state: State, observer: Observer) -> Iterator[Campaign]:
-    """An existing campaign, ready to measure and record. The caller holds its lock."""
+    """Opens an existing campaign for measuring and recording. The caller holds its lock."""
     repository = ledger.locations.repository.for_directory(state.started.directory)
     with _meter(repository, state.config) as meter:
         meter.usual_seconds |= state.started.seconds
@@ -71,9 +71,7 @@ def reopen(ledger: Ledger, state: State, observer: Observer) -> Iterator[Campaig
 
 def publish_result(ledger: Ledger, state: State) -> Summary:
     """Writes the certificate of a campaign that has ended, and returns its summary."""
-    entry = state.last_entry(Ended)
-    assert entry
-    text, path = ledger.attachments(entry)["certificate.json"], ledger.locations.certificate
+    text, path = certificate_text(ledger, state), ledger.locations.certificate
     files.write_atomic(path, text)
     if key := state.config.signing_key:
         files.write_atomic(
@@ -121,11 +119,15 @@ def resume(
     amendment: Amended | None = None,
     base: str | None = None,
 ) -> None:
-    """Resume. A campaign that has ended goes on only if something about it may have changed."""
-    theirs = restore_branch(ledger, state)
-    told = amendment or any(isinstance(event, Amended | Answered) for event in state.since(Ended))
-    may_help = told or ended_unanswered(state)
-    if state.ended and not (theirs or base or (may_help and state.ended.outcome != "converged")):
+    """Resumes a campaign. One that has ended goes on only if something about it has changed."""
+    outside_tip = restore_branch(ledger, state)
+    has_new_input = amendment or any(
+        isinstance(event, Amended | Answered) for event in state.since(Ended)
+    )
+    may_help = has_new_input or ended_unanswered(state)
+    if state.ended and not (
+        outside_tip or base or (may_help and state.ended.outcome != "converged")
+    ):
         remove_stale_pools(ledger.locations.repository)
         observer.on_message(f"`{ledger.locations.name}` has already ended, and nothing was run")
         return
@@ -135,12 +137,12 @@ def resume(
         observer.on_message(f"resuming `{ledger.locations.name}` at {state.head[:7]}")
         if amendment:
             campaign.record(amendment)
-        was_over = state.ended is not None
-        if theirs:
-            take_in(campaign, theirs)
+        had_ended = state.ended is not None
+        if outside_tip:
+            take_in(campaign, outside_tip)
         if base:
             update(campaign, base)
-        if was_over:
+        if had_ended:
             campaign.record(Resumed())
         _run_protocol(campaign)
 

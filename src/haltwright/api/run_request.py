@@ -1,4 +1,4 @@
-"""What the user asked to run: a recipe, a file and settings, each overriding the one before."""
+"""What the user asked to run: a recipe, a config file and settings, which override in turn."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -50,10 +50,10 @@ class RunRequest:
     def name(self) -> str:
         given = with_settings(self.file or {}, self.settings)
         plan = Path(str(given.get("plan", "")))
-        of_plan = plan.parent.name if plan.stem == "tasks" and plan.parent.name else plan.stem
-        name = given.get("name") or self.recipe or slug(of_plan.removeprefix("refactor-"))
+        plan_name = plan.parent.name if plan.stem == "tasks" and plan.parent.name else plan.stem
+        name = given.get("name") or self.recipe or slug(plan_name.removeprefix("refactor-"))
         if not name:
-            # With nothing to go by, a lone campaign is the one that is meant.
+            # The only campaign is meant, unless the keys describe new work.
             existing = campaign_names(self.repository)
             new = {"until", "goal", "protocol", "spec"} & given.keys()
             name = existing[0] if len(existing) == 1 and not new else Config().name
@@ -63,7 +63,7 @@ class RunRequest:
             raise HaltwrightError(f"name: {error}") from None
 
     def config(self) -> Config:
-        """The config of a new campaign."""
+        """Builds the config of a new campaign."""
         repository = self.repository
         base = repository.require("HEAD")
         table = load_recipe(self.recipe, repository, base) if self.recipe else {}
@@ -78,11 +78,14 @@ class RunRequest:
         return Config.parse({"name": self.name} | drop_skipped_checks(table), self.origin)
 
     def amendment(self, state: State) -> Amended | None:
-        """What the user has changed since the last run. A flag given then still stands."""
+        """Returns what the user has changed since the last run. Earlier flags still apply."""
         edits = differences(state.written, self.file) if self.file is not None else {}
         table = with_settings(with_edits(state.config.as_written(), edits), self.settings)
         config = Config.parse(table | {"name": state.config.name}, self.origin)
-        changed = [".".join(key) for key in differences(_in_full(state.config), _in_full(config))]
+        changed = [
+            ".".join(key)
+            for key in differences(_with_defaults(state.config), _with_defaults(config))
+        ]
         if forbidden := [key for key in changed if not f"{key}.".startswith(_MAY_CHANGE)]:
             raise HaltwrightError(
                 f"the campaign `{config.name}` froze its config when it started, and only limits "
@@ -97,12 +100,12 @@ class RunRequest:
 
 
 def config_file(folder: Path, given: str | Path | None = None) -> Table | None:
-    """The file that `--config` names, or else the folder's own if it has one."""
+    """Reads the file that `--config` names, or else the folder's own if it has one."""
     path = Path(given) if given else folder / FILE_NAME
     if not (given or path.exists()):
         return None
     return parse_toml(read_document(path), str(given or FILE_NAME))
 
 
-def _in_full(config: Config) -> Table:
+def _with_defaults(config: Config) -> Table:
     return config.model_dump(mode="json", by_alias=True)

@@ -1,4 +1,4 @@
-"""`scope`: what a change to some files may have to touch."""
+"""`scope`: lists the files that a change to some paths may have to touch."""
 
 import os
 from collections.abc import Sequence
@@ -11,13 +11,13 @@ from haltwright.system.repository import Repository
 
 
 @dataclass(frozen=True)
-class Reach:
+class Scope:
     files: list[str]
     cycles: list[Cycle]  # those that pass through one of the files
 
 
-def reach(repository: Repository, paths: Sequence[str]) -> Reach:
-    """The scope of some paths or patterns in the working tree, given as the shell sees them."""
+def find_scope(repository: Repository, paths: Sequence[str]) -> Scope:
+    """Takes paths or patterns relative to the current folder, and reads the working tree."""
     tree = repository.tree(repository.snapshot(repository.require("HEAD")))
     roots = [os.path.relpath(os.path.realpath(path or "."), repository.project) for path in paths]
     for given, root in zip(paths, roots, strict=True):
@@ -26,5 +26,5 @@ def reach(repository: Repository, paths: Sequence[str]) -> Reach:
                 f"`{given}` names no file in {repository.project}, or only files that git ignores"
             )
     files = scope(tree, roots)
-    tangled = [cycle for cycle in cycles(import_graph(tree)) if not files.isdisjoint(cycle.paths)]
-    return Reach(sorted(files), tangled)
+    touching = [cycle for cycle in cycles(import_graph(tree)) if not files.isdisjoint(cycle.paths)]
+    return Scope(sorted(files), touching)

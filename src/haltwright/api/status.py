@@ -1,4 +1,4 @@
-"""`status`. Folding a long ledger takes most of a second, so the result is kept until it moves."""
+"""`status`: summarises campaigns. A long ledger is slow to read, so the result is cached."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -17,18 +17,18 @@ def _status_of(locations: Locations) -> Status:
     live = files.is_locked(locations.lock)
     tip, version = locations.repository.resolve(locations.ledger), Path(__file__).stat().st_mtime_ns
     key = f"{tip} {live} {version} {locations.folder!a}\n"
-    kept = locations.repository.store / "cache" / f"{locations.name}.status"
+    cache = locations.repository.store / "cache" / f"{locations.name}.status"
     with suppress(OSError, ValueError):
-        if (text := kept.read_text("utf-8")).startswith(key):
+        if (text := cache.read_text("utf-8")).startswith(key):
             return Status.model_validate_json(text.removeprefix(key))
-    found = _folded(locations, live=live)
+    found = _read_status(locations, live=live)
     with suppress(OSError, ValueError):  # the repository may be read-only, or a name not UTF-8
-        files.write_atomic(kept, key + found.model_dump_json())
+        files.write_atomic(cache, key + found.model_dump_json())
     return found
 
 
-def _folded(locations: Locations, *, live: bool) -> Status:
-    from haltwright.ledger.ledger import Ledger
+def _read_status(locations: Locations, *, live: bool) -> Status:
+    from haltwright.ledger.ledger import Ledger  # slow to import, and a cached status needs none
     from haltwright.ledger.state import State
     from haltwright.ledger.summary import running_jobs, summarise
 

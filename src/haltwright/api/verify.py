@@ -1,4 +1,4 @@
-"""`verify`: measure a certificate's claims again."""
+"""`verify`: measures a certificate's claims again."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -40,62 +40,64 @@ from haltwright.system.text import decode_document, read_document
 Consent = Callable[[Sequence[str]], bool]
 
 # These settings steer a run, and no claim depends on them.
-_OPERATING = ("agents", "limits", "name", "notify", "signing_key")
+_OPERATING_KEYS = ("agents", "limits", "name", "notify", "signing_key")
 
 
 def verify_certificate(repository: Repository, path: Path, consent: Consent) -> Verification:
-    certificate, signer, problems = _read(path)
-    said = certificate.predicate
-    directory = PurePosixPath(said.directory)
+    certificate, signer, problems = _read_certificate(path)
+    predicate = certificate.predicate
+    directory = PurePosixPath(predicate.directory)
     if directory.is_absolute() or ".." in directory.parts:
         raise HaltwrightError(f"{path} names a folder outside the repository")
-    repository = repository.for_directory(said.directory)
-    config = Config.parse(said.config, f"the config in {path}")
+    repository = repository.for_directory(predicate.directory)
+    config = Config.parse(predicate.config, f"the config in {path}")
     unchecked = list(_config_differences(repository, config))
     problems += identity_problems(repository, certificate)
     if not config.until and config.protocol == "loop":
         problems.append("its config has no halting criterion")
     if not problems:
-        findings = _check(repository, said, config, consent)
+        findings = _check(repository, predicate, config, consent)
         problems = findings.problems
         unchecked += findings.unchecked
-    unchecked += taken_on_trust(repository, said, config)
+    unchecked += taken_on_trust(repository, predicate, config)
     return Verification(
-        outcome=said.outcome,
+        outcome=predicate.outcome,
         problems=tuple(problems),
         unchecked=tuple(dict.fromkeys(unchecked)),
         signer=signer,
     )
 
 
-def _check(repository: Repository, said: Predicate, config: Config, consent: Consent) -> Findings:
+def _check(
+    repository: Repository, predicate: Predicate, config: Config, consent: Consent
+) -> Findings:
     protocol_of(config)
-    validate_checks(config, repository.tree(said.base))
-    submission = submission_of(repository, said, config)
-    of_config = _foreign_config_commands(repository, config, said.base)
-    of_plan = _foreign_plan_commands(repository, config, submission)
-    foreign = [*of_config, *of_plan]
+    validate_checks(config, repository.tree(predicate.base))
+    submission = submission_of(repository, predicate, config)
+    config_commands = _foreign_config_commands(repository, config, predicate.base)
+    plan_commands = _foreign_plan_commands(repository, config, submission)
+    foreign = [*config_commands, *plan_commands]
     agreed = not foreign or consent(foreign)
     # A format 1 certificate was made to be verified without its plan's commands, and still can be.
-    if not agreed and (of_config or said.format > 1):
+    if not agreed and (config_commands or predicate.format > 1):
         listing = "".join(f"\n  {one_line(command, 2000)}" for command in foreign)
         raise HaltwrightError(
             f"the certificate would run commands that are not this repository's own:{listing}\n"
             "Read them, and pass `--yes` if you trust them."
         )
-    withheld = (*config.withhold_env, *_withheld_here(repository))
+    withheld = (*config.withhold_env, *_locally_withheld(repository))
     with Workspace(repository, config.replace(withhold_env=withheld)) as workspace:
-        findings = check_claims(Meter(workspace), said, submission, run_plan_commands=agreed)
+        findings = check_claims(Meter(workspace), predicate, submission, run_plan_commands=agreed)
     if not agreed:
         findings.unchecked.append(
             "The plan's `Verify` commands were NOT run, since some are not this repository's own. "
-            f"`--yes` runs them: {short_list(of_plan)}"
+            f"`--yes` runs them: {short_list(plan_commands)}"
         )
     return findings
 
 
-def _withheld_here(repository: Repository) -> tuple[str, ...]:
-    """What this checkout keeps from its checks, which a certificate's config cannot undo."""
+def _locally_withheld(repository: Repository) -> tuple[str, ...]:
+    """Returns this checkout's `withhold_env`, which a certificate's config cannot undo."""
     try:
         table = config_file(repository.project) or {}
     except HaltwrightError:
@@ -104,7 +106,7 @@ def _withheld_here(repository: Repository) -> tuple[str, ...]:
 
 
 def _config_differences(repository: Repository, config: Config) -> Iterator[str]:
-    """A certificate that sets itself an easier task can be true, and still mislead."""
+    """Describes how its config differs from this repository's, since an easier one misleads."""
     try:
         request = RunRequest.read(repository, None, None, {"name": config.name})
     except HaltwrightError as error:
@@ -114,14 +116,14 @@ def _config_differences(repository: Repository, config: Config) -> Iterator[str]
     with suppress(HaltwrightError):  # the file need not be complete without flags or a recipe
         own = request.config().as_written()
     source = FILE_NAME if request.file is not None else "what Haltwright detects here"
-    ours, theirs = flatten(own), flatten(config.as_written())
+    own_values, its_values = flatten(own), flatten(config.as_written())
     operating = []
     for key in differences(own, config.as_written()):
         name = ".".join(key)
-        if key[0] in _OPERATING:
+        if key[0] in _OPERATING_KEYS:
             operating.append(f"`{name}`")
         else:
-            stated, asked = _shown(theirs.get(key)), _shown(ours.get(key))
+            stated, asked = _format_value(its_values.get(key)), _format_value(own_values.get(key))
             yield f"Its `config` differs from {source}: `{name}` is {stated}, not {asked}."
     if operating:
         yield (
@@ -129,18 +131,19 @@ def _config_differences(repository: Repository, config: Config) -> Iterator[str]
         )
 
 
-def _shown(value: object) -> str:
+def _format_value(value: object) -> str:
     return "unset" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _read(path: Path) -> tuple[Certificate, str | None, list[str]]:
+def _read_certificate(path: Path) -> tuple[Certificate, str | None, list[str]]:
     signer, problems = None, []
     try:
         document: Any = parse_json(read_document(path), str(path))
         if "payloadType" in document:
             payload, signer = signing.unwrap(document)
             document = parse_json(decode_document(payload, str(path)), f"the payload of {path}")
-            problems += [] if signer else ["its signature does not fit its content"]
+            if not signer:
+                problems.append("its signature does not fit its content")
         if document["predicate"].get("format", FORMAT) > FORMAT:
             raise HaltwrightError(f"a newer Haltwright wrote {path}. Upgrade to verify it.")
         return Certificate.model_validate(document), signer, problems
@@ -154,16 +157,16 @@ def _read(path: Path) -> tuple[Certificate, str | None, list[str]]:
 
 def _foreign_config_commands(repository: Repository, config: Config, base: str) -> list[str]:
     wanted = [config.setup, config.teardown, *(check.run for check in config.checks.values())]
-    own = {
-        str(value) for table in _own_configs(repository, base) for value in flatten(table).values()
-    }
+    own: set[str] = set()
+    for table in _own_configs(repository, base):
+        own.update(map(str, flatten(table).values()))
     return [command for command in wanted if command and command not in own]
 
 
 def _foreign_plan_commands(
     repository: Repository, config: Config, submission: Submission
 ) -> list[str]:
-    """The `Verify` commands to be run that the plan in this checkout does not have."""
+    """Lists the `Verify` commands to be run that the plan in this checkout does not have."""
     done, top = read_ticks(repository, config, submission).done, repository.top
     wanted = dict.fromkeys(task.verify for task in done if task.verify)
     own: set[str] = set()
@@ -175,7 +178,7 @@ def _foreign_plan_commands(
 
 
 def _own_configs(repository: Repository, base: str) -> Iterator[dict[str, Any]]:
-    """The config in this checkout, and those that Haltwright itself would write for the base."""
+    """Yields the config in this checkout, and those that Haltwright would write for the base."""
     for full in (False, True):
         yield detect(repository, repository.tree(base), full=full)
     with suppress(HaltwrightError):

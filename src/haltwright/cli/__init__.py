@@ -1,1 +1,1 @@
-"""Parse, call, print."""
+"""The command line: parses arguments, calls the layers below, and prints the result."""

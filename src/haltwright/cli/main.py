@@ -1,4 +1,4 @@
-"""The command line's entry point, and its one error boundary."""
+"""The command line's entry point, which turns every error into a message and an exit code."""
 
 import gc
 import importlib
@@ -16,13 +16,12 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import printable
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
     """Imports a command only when it is wanted."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(
-            name.removesuffix(".py") for name in os.listdir(commands.__path__[0]) if name[0] != "_"
-        )
+        files = os.listdir(commands.__path__[0])
+        return sorted(name.removesuffix(".py") for name in files if not name.startswith("_"))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
@@ -31,7 +30,7 @@ class _Commands(click.Group):
         return found
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="haltwright")
 def haltwright() -> None:
     """Run a large refactoring unattended, and get a branch with a certificate."""
@@ -48,32 +47,32 @@ def main() -> NoReturn:
         sys.exit(haltwright.main(prog_name="haltwright", standalone_mode=False))
     except click.ClickException as error:
         error.show()
-        _leave(Exit.FAILED, "failed", error.format_message(), shown=True)
+        _exit(Exit.FAILED, error.format_message(), shown=True)
     except HaltwrightError as error:
-        _leave(Exit.FAILED, "failed", str(error))
+        _exit(Exit.FAILED, str(error))
     except (click.Abort, KeyboardInterrupt):
-        _leave(Exit.INTERRUPTED, "stopped", "interrupted; the same command goes on from here")
+        _exit(Exit.INTERRUPTED, "interrupted; the same command goes on from here")
     except OSError as error:
-        _leave(
-            Exit.FAILED, "failed", f"{error}. Nothing recorded is lost; repair that and run again."
-        )
+        _exit(Exit.FAILED, f"{error}. Nothing recorded is lost; repair that and run again.")
     except Exception as error:
         if isinstance(error, UnicodeEncodeError) and error.encoding != "utf-8":
             advice = "Set LC_ALL=C.UTF-8, and run again."
-            _leave(Exit.FAILED, "failed", f"this locale cannot hold {error.object!r:.80}. {advice}")
-        _leave(Exit.BUG, "failed", f"a bug in Haltwright: {error!r}. Details: {_saved_traceback()}")
+            _exit(Exit.FAILED, f"this locale cannot hold {error.object!r:.80}. {advice}")
+        _exit(Exit.BUG, f"a bug in Haltwright: {error!r}. Details: {_save_traceback()}")
 
 
-def _leave(code: Exit, outcome: str, reason: str, *, shown: bool = False) -> NoReturn:
+def _exit(code: Exit, reason: str, *, shown: bool = False) -> NoReturn:
     with suppress(OSError):  # the terminal may be gone
         if not shown:
             click.echo(f"haltwright: {printable(reason)}", err=True)
         if "--json" in sys.argv:
-            emit_json({"outcome": outcome, "reason": reason})
+            emit_json(
+                {"outcome": "stopped" if code == Exit.INTERRUPTED else "failed", "reason": reason}
+            )
     sys.exit(code)
 
 
-def _saved_traceback() -> str:
+def _save_traceback() -> str:
     import tempfile
     import traceback
 

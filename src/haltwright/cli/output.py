@@ -18,7 +18,7 @@ class Exit(IntEnum):
 
     @classmethod
     def of(cls, result: str) -> "Exit":
-        """The exit code for a campaign's outcome, or for a verdict."""
+        """Returns the exit code for a campaign's outcome, or for a verdict."""
         if result in ("converged", "accept"):
             return cls.YES
         return cls.NEEDS_A_PERSON if result in ("blocked", "review") else cls.NO

@@ -1,7 +1,7 @@
 """Small helpers for the text of messages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -39,6 +39,11 @@ def short_list(names: Iterable[str], most: int = 3) -> str:
     listed = list(names)
     shown = ", ".join(listed[:most])
     return shown if len(listed) <= most else f"{shown} and {len(listed) - most} more"
+
+
+def first_lines(lines: Sequence[str], most: int) -> list[str]:
+    """Returns the first few lines, and one that says how many more there are."""
+    return list(lines) if len(lines) <= most else [*lines[:most], f"and {len(lines) - most} more"]
 
 
 def duration(seconds: float) -> str:

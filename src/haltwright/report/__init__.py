@@ -1,1 +1,1 @@
-"""Shows campaigns and verdicts to people."""
+"""Formats campaigns and verdicts: as text, for CI services, and as the page of `report`."""

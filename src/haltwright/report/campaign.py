@@ -1,9 +1,10 @@
-"""Everything that a report says about one campaign, read from its ledger."""
+"""Reads all that the report shows about one campaign from its ledger."""
 
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from haltwright.api.open_campaign import certificate_text
 from haltwright.campaign.agent_calls.learnings import Lesson, lessons
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.locations import Locations
@@ -19,8 +20,8 @@ from haltwright.model.events.spec import Audited
 from haltwright.model.events.steps import Landed
 from haltwright.model.events.tasks import PlanRead
 from haltwright.model.summary import Summary
-from haltwright.report.review_order import Reading, reading_order
-from haltwright.report.step_details import Exhibit, exhibits
+from haltwright.report.review_order import ChangedFile, review_order
+from haltwright.report.step_details import Detail, timeline_details
 from haltwright.system import files
 
 _PANELS = {
@@ -30,7 +31,7 @@ _PANELS = {
 }
 
 
-class Sitting(NamedTuple):
+class PanelVote(NamedTuple):
     subject: str
     votes: list[CallFinished]
 
@@ -42,59 +43,50 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Story:
-    tip: str
+class CampaignReport:
+    version: str
     summary: Summary
     goal: str
     points: list[Point]
-    readings: list[Reading]
-    episodes: list[TimelineItem]
-    exhibits: dict[str, list[Exhibit]]
+    files: list[ChangedFile]
+    timeline: list[TimelineItem]
+    details: dict[str, list[Detail]]
     needs: dict[str, tuple[str, ...]]  # the tasks that each task waits for
     tracks: dict[str, tuple[str, ...]]
-    votes: list[Sitting]
+    votes: list[PanelVote]
     audits: list[Audited]
     lessons: list[Lesson]
     certificate: Certificate | None
 
 
-def tip(locations: Locations) -> str:
-    """Text that changes whenever the story does."""
+def report_version(locations: Locations) -> str:
+    """Returns text that changes whenever the report would."""
     return f"{Ledger(locations).tip} {files.is_locked(locations.lock)}"
 
 
-def story(locations: Locations) -> Story:
-    at, ledger = tip(locations), Ledger(locations)
+def read_report(locations: Locations) -> CampaignReport:
+    version, ledger = report_version(locations), Ledger(locations)
     state = State(ledger.read())
-    certificate = _certificate(ledger, state)
+    text = certificate_text(ledger, state) if state.ended else ""
+    certificate = Certificate.model_validate_json(text) if text else None
     functions = certificate.predicate.details.get("functions", []) if certificate else []
     timeline, plan, partition = build_timeline(state), state.last(PlanRead), state.last(Partitioned)
-    summary = summarise(locations, state, live=files.is_locked(locations.lock))
-    needs = {task.id: task.depends for task in plan.tasks} if plan else {}
-    return Story(
-        tip=at,
-        summary=summary,
+    project = locations.repository.for_directory(state.started.directory)
+    return CampaignReport(
+        version=version,
+        summary=summarise(locations, state, live=files.is_locked(locations.lock)),
         goal=state.config.goal,
         points=_points(state),
-        readings=reading_order(
-            locations.repository.for_directory(state.started.directory), state, functions
-        ),
-        episodes=timeline,
-        exhibits=exhibits(ledger, timeline),
-        needs=needs,
+        files=review_order(project, state, functions),
+        timeline=timeline,
+        details=timeline_details(ledger, timeline),
+        needs={task.id: task.depends for task in plan.tasks} if plan else {},
         tracks=partition.tracks if partition else {},
         votes=_votes(state),
         audits=state.all(Audited),
         lessons=lessons(state),
         certificate=certificate,
     )
-
-
-def _certificate(ledger: Ledger, state: State) -> Certificate | None:
-    entry = state.last_entry(Ended)
-    if not entry or not state.ended:
-        return None
-    return Certificate.model_validate_json(ledger.attachments(entry)["certificate.json"])
 
 
 def _points(state: State) -> list[Point]:
@@ -108,12 +100,12 @@ def _points(state: State) -> list[Point]:
     return [*points, points[-1]._replace(seconds=state.elapsed)]
 
 
-def _votes(state: State) -> list[Sitting]:
+def _votes(state: State) -> list[PanelVote]:
     tasks = {call.key: call.task for call in state.all(CallStarted)}
-    sittings: dict[str, Sitting] = {}
+    panels: dict[str, PanelVote] = {}
     for call in state.all(CallFinished):
         if call.role in _PANELS and not call.void:
             key = call.key.partition(f"/{call.role}")[0]
             subject = f"{_PANELS[call.role]} of {tasks.get(call.key) or re.split('[#/]', key)[0]}"
-            sittings.setdefault(key, Sitting(subject, [])).votes.append(call)
-    return list(sittings.values())
+            panels.setdefault(key, PanelVote(subject, [])).votes.append(call)
+    return list(panels.values())

@@ -1,4 +1,4 @@
-"""A running campaign on standard error: live on a terminal, plain lines elsewhere."""
+"""Shows a running campaign on standard error: live on a terminal, as plain lines elsewhere."""
 
 import sys
 import time
@@ -12,20 +12,21 @@ from haltwright.model.criterion import Metrics
 from haltwright.model.events.campaign import Answered
 from haltwright.model.observer import Observer
 from haltwright.model.text import duration, one_line, printable
+from haltwright.report.summaries import metric_changes
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
 _LONGEST_LINE = 400
-_SETBACKS = ("set aside", "reject", "review", "reopened", "note", "warning")
+_WARNING_PREFIXES = ("set aside", "reject", "review", "reopened", "note", "warning")
 
 
-class _Plain(Observer):
+class _PlainProgress(Observer):
     def __init__(self) -> None:
         self._began = time.monotonic()
 
     def on_message(self, text: str) -> None:
-        with suppress(OSError):  # a reader that went away must not end the night's work
+        with suppress(OSError):  # a reader that went away must not end the run
             for part in text.splitlines()[:20]:
                 self._print(f"{self.elapsed:>6}", one_line(part, _LONGEST_LINE))
 
@@ -37,7 +38,7 @@ class _Plain(Observer):
         print(f"{stamp}  {text}", file=sys.stderr, flush=True)
 
 
-class _Live(_Plain):
+class _LiveProgress(_PlainProgress):
     def __init__(self, console: "Console") -> None:
         from rich.live import Live
         from rich.spinner import Spinner
@@ -75,21 +76,16 @@ class _Live(_Plain):
         from rich.text import Text
 
         self._spinner.update(text=Text.assemble((self.elapsed, "dim"), "  ", self._activity))
-        figures = [
-            f"{name} {value}"
-            if value == (first := self._first.get(name, value))
-            else f"{name} {first} → {value}"
-            for name, value in self._now.items()
-        ]
+        figures = metric_changes(self._first, self._now, "→")
         return Group(self._spinner, Text("  " + "   ".join(figures), "bold"))
 
     def _print(self, stamp: str, text: str) -> None:
         from rich.table import Table
         from rich.text import Text
 
-        style = (
-            "green" if text.startswith("kept") else "yellow" if text.startswith(_SETBACKS) else ""
-        )
+        style = "yellow" if text.startswith(_WARNING_PREFIXES) else ""
+        if text.startswith("kept"):
+            style = "green"
         row = Table.grid(padding=(0, 2))
         row.add_column(no_wrap=True)
         row.add_column(overflow="fold")
@@ -100,11 +96,11 @@ class _Live(_Plain):
 @contextmanager
 def progress() -> Iterator[Observer]:
     if not sys.stderr.isatty():
-        yield _Plain()
+        yield _PlainProgress()
         return
     from rich.console import Console
 
-    observer = _Live(Console(stderr=True, highlight=False))
+    observer = _LiveProgress(Console(stderr=True, highlight=False))
     observer.display.start()
     try:
         yield observer

@@ -1,4 +1,4 @@
-"""What to read first: a campaign's whole diff, ranked by how little speaks for each file."""
+"""Orders the files that a campaign changed for review, the riskiest first."""
 
 import functools
 from collections import defaultdict
@@ -28,7 +28,7 @@ _BY_LABEL = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class ChangedFile:
     patch: FilePatch
     concerns: tuple[Concern, ...]
     routine: str  # why it can be skipped: `mechanical fix`, `pure move`, or nothing
@@ -39,9 +39,9 @@ class Reading:
         return -sum(concern.weight for concern in self.concerns), is_prose, -len(self.patch.text)
 
 
-def reading_order(
+def review_order(
     repository: Repository, state: State, functions: Sequence[Mapping[str, str]]
-) -> list[Reading]:
+) -> list[ChangedFile]:
     """`functions` are the certificate's labels of the evidence for each changed function."""
     base, head = state.started.base, state.branch_head
     by_fixers = {landed.commit for landed in state.all(Landed) if landed.by == "fixer"}
@@ -52,12 +52,12 @@ def reading_order(
         parent = repository.require(f"{commit}^")
         return Change.between(repository, state.config, parent, commit).moves.is_pure
 
-    ruled, labelled = _ruled(state), defaultdict(list)
+    exempted, labelled = _waived_or_allowed(state), defaultdict(list)
     for function in functions:
         labelled[function["path"]].append(function)
-    readings = []
+    files = []
     for patch in file_patches(repository, base, head):
-        concerns = [each for path in {patch.path, patch.old_path} for each in ruled[path]]
+        concerns = [concern for path in {patch.path, patch.old_path} for concern in exempted[path]]
         routine = ""
         by_others = sorted(touched[patch.path] - by_fixers)
         if not concerns and not by_others:
@@ -66,18 +66,16 @@ def reading_order(
             routine = "pure move"
         else:
             concerns += _concerns(patch, labelled[patch.path])
-        readings.append(Reading(patch, tuple(sorted(set(concerns), reverse=True)), routine))
-    return sorted(readings, key=lambda reading: reading.rank)
+        files.append(ChangedFile(patch, tuple(sorted(set(concerns), reverse=True)), routine))
+    return sorted(files, key=lambda file: file.rank)
 
 
-def _ruled(state: State) -> dict[str, list[Concern]]:
+def _waived_or_allowed(state: State) -> dict[str, list[Concern]]:
     found = defaultdict(list)
     for landed in state.all(Landed):
         for waiver in landed.waivers:
-            objection = waiver.objection
-            found[objection.path].append(
-                Concern(100, f"waived by the {waiver.by}", objection.message)
-            )
+            concern = Concern(100, f"waived by the {waiver.by}", waiver.objection.message)
+            found[waiver.objection.path].append(concern)
         for objection in landed.allowed:
             found[objection.path].append(Concern(40, "allowed by the config", objection.message))
     return found
@@ -89,5 +87,7 @@ def _concerns(patch: FilePatch, functions: Sequence[Mapping[str, str]]) -> Itera
     elif patch.status == "D":
         yield Concern(30, "deleted")
     for label, concern in _BY_LABEL.items():
-        if names := [f"`{each['name']}`" for each in functions if label in each["evidence"]]:
+        if names := [
+            f"`{function['name']}`" for function in functions if label in function["evidence"]
+        ]:
             yield concern._replace(detail=f"{concern.detail} {short_list(names, 8)}.")

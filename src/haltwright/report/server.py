@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from haltwright.ledger.locations import Locations
 from haltwright.model.errors import HaltwrightError
-from haltwright.report.campaign import story, tip
+from haltwright.report.campaign import read_report, report_version
 from haltwright.report.page import campaign_page
 
 _LOOPBACK = "127.0.0.1"
@@ -19,8 +19,8 @@ def serve(locations: Locations, port: int, announce: Callable[[str], None]) -> N
     rendering = threading.Lock()
 
     @functools.lru_cache(maxsize=1)
-    def page(_tip: str) -> str:
-        return campaign_page(story(locations), live=True)
+    def page(_version: str) -> str:
+        return campaign_page(read_report(locations), live=True)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
@@ -28,11 +28,11 @@ def serve(locations: Locations, port: int, announce: Callable[[str], None]) -> N
             host = self.headers.get("Host", "").lower().partition(":")[0]
             if host not in (_LOOPBACK, "localhost"):
                 self.send_error(HTTPStatus.FORBIDDEN)
-            elif self.path == "/tip":
-                self._send("text/plain", tip(locations))
+            elif self.path == "/version":
+                self._send("text/plain", report_version(locations))
             elif self.path == "/":
                 with rendering:
-                    text = page(tip(locations))
+                    text = page(report_version(locations))
                 self._send("text/html", text)
             else:
                 self.send_error(HTTPStatus.NOT_FOUND)
@@ -46,7 +46,7 @@ def serve(locations: Locations, port: int, announce: Callable[[str], None]) -> N
             self.wfile.write(text.encode(errors="replace"))
 
         def log_message(self, format: str, *args: object) -> None:
-            """A request a second is not news."""
+            """Logs nothing, since the page polls every second."""
 
     try:
         server = ThreadingHTTPServer((_LOOPBACK, port), Handler)

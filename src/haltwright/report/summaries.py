@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from haltwright.model.criterion import Metrics
 from haltwright.model.summary import Status, Summary, TaskStatus
-from haltwright.model.text import duration, one_line
+from haltwright.model.text import duration, first_lines, one_line
 
 if TYPE_CHECKING:
     from haltwright.model.certificate import Verification
@@ -29,17 +29,22 @@ def metric_lines(before: Metrics, after: Metrics) -> Iterator[str]:
         yield f"  {name:<{width}}  {value} -> {after.get(name, 'not measured')}"
 
 
+def metric_changes(before: Metrics, after: Metrics, arrow: str) -> Iterator[str]:
+    """Yields `lint 9 -> 4` for a metric that has changed, and `lint 4` for one that has not."""
+    for name, value in after.items():
+        first = before.get(name, value)
+        yield f"{name} {value}" if first == value else f"{name} {first} {arrow} {value}"
+
+
 def _task_lines(tasks: Sequence[TaskStatus]) -> Iterator[str]:
     if totals := Counter(task.status for task in tasks):
         yield f"  tasks: {', '.join(f'{number} {status}' for status, number in totals.items())}"
-    undone = sorted((task for task in tasks if task.reason), key=lambda t: t.status == "skipped")
-    for task in undone[:_MOST_LISTED]:
-        yield f"    {one_line(f'{task.id} {task.status}: {task.reason}', 300)}"
-    if more := len(undone[_MOST_LISTED:]):
-        yield f"    and {more} more"
+    ordered = sorted(tasks, key=lambda task: task.status == "skipped")
+    undone = [f"{task.id} {task.status}: {task.reason}" for task in ordered if task.reason]
+    yield from (f"    {one_line(line, 300)}" for line in first_lines(undone, _MOST_LISTED))
 
 
-def standing(summary: Summary) -> Iterator[str]:
+def _summary_lines(summary: Summary) -> Iterator[str]:
     basis = "" if summary.basis == "measured" else f" ({summary.basis} by models, not measured)"
     yield f"{summary.name}: {summary.outcome}{basis}"
     yield summary.reason
@@ -50,18 +55,19 @@ def standing(summary: Summary) -> Iterator[str]:
     yield f"  {summary.branch} at {summary.head[:7]}, {duration(summary.seconds)}, {cost}"
 
 
-def statuses(found: Sequence[Status]) -> Iterator[str]:
+def status_lines(found: Sequence[Status]) -> Iterator[str]:
     if not found:
         yield "No campaign here yet. `haltwright run` starts one."
     for number, status in enumerate(found):
         if number:
             yield ""
-        yield from standing(status)
+        yield from _summary_lines(status)
         yield from (f"  now: {job}" for job in status.jobs)
 
 
-def closing(summary: Summary) -> Iterator[str]:
-    yield from standing(summary)
+def closing_lines(summary: Summary) -> Iterator[str]:
+    """Yields what `run` prints at its end: the summary, and the commands to go on with."""
+    yield from _summary_lines(summary)
     if summary.set_aside:
         yield "\nFixes set aside:"
         yield from (f"  {one_line(str(fix), 300)}" for fix in summary.set_aside[:_MOST_LISTED])
@@ -83,7 +89,7 @@ def closing(summary: Summary) -> Iterator[str]:
         yield f"  re-check it:  haltwright verify {shlex.quote(shortest)}"
 
 
-def verification(result: "Verification") -> Iterator[str]:
+def verification_lines(result: "Verification") -> Iterator[str]:
     if not result.holds:
         yield "The certificate does NOT hold:"
     elif result.outcome == "converged":

@@ -1,4 +1,4 @@
-"""A verdict as text."""
+"""Formats a verdict as text, as SARIF or as GitHub's annotations, and a drift report as text."""
 
 import posixpath
 import re
@@ -17,7 +17,7 @@ _MOST_OF_A_RULE = 20
 def verdict_lines(verdict: Verdict) -> Iterator[str]:
     findings = [*verdict.findings_to("reject"), *verdict.findings_to("review")]
     for action, rule in dict.fromkeys((finding.action, finding.rule) for finding in findings):
-        alike = [each for each in findings if (each.action, each.rule) == (action, rule)]
+        alike = [found for found in findings if (found.action, found.rule) == (action, rule)]
         yield from (_line(finding, action) for finding in alike[:_MOST_OF_A_RULE])
         if rest := alike[_MOST_OF_A_RULE:]:
             yield f"and {count(len(rest), f'more [{rule}] finding')}; --json lists them all"
@@ -49,16 +49,16 @@ _LEVELS = {"reject": "error", "review": "warning"}
 
 
 def sarif(verdict: Verdict, directory: str) -> dict[str, Any]:
-    """SARIF 2.1.0. `directory` is the project's folder, since its paths start at the top."""
+    """Returns SARIF 2.1.0. `directory` is the project's folder within the repository."""
     rules = sorted({finding.rule for finding in verdict.findings})
     driver = {"name": "Haltwright", "rules": [{"id": rule} for rule in rules]}
-    results = [_result(finding, directory) for finding in verdict.findings]
+    results = [_sarif_result(finding, directory) for finding in verdict.findings]
     return {"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results}]}
 
 
-def _result(finding: Objection, directory: str) -> dict[str, Any]:
+def _sarif_result(finding: Objection, directory: str) -> dict[str, Any]:
     # Code scanning refuses a result that has no place.
-    path = _from_top(finding.path or FILE_NAME, directory)
+    path = _repository_path(finding.path or FILE_NAME, directory)
     place = {
         "artifactLocation": {"uri": quote(path, errors="surrogateescape")},
         "region": {"startLine": max(finding.line, 1)},
@@ -77,18 +77,18 @@ def github_lines(verdict: Verdict, directory: str) -> Iterator[str]:
     for finding in verdict.findings:
         properties = {"title": f"{finding.action}: {finding.rule}"}
         if finding.path:
-            properties["file"] = _from_top(finding.path, directory)
+            properties["file"] = _repository_path(finding.path, directory)
         if finding.path and finding.line:
             properties["line"] = str(finding.line)
-        listed = ",".join(f"{key}={_escaped(text, ':,')}" for key, text in properties.items())
-        yield f"::{_LEVELS[finding.action]} {listed}::{_escaped(finding.message)}"
+        listed = ",".join(f"{key}={_github_escape(text, ':,')}" for key, text in properties.items())
+        yield f"::{_LEVELS[finding.action]} {listed}::{_github_escape(finding.message)}"
     yield verdict.verdict
 
 
-def _escaped(text: str, also: str = "") -> str:
-    """Text that cannot end its command, or start another."""
+def _github_escape(text: str, also: str = "") -> str:
+    """Escapes text, so that it cannot end its workflow command or start another."""
     return re.sub(f"[%\r\n{also}]", lambda char: f"%{ord(char[0]):02X}", text)
 
 
-def _from_top(path: str, directory: str) -> str:
+def _repository_path(path: str, directory: str) -> str:
     return posixpath.normpath(posixpath.join(directory, path))

@@ -1,4 +1,4 @@
-"""`--version`, `--ready JOB` or `JOB`, where a job is the JSON object that `tools/api.py` makes."""
+"""Takes `--version`, `--ready JOB` or `JOB`, where JOB is the JSON that `tools/api.py` makes."""
 
 import asyncio
 import json
@@ -34,12 +34,12 @@ def _model(job: dict[str, Any]) -> Model:
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    key = os.environ["OPENAI_API_KEY"] if job["keyed"] else "none"
+    key = os.environ["OPENAI_API_KEY"] if job["send_key"] else "none"
     return OpenAIChatModel(job["model"], provider=OpenAIProvider(base_url=job["url"], api_key=key))
 
 
-async def _work(job: dict[str, Any], brief: str) -> str:
-    toolbox = Toolbox(list(map(Path, job["roots"])), job["walls"])
+async def _run_agent(job: dict[str, Any], brief: str) -> str:
+    toolbox = Toolbox(list(map(Path, job["roots"])), job["shell_prefix"])
     model = _model(job)
     agent = Agent(
         model,
@@ -51,12 +51,12 @@ async def _work(job: dict[str, Any], brief: str) -> str:
     async with agent.iter(brief, usage_limits=UsageLimits(request_limit=_MOST_REQUESTS)) as run:
         async for node in run:
             if Agent.is_call_tools_node(node):
-                _report(node.model_response)
+                _emit_usage(node.model_response)
     assert run.result
     return run.result.output
 
 
-def _report(response: ModelResponse) -> None:
+def _emit_usage(response: ModelResponse) -> None:
     usage = response.usage
     tokens = {
         "fresh": usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens,
@@ -77,7 +77,7 @@ def main(arguments: list[str]) -> None:
         return
     emit("started")
     try:
-        emit("said", text=asyncio.run(_work(job, sys.stdin.buffer.read().decode())))
+        emit("said", text=asyncio.run(_run_agent(job, sys.stdin.buffer.read().decode())))
     except Exception as error:
         fault = next((kind for cause, kind in _FAULTS if isinstance(error, cause)), None)
         wait = getattr(error, "retry_after", None)

@@ -1,4 +1,4 @@
-"""What the built-in agent can do. A tool's docstring is what the model is told of it."""
+"""The built-in agent's tools. Their docstrings are sent to the model."""
 
 import functools
 import json
@@ -24,21 +24,22 @@ def emit(kind: str, **fields: object) -> None:
 
 
 class Toolbox:
-    def __init__(self, roots: list[Path], walls: list[str]) -> None:
+    def __init__(self, roots: list[Path], shell_prefix: list[str]) -> None:
         self._roots = [root.resolve() for root in roots]
-        self._walls = walls
+        self._shell_prefix = shell_prefix
 
     def tools(self, *, edits: bool) -> list[Tool[object]]:
         offered: list[Callable[..., str]] = [self.read, self.search]
         offered += [self.edit, self.write, self.shell] if edits else []
-        # In turn, since two edits of one file would lose one of them.
-        return [Tool(_reported(tool), sequential=True) for tool in offered]
+        # Sequential, since two concurrent edits of one file would lose one of them.
+        return [Tool(_with_events(tool), sequential=True) for tool in offered]
 
     def read(self, path: str, first_line: int = 1, lines: int = 500) -> str:
         """Read part of a text file, or list a folder."""
-        target = self._inside(path)
+        target = self._checked_path(path)
         if target.is_dir():
-            return "\n".join(sorted(each.name + "/" * each.is_dir() for each in target.iterdir()))
+            names = (child.name + ("/" if child.is_dir() else "") for child in target.iterdir())
+            return "\n".join(sorted(names))
         text = normalize_newlines(to_text(target.read_bytes()))
         rest = text.splitlines(True)[max(0, first_line - 1) :]
         more = f"\n[{len(rest) - lines} more lines]" if len(rest) > lines else ""
@@ -47,12 +48,12 @@ class Toolbox:
     def search(self, pattern: str, path: str = ".") -> str:
         """Find the lines that match an extended regular expression, in a file or under a folder."""
         options = ("--untracked", "--no-textconv", "-nIE", "-e", pattern)
-        found = Git(Path.cwd()).attempt("grep", *options, "--", str(self._inside(path)))
+        found = Git(Path.cwd()).attempt("grep", *options, "--", str(self._checked_path(path)))
         return to_text(found.stdout + found.stderr) or "Nothing matches."
 
     def edit(self, path: str, old: str, new: str) -> str:
         """Replace `old`, which must occur exactly once in the file, with `new`."""
-        target = self._inside(path)
+        target = self._checked_path(path)
         content, before, after = target.read_bytes(), old.encode(), new.encode()
         if b"\r\n" in content and b"\r" not in before:  # `read` shows every line end as \n
             before, after = (part.replace(b"\n", b"\r\n") for part in (before, after))
@@ -63,30 +64,29 @@ class Toolbox:
 
     def write(self, path: str, text: str) -> str:
         """Create a file, or replace all of one."""
-        target = self._inside(path)
+        target = self._checked_path(path)
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(text.encode())
         return "Done."
 
     def shell(self, command: str) -> str:
         """Run a shell command in the project's folder, and wait for it."""
-        argv = [*self._walls, *process.shell(command)]
+        argv = [*self._shell_prefix, *process.shell(command)]
         wanted = process.Command(argv, Path.cwd(), without_model_keys(os.environ))
         finished = process.run(wanted, threading.Event())
         return f"{finished.log}\n[exit code {finished.code}]"
 
-    def _inside(self, path: str) -> Path:
-        target = Path(
-            os.path.expandvars(path) if path.startswith("$HALTWRIGHT_") else path
-        ).resolve()
+    def _checked_path(self, path: str) -> Path:
+        expanded = os.path.expandvars(path) if path.startswith("$HALTWRIGHT_") else path
+        target = Path(expanded).resolve()
         root = next((root for root in self._roots if target.is_relative_to(root)), None)
         if not root or ".git" in target.relative_to(root).parts:
             raise ValueError(f"{path} is outside the project")
         return target
 
 
-def _reported(tool: Callable[..., str]) -> Callable[..., str]:
-    """The tool, with its use in the transcript and its errors told to the model."""
+def _with_events(tool: Callable[..., str]) -> Callable[..., str]:
+    """Wraps a tool, so that its calls are in the transcript and its errors go to the model."""
 
     @functools.wraps(tool)
     def use(**arguments: object) -> str:

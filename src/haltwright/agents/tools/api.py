@@ -1,4 +1,4 @@
-"""Our own small agent. It runs as a process, so timeouts and the sandbox hold as for any tool."""
+"""The built-in agent. It runs as a process, so timeouts and the sandbox apply as to any tool."""
 
 import json
 import sys
@@ -19,16 +19,16 @@ class Api(Session):
     log_in = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, as the model needs."
 
     @classmethod
-    def is_complete(cls) -> bool:
+    def has_dependencies(cls) -> bool:
         return find_spec("pydantic_ai") is not None
 
     def arguments(self) -> list[str]:
         request = self.request
-        confinable = request.edits and not request.sandbox and not sandbox.why_unavailable()
+        sandbox_shell = request.edits and not request.sandbox and not sandbox.why_unavailable()
         job = _job(self.config) | {
             "edits": request.edits,
             "roots": [str(request.worktree.top), str(request.worktree.scratch)],
-            "walls": sandbox.prefix(request.worktree) if confinable else [],
+            "shell_prefix": sandbox.prefix(request.worktree) if sandbox_shell else [],
         }
         return [json.dumps(job)]
 
@@ -38,7 +38,7 @@ class Api(Session):
             return None
         return f"for {config.url}, which was not contacted" if config.url else "with a key"
 
-    def take(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         match event:
             case {"type": "used", "tokens": tokens} if self.config.url:
                 self.cost += Cost(None, sum(tokens.values()))  # no list has this server's prices
@@ -50,14 +50,14 @@ class Api(Session):
                 self.running.discard(call)
             case {"type": "said", "text": text}:
                 self.finished, self.text = True, text
-            case {"type": "failed", "fault": kind, "message": said}:
-                self.finished, self.failure = True, said
-                self.fault = Fault(kind, said, event.get("reset")) if kind else None
+            case {"type": "failed", "fault": kind, "message": message}:
+                self.finished, self.failure = True, message
+                self.fault = Fault(kind, message, event.get("reset")) if kind else None
 
 
 def _job(config: AgentConfig) -> dict[str, object]:
     # A key meant for OpenAI must not be sent to whatever server `url` names.
-    return {"model": config.model, "url": config.url, "keyed": "OPENAI_API_KEY" in config.env}
+    return {"model": config.model, "url": config.url, "send_key": "OPENAI_API_KEY" in config.env}
 
 
 TOOL = Api

@@ -8,7 +8,7 @@ from pathlib import Path
 from haltwright.agents.base import Cost, Fault, FaultKind, Request
 from haltwright.agents.prices import token_cost
 from haltwright.agents.replies import reply_schema
-from haltwright.agents.tool import Event, Probe, Session, first_set, home
+from haltwright.agents.tool import Event, Probe, Session, first_set, tool_folder
 from haltwright.model.config.agents import AgentConfig
 
 # With the project's own settings it would run the project's hooks, which a builder can plant.
@@ -29,7 +29,11 @@ _ERRORS: dict[str, FaultKind] = {
     "overloaded": "outage",
     "server_error": "outage",
 }
-_METERED = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
+_PAY_PER_USE_VARIABLES = (
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_VERTEX",
+)
 _TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
@@ -58,44 +62,49 @@ class Claude(Session):
 
     def variables(self) -> dict[str, str]:
         # A test suite may well take longer than the two minutes that it gives a command.
-        patient = str(round(self.request.timeout * 1000))
-        variables = {"BASH_DEFAULT_TIMEOUT_MS": patient, "BASH_MAX_TIMEOUT_MS": patient}
+        milliseconds = str(round(self.request.timeout * 1000))
+        variables = {"BASH_DEFAULT_TIMEOUT_MS": milliseconds, "BASH_MAX_TIMEOUT_MS": milliseconds}
         if self.request.sandbox:
             variables["CLAUDE_CODE_TMPDIR"] = str(self.request.worktree.scratch)
         return {name: self.request.env.get(name, value) for name, value in variables.items()}
 
-    def homes(self) -> list[Path]:
+    def state_paths(self) -> list[Path]:
         env = self.request.env
-        return [home(env, "CLAUDE_CONFIG_DIR", ".claude"), home(env, "", ".claude.json")]
+        return [
+            tool_folder(env, "CLAUDE_CONFIG_DIR", ".claude"),
+            tool_folder(env, "", ".claude.json"),
+        ]
 
     @classmethod
     def login(cls, config: AgentConfig, env: Mapping[str, str], probe: Probe) -> str | None:
         return None if probe(["auth", "status"]).code else "logged in"
 
-    def take(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         match event:
             case {"subtype": "init", "apiKeySource": source}:
-                self._subscribed = source == "none" and not first_set(self.request.env, *_METERED)
+                self._subscribed = source == "none" and not first_set(
+                    self.request.env, *_PAY_PER_USE_VARIABLES
+                )
             case {"subtype": "api_retry", "error": "authentication_failed", "attempt": 1}:
                 pass  # a subscription's token may only need refreshing
             case {"subtype": "api_retry"}:
                 status, cause = event.get("error_status"), event["error"]
-                said = f"{cause} ({status or 'no answer'})"
-                self.fault = self._fault(cause, status, said) or Fault("outage", said)
+                text = f"{cause} ({status or 'no answer'})"
+                self.fault = self._fault(cause, status, text) or Fault("outage", text)
             case {"rate_limit_info": {"status": "rejected", "resetsAt": reset}}:
                 self._reset = float(reset)
             case {"type": "assistant", "error": cause, "message": {"content": [block, *_]}}:
                 self.fault = self._fault(cause, event.get("api_error_status"), block["text"])
             case {"type": "assistant", "message": message}:
                 self.fault = self._reset = None
-                self._take_message(message)
+                self._on_message(message)
             case {"type": "user", "message": {"content": list(blocks)}}:
                 self.running -= {block.get("tool_use_id") for block in blocks}
             case {"type": "result"}:
-                self._take_result(event)
+                self._on_result(event)
 
-    def close(self, finished: object) -> None:
-        for message in self._uncharged:  # it was cut short, and never told the total
+    def on_exit(self, finished: object) -> None:
+        for message in self._uncharged:  # it was cut short, and never reported the total
             usage = message["usage"]
             self.cost += token_cost(
                 message["model"],
@@ -106,12 +115,12 @@ class Claude(Session):
             )
         self.cost = replace(self.cost, notional=self._subscribed and self.cost.tokens > 0)
 
-    def _fault(self, cause: str, status: int | None, said: str) -> Fault | None:
+    def _fault(self, cause: str, status: int | None, text: str) -> Fault | None:
         if kind := _ERRORS.get(cause):
-            return Fault(kind, said, self._reset if kind == "limit" else None)
-        return Fault.of_status(status, said) if status else None
+            return Fault(kind, text, self._reset if kind == "limit" else None)
+        return Fault.of_status(status, text) if status else None
 
-    def _take_message(self, message: Event) -> None:
+    def _on_message(self, message: Event) -> None:
         for block in message["content"]:
             if block["type"] == "tool_use":
                 self.running.add(block["id"])
@@ -120,7 +129,7 @@ class Claude(Session):
             self._counted.add(message["id"])
             self._uncharged.append({"model": message["model"], "usage": dict(message["usage"])})
 
-    def _take_result(self, result: Event) -> None:
+    def _on_result(self, result: Event) -> None:
         self.finished = True
         models = result.get("modelUsage", {}).values()
         tokens = sum(usage.get(kind, 0) for usage in models for kind in _TOKENS)
@@ -128,12 +137,12 @@ class Claude(Session):
         if tokens or usd:  # after a crash it reports zeros, and only its messages tell the cost
             self.cost, self._uncharged = Cost(usd or None, tokens), []
         self.refusals = [denial["tool_name"] for denial in result.get("permission_denials", [])]
-        said = result.get("result") or ""
+        text = result.get("result") or ""
         if not result.get("is_error"):  # `subtype` says "success" even for an API error
             structured = result.get("structured_output")
-            self.fault, self.text = None, json.dumps(structured) if structured else said
+            self.fault, self.text = None, json.dumps(structured) if structured else text
             return
-        self.failure = said or result.get("subtype", "it failed")
+        self.failure = text or result.get("subtype", "it failed")
         if result.get("terminal_reason") == "prompt_too_long":
             self.fault = Fault("overflow", self.failure)
         elif result.get("terminal_reason") == "api_error" and not result.get("api_error_status"):

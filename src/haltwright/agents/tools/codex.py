@@ -11,7 +11,7 @@ from pathlib import Path
 from haltwright.agents.base import Cost, Fault, FaultKind
 from haltwright.agents.prices import token_cost
 from haltwright.agents.replies import reply_schema
-from haltwright.agents.tool import Event, Probe, Session, first_set, home
+from haltwright.agents.tool import Event, Probe, Session, first_set, tool_folder
 from haltwright.model.config.agents import AgentConfig
 
 _ALWAYS = ("exec", "--json", "--ephemeral", "-c", 'approval_policy="never"')
@@ -46,8 +46,8 @@ class Codex(Session):
             *self.model_option(),
         ]
 
-    def homes(self) -> list[Path]:
-        return [home(self.request.env, "CODEX_HOME", ".codex")]
+    def state_paths(self) -> list[Path]:
+        return [tool_folder(self.request.env, "CODEX_HOME", ".codex")]
 
     @classmethod
     def login(cls, config: AgentConfig, env: Mapping[str, str], probe: Probe) -> str | None:
@@ -57,10 +57,10 @@ class Codex(Session):
             return "logged in"
         settings = " ".join(config.args)
         with suppress(OSError, ValueError):
-            settings += (home(env, "CODEX_HOME", ".codex") / "config.toml").read_text()
+            settings += (tool_folder(env, "CODEX_HOME", ".codex") / "config.toml").read_text()
         return "with a provider of your own" if "model_provider" in settings else None
 
-    def take(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         match event:
             case {"item": {"type": "error"} | {"type": "todo_list"}}:
                 pass
@@ -68,17 +68,15 @@ class Codex(Session):
                 self.fault = None
                 self.running.add(item["id"])
             case {"type": "item.completed", "item": item}:
-                self._take_item(item)
-            case {"type": "error", "message": said}:
-                self.fault = _fault(said)
-            case {"type": "turn.failed", "error": {"message": said}}:
-                self.finished, self.failure, self.fault = True, said, _fault(said)
+                self._on_item(item)
+            case {"type": "error", "message": message}:
+                self.fault = _fault(message)
+            case {"type": "turn.failed", "error": {"message": message}}:
+                self.finished, self.failure, self.fault = True, message, _fault(message)
             case {"type": "turn.completed", "usage": usage}:
                 self.finished, self.fault = True, None
-                cached, written = (
-                    usage["cached_input_tokens"],
-                    usage.get("cache_write_input_tokens", 0),
-                )
+                cached = usage["cached_input_tokens"]
+                written = usage.get("cache_write_input_tokens", 0)
                 cost = token_cost(
                     self.config.model,
                     fresh=usage["input_tokens"] - cached - written,
@@ -87,9 +85,9 @@ class Codex(Session):
                     written=written,
                     summed=True,
                 )
-                self.cost = replace(cost, notional=self._subscribed())
+                self.cost = replace(cost, notional=self._is_subscription())
 
-    def _take_item(self, item: Event) -> None:
+    def _on_item(self, item: Event) -> None:
         self.fault = None
         self.cost = Cost(None)  # a turn that fails never says what it used
         self.running.discard(item["id"])
@@ -98,25 +96,25 @@ class Codex(Session):
         elif item["type"] == "file_change" and item["status"] == "failed":
             self.refusals.append("a patch")
 
-    def _subscribed(self) -> bool:
+    def _is_subscription(self) -> bool:
         with suppress(OSError, ValueError, AttributeError):
-            login = json.loads((self.homes()[0] / "auth.json").read_text())
+            login = json.loads((self.state_paths()[0] / "auth.json").read_text())
             return bool(login.get("tokens")) and not self.request.env.get("CODEX_API_KEY")
         return False
 
 
-def _fault(said: str) -> Fault | None:
-    if (status := _STATUS.search(said)) and (fault := Fault.of_status(int(status[1]), said)):
+def _fault(message: str) -> Fault | None:
+    if (status := _STATUS.search(message)) and (fault := Fault.of_status(int(status[1]), message)):
         return fault
     for wording, kind in _WORDINGS.items():
-        if re.search(wording, said, re.IGNORECASE):
-            return Fault(kind, said, reset_time(said, datetime.now()))
+        if re.search(wording, message, re.IGNORECASE):
+            return Fault(kind, message, reset_time(message, datetime.now()))
     return None
 
 
-def reset_time(said: str, now: datetime) -> float | None:
-    """It names a minute in local time, and the date only if that is not today."""
-    if not (found := _RESET.search(said)):
+def reset_time(message: str, now: datetime) -> float | None:
+    """Reads when a limit lifts. Codex gives a local minute, and the date unless it is today."""
+    if not (found := _RESET.search(message)):
         return None
     day = f"{found[1]} {found[2]}" if found[1] else now.strftime("%b %d %Y")
     try:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from haltwright.agents.base import Cost, Fault
 from haltwright.agents.prices import token_cost
-from haltwright.agents.tool import Event, Probe, Session, first_set, home
+from haltwright.agents.tool import Event, Probe, Session, first_set, tool_folder
 from haltwright.model.config.agents import AgentConfig
 from haltwright.system.process import Finished
 
@@ -43,17 +43,19 @@ class Gemini(Session):
             mode = ["--policy", self.scratch_file("read-only.toml", _READ_ONLY)]
         return ["-o", "stream-json", "--skip-trust", *mode, *self.model_option()]
 
-    def homes(self) -> list[Path]:
-        return [_home(self.request.env)]
+    def state_paths(self) -> list[Path]:
+        return [_gemini_folder(self.request.env)]
 
     @classmethod
     def login(cls, config: AgentConfig, env: Mapping[str, str], probe: Probe) -> str | None:
         if key := first_set(env, *_KEYS):
             return f"with {key}"
         stored = ("oauth_creds.json", "google_accounts.json", ".env")
-        return "logged in" if any((_home(env) / name).exists() for name in stored) else None
+        return (
+            "logged in" if any((_gemini_folder(env) / name).exists() for name in stored) else None
+        )
 
-    def take(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         match event:
             case {"type": "message", "role": "assistant", "content": part}:
                 self.text += part
@@ -64,23 +66,23 @@ class Gemini(Session):
             case {"type": "tool_result", "tool_id": call}:
                 self.running.discard(call)
             case {"type": "result"}:
-                self._take_result(event)
+                self._on_result(event)
 
-    def close(self, finished: Finished) -> None:
-        said = self.failure or finished.stderr.strip().rpartition("\n")[2]
+    def on_exit(self, finished: Finished) -> None:
+        message = self.failure or finished.stderr.strip().rpartition("\n")[2]
         if finished.code == _NOT_LOGGED_IN:
-            self.fault = Fault("login", said)
+            self.fault = Fault("login", message)
         elif self.failure and finished.code in _STATUSES:
-            self.fault = Fault.of_status(_STATUSES[finished.code], said)
+            self.fault = Fault.of_status(_STATUSES[finished.code], message)
         # Google answers 400 to both of these, and the error event passes on only its message.
         elif "API key not valid" in self.failure or "API key expired" in self.failure:
-            self.fault = Fault("login", said)
+            self.fault = Fault("login", message)
         elif "input token count" in self.failure:
-            self.fault = Fault("overflow", said)
+            self.fault = Fault("overflow", message)
         elif "fetch failed" in self.failure:
-            self.fault = Fault("outage", said)
+            self.fault = Fault("outage", message)
 
-    def _take_result(self, result: Event) -> None:
+    def _on_result(self, result: Event) -> None:
         self.finished = True
         if result["status"] != "success":
             self.failure = result.get("error", {}).get("message") or "it failed"
@@ -98,8 +100,8 @@ class Gemini(Session):
             )
 
 
-def _home(env: Mapping[str, str]) -> Path:
-    return home(env, "GEMINI_CLI_HOME", "") / ".gemini"
+def _gemini_folder(env: Mapping[str, str]) -> Path:
+    return tool_folder(env, "GEMINI_CLI_HOME", "") / ".gemini"
 
 
 TOOL = Gemini

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from haltwright.agents.base import Cost, Fault
 from haltwright.agents.prices import token_cost
-from haltwright.agents.tool import Event, Probe, Session, home
+from haltwright.agents.tool import Event, Probe, Session, tool_folder
 from haltwright.model.config.agents import AgentConfig
 from haltwright.system.process import Finished
 
@@ -37,9 +37,12 @@ class OpenCode(Session):
     def variables(self) -> dict[str, str]:
         return {} if self.request.edits else {"OPENCODE_PERMISSION": json.dumps(_READ_ONLY)}
 
-    def homes(self) -> list[Path]:
+    def state_paths(self) -> list[Path]:
         env = self.request.env
-        return [home(env, f"XDG_{kind}_HOME", path) / "opencode" for kind, path in _FOLDERS.items()]
+        return [
+            tool_folder(env, f"XDG_{kind}_HOME", path) / "opencode"
+            for kind, path in _FOLDERS.items()
+        ]
 
     @classmethod
     def login(cls, config: AgentConfig, env: Mapping[str, str], probe: Probe) -> str | None:
@@ -48,7 +51,7 @@ class OpenCode(Session):
         usable = config.model in models if config.model else bool(models)
         return f"offers {config.model or 'models'}" if usable else None
 
-    def take(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         if self._brief_overflowed():
             return  # the compaction that it starts before we have ended it is no recovery
         match event:
@@ -60,45 +63,40 @@ class OpenCode(Session):
             case {"type": "tool_use", "part": {"tool": tool, "state": {"status": "error"}}}:
                 self.refusals.append(tool)
             case {"type": "step_finish", "part": step}:
-                self._take_step(step)
+                self._on_step(step)
             case {"type": "error", "error": {"name": name} as error}:
-                self._take_error(name, error.get("data", {}))
+                self._on_error(name, error.get("data", {}))
 
     def idle_limit(self) -> float | None:
         return 0 if self._brief_overflowed() else super().idle_limit()
 
     def _brief_overflowed(self) -> bool:
-        """With nothing else in its context, it would compact and overflow again, without end."""
+        """Tells whether the brief alone is too long, when OpenCode would compact without end."""
         return bool(self.fault and self.fault.kind == "overflow" and not self.cost.tokens)
 
-    def close(self, finished: Finished) -> None:
-        # It waits out a long Retry-After in silence, which only its log tells from a hang.
+    def on_exit(self, finished: Finished) -> None:
+        # It waits out a long Retry-After in silence, and only its log shows that this is no hang.
         retrying = _RETRYING.search(finished.stderr.strip().rpartition("\n")[2])
         if finished.cut_short and retrying and not (self.finished or self.fault or self.running):
             self.fault = Fault("limit", retrying[1])
         elif not finished.cut_short and self._reason and not self.finished:
             self.failure = self.failure or f"it stopped in mid-task ({self._reason})"
 
-    def _take_step(self, step: Event) -> None:
+    def _on_step(self, step: Event) -> None:
         self.running, self._reason = set(), step["reason"]
         self.finished = self._reason == "stop"
         tokens, cache = step["tokens"], step["tokens"]["cache"]
         output = tokens["output"] + tokens["reasoning"]
+        fresh, cached, written = tokens["input"], cache["read"], cache["write"]
         if step.get("cost"):
-            self.cost += Cost(
-                step["cost"], tokens["input"] + output + cache["read"] + cache["write"]
+            self.cost += Cost(step["cost"], fresh + output + cached + written)
+        else:  # it reports 0 for a model whose price it does not know
+            model = self.config.model
+            self.cost += token_cost(
+                model, fresh=fresh, output=output, cached=cached, written=written
             )
-            return
-        # It says 0 for a model whose price it does not know.
-        self.cost += token_cost(
-            self.config.model,
-            fresh=tokens["input"],
-            output=output,
-            cached=cache["read"],
-            written=cache["write"],
-        )
 
-    def _take_error(self, name: str, data: Event) -> None:
+    def _on_error(self, name: str, data: Event) -> None:
         self.running, self.failure = set(), data.get("message") or name
         if name == "ContextOverflowError":
             self.fault = Fault("overflow", self.failure)

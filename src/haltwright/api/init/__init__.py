@@ -1,12 +1,12 @@
-"""`init`: look at a project, measure it, and write a config that has work to do."""
+"""`init`: finds a project's checks, runs each once, and proposes a config from the results."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from haltwright.api.config_tables import overlay, with_settings
+from haltwright.api.config_tables import as_list, overlay, with_settings
 from haltwright.api.init.loop_config import Imported, import_loop_config
-from haltwright.api.recipes import public_api, upkeep
+from haltwright.api.recipes import public_api, setup_and_formatter
 from haltwright.checks import measures
 from haltwright.checks.detection import named_tools, toolchains
 from haltwright.checks.meter import Meter
@@ -28,8 +28,8 @@ from haltwright.system.secrets import FORGE_TOKENS
 from haltwright.system.tree import Tree
 
 _USUAL_COMPLEXITY = 10
-# What to aim at: all of the first group that has something to do.
-_AIMS = (("tests", "removals", "lint"), ("types", "build"))
+# The proposal clears the first of these groups of checks that has findings.
+_TARGET_GROUPS = (("tests", "removals", "lint"), ("types", "build"))
 _GOALS = {
     "tests": "make the failing tests pass",
     "removals": "replace the names that Python has removed",
@@ -52,48 +52,39 @@ class Proposal:
 def propose(repository: Repository, settings: Mapping[str, Any], observer: Observer) -> Proposal:
     tree = repository.tree(repository.require("HEAD"))
     found = toolchains(repository, tree)
-    earlier = import_loop_config(repository.project)
-    given = with_settings(earlier.table, settings)
+    imported = import_loop_config(repository.project)
+    given = with_settings(imported.table, settings)
     checks = {
         name: {"run": tool.run} | ({"fix": tool.fix} if tool.fix else {})
         for name, tool in named_tools(found)
     }
-    if any(each.language == "python" for each in found):
+    if any(toolchain.language == "python" for toolchain in found):
         checks["removals"] = {"measure": "removals"}
-    table = overlay(upkeep(found) | public_api(found) | {"checks": checks}, given)
+    table = overlay(setup_and_formatter(found) | public_api(found) | {"checks": checks}, given)
     table.setdefault("withhold_env", list(FORGE_TOKENS))
-    if any(text.startswith("complexity") for text in _until(given)):
+    if any(str(aim).strip().startswith("complexity") for aim in as_list(given.get("until", []))):
         table["checks"].setdefault("complexity", {"measure": "complexity"})
     measured, left_out = _measure(repository, tree, table, given, observer)
-    before = {name: each.metric for name, each in measured.items()}
-    idle = [] if before.get("removals") or "removals" in str(given) else ["removals"]
-    table["checks"] = {k: v for k, v in table["checks"].items() if k in measured and k not in idle}
+    before = {name: result.metric for name, result in measured.items()}
+    table["checks"] = {name: check for name, check in table["checks"].items() if name in measured}
+    if not before.get("removals") and "removals" not in str(given):
+        table["checks"].pop("removals", None)
     if "until" not in table and "plan" not in table:
-        table["until"] = [f"{name} == 0" for name in _aims(before)]
+        table["until"] = [f"{name} == 0" for name in _checks_to_clear(before)]
         if not table["until"]:
-            table["checks"]["complexity"], before["complexity"] = _tangles(tree)
+            table["checks"]["complexity"], before["complexity"] = _complexity_check(tree)
             table["until"] = ["complexity == 0"]
         table.setdefault("goal", _goal(table["until"]))
     if roots := _roots(found, tree, measured):
         table = overlay({"scope": {"roots": roots}}, table)
-    return Proposal(
-        table,
-        found,
-        {name: before[name] for name in table["checks"] if name in before},
-        left_out,
-        earlier,
-    )
-
-
-def _until(table: Table) -> list[str]:
-    until = table.get("until", [])
-    return [str(each).strip() for each in (until if isinstance(until, list | tuple) else [until])]
+    before = {name: before[name] for name in table["checks"] if name in before}
+    return Proposal(table, found, before, left_out, imported)
 
 
 def _measure(
     repository: Repository, tree: Tree, table: Table, given: Table, observer: Observer
 ) -> tuple[dict[str, Measurement], dict[str, str]]:
-    """A check that we only guessed at may fail. The tests, and one that was asked for, may not."""
+    """Runs each check. One that fails is left out, unless it is `tests` or was asked for."""
     config = Config.parse(table, "the new config")
     validate_checks(config, tree)
     needed = {"tests", *given.get("checks", {}), *(aim.check for aim in config.criterion)}
@@ -116,40 +107,45 @@ def _measure(
     return measured, left_out
 
 
-def _aims(before: Metrics) -> list[str]:
+def _checks_to_clear(before: Metrics) -> list[str]:
     unmet = [name for name, metric in before.items() if metric]
-    groups = (
-        [name for kind in kinds for name in unmet if name.startswith(kind)] for kinds in _AIMS
-    )
-    return next(filter(None, groups), [])
+    for kinds in _TARGET_GROUPS:
+        names: list[str] = []
+        for kind in kinds:
+            names += [name for name in unmet if name.startswith(kind)]
+        if names:
+            return names
+    return []
 
 
 def _goal(until: list[str]) -> str:
-    *first, last = [goal for kind, goal in _GOALS.items() if any(u.startswith(kind) for u in until)]
+    kinds = [kind for kind in _GOALS if any(aim.startswith(kind) for aim in until)]
+    *first, last = (_GOALS[kind] for kind in kinds)
     text = f"{', '.join(first)} and {last}" if first else last
     return f"{text[0].upper()}{text[1:]}, and change no other behaviour."
 
 
-def _tangles(tree: Tree) -> tuple[Table, int]:
-    """A limit on complexity that the code does not meet yet, and the excess over it."""
+def _complexity_check(tree: Tree) -> tuple[Table, int]:
+    """Returns a check whose limit the code does not meet yet, and the excess over that limit."""
     files = sources(tree, measures.files_read(tree, Check(measure="complexity")))
-    found = [
-        each.complexity for path, file in files for each in scopes(path, file) if each.is_function
-    ]
-    if max(found, default=0) < 2:
+    scores: list[int] = []
+    for path, file in files:
+        scores += [scope.complexity for scope in scopes(path, file) if scope.is_function]
+    if max(scores, default=0) < 2:
         raise HaltwrightError(
             "no check has a finding here, so there is no criterion to propose. Give one, as in "
             "--set checks.old.run='grep -rn old_api src' --set checks.old.format=lines "
             "--until 'old == 0'"
         )
-    limit = min(_USUAL_COMPLEXITY, max(found) - 1)
-    return {"measure": "complexity", "limit": limit}, sum(max(0, each - limit) for each in found)
+    limit = min(_USUAL_COMPLEXITY, max(scores) - 1)
+    return {"measure": "complexity", "limit": limit}, sum(max(0, score - limit) for score in scores)
 
 
 def _roots(found: list[Toolchain], tree: Tree, measured: dict[str, Measurement]) -> list[str]:
-    """The product's code, and any other place where a linter or type checker has a finding."""
-    roots = {root for each in found for root in each.roots(tree)}
-    paths = {each.path for it in measured.values() for each in it.findings} & tree.files.keys()
+    """Lists the product's folders, and any others in which a check has a finding."""
+    roots = {root for toolchain in found for root in toolchain.roots(tree)}
+    paths = {finding.path for result in measured.values() for finding in result.findings}
+    paths &= tree.files.keys()
     inside = tuple(f"{root}/" for root in roots)
     roots |= {path.partition("/")[0] for path in paths if not path.startswith(inside)}
     return sorted(root if root in tree.files else f"{root}/" for root in roots)

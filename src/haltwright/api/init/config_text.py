@@ -1,4 +1,4 @@
-"""A proposal as a short, commented `haltwright.toml`."""
+"""Writes a proposal as a short, commented `haltwright.toml`."""
 
 import json
 import re
@@ -39,9 +39,11 @@ def write(path: Path, proposal: Proposal) -> None:
 
 def _lines(proposal: Proposal) -> Iterator[str]:
     table = {key: proposal.table[key] for key in _FIRST if key in proposal.table} | proposal.table
-    found = ", ".join(f"{each.language} ({each.manager})" for each in proposal.toolchains)
+    found = ", ".join(f"{chain.language} ({chain.manager})" for chain in proposal.toolchains)
     yield f"# Written by `haltwright init` for {found or 'this project'}. Next: `haltwright run`."
-    comments = _COMMENTS | {f"checks.{name}": f"Now {n}." for name, n in proposal.before.items()}
+    comments = _COMMENTS | {
+        f"checks.{name}": f"Now {value}." for name, value in proposal.before.items()
+    }
     checks = {"checks": table.pop("checks")}
     yield from _table(checks | table, "", comments)
     for name, reason in proposal.left_out.items():
@@ -60,10 +62,12 @@ def _table(table: Table, name: str, comments: dict[str, str]) -> Iterator[str]:
     if name and plain:
         yield from ("", *_comment(comments, name), f"[{name}]")
     for key, value in plain.items():
-        yield from [] if name else ("", *_comment(comments, key))
+        if not name:
+            yield from ("", *_comment(comments, key))
         yield f"{_key(key)} = {_value(value)}"
-    for key in (key for key in table if key not in plain):
-        yield from _table(table[key], f"{name}.{_key(key)}".lstrip("."), comments)
+    for key, value in table.items():
+        if key not in plain:
+            yield from _table(value, f"{name}.{_key(key)}".lstrip("."), comments)
 
 
 def _comment(comments: dict[str, str], key: str) -> list[str]:
@@ -78,6 +82,6 @@ def _value(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_value, value))}]"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_key(k)} = {_value(v)}" for k, v in value.items()) + "}"
+        return "{" + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + "}"
     # TOML reads JSON's strings, except that it wants DEL escaped too.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -27,6 +27,7 @@ _NEEDLESS = {
     "halting_certificate_type": "the certificate's type follows from what was measured",
 }
 _COMMANDS = ("command", "evaluation_command")
+_OUTPUT_FILTER = re.compile(r"\|\s*+(?:tail|head|e?grep|awk|wc|tee)\b")
 
 
 @dataclass
@@ -35,23 +36,23 @@ class Imported:
     mapped: dict[str, str] = field(default_factory=dict)  # their key, and ours
     unmapped: dict[str, str] = field(default_factory=dict)  # their key, and why not
 
-    def _take(self, theirs: str, ours: str, value: Any) -> None:
+    def _map(self, theirs: str, ours: str, value: Any) -> None:
         self.table = with_settings(self.table, {ours: value})
         self.mapped[theirs] = ours
 
     def read(self, name: str, value: Any) -> None:
         key = name.rpartition(".")[2]
         if isinstance(value, dict) and "metric" in value:
-            self._criterion(name, value)
+            self._read_criterion(name, value)
         elif isinstance(value, dict | list):
             for inner, item in value.items() if isinstance(value, dict) else enumerate(value):
                 self.read(f"{name}.{inner}", item)
         elif key in _PLAIN_KEYS:
-            self._take(name, _PLAIN_KEYS[key], value)
+            self._map(name, _PLAIN_KEYS[key], value)
         else:
             self.unmapped[name] = _NEEDLESS.get(key, "Haltwright has nothing like it")
 
-    def _criterion(self, name: str, keys: dict[str, Any]) -> None:
+    def _read_criterion(self, name: str, keys: dict[str, Any]) -> None:
         metric = re.sub(r"[^\w-]", "_", str(keys["metric"]))
         is_tests = "fail" in metric and "test" in metric
         aim = next((key for key in ("target", "constraint") if key in keys), "")
@@ -65,25 +66,19 @@ class Imported:
         check = "tests" if is_tests else metric
         target = str(keys[aim]).strip()
         comparison = f"{check} {target if target.startswith(('<', '>', '=')) else f'== {target}'}"
-        self._take(
-            f"{name}.{aim}", "until", [*dict.fromkeys([*self.table.get("until", []), comparison])]
-        )
+        until = dict.fromkeys([*self.table.get("until", []), comparison])
+        self._map(f"{name}.{aim}", "until", list(until))
         self.mapped[f"{name}.metric"] = f"checks.{check}"
         if command and is_tests:
             # We read the runner's own results, so what trimmed its output is not needed.
-            alone = (
-                re.split(r"\|\s*+(?:tail|head|e?grep|awk|wc|tee)\b", str(keys[command]))[0]
-                .rstrip()
-                .removesuffix("2>&1")
-                .rstrip()
-            )
-            self._take(f"{name}.{command}", "checks.tests", {"run": alone})
+            runner = _OUTPUT_FILTER.split(str(keys[command]))[0].rstrip().removesuffix("2>&1")
+            self._map(f"{name}.{command}", "checks.tests", {"run": runner.rstrip()})
         elif command:
-            self._take(
-                f"{name}.{command}", f"checks.{check}", {"run": keys[command], "format": "number"}
-            )
-        for key in [key for key in keys if key not in ("metric", aim, command)]:
-            self.read(f"{name}.{key}", keys[key])
+            table = {"run": keys[command], "format": "number"}
+            self._map(f"{name}.{command}", f"checks.{check}", table)
+        for key, value in keys.items():
+            if key not in ("metric", aim, command):
+                self.read(f"{name}.{key}", value)
 
 
 def import_loop_config(folder: Path) -> Imported:
@@ -99,4 +94,5 @@ def _blocks(text: str) -> Iterator[tuple[str, Any]]:
     for block in _BLOCK.finditer(text):
         above = "\n" * text.count("\n", 0, block.start())  # so that an error has the file's line
         keys = parse_yaml(above + dedent(block[0]), f"the loop config in {FILE}")
-        yield from keys.items() if isinstance(keys, dict) else ()
+        if isinstance(keys, dict):
+            yield from keys.items()

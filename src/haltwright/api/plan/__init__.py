@@ -29,6 +29,6 @@ def overview(path: str, *, phases: bool = False) -> Overview:
 
 
 def is_roadmap(config: str | None, settings: Mapping[str, Any]) -> bool:
-    """Whether the config asks for phases. A plan can be shown outside any repository."""
+    """Tells whether the config asks for phases. Needs no repository."""
     keys = {**(config_file(Path(), config) or {}), **settings}
     return bool(keys.get("protocol", "phases" if "mode" in keys else "") == "phases")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from haltwright import plans
 from haltwright.agents import validate_agents
-from haltwright.api.clean import drop
+from haltwright.api.clean import drop_campaign
 from haltwright.api.open_campaign import campaign_lock
 from haltwright.api.run_request import RunRequest
 from haltwright.campaign.campaign import Campaign
@@ -28,14 +28,14 @@ from haltwright.model.verdict import Objection, Verdict
 from haltwright.plans.openspec import PURE_REFACTOR, change_of
 from haltwright.system import files
 
-_KEPT = ("goal", "agents", "limits", "prompts", "sandbox", "withhold_env")
+_KEYS_FOR_DRAFTING = ("goal", "agents", "limits", "prompts", "sandbox", "withhold_env")
 
 
 def draft_plan(request: RunRequest, plan: str, observer: Observer) -> None:
-    """The planner works in a campaign of its own, with no checks, which is dropped afterwards."""
+    """Runs the planner in a temporary campaign with no checks, and writes its files."""
     repository, target, wanted = request.repository, Path(plan).resolve(), request.config()
     _validate(request, wanted, target)
-    kept = {key: value for key, value in wanted.as_written().items() if key in _KEPT}
+    kept = {key: value for key, value in wanted.as_written().items() if key in _KEYS_FOR_DRAFTING}
     config = Config.parse(kept | {"name": f"draft-{uuid.uuid4().hex[:8]}"})
     locations = Locations(repository, config.name)
     ledger = Ledger(locations)
@@ -43,12 +43,12 @@ def draft_plan(request: RunRequest, plan: str, observer: Observer) -> None:
         with campaign_lock(locations), Workspace(repository, config) as workspace:
             meter = Meter(workspace)
             campaign = Campaign(ledger, start(ledger, meter, {}, Observer()), meter, observer)
-            written = draft(campaign, os.path.relpath(target, repository.project), wanted)
+            written = _run_planner(campaign, os.path.relpath(target, repository.project), wanted)
     except Halt as halt:
         raise HaltwrightError(f"no plan was written: {halt}") from None
     finally:
         if ledger.tip:
-            drop(repository, config.name)
+            drop_campaign(repository, config.name)
     for path, text in written.items():
         if not os.path.lexists(repository.project / path):
             files.write_atomic(repository.project / path, text)
@@ -67,16 +67,18 @@ def _validate(request: RunRequest, config: Config, target: Path) -> None:
     validate_agents(config, repository)
 
 
-def draft(campaign: Campaign, path: str, wanted: Config) -> dict[str, str]:
-    """The text of the plan and, for an OpenSpec change, of the rest of its folder."""
+def _run_planner(campaign: Campaign, path: str, wanted: Config) -> dict[str, str]:
+    """Returns the text of the plan and, for an OpenSpec change, of the rest of its folder."""
     repository, base = campaign.repository, campaign.state.head
     change, folder = change_of(path), posixpath.dirname(path)
 
-    def completed(candidate: str) -> str:
+    def with_openspec_settings(candidate: str) -> str:
         """OpenSpec refuses a change with no spec deltas, unless it says that it needs none."""
         names = repository.tree(candidate).files
-        said = any(name.startswith((f"{folder}/specs/", f"{folder}/.openspec.")) for name in names)
-        settings = {f"{folder}/.openspec.yaml": PURE_REFACTOR} if change and not said else {}
+        is_declared = any(
+            name.startswith((f"{folder}/specs/", f"{folder}/.openspec.")) for name in names
+        )
+        settings = {f"{folder}/.openspec.yaml": PURE_REFACTOR} if change and not is_declared else {}
         return repository.write(candidate, settings)
 
     def gate(candidate: str, verdict: Verdict) -> list[Objection]:
@@ -86,7 +88,9 @@ def draft(campaign: Campaign, path: str, wanted: Config) -> dict[str, str]:
             return [Objection.of("plan", "reject", str(error))]
         if ticked := [task.id for task in plan.tasks if task.done]:
             return [Objection.of("plan", "reject", f"{ticked[0]} is ticked before it is done.")]
-        return (change and openspec_objections(campaign, completed(candidate), change)) or []
+        if not change:
+            return []
+        return openspec_objections(campaign, with_openspec_settings(candidate), change) or []
 
     opened = campaign.record(StepOpened(step="1", base=base, title=f"Draft {path}"))
     context = {"path": path, "folder": folder, "change": change, "wanted": wanted}
@@ -94,6 +98,6 @@ def draft(campaign: Campaign, path: str, wanted: Config) -> dict[str, str]:
     result = run_step(campaign, work)
     if not isinstance(result, Good):
         raise HaltwrightError(f"the planner wrote no usable plan: {result.reason}")
-    tree = repository.tree(completed(result.candidate))
+    tree = repository.tree(with_openspec_settings(result.candidate))
     beside = [name for name in tree.files if change and name.startswith(f"{folder}/")]
     return {name: tree.text(name) for name in (*beside, path)}

@@ -1,4 +1,4 @@
-"""`skill install`: Agent Skills that turn a request in plain English into our commands."""
+"""`skill install`: writes Agent Skills that turn plain English into Haltwright's commands."""
 
 import os
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ VARIANTS = {
 
 
 def install(variants: Sequence[str], folder: str | None, *, force: bool) -> dict[Path, bool]:
-    """Each skill's file, and whether it had to be written. A refusal writes none of them."""
+    """Returns each skill's file, and whether it had to be written. An error writes none."""
     template = Template(Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8"))
     *others, last = (f"`{tool}`" for tool in external_agent_tools())
     tools = f"{', '.join(others)} or {last}"
@@ -43,6 +43,6 @@ def install(variants: Sequence[str], folder: str | None, *, force: bool) -> dict
 
 
 def _usual_folders() -> list[Path]:
-    """Claude Code's, and the one that other agents share."""
+    """Lists Claude Code's folder of skills, and the one that other agents share."""
     claude = os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
     return [Path(claude, "skills"), Path.home() / ".agents" / "skills"]

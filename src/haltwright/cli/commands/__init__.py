@@ -1,1 +1,4 @@
-"""One module per command, each exporting it as `command`."""
+"""One module per command, which exports it as `command`.
+
+Each imports what it calls inside its function, so that `--help` starts quickly.
+"""

@@ -26,6 +26,6 @@ def command(
     from haltwright.api.find_project import find_project
     from haltwright.model.events.campaign import Answered
 
-    said = Answered(approve=approve, revise=revise, note=note, allow=allow)
-    name = answer(find_project("."), options.campaign_name(name, config), said)
+    answered = Answered(approve=approve, revise=revise, note=note, allow=allow)
+    name = answer(find_project("."), options.campaign_name(name, config), answered)
     emit(as_json, {"name": name}, [f"Recorded. Go on with:  haltwright run --name {name}"])

@@ -12,13 +12,13 @@ from haltwright.model.text import count
 @options.as_json
 def command(campaign: bool, config: str | None, name: str | None, as_json: bool) -> None:
     """Remove leftover worktrees and, if asked, a campaign."""
-    from haltwright.api.clean import clean, drop
+    from haltwright.api.clean import clean, drop_campaign
     from haltwright.api.find_project import find_project
 
     repository = find_project(".")
-    dropped, kept = (
-        drop(repository, options.campaign_name(name, config)) if campaign else (None, None)
-    )
+    dropped = kept = None
+    if campaign:
+        dropped, kept = drop_campaign(repository, options.campaign_name(name, config))
     removed = clean(repository)
     lines = [f"Removed {count(removed, 'worktree')}."]
     lines += [f"Forgot the campaign `{dropped}`."] if dropped else []

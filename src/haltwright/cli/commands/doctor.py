@@ -21,7 +21,7 @@ def command(config: str | None, settings: dict[str, Any], as_json: bool) -> Exit
     for diagnosis in diagnose(Path.cwd(), config, settings):
         click.echo(printable(str(diagnosis)), err=as_json)  # at once, since a check can be slow
         findings.append(diagnosis)
-    healthy = all(each.status != "problem" for each in findings)
+    healthy = all(finding.status != "problem" for finding in findings)
     if as_json:
-        emit_json({"healthy": healthy, "findings": [each.model_dump() for each in findings]})
+        emit_json({"healthy": healthy, "findings": [finding._asdict() for finding in findings]})
     return Exit.YES if healthy else Exit.FAILED

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 @click.command("init")
-@click.option("--goal", metavar="TEXT", help="What the refactoring is for.")
-@click.option("--until", metavar="COMPARISON", multiple=True, help='As in "tests == 0".')
+@options.goal
+@options.until
 @click.option("--agent", metavar="AGENT", help="The agent to use: a tool's name, or a command.")
 @click.option("--force", is_flag=True, help="Replace a config that exists.")
 @click.option("--config", metavar="FILE", help="Write this instead of haltwright.toml.")
@@ -36,25 +36,25 @@ def command(
     from haltwright.api.init import propose
     from haltwright.api.init.config_text import installed_agents, write
     from haltwright.model.config import FILE_NAME
-    from haltwright.model.config.agents import agent_table
     from haltwright.report.progress import progress
 
     repository = find_project(".")
     path = Path(config) if config else repository.project / FILE_NAME
-    asks = sys.stdin.isatty() and sys.stderr.isatty() and not as_json
-    if path.exists() and not (force or (asks and click.confirm(f"Replace {path}?", err=True))):
+    interactive = sys.stdin.isatty() and sys.stderr.isatty() and not as_json
+    if path.exists() and not (
+        force or (interactive and click.confirm(f"Replace {path}?", err=True))
+    ):
         raise HaltwrightError(f"{path} exists, and was left alone. `--force` replaces it.")
-    flags = {key: value for key, value in keys.items() if value}
-    flags |= {"agents.builder": agent_table(agent)} if agent else {}
+    flags = options.flag_settings(agent, keys)
     with progress() as observer:
         proposal = propose(repository, flags | settings, observer)
     agents = installed_agents()
-    if asks:
-        proposal = _asked(proposal, {*flags, *settings}, agents)
+    if interactive:
+        proposal = _ask_user(proposal, {*flags, *settings}, agents)
     write(path, proposal)
     data = {
         "path": str(path),
-        "languages": [each.language for each in proposal.toolchains],
+        "languages": [toolchain.language for toolchain in proposal.toolchains],
         "until": proposal.table.get("until", []),
         "before": proposal.before,
         "agents": agents,
@@ -64,9 +64,8 @@ def command(
     emit(as_json, data, _lines(path, proposal))
 
 
-def _asked(proposal: "Proposal", given: set[str], agents: list[str]) -> "Proposal":
+def _ask_user(proposal: "Proposal", given: set[str], agents: list[str]) -> "Proposal":
     from haltwright.model.config import Config
-    from haltwright.model.config.agents import agent_table
 
     table = dict(proposal.table)
 
@@ -86,7 +85,8 @@ def _asked(proposal: "Proposal", given: set[str], agents: list[str]) -> "Proposa
     if agents and "agents" not in table:
         choices = click.Choice(["none", *agents])
         chosen = click.prompt("Agent (it spends money)", "none", type=choices, err=True)
-        table |= {} if chosen == "none" else {"agents": {"builder": agent_table(chosen)}}
+        if chosen != "none":
+            table["agents"] = {"builder": {"use": chosen}}
     return replace(proposal, table=table)
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.command("plan")
 @click.argument("plan")
 @click.option("--draft", is_flag=True, help="Have a planner write PLAN from the goal.")
-@click.option("--goal", metavar="TEXT", help="What the refactoring is for.")
+@options.goal
 @click.option("--agent", metavar="AGENT", help="The agent that drafts, as for `run`.")
 @options.config
 @options.settings
@@ -32,7 +32,7 @@ def command(
     from haltwright.api.plan import is_roadmap, overview
 
     if draft:
-        _draft(plan, config, ({"goal": goal} if goal else {}) | settings, agent)
+        _draft(plan, config, options.flag_settings(agent, {"goal": goal}) | settings)
     found = overview(plan, phases=is_roadmap(config, settings))
     keys = {"id", "title", "done", "depends", "files"}
     data = {
@@ -43,18 +43,14 @@ def command(
     emit(as_json, data, _lines(found))
 
 
-def _draft(plan: str, config: str | None, settings: dict[str, Any], agent: str | None) -> None:
+def _draft(plan: str, config: str | None, settings: dict[str, Any]) -> None:
     from haltwright.api.find_project import find_project
     from haltwright.api.plan.draft import draft_plan
     from haltwright.api.run_request import RunRequest
-    from haltwright.model.config.agents import agent_table
     from haltwright.report.progress import progress
 
-    builder = {"agents.builder": agent_table(agent)} if agent else {}
     with progress() as observer:
-        draft_plan(
-            RunRequest.read(find_project("."), config, None, builder | settings), plan, observer
-        )
+        draft_plan(RunRequest.read(find_project("."), config, None, settings), plan, observer)
 
 
 def _lines(overview: "Overview") -> Iterator[str]:

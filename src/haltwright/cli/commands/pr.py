@@ -19,7 +19,6 @@ def command(remote: str, ready: bool, config: str | None, name: str | None, as_j
     name = options.campaign_name(name, config)
     with progress() as observer:
         observer.on_activity("publishing")
-        pull = publish_campaign(
-            find_project("."), name, remote, Publisher(observer.on_message, draft=not ready)
-        )
+        publisher = Publisher(observer.on_message, draft=not ready)
+        pull = publish_campaign(find_project("."), name, remote, publisher)
     emit(as_json, {"url": pull.url, "action": pull.action}, [f"{pull.action}: {pull.url}"])

@@ -29,7 +29,7 @@ def command(
     from haltwright.fleet.file import Fleet
     from haltwright.fleet.records import Records
     from haltwright.report import server
-    from haltwright.report.campaign import story
+    from haltwright.report.campaign import read_report
     from haltwright.report.page import campaign_page, fleet_page
     from haltwright.system.files import write_atomic
 
@@ -42,7 +42,7 @@ def command(
         locations = read_campaign(find_project("."), options.campaign_name(name, config))[
             0
         ].locations
-        folder, page = locations.folder, campaign_page(story(locations))
+        folder, page = locations.folder, campaign_page(read_report(locations))
     path = Path(output or folder / "report.html").resolve()
     write_atomic(path, page)
     found = {"path": str(path)}

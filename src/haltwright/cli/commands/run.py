@@ -15,8 +15,8 @@ from haltwright.model.config_file import external_agent_tools
     type=click.Choice(["gated", "autonomous", "tracks"]),
     help="Run the plan as phases, with this scope gate.",
 )
-@click.option("--goal", metavar="TEXT", help="What the refactoring is for.")
-@click.option("--until", metavar="COMPARISON", multiple=True, help='As in "tests == 0".')
+@options.goal
+@options.until
 @click.option(
     "--agent",
     metavar="AGENT",
@@ -40,17 +40,14 @@ def command(
     from haltwright.api.find_project import find_project
     from haltwright.api.run import run_campaign, with_plan
     from haltwright.api.run_request import RunRequest
-    from haltwright.model.config.agents import agent_table
     from haltwright.report.progress import progress
-    from haltwright.report.summaries import closing
+    from haltwright.report.summaries import closing_lines
 
-    flags = {key: value for key, value in keys.items() if value}
-    if agent:
-        flags["agents.builder"] = agent_table(agent)
+    flags = options.flag_settings(agent, keys)
     request = RunRequest.read(find_project("."), config, recipe, flags | settings)
     if plan:
         request = with_plan(request, plan)
     with progress() as observer:
         summary = run_campaign(request, observer)
-    emit(as_json, summary.model_dump(mode="json"), ["", *closing(summary)])
+    emit(as_json, summary.model_dump(mode="json"), ["", *closing_lines(summary)])
     return Exit.of(summary.outcome)

@@ -19,7 +19,7 @@ def install(python: bool, web: bool, to: str | None, force: bool, as_json: bool)
     """Install skills that work a roadmap when asked in plain English."""
     from haltwright.api import skill
 
-    chosen = ["python"] * python + ["web"] * web
+    chosen = [variant for variant, flag in (("python", python), ("web", web)) if flag]
     written = skill.install(chosen or list(skill.VARIANTS), to, force=force)
     lines = [f"{'installed' if new else 'up to date'}: {path}" for path, new in written.items()]
     emit(as_json, {"skills": list(map(str, written))}, lines)

@@ -15,17 +15,17 @@ def command(step: str | None, config: str | None, name: str | None, as_json: boo
     """Show where each campaign stands, and why."""
     from haltwright.api.find_project import find_project
     from haltwright.api.status import status
-    from haltwright.report.summaries import statuses
+    from haltwright.report.summaries import status_lines
 
     repository, name = find_project("."), options.campaign_name(name, config)
     if step:
-        from haltwright.report.step_details import step_on_record
+        from haltwright.report.step_details import step_details
 
-        shown = step_on_record(repository, name, step)
-        record = [{"label": each.label, "text": each.text} for each in shown]
-        lines = (f"=== {each.label}\n{each.text}\n" for each in shown)
+        details = step_details(repository, name, step)
+        record = [{"label": detail.label, "text": detail.text} for detail in details]
+        lines = (f"=== {detail.label}\n{detail.text}\n" for detail in details)
         emit(as_json, {"step": step, "record": record}, lines)
     else:
         found = status(repository, name)
-        data = {"campaigns": [each.model_dump(mode="json") for each in found]}
-        emit(as_json, data, statuses(found))
+        data = {"campaigns": [campaign.model_dump(mode="json") for campaign in found]}
+        emit(as_json, data, status_lines(found))

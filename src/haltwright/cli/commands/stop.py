@@ -15,5 +15,5 @@ def command(wait: bool, config: str | None, name: str | None, as_json: bool) -> 
     from haltwright.api.stop import stop
 
     stopped = stop(find_project("."), options.campaign_name(name, config), wait=wait)
-    lines = [f"Stopped `{each}`. `haltwright run` goes on from here." for each in stopped]
+    lines = [f"Stopped `{campaign}`. `haltwright run` goes on from here." for campaign in stopped]
     emit(as_json, {"stopped": stopped}, lines or ["Nothing is running."])

@@ -14,11 +14,11 @@ def command(onto: str | None, config: str | None, name: str | None, as_json: boo
     from haltwright.api.find_project import find_project
     from haltwright.api.update import update_campaign
     from haltwright.report.progress import progress
-    from haltwright.report.summaries import closing
+    from haltwright.report.summaries import closing_lines
 
     with progress() as observer:
         summary = update_campaign(
             find_project("."), options.campaign_name(name, config), onto, observer
         )
-    emit(as_json, summary.model_dump(mode="json"), ["", *closing(summary)])
+    emit(as_json, summary.model_dump(mode="json"), ["", *closing_lines(summary)])
     return Exit.of(summary.outcome)

@@ -17,19 +17,18 @@ def command(certificate: str, yes: bool, as_json: bool) -> Exit:
 
     from haltwright.api.find_project import find_project
     from haltwright.api.verify import verify_certificate
-    from haltwright.report.summaries import verification
+    from haltwright.report.summaries import verification_lines
 
-    result = verify_certificate(
-        find_project("."), Path(certificate), lambda ask: yes or _agrees(ask)
-    )
-    emit(as_json, {"holds": result.holds, **result.model_dump()}, verification(result))
+    consent = (lambda _: True) if yes else _ask_consent
+    result = verify_certificate(find_project("."), Path(certificate), consent)
+    emit(as_json, {"holds": result.holds, **result.model_dump()}, verification_lines(result))
     return Exit.YES if result.holds else Exit.NO
 
 
-def _agrees(commands: Sequence[str]) -> bool:
+def _ask_consent(commands: Sequence[str]) -> bool:
     if not sys.stdin.isatty():
         return False
     click.echo("The certificate runs commands that are not this repository's own:", err=True)
-    for each in commands:
-        click.echo(f"  {each if each.isprintable() else repr(each)}", err=True)
+    for text in commands:
+        click.echo(f"  {text if text.isprintable() else repr(text)}", err=True)
     return click.confirm("Run them?", err=True)

@@ -1,4 +1,4 @@
-"""The HTML report: one file, which loads nothing."""
+"""Renders the HTML report: one file, which loads nothing else."""
 
 import base64
 import gzip
@@ -14,37 +14,29 @@ from markupsafe import Markup, escape
 
 from haltwright.model.fleet import Result
 from haltwright.model.text import clip, count, duration, printable
-from haltwright.report.campaign import Story
+from haltwright.report.campaign import CampaignReport
 from haltwright.report.page import charts
-from haltwright.report.step_details import Exhibit
+from haltwright.report.step_details import Detail
 
 _HERE = Path(__file__).parent
-_LONGEST_EXHIBIT = 200_000
+_LONGEST_DETAIL = 200_000
 
 
-def campaign_page(story: Story, *, live: bool = False) -> str:
-    diffs = {
-        f"file-{n}": [Exhibit("", each.patch.text, True)] for n, each in enumerate(story.readings)
-    }
-    steps = {f"step-{name}": shown for name, shown in story.exhibits.items()}
-    signed = [Exhibit("", story.certificate.to_json())] if story.certificate else []
-    return _render(
-        "campaign.html",
-        live=live,
-        story=story,
-        charts=charts,
-        exhibits=_packed(diffs | steps | {"certificate-json": signed}),
-    )
+def campaign_page(report: CampaignReport, *, live: bool = False) -> str:
+    details = {f"step-{name}": step for name, step in report.details.items()}
+    for number, file in enumerate(report.files):
+        details[f"file-{number}"] = [Detail("", file.patch.text, is_diff=True)]
+    if report.certificate:
+        details["certificate-json"] = [Detail("", report.certificate.to_json())]
+    return _render("campaign.html", details, live=live, report=report, charts=charts)
 
 
 def fleet_page(name: str, results: Sequence[Result]) -> str:
     repositories = sorted(results, key=lambda result: result.outcome == "converged")
-    return _render(
-        "fleet.html", live=False, name=name, repositories=repositories, exhibits=_packed({})
-    )
+    return _render("fleet.html", {}, live=False, name=name, repositories=repositories)
 
 
-def _render(template: str, **context: Any) -> str:
+def _render(template: str, details: Mapping[str, Iterable[Detail]], **context: Any) -> str:
     environment = Environment(
         loader=FileSystemLoader(_HERE),
         autoescape=True,
@@ -57,6 +49,7 @@ def _render(template: str, **context: Any) -> str:
     script = (_HERE / "page.js").read_text()
     return environment.get_template(template).render(
         context,
+        details=_compress(details),
         style=Markup((_HERE / "page.css").read_text()),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -64,14 +57,15 @@ def _render(template: str, **context: Any) -> str:
 
 
 def _prose(text: str) -> Markup:
-    """Escaped text, with what stands between backticks set as code."""
+    """Escapes text, and sets what is between backticks as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
-def _packed(exhibits: Mapping[str, Iterable[Exhibit]]) -> str:
-    """Briefs and logs are most of a report, and stay compressed until one is opened."""
-    plain = {
-        name: [[e.label, printable(clip(e.text, _LONGEST_EXHIBIT)), e.is_diff] for e in shown]
-        for name, shown in exhibits.items()
-    }
-    return base64.b64encode(gzip.compress(json.dumps(plain).encode(), 6, mtime=0)).decode()
+def _compress(details: Mapping[str, Iterable[Detail]]) -> str:
+    """Briefs and logs are most of a report, so they stay compressed until one is opened."""
+    rows = {}
+    for name, items in details.items():
+        rows[name] = [
+            item._replace(text=printable(clip(item.text, _LONGEST_DETAIL))) for item in items
+        ]
+    return base64.b64encode(gzip.compress(json.dumps(rows).encode(), 6, mtime=0)).decode()

@@ -1,4 +1,4 @@
-"""The geometry of the report's pictures."""
+"""Computes the SVG geometry of the report's charts."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -25,21 +25,23 @@ class Graph(NamedTuple):
 
 
 def worth_plotting(points: Sequence[Point]) -> list[str]:
-    """The metrics that moved. If none did, the first still carries the line of the cost."""
+    """Lists the metrics that changed. If none did, the first one's chart shows the cost."""
     first = points[0].metrics
-    moved = [name for name in first if any(p.metrics.get(name) != first[name] for p in points)]
+    moved = [name for name in first if len({point.metrics.get(name) for point in points}) > 1]
     return moved or (list(first)[:1] if points[-1].usd else [])
 
 
 def metric_line(points: Sequence[Point], name: str) -> Line:
-    return _stairs([(p.seconds, p.metrics[name]) for p in points if name in p.metrics])
+    return _step_line(
+        [(point.seconds, point.metrics[name]) for point in points if name in point.metrics]
+    )
 
 
 def cost_line(points: Sequence[Point]) -> Line:
-    return _stairs([(point.seconds, point.usd) for point in points])
+    return _step_line([(point.seconds, point.usd) for point in points])
 
 
-def _stairs(values: Sequence[tuple[float, float]]) -> Line:
+def _step_line(values: Sequence[tuple[float, float]]) -> Line:
     heights = [value for _, value in values]
     top, bottom, end = max(heights), min(0, *heights), values[-1][0] or 1
     levels = [(x / end, (top - y) / (top - bottom) if top > bottom else 1) for x, y in values]
@@ -48,21 +50,21 @@ def _stairs(values: Sequence[tuple[float, float]]) -> Line:
 
 
 def task_graph(tasks: Sequence[str], needs: Mapping[str, Sequence[str]]) -> Graph:
-    """Each task stands one column to the right of the last that it waits for."""
+    """Places each task one column to the right of the last task that it waits for."""
     depth = dict.fromkeys(tasks, 0)
-    for _ in tasks:
-        deeper = {
-            t: max((depth[n] + 1 for n in needs.get(t, ()) if n in depth), default=0) for t in tasks
-        }
-        if deeper == depth:
+    waits = {task: [need for need in needs.get(task, ()) if need in depth] for task in tasks}
+    for _ in tasks:  # each round settles at least one more column
+        previous = dict(depth)
+        for task in tasks:
+            depth[task] = max((previous[need] + 1 for need in waits[task]), default=0)
+        if depth == previous:
             break
-        depth = deeper
     filled: Counter[int] = Counter()
     places = {}
     for task in tasks:
         places[task] = (1 + depth[task] * _COLUMN, 1 + filled[depth[task]] * _ROW)
         filled[depth[task]] += 1
-    edges = [_curve(places[n], places[t]) for t in tasks for n in needs.get(t, ()) if n in places]
+    edges = [_curve(places[need], places[task]) for task in tasks for need in waits[task]]
     width = max(filled) * _COLUMN + NODE_WIDTH + 2
     return Graph(places, edges, width, (max(filled.values()) - 1) * _ROW + NODE_HEIGHT + 2)
 

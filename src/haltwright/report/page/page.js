@@ -3,9 +3,9 @@
 
 const unpacked = new WeakMap();
 
-function exhibitsOf(main) {
+function unpackDetails(main) {
   if (!unpacked.has(main)) {
-    const bytes = Uint8Array.from(atob(main.dataset.exhibits), (char) => char.charCodeAt(0));
+    const bytes = Uint8Array.from(atob(main.dataset.details), (char) => char.charCodeAt(0));
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
     unpacked.set(main, new Response(stream).json());
   }
@@ -33,8 +33,8 @@ function block(text, isDiff, named) {
 async function fill(details) {
   if (!details.open || !details.hasAttribute("data-lazy")) return;
   details.removeAttribute("data-lazy");
-  const exhibits = (await exhibitsOf(details.closest("main")))[details.id];
-  exhibits.forEach(([label, text, isDiff], number) => {
+  const items = (await unpackDetails(details.closest("main")))[details.id];
+  items.forEach(([label, text, isDiff], number) => {
     if (!label) return details.append(block(text, isDiff, true));
     const inner = element("details", "");
     inner.id = `${details.id}/${number}`;
@@ -49,7 +49,7 @@ let wasOpen = new Set();
 // A live page swaps in the newer one, keeping what is open and where the focus is.
 async function follow() {
   const main = document.querySelector("main");
-  if ((await (await fetch("tip")).text()) !== main.dataset.tip) {
+  if ((await (await fetch("version")).text()) !== main.dataset.version) {
     const page = new DOMParser().parseFromString(await (await fetch(".")).text(), "text/html");
     const focused = document.activeElement.closest("details")?.id;
     wasOpen = new Set([...main.querySelectorAll("details[open]")].map((details) => details.id));
@@ -72,4 +72,4 @@ function keepFollowing() {
 
 document.addEventListener("toggle", (event) => fill(event.target), true);
 document.querySelectorAll("details[open]").forEach(fill);
-if (document.querySelector("main").dataset.tip) keepFollowing();
+if (document.querySelector("main").dataset.version) keepFollowing();
