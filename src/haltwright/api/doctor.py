@@ -54,7 +54,7 @@ def diagnose(path: Path, file: str | None, settings: Mapping[str, Any]) -> Itera
     if confinement.status != "problem":
         yield from _checks(repository, config)
     yield from _agents(repository, config)
-    for problem in filter(None, map(notifications.obstacle, config.notify)):
+    for problem in filter(None, map(notifications.target_problem, config.notify)):
         yield Diagnosis("notify", "problem", problem)
 
 

@@ -14,13 +14,13 @@ from haltwright.api.open_campaign import campaign_lock, certificate_text
 from haltwright.api.recipes import recipe_notes
 from haltwright.api.run_request import RunRequest
 from haltwright.campaign.agent_calls import budget
-from haltwright.campaign.agent_calls.learnings import write_records
+from haltwright.campaign.agent_calls.learnings import write_learnings
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate import conclude
 from haltwright.campaign.lifecycle.ending import Halt
-from haltwright.campaign.lifecycle.resume import ended_unanswered, restore_branch, take_in
+from haltwright.campaign.lifecycle.resume import adopt_commits, ended_unanswered, restore_branch
 from haltwright.campaign.lifecycle.start import start
-from haltwright.campaign.lifecycle.stop import watching
+from haltwright.campaign.lifecycle.stop import watch_for_stop
 from haltwright.campaign.lifecycle.unattended import secret_warnings, unattended
 from haltwright.campaign.lifecycle.update import update
 from haltwright.checks.cache import Cache
@@ -105,7 +105,7 @@ def _start_campaign(
     for warning in secret_warnings(config):
         observer.on_message(f"warning: {warning}")
     with _meter(request.repository, config) as meter:
-        with watching(ledger.locations, meter.workspace.cancel, meter.workspace.cancel):
+        with watch_for_stop(ledger.locations, meter.workspace.cancel, meter.workspace.cancel):
             state = start(ledger, meter, request.file or {}, observer)
         _run_protocol(Campaign(ledger, state, meter, observer))
     return state
@@ -139,7 +139,7 @@ def resume(
             campaign.record(amendment)
         had_ended = state.ended is not None
         if outside_tip:
-            take_in(campaign, outside_tip)
+            adopt_commits(campaign, outside_tip)
         if base:
             update(campaign, base)
         if had_ended:
@@ -157,14 +157,14 @@ def _run_protocol(campaign: Campaign) -> None:
     )
     with (
         unattended(campaign),
-        watching(campaign.locations, campaign.stopping, campaign.workspace.cancel),
+        watch_for_stop(campaign.locations, campaign.stopping, campaign.workspace.cancel),
     ):
         try:
             ending = protocol_of(campaign.config).run(campaign)
         except Halt as halt:
             ending = halt.ending
         conclude(campaign, ending)
-    write_records(campaign)
+    write_learnings(campaign)
 
 
 def with_plan(request: RunRequest, argument: str) -> RunRequest:

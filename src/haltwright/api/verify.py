@@ -13,7 +13,7 @@ from haltwright.api.recipes import recipe, recipe_names
 from haltwright.api.run_request import RunRequest, config_file
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.certificate.ticks import read_ticks
-from haltwright.campaign.certificate.unchecked import taken_on_trust
+from haltwright.campaign.certificate.unchecked import unverifiable_claims
 from haltwright.campaign.certificate.verification import (
     Findings,
     check_claims,
@@ -59,7 +59,7 @@ def verify_certificate(repository: Repository, path: Path, consent: Consent) -> 
         findings = _check(repository, predicate, config, consent)
         problems = findings.problems
         unchecked += findings.unchecked
-    unchecked += taken_on_trust(repository, predicate, config)
+    unchecked += unverifiable_claims(repository, predicate, config)
     return Verification(
         outcome=predicate.outcome,
         problems=tuple(problems),

@@ -35,7 +35,7 @@ def notify(campaign: Campaign, event: str, text: str) -> None:
             campaign.observer.on_message(f"warning: notification {number} was not sent: {problem}")
 
 
-def obstacle(entry: str) -> str:
+def target_problem(entry: str) -> str:
     """Say why an entry of `notify` cannot work, as far as that shows without sending."""
     try:
         target = reveal(entry, "notify")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from haltwright.campaign.agent_calls import reserves
+from haltwright.campaign.agent_calls.budget import update_reserves
 from haltwright.campaign.lifecycle.ending import Halt
 from haltwright.fleet.clone import Clone
 from haltwright.fleet.remote import RemoteError
@@ -73,7 +73,7 @@ class Reporter(Observer):
             self._tell(
                 spent=pulse.spent + usd,
                 unpriced=pulse.unpriced or event.usd is None,
-                reserves=reserves.updated(pulse.reserves, event, usd),
+                reserves=update_reserves(pulse.reserves, event, usd),
             )
         if isinstance(event, Paused):
             self._tell(pauses=self._pulse.pauses | {event.agent: event.until})

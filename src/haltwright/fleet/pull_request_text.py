@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from haltwright.campaign.certificate.claims import for_a_person
-from haltwright.campaign.certificate.unchecked import let_through
+from haltwright.campaign.certificate.claims import without_advice
+from haltwright.campaign.certificate.unchecked import list_waivers
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
 from haltwright.ledger.summary import summarise
@@ -98,8 +98,8 @@ def _section(title: str, items: Sequence[str]) -> Iterator[str]:
 
 def _risks(repository: Repository, claims: Predicate) -> Iterator[str]:
     """What the judge doubted and someone let through, and then the largest changes."""
-    yield from (f"Regression: {for_a_person(objection)}" for objection in claims.regressions)
-    yield from let_through(claims, Config.parse(claims.config))
+    yield from (f"Regression: {without_advice(objection)}" for objection in claims.regressions)
+    yield from list_waivers(claims, Config.parse(claims.config))
     options = ("-r", "-z", "--numstat", "--no-renames")
     sizes = []
     for line in repository.git.fields("diff-tree", *options, claims.base, claims.head):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Protocol
 
-from haltwright.campaign.agent_calls.reserves import has_room
+from haltwright.campaign.agent_calls.budget import has_room
 from haltwright.model.fleet import Delivery, Heartbeat, Job, Result
 from haltwright.system.process import Cancelled
 

@@ -1,4 +1,4 @@
-"""Renders what a role is told: rebuilt from the ledger for each call, and within a budget."""
+"""Renders a role's prompt from the ledger, within `limits.brief_tokens`."""
 
 import functools
 import posixpath
@@ -17,7 +17,7 @@ from jinja2 import (
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
-from haltwright.campaign.agent_calls.learnings import distilled, lessons
+from haltwright.campaign.agent_calls.learnings import fit_lessons, lessons
 from haltwright.campaign.campaign import Campaign
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.loop import Seeded
@@ -43,17 +43,18 @@ def brief(campaign: Campaign, role: str, template: str = "", **context: Any) -> 
     environment = _environment(campaign.repository, state.started.base, config.prompts)
     seed, ranked = state.last(Seeded), lessons(state)
     titles = {opened.step: opened.title for opened in state.all(StepOpened)}
+    given_up = reversed(state.all(GaveUp))
     shared = {
         "role": role,
         "config": config,
         "goal": config.goal or (seed.goal if seed else ""),
         "metrics": state.metrics,
         "logs": LOGS,
-        "tried": [f"{titles.get(e.step, e.step)}: {e.reason}" for e in state.all(GaveUp)[::-1]],
+        "tried": [f"{titles.get(end.step, end.step)}: {end.reason}" for end in given_up],
     }
     name, budget = f"{template or role}.md", config.limits.brief_tokens * BYTES_PER_TOKEN
     for room in (int(budget * scale) for scale in _SCALES):
-        learnings = distilled(ranked, int(room * _LEARNINGS_SHARE), f"Read {LOGS}/learnings.md.")
+        learnings = fit_lessons(ranked, int(room * _LEARNINGS_SHARE), f"Read {LOGS}/learnings.md.")
         try:
             text = environment.get_template(name).render(
                 shared | context, room=room, learnings=learnings
@@ -62,15 +63,15 @@ def brief(campaign: Campaign, role: str, template: str = "", **context: Any) -> 
             raise HaltwrightError(f"the prompt {name} cannot be rendered: {error}") from None
         if _size(text) < budget:
             break
-    return _clipped(text.strip(), budget - 1) + "\n"
+    return _clip_bytes(text.strip(), budget - 1) + "\n"
 
 
 @functools.lru_cache(maxsize=8)
 def _environment(repository: Repository, base: str, folder: str | None) -> SandboxedEnvironment:
     def overridden(name: str) -> str | None:
-        return (
-            folder and repository.tree(base).text(posixpath.normpath(f"{folder}/{name}"))
-        ) or None
+        if not folder:
+            return None
+        return repository.tree(base).text(posixpath.normpath(f"{folder}/{name}")) or None
 
     environment = SandboxedEnvironment(
         loader=ChoiceLoader([FunctionLoader(overridden), _BUILT_IN]),
@@ -84,10 +85,10 @@ def _environment(repository: Repository, base: str, folder: str | None) -> Sandb
 
 @pass_context
 def _fit(context: Context, value: str | Iterable[object], share: float) -> str | list[str]:
-    """Text clipped to its share of the room, or as many of a list's items as fit in it."""
+    """The `fit` filter: clip text to its share of the room, or keep the items that fit in it."""
     room = int(context["room"] * share)
     if isinstance(value, str):
-        return _clipped(value, room)
+        return _clip_bytes(value, room)
     items, lines = list(value), list[str]()
     for item in items:
         line = one_line(str(item), _LONGEST_ITEM)
@@ -102,7 +103,7 @@ def _size(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
-def _clipped(text: str, room: int) -> str:
+def _clip_bytes(text: str, room: int) -> str:
     characters = room
     while _size(clipped := clip(text, characters)) > room and characters > 2:
         characters = max(2, int(characters * 0.9))

@@ -1,10 +1,10 @@
-"""Limits on money, tokens and time, checked before each is spent."""
+"""Enforces the limits on money, tokens and time, before any is spent."""
 
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from haltwright.campaign.agent_calls import reserves
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Halt
 from haltwright.model.config.agents import AgentConfig
@@ -15,6 +15,9 @@ from haltwright.model.text import duration
 from haltwright.system.secrets import redact
 
 _POLL_SECONDS = 0.1
+
+# By kind of call: the most that one has used, in dollars or in tokens.
+Reserves = Mapping[str, float]
 
 
 def judging_seconds(campaign: Campaign) -> float:
@@ -28,7 +31,7 @@ def certifying_seconds(campaign: Campaign) -> float:
 
 
 def seconds_left(campaign: Campaign) -> float:
-    """The time left for work, once enough is put by to judge that work and to certify."""
+    """The time left for work, after keeping back enough to judge that work and to certify."""
     hours = campaign.config.limits.hours
     if hours is None:
         return float("inf")
@@ -46,8 +49,8 @@ def require_time(campaign: Campaign) -> None:
         )
 
 
-def require_money(campaign: Campaign) -> None:
-    """Halt if the finished calls have reached the limit on dollars or on tokens."""
+def require_budget(campaign: Campaign) -> None:
+    """Halt if the limit on dollars, tokens or time has been reached."""
     limits, spent = campaign.config.limits, campaign.state.known_usd
     tokens = campaign.state.tokens
     if limits.usd is not None and round(spent, 6) >= limits.usd:
@@ -56,12 +59,13 @@ def require_money(campaign: Campaign) -> None:
         reason = (
             f"{tokens} tokens are used, and `limits.tokens` is {limits.tokens}. Raise it to go on."
         )
-    elif _only_dollars_limit(limits) and (unpriced := _unpriced(campaign)):
+    elif _only_dollars_limit(limits) and (unpriced := _unpriced_call(campaign)):
         reason = (
             f"The price of the {unpriced.role}'s model is unknown, so `limits.usd` cannot hold. "
             "Name a `model` that has a price, or set `limits.tokens`, `hours` or `iterations`."
         )
     else:
+        require_time(campaign)
         return
     raise Halt("exhausted", reason)
 
@@ -69,13 +73,12 @@ def require_money(campaign: Campaign) -> None:
 @contextmanager
 def reservation(campaign: Campaign, role: str, agent: AgentConfig) -> Iterator[None]:
     """Wait until the limits have room for a call, and hold it. Record the call before leaving."""
-    kind = reserves.kind_of_call(role, agent.label)
+    kind = kind_of_call(role, agent.label)
     while not _reserve(campaign, kind):
         time.sleep(_POLL_SECONDS)
     try:
         with campaign.observer.admit_call(agent.label, kind):
-            require_money(campaign)  # a fleet may have kept it waiting
-            require_time(campaign)
+            require_budget(campaign)  # a fleet may have kept it waiting
             yield
     finally:
         with campaign.mutex:
@@ -85,23 +88,45 @@ def reservation(campaign: Campaign, role: str, agent: AgentConfig) -> Iterator[N
 
 def _reserve(campaign: Campaign, kind: str) -> bool:
     with campaign.mutex:
-        require_money(campaign)
-        require_time(campaign)
-        if campaign.calls_under_way and not _has_room(campaign):
+        require_budget(campaign)
+        if campaign.calls_under_way and not _limits_have_room(campaign):
             return False
         campaign.calls_under_way.append(kind)
         return True
 
 
-def _has_room(campaign: Campaign) -> bool:
+def _limits_have_room(campaign: Campaign) -> bool:
     limits, state, under_way = campaign.config.limits, campaign.state, campaign.calls_under_way
-    usd: reserves.Reserves = {}
-    tokens: reserves.Reserves = {}
+    usd: Reserves = {}
+    tokens: Reserves = {}
     for call in state.all(CallFinished):
-        usd = reserves.updated(usd, call, call.usd or 0)
-        tokens = reserves.updated(tokens, call, call.tokens)
-    has_dollars = reserves.has_room(limits.usd, state.known_usd, under_way, usd)
-    return has_dollars and reserves.has_room(limits.tokens, state.tokens, under_way, tokens)
+        usd = update_reserves(usd, call, call.usd or 0)
+        tokens = update_reserves(tokens, call, call.tokens)
+    has_dollars = has_room(limits.usd, state.known_usd, under_way, usd)
+    return has_dollars and has_room(limits.tokens, state.tokens, under_way, tokens)
+
+
+def kind_of_call(role: str, agent: str) -> str:
+    """Calls of one role by one agent are expected to cost about the same."""
+    return f"{role}: {agent}"
+
+
+def update_reserves(reserves: Reserves, call: CallFinished, used: float) -> Reserves:
+    """Raise the reserve for a call's kind to what that call used."""
+    kind = kind_of_call(call.role, call.agent)
+    if call.failure and kind not in reserves:
+        return reserves  # it may have ended early, so it does not show what a whole call costs
+    return {**reserves, kind: max(used, reserves.get(kind, 0))}
+
+
+def has_room(
+    limit: float | None, used: float, under_way: Iterable[str], reserves: Reserves
+) -> bool:
+    """Whether one more call may start. The first call of a kind holds back all that is left."""
+    if limit is None:
+        return True
+    reserved = sum(reserves.get(kind, math.inf) for kind in under_way)
+    return round(used + reserved, 6) < limit
 
 
 def _warn_of_unreported_use(campaign: Campaign, agent: AgentConfig) -> None:
@@ -123,7 +148,9 @@ def _only_dollars_limit(limits: Limits) -> bool:
     return limits.usd is not None and others == (None, None, None)
 
 
-def _unpriced(campaign: Campaign) -> CallFinished | None:
-    """A whole call of the present agents whose tokens are known, and whose price is not."""
-    calls = [event for event in campaign.state.since(Amended) if isinstance(event, CallFinished)]
-    return next((c for c in calls if c.tokens and c.usd is None and not c.failure), None)
+def _unpriced_call(campaign: Campaign) -> CallFinished | None:
+    """A successful call of the present agents whose tokens are known, but not its price."""
+    for call in campaign.state.since(Amended):
+        if isinstance(call, CallFinished) and call.tokens and call.usd is None and not call.failure:
+            return call
+    return None

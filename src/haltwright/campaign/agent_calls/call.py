@@ -1,4 +1,4 @@
-"""One call of one agent, paid for once however often the run is interrupted."""
+"""Makes one call of an agent. It is paid for once, however often the run is interrupted."""
 
 import re
 from collections import Counter
@@ -11,8 +11,8 @@ from haltwright.agents.base import Fault, FaultKind, Request, Response
 from haltwright.agents.selection import agent_for, escalate
 from haltwright.campaign.agent_calls import budget, rate_limits
 from haltwright.campaign.agent_calls.briefs import LOGS
-from haltwright.campaign.agent_calls.outside_changes import Watch
-from haltwright.campaign.agent_calls.self_check import rehearsals
+from haltwright.campaign.agent_calls.outside_changes import OutsideWatch
+from haltwright.campaign.agent_calls.self_check import self_check_command
 from haltwright.campaign.campaign import Campaign
 from haltwright.checks.environment import environment
 from haltwright.checks.ignored_work import with_ignored_work
@@ -24,7 +24,7 @@ from haltwright.model.text import clip
 from haltwright.system import clock, files
 from haltwright.system.worktree import Worktree
 
-# With the pauses in between, an outage is sat out for about two hours, and a limit for a day.
+# With the pauses in between, this waits about two hours for an outage, and a day for a limit.
 _RETRIES: dict[FaultKind, int] = {"limit": 100, "outage": 12, "overflow": 3, "suspended": 10}
 _SHORTEST_SECTION = 800
 
@@ -47,43 +47,42 @@ class Call:
 
 
 def call_agent(campaign: Campaign, wanted: Call) -> CallFinished:
-    """The recorded result of this call on this tree, or else a new one.
+    """Return the recorded result of this call on this tree, or else make the call.
 
     A try that fails through no fault of the agent's is recorded as void, and made again.
     """
     tree = campaign.repository.tree_id(wanted.commit)
     recorded = campaign.state.calls.get((wanted.key, tree))
-    # A ledger that came from another clone left its attic behind.
+    # Candidates are not pushed, so a ledger from another clone may name one that is missing here.
     if recorded and (not wanted.edits or campaign.repository.resolve(recorded.candidate)):
         return recorded
-    chosen = _cast(campaign, wanted)
-    setbacks: Counter[FaultKind] = Counter()
+    chosen = _choose_agent(campaign, wanted)
+    faults: Counter[FaultKind] = Counter()
     while True:
-        budget.require_money(campaign)
-        budget.require_time(campaign)
+        budget.require_budget(campaign)
         agent = rate_limits.await_agent(campaign, chosen)
         with budget.reservation(campaign, wanted.role, agent):
             response, finished = _try(campaign, wanted, agent)
             fault = response.fault
             # An overflow that no shorter brief cures is the step's own failure.
-            is_shortest = setbacks["overflow"] == _RETRIES["overflow"]
+            is_shortest = faults["overflow"] == _RETRIES["overflow"]
             if not fault or (fault.kind == "overflow" and is_shortest):
                 return _record(campaign, wanted, finished, response.transcript)
             void = finished.replace(key=f"{wanted.key}/void", void=True)
             _record(campaign, wanted, void, response.transcript)
-        setbacks[fault.kind] += 1
-        if setbacks[fault.kind] > _RETRIES.get(fault.kind, 0):
+        faults[fault.kind] += 1
+        if faults[fault.kind] > _RETRIES.get(fault.kind, 0):
             raise HaltwrightError(
                 f"the {wanted.role} ({agent.label}) cannot work: {fault.message}\n"
                 "Nothing is lost. Once that is put right, the same command goes on from here."
             )
         if fault.kind == "overflow":
-            wanted = replace(wanted, brief=_shortened(wanted.brief))
+            wanted = replace(wanted, brief=_shorten(wanted.brief))
         elif fault.kind != "suspended":
-            rate_limits.pause(campaign, agent, fault, setbacks[fault.kind])
+            rate_limits.pause(campaign, agent, fault, faults[fault.kind])
 
 
-def _cast(campaign: Campaign, wanted: Call) -> AgentConfig:
+def _choose_agent(campaign: Campaign, wanted: Call) -> AgentConfig:
     agent = agent_for(campaign.config, wanted.role)
     if agent is None:
         raise HaltwrightError(f"no agent plays the {wanted.role}. Add [agents.builder].")
@@ -94,7 +93,7 @@ def _cast(campaign: Campaign, wanted: Call) -> AgentConfig:
 
 def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response, CallFinished]:
     with campaign.workspace.checkout(wanted.commit, "agents", lenient=True) as worktree:
-        _leave_logs(worktree, wanted.logs)
+        _write_logs(worktree, wanted.logs)
         intent = CallStarted(
             key=wanted.key,
             role=wanted.role,
@@ -105,7 +104,7 @@ def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response
         campaign.record(intent, {"brief.md": wanted.brief})
         campaign.observer.on_activity(f"the {wanted.role} is working")
         started, suspensions = clock.awake(), clock.suspensions()
-        response, left = _watched(campaign, wanted, agent, worktree)
+        response, left = _run_agent(campaign, wanted, agent, worktree)
     if response.failure and not response.fault and clock.suspensions() > suspensions:
         response = replace(response, fault=Fault("suspended", response.failure))
     candidate = left if wanted.edits else wanted.commit
@@ -131,14 +130,14 @@ def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response
     )
 
 
-def _watched(
+def _run_agent(
     campaign: Campaign, wanted: Call, agent: AgentConfig, worktree: Worktree
 ) -> tuple[Response, str]:
-    """Run the agent. Returns its response, and a commit of what it left."""
+    """Return the agent's response, and a commit of the files that it left."""
     config, home = campaign.config, campaign.repository.project
-    watch = Watch(campaign, wanted.role)
+    watch = OutsideWatch(campaign, wanted.role)
     settings = [
-        name for each in config.agents.values() for name in agents.build(each, home).settings
+        name for other in config.agents.values() for name in agents.build(other, home).settings
     ]
 
     def snapshot(*, last: bool = False) -> str:
@@ -155,12 +154,14 @@ def _watched(
         request = _request(campaign, wanted, agent, worktree)
         if wanted.edits:
             base = wanted.base or wanted.commit
-            check = stack.enter_context(rehearsals(campaign, worktree.scratch, base, snapshot))
+            check = stack.enter_context(
+                self_check_command(campaign, worktree.scratch, base, snapshot)
+            )
             request = replace(request, env={**request.env, "HALTWRIGHT_CHECK": str(check)})
         try:
             response = agents.build(agent, home).call(request)
         except BaseException:
-            watch.inspect()  # an interrupted agent may have trespassed too
+            watch.inspect()  # an interrupted agent may have changed things outside too
             raise
     return response, snapshot(last=True)
 
@@ -195,17 +196,20 @@ def _record(
     return campaign.record(finished, {"transcript.log": transcript}, keep_local=keep_local)
 
 
-def _shortened(brief: str) -> str:
-    """About half of it, cut from the longest sections so that rules and reply form stay whole."""
+def _shorten(brief: str) -> str:
+    """Halve a brief by cutting its longest sections, so that rules and reply form stay whole."""
     sections = re.split(r"(?m)^(?=## )", brief)
-    size = max(map(len, sections))
-    while size > _SHORTEST_SECTION and sum(min(len(s), size) for s in sections) > len(brief) / 2:
+    lengths = [len(section) for section in sections]
+    size = max(lengths)
+    while (
+        size > _SHORTEST_SECTION and sum(min(length, size) for length in lengths) > len(brief) / 2
+    ):
         size = size * 9 // 10
     return "".join(min(section, clip(section, size), key=len) for section in sections)
 
 
-def _leave_logs(worktree: Worktree, logs: Mapping[str, str]) -> None:
-    """Inside the worktree, since some agents may read nothing outside it."""
+def _write_logs(worktree: Worktree, logs: Mapping[str, str]) -> None:
+    """Write them inside the worktree, since some agents may read nothing outside it."""
     folder = worktree.project / LOGS
     files.remove(folder)
     for name, text in {".gitignore": "*\n", **logs}.items():

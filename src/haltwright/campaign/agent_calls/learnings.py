@@ -1,6 +1,6 @@
-"""What the campaign has learnt, read from the ledger and distilled to fit a brief.
+"""Reads a campaign's lessons from the ledger, and fits them into a brief.
 
-Lane A is hard: a measurement or a person stands behind it. B is a preference and C a heuristic.
+Lane A is a constraint, from a measurement or a person. B is a preference and C a heuristic.
 """
 
 import re
@@ -17,7 +17,7 @@ from haltwright.model.events.steps import Judged
 from haltwright.model.text import count, one_line, short_list
 from haltwright.system import files
 
-_LONGEST = 600
+_LONGEST_LESSON = 600
 _PERSON = "a person"
 
 
@@ -34,24 +34,24 @@ class Lesson:
 
 
 def lessons(state: State) -> list[Lesson]:
-    """Each once, the last to be dropped first: by lane, then a person's word, then the newest."""
+    """The distinct lessons, most important first: by lane, then a person's, then the newest."""
     best: dict[str, Lesson] = {}
     for event in reversed(state.among(CallFinished, Judged, Seeded, Inherited, Answered)):
-        for lesson in _taught_by(event):
+        for lesson in _lessons_in(event):
             key = " ".join(re.findall(r"\w+", lesson.text.casefold()))
             if key and (key not in best or _rank(lesson) < _rank(best[key])):
                 best[key] = lesson
     return sorted(best.values(), key=_rank)
 
 
-def distilled(ranked: list[Lesson], room: int, rest: str) -> list[str]:
+def fit_lessons(ranked: list[Lesson], room: int, rest: str) -> list[str]:
     """The lines that fit in `room` bytes. The others are counted, and `rest` says where."""
     lines: list[str] = []
     for kept, lesson in enumerate(ranked):
         room -= len(str(lesson).encode()) + 3
         if room < 0:
             left = ranked[kept:]
-            hard = sum(each.lane == "A" for each in left)
+            hard = sum(other.lane == "A" for other in left)
             warning = f", {hard} of them in lane A, which you must follow" if hard else ""
             return [*lines, f"{count(len(left), 'more learning')} did not fit{warning}. {rest}"]
         lines.append(str(lesson))
@@ -64,7 +64,7 @@ def learnings_log(state: State) -> dict[str, str]:
     return {"learnings.md": f"# Learnings\n\n{listed}"}
 
 
-def write_records(campaign: Campaign) -> None:
+def write_learnings(campaign: Campaign) -> None:
     for name, text in learnings_log(campaign.state).items():
         files.write_atomic(campaign.locations.folder / name, text)
 
@@ -73,29 +73,26 @@ def _rank(lesson: Lesson) -> tuple[str, bool]:
     return lesson.lane, lesson.source != _PERSON
 
 
-def _taught_by(event: Event) -> Iterator[Lesson]:
+def _lessons_in(event: Event) -> Iterator[Lesson]:
     match event:
         case CallFinished():
-            for each in event.reply.learnings:
-                lane = max(each.lane, "B")  # an agent's word is no measurement
-                yield Lesson(lane, one_line(each.text, _LONGEST), event.role, _step(event.key))
-        case Judged():
-            broke = [
-                f.message.split()[0] for f in event.verdict.findings if f.rule == "test-failed"
-            ]
-            if broke:
-                text = (
-                    f"An attempt broke {short_list(broke)}: "
-                    "keep the behaviour that is pinned there."
+            for learning in event.reply.learnings:
+                lane = max(learning.lane, "B")  # an agent cannot set a constraint
+                yield Lesson(
+                    lane, one_line(learning.text, _LONGEST_LESSON), event.role, _step(event.key)
                 )
-                yield Lesson("A", one_line(text, _LONGEST), "measured", _step(event.key))
+        case Judged():
+            failed = [found for found in event.verdict.findings if found.rule == "test-failed"]
+            if failed:
+                tests = short_list([found.message.split()[0] for found in failed])
+                text = f"An attempt broke {tests}: keep the behaviour that is pinned there."
+                yield Lesson("A", one_line(text, _LONGEST_LESSON), "measured", _step(event.key))
         case Seeded():
-            yield from (
-                Lesson(each.lane, one_line(each.text, 4000), _PERSON) for each in event.learnings
-            )
+            for learning in event.learnings:
+                yield Lesson(learning.lane, one_line(learning.text, 4000), _PERSON)
         case Inherited():
             for text in event.learnings:
-                yield Lesson("C", one_line(text, _LONGEST), "another repository")
+                yield Lesson("C", one_line(text, _LONGEST_LESSON), "another repository")
         case Answered() if event.note:
             yield Lesson("A", one_line(event.note, 4000), _PERSON)
 

@@ -1,6 +1,6 @@
-"""Notices what changed outside an agent's worktree while it ran, and names the repair.
+"""Reports what changed outside an agent's worktree while it ran, and how to repair that.
 
-The user may have made the change, so only what our own git would run is undone.
+The user may have made the change, so only settings that Haltwright's git would run are undone.
 """
 
 import os
@@ -19,8 +19,8 @@ from haltwright.system.secrets import redact
 from haltwright.system.snapshots import RUN_BY_US, changed
 
 
-class Watch:
-    """Make one before a call."""
+class OutsideWatch:
+    """Remembers git's settings, the user's checkout and their packages from before a call."""
 
     def __init__(self, campaign: Campaign, role: str) -> None:
         self._campaign = campaign
@@ -32,7 +32,7 @@ class Watch:
         self._packages = snapshots.packages(self._shared)
 
     def inspect(self) -> None:
-        """Call before git reads the agent's files, or a check runs on them."""
+        """Report changes. Call this before git reads the agent's files or a check runs on them."""
         with self._campaign.mutex:
             self._restore_settings()
         if touched := self._campaign.users_checkout.changes():
@@ -53,9 +53,13 @@ class Watch:
             raise HaltwrightError(f"while the {self._role} ran, {message}.")
 
     def without_settings(self, given: str, left: str, folders: Sequence[str]) -> str:
-        """The candidate without changes to files from which the next agent would load code."""
+        """Drop the changes to files from which the next agent would load code."""
         changes = self._repository.changes(given, left) if folders and left != given else []
-        undone = {c.path: c.old for c in changes if set(c.path.split("/")) & set(folders)}
+        undone = {
+            change.path: change.old
+            for change in changes
+            if set(change.path.split("/")) & set(folders)
+        }
         if undone:
             message = (
                 f"it changed {short_list(undone)}, which an agent tool would load. That is dropped"
@@ -81,16 +85,15 @@ class Watch:
             self._report("settings", [key], message, always=bool(RUN_BY_US.fullmatch(key)))
 
     def _report(self, place: str, names: list[str], message: str, *, always: bool = False) -> None:
-        """Each name is reported once: the user may be at work on a file all evening."""
-        campaign = self._campaign
-        known = {
-            name for e in campaign.state.all(OutsideChanged) if e.place == place for name in e.names
-        }
+        """Record a change. A name is reported once, since the user may be editing that file."""
+        earlier = [
+            event for event in self._campaign.state.all(OutsideChanged) if event.place == place
+        ]
+        known = {name for event in earlier for name in event.names}
         if always or not known.issuperset(names):
-            said = redact(f"{message}.")
-            campaign.record(
-                OutsideChanged(role=self._role, place=place, names=tuple(names), message=said)
-            )
+            text = redact(f"{message}.")
+            event = OutsideChanged(role=self._role, place=place, names=tuple(names), message=text)
+            self._campaign.record(event)
 
 
 def _shared_packages(campaign: Campaign) -> list[Path]:

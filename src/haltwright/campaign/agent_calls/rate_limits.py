@@ -1,4 +1,4 @@
-"""Sits out rate limits and outages, or goes round them."""
+"""Waits for rate limits and outages to pass, or uses the fallback agent meanwhile."""
 
 import time
 
@@ -17,30 +17,31 @@ _LONG_SECONDS = 900  # worth telling a person about
 _POLL_SECONDS = 0.2
 
 
-def pause(campaign: Campaign, agent: AgentConfig, fault: Fault, setbacks: int) -> None:
-    """Rest an agent until its limit lifts, or for longer after each setback."""
-    backoff = _BACKOFF_SECONDS[min(setbacks, len(_BACKOFF_SECONDS)) - 1]
+def pause(campaign: Campaign, agent: AgentConfig, fault: Fault, faults: int) -> None:
+    """Pause an agent until its limit lifts, or for longer after each fault."""
+    backoff = _BACKOFF_SECONDS[min(faults, len(_BACKOFF_SECONDS)) - 1]
     until = round(max(fault.reset or 0, time.time() + backoff), 3)
     with campaign.mutex:
-        earlier = _pause_of(campaign, agent)
+        earlier = _current_pause(campaign, agent)
         if earlier and earlier.until >= until:
             return  # a parallel job has met the same limit
         event = campaign.record(Paused(agent=agent.label, until=until, reason=fault.message))
     is_long = (fault.reset or 0) - time.time() > _LONG_SECONDS
-    if (is_long or setbacks == len(_BACKOFF_SECONDS)) and available(campaign, agent) is None:
+    if (is_long or faults == len(_BACKOFF_SECONDS)) and _available(campaign, agent) is None:
         notify(campaign, "waiting", event.headline())
 
 
-def available(campaign: Campaign, agent: AgentConfig) -> AgentConfig | None:
-    """The agent, or the fallback while the agent rests."""
-    return next((each for each in _choices(campaign, agent) if not _pause_of(campaign, each)), None)
+def _available(campaign: Campaign, agent: AgentConfig) -> AgentConfig | None:
+    """The agent, or the fallback while the agent is paused."""
+    choices = _choices(campaign, agent)
+    return next((choice for choice in choices if not _current_pause(campaign, choice)), None)
 
 
 def await_agent(campaign: Campaign, agent: AgentConfig) -> AgentConfig:
     """Sleep until the agent or the fallback may be called."""
-    while not (ready := available(campaign, agent)):
-        pauses = filter(None, (_pause_of(campaign, each) for each in _choices(campaign, agent)))
-        if first := min(pauses, key=lambda paused: paused.until, default=None):
+    while not (ready := _available(campaign, agent)):
+        pauses = [_current_pause(campaign, choice) for choice in _choices(campaign, agent)]
+        if first := min(filter(None, pauses), key=lambda paused: paused.until, default=None):
             _sleep(campaign, first)
     return ready
 
@@ -63,12 +64,12 @@ def _choices(campaign: Campaign, agent: AgentConfig) -> list[AgentConfig]:
     return [agent, fallback] if fallback else [agent]
 
 
-def _pause_of(campaign: Campaign, agent: AgentConfig) -> Paused | None:
+def _current_pause(campaign: Campaign, agent: AgentConfig) -> Paused | None:
     """The pause in force. It outlasts a restart, but not a change of agents or keys."""
-    amendments = campaign.state.all(Amended)
-    changed = max(
-        (e.at for e in amendments if any(k.startswith("agents") for k in e.keys)), default=0
-    )
-    mine = [e for e in campaign.state.all(Paused) if e.agent == agent.label and e.at >= changed]
-    latest = max(mine, key=lambda paused: paused.until, default=None)
+    latest = None
+    for event in campaign.state.among(Amended, Paused):
+        if isinstance(event, Amended) and any(key.startswith("agents") for key in event.keys):
+            latest = None
+        elif isinstance(event, Paused) and event.agent == agent.label:
+            latest = latest if latest and latest.until >= event.until else event
     return latest if latest and latest.until > time.time() else None

@@ -1,7 +1,7 @@
-"""Lets an agent hear the judge before it hands in its work.
+"""Lets an agent run the judge on its work before it replies.
 
 The agent's command only leaves a request in its scratch folder, and this process answers. So it
-works from inside a sandbox, test runs still take turns, and the real verdict finds them done.
+works inside a sandbox, test runs still take turns, and the real verdict reuses their results.
 """
 
 import shlex
@@ -21,7 +21,7 @@ from haltwright.system.process import Cancelled
 
 _POLL_SECONDS = 0.1
 _SCRIPT = """#!/bin/sh
-cd {desk} || exit 2
+cd {folder} || exit 2
 : > $$.asked
 while [ ! -f $$.answer ]; do sleep 0.2; done
 cat $$.answer
@@ -33,20 +33,20 @@ _MOST_LISTED = 40
 
 
 @contextmanager
-def rehearsals(
+def self_check_command(
     campaign: Campaign, scratch: Path, base: str, snapshot: Callable[[], str]
 ) -> Iterator[Path]:
-    """Yields the command, and answers it meanwhile. `snapshot` commits the agent's files."""
-    desk, over = scratch / ".check", threading.Event()
-    command = desk / "check"
-    files.write_atomic(command, _SCRIPT.format(desk=shlex.quote(str(desk))))
+    """Yield the command, and answer it meanwhile. `snapshot` commits the agent's files."""
+    folder, over = scratch / ".check", threading.Event()
+    command = folder / "check"
+    files.write_atomic(command, _SCRIPT.format(folder=shlex.quote(str(folder))))
     command.chmod(0o755)
 
     def serve() -> None:
         while not over.wait(_POLL_SECONDS):
             # The agent may remove the folder, and an interrupt ends the checks.
             with suppress(OSError, Cancelled):
-                for asked in desk.glob("*.asked"):
+                for asked in folder.glob("*.asked"):
                     asked.unlink()
                     files.write_atomic(
                         asked.with_suffix(".answer"), _answer(campaign, base, snapshot)
@@ -72,10 +72,9 @@ def _answer(campaign: Campaign, base: str, snapshot: Callable[[], str]) -> str:
     except (HaltwrightError, OSError) as error:
         return f"failed\n{error}\n"
     lines: list[str] = [verdict.verdict]
-    lines += [f"- {each.action}: {each}" for each in verdict.findings[:_MOST_LISTED]]
+    lines += [f"- {found.action}: {found}" for found in verdict.findings[:_MOST_LISTED]]
     lines += [f"{name}: {verdict.before[name]} -> {value}" for name, value in verdict.after.items()]
     if verdict.verdict == "reject":
-        lines += [
-            f"\n{name}:\n{tail(log, 40)}" for name, log in check_logs(campaign, candidate).items()
-        ]
+        for name, log in check_logs(campaign, candidate).items():
+            lines.append(f"\n{name}:\n{tail(log, 40)}")
     return "\n".join(lines) + "\n"

@@ -31,7 +31,7 @@ _PHASE_DOCUMENTS = ("**/PHASE-*.md", "**/TRACKS.md")
 
 @dataclass(frozen=True)
 class GuardFindings:
-    standing: list[Objection]  # a step has them, and nobody let them through
+    in_steps: list[Objection]  # a step has them, and nobody let them through
     gradual: list[Objection]  # only the two ends show them
     allowed: list[Objection]  # the config lets them through
 
@@ -53,14 +53,14 @@ def guard_findings(meter: Meter, submission: Submission) -> GuardFindings:
     suspected = [found for found in overall.findings if found.id not in submission.excused]
     objecting = {found.rule for found in suspected}
     guards = [guard for guard in guards if guard.name in objecting]
-    standing: dict[str, Objection] = {}
+    in_steps: dict[str, Objection] = {}
     seen_in_a_step = set()
     for start, end in _steps(meter.repository, submission) if guards else ():
         step = _apply(guards, meter, submission, start, end)
         seen_in_a_step |= {found.rule for found in (*step.findings, *step.allowed)}
-        standing |= {found.id: found for found in step.findings}
+        in_steps |= {found.id: found for found in step.findings}
     return GuardFindings(
-        standing=[found for found in standing.values() if found.id not in submission.excused],
+        in_steps=[found for found in in_steps.values() if found.id not in submission.excused],
         gradual=[found for found in suspected if found.rule not in seen_in_a_step],
         allowed=list(overall.allowed),
     )
@@ -73,12 +73,16 @@ def _apply(
     found: list[Objection] = []
     for guard in guards if change.files else ():
         found += guard(change)
-    found = [one for one in found if not _is_bookkeeping(one.path, meter.config, submission.plan)]
+    found = [
+        objection
+        for objection in found
+        if not _is_bookkeeping(objection.path, meter.config, submission.plan)
+    ]
     disputed = list(filter(may_be_newer_syntax, found))
     if disputed and all(isinstance(meter.measure(end, name), Measurement) for name in meter.names):
-        found = [one for one in found if one not in disputed] + errors_in_unchecked_files(
-            meter, change, disputed
-        )
+        found = [
+            objection for objection in found if objection not in disputed
+        ] + errors_in_unchecked_files(meter, change, disputed)
     return apply_policy(meter.config, Verdict(), found)
 
 
@@ -96,7 +100,7 @@ def _is_bookkeeping(path: str, config: Config, plan: str | None) -> bool:
 
 
 def _steps(repository: Repository, submission: Submission) -> Iterator[tuple[str, str]]:
-    """Each step's start and end. What a step merged in from the base is not its own doing."""
+    """Each step's start and end, leaving out what the step merged in from the base."""
     previous = None
     for commit in (*submission.earlier_checkpoints, *submission.checkpoints, submission.head):
         upstream = repository.git.maybe("merge-base", commit, submission.base) or submission.base

@@ -11,6 +11,7 @@ from haltwright.campaign.certificate.branch_guards import (
 )
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.certificate.ticks import read_ticks
+from haltwright.campaign.landing import measurements
 from haltwright.campaign.task_checks import failed_verifications
 from haltwright.checks.meter import Meter, metrics
 from haltwright.judge.change import Change
@@ -25,20 +26,22 @@ from haltwright.model.measurement import Measurement
 from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Verdict
 
+_CERTAIN_RULES = ("test-failed", "check-failed", "unmeasured")  # a rename cannot explain these
+
 
 def decide(
     meter: Meter, submission: Submission, *, replay: bool, run_plan_commands: bool = True
 ) -> Claims:
     """Measure the branch, apply the guards, read the plan's ticks and run its `Verify` commands."""
     chain = [submission.base, *submission.checkpoints, submission.head]
-    evidence = gather(meter, chain, submission.excused, replay=replay)
+    evidence = _gather_evidence(meter, chain, submission.excused, replay=replay)
     guarded = guard_findings(meter, submission)
     ticks = read_ticks(meter.repository, meter.config, submission)
     failed = failed_verifications(meter, submission.head, ticks.done if run_plan_commands else ())
 
     is_enforced = submission.guards == guards_digest()
     regressions = {objection.id: objection for objection in evidence.regressions}
-    for objection in (*(guarded.standing if is_enforced else ()), *failed.values()):
+    for objection in (*(guarded.in_steps if is_enforced else ()), *failed.values()):
         regressions.setdefault(objection.id, objection)
     if ticks.error:
         unreadable = Objection.of("plan", "reject", ticks.error, subject="plan")
@@ -51,7 +54,7 @@ def decide(
         tasks={task.id: task.title for task in ticks.tasks},
         done=tuple(task.id for task in ticks.done),
         allowed=tuple(guarded.allowed),
-        notes=(*_unenforced(guarded, is_enforced=is_enforced), *ticks.notes),
+        notes=(*_unenforced_notes(guarded, is_enforced=is_enforced), *ticks.notes),
     )
 
 
@@ -74,34 +77,34 @@ def derived_fields(config: Config, evidence: Evidence, outcome: str) -> dict[str
     }
 
 
-def is_off(config: Config, objection: Objection) -> bool:
+def is_rule_off(config: Config, objection: Objection) -> bool:
     """Whether the config's `[rules]` lift this objection's rule at its path."""
     return bool(apply_policy(config, Verdict(), [objection]).allowed)
 
 
-def for_a_person(objection: Objection) -> str:
+def without_advice(objection: Objection) -> str:
     """An objection on one line, without its rule's advice to the agent that made the change."""
     rule = all_rules().get(objection.rule)
     return one_line(str(objection).removesuffix(rule.advice if rule else ""), 400)
 
 
-def _unenforced(guarded: GuardFindings, *, is_enforced: bool) -> Iterator[str]:
-    for objection in () if is_enforced else guarded.standing:
+def _unenforced_notes(guarded: GuardFindings, *, is_enforced: bool) -> Iterator[str]:
+    for objection in () if is_enforced else guarded.in_steps:
         yield (
             f"Not enforced, since another release's guards judged the steps: `{objection.rule}` "
-            f"finds {for_a_person(objection)}"
+            f"finds {without_advice(objection)}"
         )
     for objection in guarded.gradual:
         yield (
             f"No single step breaks `{objection.rule}`, but the branch as a whole does: "
-            f"{for_a_person(objection)}"
+            f"{without_advice(objection)}"
         )
 
 
-def gather(
+def _gather_evidence(
     meter: Meter, chain: Sequence[str], waived: Collection[str], *, replay: bool
 ) -> Evidence:
-    """`chain` runs from the base to the head, which is measured anew in a fresh checkout."""
+    """Measure the head in a fresh checkout. `chain` is the commits from the base to the head."""
     meter, base, head = meter.in_fresh_checkout(), chain[0], chain[-1]
     final = FinalRuns(meter, Change.between(meter.repository, meter.config, base, head))
     final.measure()
@@ -110,38 +113,39 @@ def gather(
     regressions = {name: _regressions(meter, chain, name, waived) for name in meter.names}
     # Reruns may have cleared a one-off failure, so the metrics are read last.
     before = meter.require_all(base)
-    results = {name: meter.measure(head, name) for name in meter.names}
-    after = {name: result for name, result in results.items() if isinstance(result, Measurement)}
+    after = measurements(meter, head)
     suites = [name for name in before if before[name].kind == "tests" or meter.runs_tests(name)]
-    passed_before, passed_after = _passed(before), _passed(after)
+    passed_before, passed_after = _count_passed(before), _count_passed(after)
+    values = metrics(after)
+    criteria = [
+        Criterion(
+            comparison=str(aim),
+            metric=aim.check,
+            final_value=values.get(aim.check),
+            target=aim.target,
+            holds=aim.holds(values),
+        )
+        for aim in meter.config.criterion
+    ]
+    none_lost = (passed_after or 0) >= (passed_before or 0)
+    constraints = Constraints(
+        passing_tests_never_worse=none_lost and not any(regressions[name] for name in suites),
+        passing_count_before=passed_before,
+        passing_count_after=passed_after,
+    )
+    objections = [regressions[name] or doubts[name] for name in meter.names]
     return Evidence(
         before=metrics(before),
-        after=metrics(after),
-        criteria=tuple(
-            Criterion(
-                comparison=str(aim),
-                metric=aim.check,
-                final_value=metrics(after).get(aim.check),
-                target=aim.target,
-                holds=aim.holds(metrics(after)),
-            )
-            for aim in meter.config.criterion
-        ),
-        constraint_met=Constraints(
-            passing_tests_never_worse=not any(regressions[name] for name in suites)
-            and (passed_after or 0) >= (passed_before or 0),
-            passing_count_before=passed_before,
-            passing_count_after=passed_after,
-        ),
+        after=values,
+        criteria=tuple(criteria),
+        constraint_met=constraints,
         replays=tuple(replayed),
-        regressions=tuple(
-            objection for name in meter.names for objection in regressions[name] or doubts[name]
-        ),
+        regressions=tuple(itertools.chain.from_iterable(objections)),
     )
 
 
-def _passed(measurements: dict[str, Measurement]) -> int | None:
-    counts = [each.passed for each in measurements.values() if each.kind == "tests"]
+def _count_passed(results: dict[str, Measurement]) -> int | None:
+    counts = [result.passed for result in results.values() if result.kind == "tests"]
     return sum(counts) if counts else None
 
 
@@ -152,14 +156,16 @@ def _regressions(
         return compare(meter, Change.between(meter.repository, meter.config, base, head), name)
 
     direct = between(chain[0], chain[-1])
-    if certain := [
-        each for each in direct if each.rule in ("test-failed", "check-failed", "unmeasured")
-    ]:
+    if certain := [found for found in direct if found.rule in _CERTAIN_RULES]:
         return certain
-    if all(each.id in waived for each in direct):
+    if all(found.id in waived for found in direct):
         return []
     # A test or a finding that was renamed, moved and edited over many steps cannot be recognised
-    # from the two ends alone, but it can be followed from each commit to the next.
-    measurable = [c for c in chain if isinstance(meter.measure(c, name), Measurement)]
-    steps = itertools.pairwise(measurable)
-    return [each for step in steps for each in between(*step) if each.id not in waived]
+    # from the two ends alone, but it can be followed from found commit to the next.
+    measurable = [
+        commit for commit in chain if isinstance(meter.measure(commit, name), Measurement)
+    ]
+    stepwise = []
+    for base, head in itertools.pairwise(measurable):
+        stepwise += between(base, head)
+    return [found for found in stepwise if found.id not in waived]

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.certificate.claims import decide, derived_fields, is_off
+from haltwright.campaign.certificate.claims import decide, derived_fields, is_rule_off
 from haltwright.campaign.certificate.submission import Submission
+from haltwright.campaign.landing import measurements
 from haltwright.campaign.lifecycle.ending import Ending
 from haltwright.checks.canary import run_canary
 from haltwright.checks.skipped_tests import skip_notes
@@ -19,14 +20,13 @@ from haltwright.model.config import Config
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import FixSetAside, Landed
 from haltwright.model.events.tasks import PlanRead
-from haltwright.model.measurement import Measurement
 from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection, Waiver
 
 _UNTESTED = "WARNING: not one test passes, so no test vouches for these commits."
 
 
-def examine(campaign: Campaign, head: str | None = None, *, replay: bool = True) -> Claims:
+def decide_claims(campaign: Campaign, head: str | None = None, *, replay: bool = True) -> Claims:
     """Decide what may be claimed of the branch, just as `verify` will."""
     campaign.stop_if_requested()
     campaign.observer.on_activity("measuring again in a fresh checkout, and replaying the tests")
@@ -35,11 +35,12 @@ def examine(campaign: Campaign, head: str | None = None, *, replay: bool = True)
 
 
 def conclude(campaign: Campaign, ending: Ending) -> None:
+    """Record the end of the run, with its certificate."""
     state, claims = campaign.state, ending.evidence
     if ending.outcome == "converged" and not (claims and claims.may_converge):
         raise AssertionError("a protocol claimed convergence without the evidence")
     head = state.head if claims else state.best
-    claims = claims or examine(campaign, head, replay=ending.outcome == "partial")
+    claims = claims or decide_claims(campaign, head, replay=ending.outcome == "partial")
     if head != state.started.base and claims.constraint_met.passing_count_after == 0:
         ending = replace(ending, reason=f"{ending.reason} {_UNTESTED}")
     digest = Digest(gitCommit=head, gitTree=campaign.repository.tree_id(head))
@@ -62,7 +63,7 @@ def _submission(campaign: Campaign, head: str) -> Submission:
     on_branch = campaign.repository.commits_between(state.started.base, head) - {head}
     commits = [landed.commit for landed in landings if landed.commit in on_branch]
     on_this_base = {landed.commit for landed in state.landings}
-    waivers, allowed = _let_through(campaign, landings)
+    waivers, allowed = _waived_and_allowed(campaign, landings)
     excused = (*(waiver.objection for waiver in waivers), *allowed)
     plan = state.last(PlanRead)
     return Submission(
@@ -84,7 +85,7 @@ def _landings(campaign: Campaign, head: str) -> list[Landed]:
     return landings[: commits.index(head) + 1] if head in commits else []
 
 
-def _let_through(
+def _waived_and_allowed(
     campaign: Campaign, landings: list[Landed]
 ) -> tuple[list[Waiver], list[Objection]]:
     """The waivers, and what the config allowed. A rule lifted by an answer is a person's waiver."""
@@ -94,7 +95,7 @@ def _let_through(
     for landed in landings:
         waivers += landed.waivers
         for objection in landed.allowed:
-            if is_off(campaign.config, objection) and not is_off(as_begun, objection):
+            if is_rule_off(campaign.config, objection) and not is_rule_off(as_begun, objection):
                 waivers.append(Waiver(objection=objection, by="person"))
             else:
                 allowed.append(objection)
@@ -104,7 +105,7 @@ def _let_through(
 def _predicate(campaign: Campaign, ending: Ending, claims: Claims, head: str) -> Predicate:
     state, meter = campaign.state, campaign.meter
     submission, landings = _submission(campaign, head), _landings(campaign, head)
-    waivers, allowed = _let_through(campaign, landings)
+    waivers, allowed = _waived_and_allowed(campaign, landings)
     whole = Change.between(campaign.repository, campaign.config, state.started.base, head)
     flaky = {test for landed in landings for test in landed.flaky}
     details: dict[str, Any] = {"functions": function_evidence(meter, whole)}
@@ -129,8 +130,8 @@ def _predicate(campaign: Campaign, ending: Ending, claims: Claims, head: str) ->
         set_aside=tuple(event.fix for event in state.all(FixSetAside)),
         waivers=tuple(waivers),
         allowed=tuple(allowed),
-        flaky=tuple(sorted({*flaky, *meter.history.flaky, *declared_flaky(campaign)})),
-        unchecked=(*caveats(campaign, claims, head), *claims.notes, *ending.unchecked),
+        flaky=tuple(sorted({*flaky, *meter.history.flaky, *_declared_flaky(campaign)})),
+        unchecked=(*_caveats(campaign, claims, head), *claims.notes, *ending.unchecked),
         details=details | dict(ending.details),
     )
 
@@ -141,29 +142,29 @@ def _tool_versions(campaign: Campaign, head: str) -> dict[str, str]:
     git = campaign.repository.git("version").removeprefix("git version ")
     versions = {"haltwright": version("haltwright"), "git": git}
     versions |= campaign.meter.tool_versions(head)
-    for name in campaign.meter.names:
-        if isinstance(result := campaign.meter.measure(head, name), Measurement):
-            versions |= result.tools
+    for result in measurements(campaign.meter, head).values():
+        versions |= result.tools
     return versions
 
 
-def caveats(campaign: Campaign, evidence: Evidence, head: str) -> Iterator[str]:
+def _caveats(campaign: Campaign, evidence: Evidence, head: str) -> Iterator[str]:
+    """Say what the measurements of `head` leave unchecked."""
     meter, started = campaign.meter, campaign.state.started
-    results = {name: meter.measure(head, name) for name in meter.names}
-    kinds = {name: each.kind for name, each in results.items() if isinstance(each, Measurement)}
-    suites = [name for name in kinds if kinds[name] == "tests" or meter.runs_tests(name)]
+    results = measurements(meter, head)
+    suites = [name for name in results if results[name].kind == "tests" or meter.runs_tests(name)]
     yield "Behaviour that no check exercises." if suites else "Behaviour: no check runs tests."
-    for name in (name for name in suites if kinds[name] != "tests"):
-        yield (
-            f"`{name}` gave only an exit code. Per-test results, and with them the census of lost "
-            "tests, were unavailable."
-        )
+    for name in suites:
+        if results[name].kind != "tests":
+            yield (
+                f"`{name}` gave only an exit code. Per-test results, and with them the census of "
+                "lost tests, were unavailable."
+            )
     yield from skip_notes(meter, head)
-    if declared := declared_flaky(campaign):
+    if declared := _declared_flaky(campaign):
         yield f"These tests are declared flaky, and were left out: {short_list(declared, 20)}."
     if suites:
-        yield from _of_replays(evidence)
-    measurable = len(kinds) == len(results)
+        yield from _replay_caveats(evidence)
+    measurable = len(results) == len(meter.names)
     if suites and not started.canary and not (measurable and run_canary(meter, head)):
         yield "That the tests run this code: no canary could be seen to turn them red."
     repository, config = campaign.repository, campaign.config
@@ -171,11 +172,11 @@ def caveats(campaign: Campaign, evidence: Evidence, head: str) -> Iterator[str]:
         yield f"{moved.path}: {moved.what}"
 
 
-def declared_flaky(campaign: Campaign) -> list[str]:
+def _declared_flaky(campaign: Campaign) -> list[str]:
     return [test for check in campaign.config.checks.values() for test in check.flaky]
 
 
-def _of_replays(evidence: Evidence) -> Iterator[str]:
+def _replay_caveats(evidence: Evidence) -> Iterator[str]:
     if not evidence.replays:
         yield "The tests were not replayed."
     for name in sorted({replay.check for replay in evidence.replays if not replay.shuffled}):

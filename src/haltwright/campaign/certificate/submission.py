@@ -1,4 +1,4 @@
-"""What a campaign puts forward to be certified."""
+"""The commits, waivers and tasks that a certificate is about."""
 
 from dataclasses import dataclass
 

@@ -31,10 +31,10 @@ def read_ticks(repository: Repository, config: Config, submission: Submission) -
         tasks, ticked = _read(repository.tree(submission.head), config, submission.plan or "")
     except HaltwrightError as error:
         return Ticks(error=str(error))
-    said = [task for task in tasks if task.id in submission.merged]
+    merged = [task for task in tasks if task.id in submission.merged]
     # A task list keeps the state of a task that has no box in its ledger alone.
-    unboxed = {task.id for task in said if not task.boxed and config.protocol == "tasks"}
-    notes = list(_edits(repository, config, submission, tasks))
+    unboxed = {task.id for task in merged if not task.boxed and config.protocol == "tasks"}
+    notes = list(_weakening_notes(repository, config, submission, tasks))
     if on_trust := sorted(unboxed - ticked):
         notes.append(
             f"That these tasks, which have no box to tick, were merged: {short_list(on_trust)}."
@@ -43,7 +43,7 @@ def read_ticks(repository: Repository, config: Config, submission: Submission) -
         notes.append(
             f"The branch marks these tasks done, which is not claimed: {short_list(unclaimed)}."
         )
-    done = tuple(task for task in said if task.id in ticked | unboxed)
+    done = tuple(task for task in merged if task.id in ticked | unboxed)
     return Ticks(tasks, done, tuple(notes))
 
 
@@ -59,10 +59,10 @@ def _read(tree: Tree, config: Config, path: str) -> tuple[tuple[Task, ...], set[
     return tasks, {task.id for task in tasks if task.done}
 
 
-def _edits(
+def _weakening_notes(
     repository: Repository, config: Config, submission: Submission, tasks: tuple[Task, ...]
 ) -> Iterator[str]:
-    """How the plan has come to ask for less than it did when it was first committed."""
+    """Name the tasks and `Verify` commands that were lost since the plan was first committed."""
     for commit in (submission.base, *submission.checkpoints[:1]):
         try:
             original, _ = _read(repository.tree(commit), config, submission.plan or "")

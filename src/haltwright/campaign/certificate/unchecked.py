@@ -1,9 +1,9 @@
-"""Says what `verify` has to take on trust."""
+"""Lists what `verify` cannot confirm."""
 
 from collections.abc import Iterator
 
 from haltwright.campaign.certificate.branch_guards import guards_digest
-from haltwright.campaign.certificate.claims import for_a_person, is_off
+from haltwright.campaign.certificate.claims import is_rule_off, without_advice
 from haltwright.model.certificate import Predicate
 from haltwright.model.config import Config
 from haltwright.system.repository import Repository
@@ -15,8 +15,7 @@ _RECORDS = (
 )
 
 
-def taken_on_trust(repository: Repository, said: Predicate, config: Config) -> Iterator[str]:
-    """What a certificate states that no measurement can confirm."""
+def unverifiable_claims(repository: Repository, said: Predicate, config: Config) -> Iterator[str]:
     if said.format == 1:
         yield "Its `format` is 1, in which `never worse` means nothing unless tests were counted."
     if said.guards != guards_digest():
@@ -35,23 +34,23 @@ def taken_on_trust(repository: Repository, said: Predicate, config: Config) -> I
     if said.basis != "measured":
         yield "Its ending was judged by models, which cannot be measured again."
     yield from said.unchecked
-    yield from let_through(said, config)
+    yield from list_waivers(said, config)
     yield _RECORDS
 
 
-def let_through(said: Predicate, config: Config) -> Iterator[str]:
+def list_waivers(said: Predicate, config: Config) -> Iterator[str]:
     """Each finding that did not stop its step, and who or what let it pass."""
     for waiver in said.waivers:
         who = "a person" if waiver.by == "person" else f"the {waiver.by}"
-        yield f"Waived by {who}: {for_a_person(waiver.objection)}"
+        yield f"Waived by {who}: {without_advice(waiver.objection)}"
     for objection in said.allowed:
-        if not is_off(config, objection):
+        if not is_rule_off(config, objection):
             how = "Declared in advance"
         elif said.format == 1:  # it does not tell the config as written from a person's answers
             how = "Allowed by the config or by a person's answer"
         else:
             how = "Allowed by the config"
-        yield f"{how}: {for_a_person(objection)}"
+        yield f"{how}: {without_advice(objection)}"
 
 
 def _is_in_checkout(repository: Repository, commit: str) -> bool:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from pydantic import TypeAdapter, ValidationError
 
-from haltwright.campaign.certificate.claims import decide, derived_fields, for_a_person
+from haltwright.campaign.certificate.claims import decide, derived_fields, without_advice
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.certificate.ticks import PLANNED
 from haltwright.checks.canary import GreenCanary, run_canary
@@ -31,7 +31,7 @@ class Findings:
 
 
 def identity_problems(repository: Repository, certificate: Certificate) -> Iterator[str]:
-    """What is wrong with the commits that it names. This runs none of its commands."""
+    """Say what is wrong with the commits that a certificate names. None of its commands is run."""
     said, digest = certificate.predicate, certificate.subject[0].digest
     if digest.commit != said.head:
         yield f"its subject is {digest.commit[:12]}, but its claims are about {said.head[:12]}"
@@ -96,19 +96,22 @@ def _find_plan(repository: Repository, head: str, config: Config) -> str | None:
 def check_claims(
     meter: Meter, said: Predicate, submission: Submission, *, run_plan_commands: bool
 ) -> Findings:
+    """Decide the claims again, and compare them with what the certificate states."""
     converged = said.outcome == "converged"
     replay = converged or bool(said.replays)
     found = decide(meter, submission, replay=replay, run_plan_commands=run_plan_commands)
-    findings = Findings(problems=list(_measurements(said, found)), unchecked=list(found.notes))
+    findings = Findings(
+        problems=list(_measurement_problems(said, found)), unchecked=list(found.notes)
+    )
     for field, value in derived_fields(meter.config, said, said.outcome).items():
         if (stated := getattr(said, field)) != value:
             findings.problems.append(f"its `{field}` is {stated}, but the rest of it gives {value}")
-    findings.problems.extend(_tasks(submission, found, converged=converged))
+    findings.problems.extend(_task_problems(submission, found, converged=converged))
     _compare_objections(said, found, findings)
     _compare_replays(said, found, findings, flaky=bool(said.flaky or meter.history.flaky))
     for objection in found.allowed:
         if objection.id not in submission.excused:
-            findings.unchecked.append(f"Its config lets this through: {for_a_person(objection)}")
+            findings.unchecked.append(f"Its config lets this through: {without_advice(objection)}")
     if converged and not findings.problems:
         try:
             run_canary(meter, said.head)
@@ -117,7 +120,7 @@ def check_claims(
     return findings
 
 
-def _measurements(said: Predicate, found: Claims) -> Iterator[str]:
+def _measurement_problems(said: Predicate, found: Claims) -> Iterator[str]:
     for where, stated, seen in (
         ("base", said.before, found.before),
         ("head", said.after, found.after),
@@ -134,7 +137,7 @@ def _measurements(said: Predicate, found: Claims) -> Iterator[str]:
         yield "its criteria are not what its config and the measurements give"
 
 
-def _tasks(submission: Submission, found: Claims, *, converged: bool) -> Iterator[str]:
+def _task_problems(submission: Submission, found: Claims, *, converged: bool) -> Iterator[str]:
     listed = {task.id: task.title for task in submission.tasks}
     if listed and listed != found.tasks:
         yield "the tasks that it lists are not those of the plan at the head"
@@ -150,23 +153,23 @@ def _tasks(submission: Submission, found: Claims, *, converged: bool) -> Iterato
 
 
 def _compare_objections(said: Predicate, found: Claims, findings: Findings) -> None:
-    """An unfinished campaign's certificate may admit to faults, and must admit to all of them."""
+    """An unfinished campaign's certificate may list faults, but then it must list them all."""
     converged = said.outcome == "converged"
     admitted = set() if converged else {objection.id for objection in said.objections}
     for objection in found.objections:
         if objection.id in admitted:
             continue
         if said.format == 1 and _is_newer_than_format_1(objection, said):
-            findings.unchecked.append(f"Not enforced for format 1: {for_a_person(objection)}")
+            findings.unchecked.append(f"Not enforced for format 1: {without_advice(objection)}")
         else:
-            findings.problems.append(for_a_person(objection))
+            findings.problems.append(without_advice(objection))
     if converged and said.objections and not found.objections:
-        fault = for_a_person(said.objections[0])
+        fault = without_advice(said.objections[0])
         findings.problems.append(f"it says `converged`, and yet lists a fault: {fault}")
     seen = {objection.id for objection in found.objections}
     for objection in said.regressions:
         state = "is real, though its wording is not compared" if objection.id in seen else "is gone"
-        findings.unchecked.append(f"One of its `regressions` {state}: {for_a_person(objection)}")
+        findings.unchecked.append(f"One of its `regressions` {state}: {without_advice(objection)}")
 
 
 def _is_newer_than_format_1(objection: Objection, said: Predicate) -> bool:
@@ -180,7 +183,7 @@ def _is_newer_than_format_1(objection: Objection, said: Predicate) -> bool:
 
 
 def _compare_replays(said: Predicate, found: Claims, findings: Findings, *, flaky: bool) -> None:
-    if list(map(_asked_for, said.replays)) != list(map(_asked_for, found.replays)):
+    if list(map(_replay_settings, said.replays)) != list(map(_replay_settings, found.replays)):
         findings.problems.append("its replays are not those that its config asks for")
         return
     for stated, seen in zip(said.replays, found.replays, strict=True):
@@ -196,5 +199,5 @@ def _compare_replays(said: Predicate, found: Claims, findings: Findings, *, flak
             )
 
 
-def _asked_for(replay: Replay) -> tuple[str, int, str]:
+def _replay_settings(replay: Replay) -> tuple[str, int, str]:
     return replay.check, replay.seed, replay.command

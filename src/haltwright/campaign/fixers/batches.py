@@ -1,19 +1,21 @@
-"""Applies each check's mechanical fix, keeping all of it but the parts that do harm."""
+"""Applies each check's mechanical fix, and sets aside the parts that the judge objects to."""
 
 import re
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.fixers.screening import ScreenedFix, screened_fix
-from haltwright.campaign.fixers.units import Unit, describe_fix
 from haltwright.campaign.landing import land
 from haltwright.checks import fixes
 from haltwright.judge.change import Change
 from haltwright.judge.checks.new_finding import compare_findings
 from haltwright.judge.judge import judge
+from haltwright.model.config.checks import Check
 from haltwright.model.events.campaign import Amended
 from haltwright.model.events.steps import FixersDone, FixSetAside
 from haltwright.model.measurement import Measurement
@@ -24,6 +26,15 @@ from haltwright.model.verdict import Verdict
 _SLOW_SECONDS = 30  # beyond this, finer commits are not worth their test runs
 _LARGE_RULE = 15
 _FOLLOW_UPS = 5
+_WRAPPER = textwrap.TextWrapper(72, break_long_words=False, break_on_hyphens=False)
+
+
+class Unit(NamedTuple):
+    """The smallest piece of a fix that can be kept or set aside."""
+
+    check: str
+    rule: str
+    path: str
 
 
 @dataclass(frozen=True)
@@ -38,9 +49,8 @@ def run_fixers(campaign: Campaign) -> None:
     """Fix until a whole pass lowers no metric."""
     state, checks = campaign.state, campaign.config.checks
     # Rewrites go first: they often repair the tests by which the other fixes are judged.
-    names = sorted(
-        (n for n in checks if fixes.has_fix(checks[n])), key=lambda n: bool(checks[n].run)
-    )
+    names = [name for name in checks if fixes.has_fix(checks[name])]
+    names.sort(key=lambda name: bool(checks[name].run))
     done = [event for event in state.since(Amended) if isinstance(event, FixersDone)]
     if not names or (done and done[-1].commit == state.head):
         return
@@ -49,7 +59,7 @@ def run_fixers(campaign: Campaign) -> None:
         before = state.metrics
         for name in names:
             for rules in _batches(campaign, name):
-                _Batch(campaign, name, rules).settle()
+                _Batch(campaign, name, rules).run()
         lowered = any(state.metrics[name] < before[name] for name in names)
     campaign.record(FixersDone(commit=state.head))
 
@@ -57,7 +67,7 @@ def run_fixers(campaign: Campaign) -> None:
 def _batches(campaign: Campaign, name: str) -> list[list[str]]:
     """The rules that share a commit: a family, less any that is large enough for its own."""
     measurement = campaign.meter.require(campaign.state.head, name)
-    aside = _set_aside(campaign)
+    aside = _units_set_aside(campaign)
     slow = budget.judging_seconds(campaign) > _SLOW_SECONDS
     sizes = Counter(finding.rule for finding in measurement.findings if finding.fixable)
     batches = defaultdict(list)
@@ -70,7 +80,7 @@ def _batches(campaign: Campaign, name: str) -> list[list[str]]:
     return list(batches.values())
 
 
-def _set_aside(campaign: Campaign) -> set[Unit]:
+def _units_set_aside(campaign: Campaign) -> set[Unit]:
     """The units that are set aside whole. Single sites are screened out anew each time."""
     recorded = (event.fix for event in campaign.state.all(FixSetAside))
     return {Unit(fix.check, fix.rule, fix.path) for fix in recorded if not fix.site}
@@ -88,19 +98,19 @@ class _Batch:
         self._fixes: dict[tuple[str, str, str], ScreenedFix] = {}
         self._best: _Trial | None = None
 
-    def settle(self) -> None:
+    def run(self) -> None:
         budget.require_time(self._campaign)
         units = []
         for rule in self._rules:
-            fix = self._fixed(self._base, self._name, rule)
+            fix = self._screened_fix(self._base, self._name, rule)
             units += [Unit(self._name, rule, path) for path in fix.edits]
             self._record_new(fix.set_aside)
-        aside = _set_aside(self._campaign)
-        self._sift([unit for unit in units if unit not in aside])
+        aside = _units_set_aside(self._campaign)
+        self._bisect([unit for unit in units if unit not in aside])
         if self._best:
             self._land(self._best)
 
-    def _sift(self, units: list[Unit]) -> None:
+    def _bisect(self, units: list[Unit]) -> None:
         """Add to the best trial all of these units that the judge accepts, by bisection."""
         if not units:
             return
@@ -108,25 +118,24 @@ class _Batch:
         if not trial.verdict.findings:
             self._best = trial
         elif len(units) == 1:
-            self._put_aside(units[0], trial.verdict)
+            self._record_rejected(units[0], trial.verdict)
         else:
             named = {finding.path for finding in trial.verdict.findings}
             suspects = [unit for unit in units if unit.path in named]
             if not 0 < len(suspects) < len(units):
                 suspects = units[len(units) // 2 :]
-            self._sift([unit for unit in units if unit not in suspects])
-            self._sift(suspects)
+            self._bisect([unit for unit in units if unit not in suspects])
+            self._bisect(suspects)
 
     def _try(self, units: list[Unit]) -> _Trial:
         budget.require_time(self._campaign)
-        what = short_list(filter(None, self._rules)) or self._name
-        self._campaign.observer.on_activity(
-            f"trying {what} on {count(len({u.path for u in units}), 'file')}"
-        )
+        what = short_list(rule for rule in self._rules if rule) or self._name
+        files = count(len({unit.path for unit in units}), "file")
+        self._campaign.observer.on_activity(f"trying {what} on {files}")
         candidate = self._apply(self._base, units)
         follow_ups: list[Unit] = []
         for _ in range(_FOLLOW_UPS):
-            uncovered = self._uncovered(candidate)
+            uncovered = self._follow_ups(candidate)
             fixed = self._apply(candidate, uncovered)
             if fixed == candidate:
                 break
@@ -139,13 +148,15 @@ class _Batch:
         for unit in units:
             paths[unit.check, unit.rule].add(unit.path)
         for (name, rule), wanted in sorted(paths.items()):
-            edits = self._fixed(commit, name, rule).edits
-            commit = repository.edit(commit, {p: edits[p] for p in edits if p in wanted})
+            edits = self._screened_fix(commit, name, rule).edits
+            commit = repository.edit(
+                commit, {path: edits[path] for path in edits if path in wanted}
+            )
         if commit == start:
             return commit
         return repository.edit(commit, fixes.run_formatter(self._meter, self._base, commit))
 
-    def _fixed(self, commit: str, name: str, rule: str) -> ScreenedFix:
+    def _screened_fix(self, commit: str, name: str, rule: str) -> ScreenedFix:
         if (commit, name, rule) not in self._fixes:
             self._fixes[commit, name, rule] = screened_fix(self._meter, commit, name, rule)
         return self._fixes[commit, name, rule]
@@ -158,7 +169,7 @@ class _Batch:
             if known.isdisjoint([fix.replace(site=""), fix.replace(reason="")]):
                 self._campaign.record(FixSetAside(fix=fix))
 
-    def _uncovered(self, candidate: str) -> list[Unit]:
+    def _follow_ups(self, candidate: str) -> list[Unit]:
         """The fixes for findings that the candidate brought to light."""
         meter = self._meter
         change = Change.between(meter.repository, meter.config, self._base, candidate)
@@ -169,9 +180,9 @@ class _Batch:
                 new, _ = compare_findings(change, meter.require(self._base, name), after)
                 rules = fixes.fixable_rules(check, after.replace(findings=tuple(new), exit_code=0))
                 units |= {Unit(name, rule, path) for rule in rules for path in rules[rule]}
-        return sorted(units - _set_aside(self._campaign))
+        return sorted(units - _units_set_aside(self._campaign))
 
-    def _put_aside(self, unit: Unit, verdict: Verdict) -> None:
+    def _record_rejected(self, unit: Unit, verdict: Verdict) -> None:
         findings = verdict.findings_to("reject") or verdict.findings
         lost = sum(finding.rule.startswith("test-") for finding in findings)
         scale = f"it breaks {count(lost, 'test')}; " if lost > 1 else ""
@@ -185,6 +196,36 @@ class _Batch:
         if itemised and (after.uncollected, after.metric) >= (before.uncollected, before.metric):
             return  # harmless, but it clears nothing
         check = self._meter.config.checks[self._name]
-        title, body = describe_fix(self._name, check, trial.units, trial.follow_ups, before)
-        candidate, verdict = trial.candidate, trial.verdict
-        land(self._campaign, candidate, verdict, title=title, body=body, by="fixer", progress=True)
+        title, body = _commit_text(self._name, check, trial, before)
+        land(self._campaign, trial.candidate, trial.verdict, title=title, body=body, by="fixer")
+
+
+def _commit_text(name: str, check: Check, trial: _Trial, before: Measurement) -> tuple[str, str]:
+    """The subject and body for a fix's commit."""
+    units = trial.units
+    rules = sorted({unit.rule for unit in units if unit.rule})
+    examples = {rule: _commonest_message(rule, units, before) for rule in rules}
+    if check.pattern:
+        title = f"Rewrite {one_line(check.pattern)} as {one_line(check.rewrite or '')}"
+    elif check.measure == "removals":
+        title = "Replace names that the standard library removed"
+    elif len(rules) == 1:
+        title = one_line(f"Fix {rules[0]}: {examples[rules[0]]}", 72)
+    else:
+        title = f"Fix {short_list(rules, 5) or name}"
+    body = [
+        f"Applied the fix of `{name}` to {short_list(sorted({unit.path for unit in units}), 10)}."
+    ]
+    for rule in rules:
+        files = count(sum(unit.rule == rule for unit in units), "file")
+        body.append(f"- {rule}, in {files}: {examples[rule]}")
+    if extra := sorted({unit.rule or unit.check for unit in trial.follow_ups}):
+        body.append(f"Also fixed what that uncovered: {', '.join(extra)}.")
+    return title, "\n".join(map(_WRAPPER.fill, body))
+
+
+def _commonest_message(rule: str, units: Sequence[Unit], before: Measurement) -> str:
+    paths = {unit.path for unit in units if unit.rule == rule}
+    findings = [found for found in before.findings if found.rule == rule and found.path in paths]
+    messages = Counter(found.message for found in findings)
+    return one_line(messages.most_common(1)[0][0], 100) if messages else ""

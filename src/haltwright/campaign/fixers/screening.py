@@ -1,10 +1,11 @@
-"""Takes out of ruff's fix the sites where it may change behaviour, which tests often miss."""
+"""Removes from ruff's fix the sites where it may change behaviour, which tests often miss."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from haltwright.campaign.fixers.hazards import HAZARDS, hazard
+from haltwright.campaign.fixers.hazards import HAZARDS, find_hazard
 from haltwright.campaign.fixers.hazards.project import Project
 from haltwright.campaign.fixers.sites import Site, ruff_offers
 from haltwright.checks import fixes
@@ -36,7 +37,7 @@ def screened_fix(meter: Meter, commit: str, name: str, rule: str) -> ScreenedFix
     for site in offers.sites:
         if site.path not in edits or rule not in (fixes.WHOLE, site.rule):
             continue
-        reason = hazard(site, project)
+        reason = find_hazard(site, project)
         (hazardous if reason else harmless)[site.path].append(site)
         if reason:
             where = one_line(site.first_line, 80)
@@ -64,7 +65,8 @@ def _compatible(wanted: Sequence[Site], left: Sequence[Site]) -> list[Replacemen
     chosen: list[Replacement] = []
     for site in wanted:
         new = [edit for edit in site.edits if edit not in chosen]
-        overlaps = any(a.start < b.end and b.start < a.end for a in new for b in chosen)
+        pairs = itertools.product(new, chosen)
+        overlaps = any(one.start < other.end and other.start < one.end for one, other in pairs)
         if site.edits not in refused and not overlaps:
             chosen += new
     return chosen

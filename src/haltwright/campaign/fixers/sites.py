@@ -1,4 +1,4 @@
-"""The places where ruff offers a fix, each with the edits that it would make."""
+"""Finds the places where ruff offers a fix, each with the edits that it would make."""
 
 import functools
 import json
@@ -50,7 +50,9 @@ class Site:
 
     def enclosing(self, *kinds: str) -> SgNode | None:
         """The nearest node of one of these kinds, starting with the site's own."""
-        return next((n for n in [self.node, *self.node.ancestors()] if n.kind() in kinds), None)
+        return next(
+            (node for node in [self.node, *self.node.ancestors()] if node.kind() in kinds), None
+        )
 
     def _lies_in(self, node: SgNode) -> bool:
         return node.range().start.index <= self.start and self.end <= node.range().end.index
@@ -65,15 +67,15 @@ class Offers:
 def ruff_offers(meter: Meter, commit: str, check: Check) -> Offers:
     offers, tree = Offers([], set()), meter.repository.tree(commit)
     for path, record in _diagnostics(meter, commit, check):
-        if not record["fix"] or record["fix"]["applicability"] == "displayonly":
+        fix = record["fix"]
+        if not fix or fix["applicability"] == "displayonly":
             continue
         if code := source(tree, path):
-            edits = [
-                Replacement(*_span(code, edit), edit["content"]) for edit in record["fix"]["edits"]
-            ]
-            unsafe = record["fix"]["applicability"] != "safe"
-            site = Site(record["code"], path, code, *_span(code, record), tuple(edits), unsafe)
-            offers.sites.append(site)
+            edits = tuple(Replacement(*_span(code, edit), edit["content"]) for edit in fix["edits"])
+            unsafe = fix["applicability"] != "safe"
+            offers.sites.append(
+                Site(record["code"], path, code, *_span(code, record), edits, unsafe)
+            )
         else:
             offers.unreadable.add((record["code"], path))
     return offers

@@ -33,7 +33,7 @@ def restore_branch(ledger: Ledger, state: State) -> str | None:
     return actual
 
 
-def take_in(campaign: Campaign, tip: str) -> None:
+def adopt_commits(campaign: Campaign, tip: str) -> None:
     """Measure a person's commits and make them part of the campaign. They need no approval."""
     base = campaign.state.branch_head
     campaign.observer.on_activity("measuring your commits")

@@ -21,7 +21,7 @@ def request_stop(locations: Locations, *, wait: bool) -> None:
 
 
 @contextmanager
-def watching(
+def watch_for_stop(
     locations: Locations, stopping: threading.Event, cancel: threading.Event
 ) -> Iterator[None]:
     """Set `stopping` when a stop is requested, and `cancel` when its deadline has passed."""

@@ -17,7 +17,10 @@ from haltwright.system.secrets import FORGE_TOKENS, redact
 def unattended(campaign: Campaign) -> Iterator[None]:
     """Warn of problems now, keep the machine awake, and notify when the run ends."""
     config = campaign.config
-    for warning in [*weak_reviewer_warnings(config), *map(notifications.obstacle, config.notify)]:
+    for warning in [
+        *weak_reviewer_warnings(config),
+        *map(notifications.target_problem, config.notify),
+    ]:
         if warning:
             campaign.observer.on_message(f"warning: {warning}")
     with prevent_sleep():

@@ -5,7 +5,7 @@ from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.agent_calls.learnings import learnings_log
 from haltwright.campaign.ask import ask, needs_person
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.certificate import examine
+from haltwright.campaign.certificate import decide_claims
 from haltwright.campaign.lifecycle.ending import Ending, Halt
 from haltwright.ledger.answers import read_answers
 from haltwright.model.events.campaign import Reopened
@@ -31,7 +31,7 @@ def close(campaign: Campaign) -> Ending | None:
         objections, unswept = [], (_UNPAID,)
     if not objections:
         commit_learnings(campaign)
-        evidence = examine(campaign)
+        evidence = decide_claims(campaign)
         objections = evidence.objections
     if objections:
         campaign.record(Reopened(objections=tuple(objections)))

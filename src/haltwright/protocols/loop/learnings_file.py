@@ -2,7 +2,7 @@
 
 import re
 
-from haltwright.campaign.agent_calls.learnings import distilled, lessons
+from haltwright.campaign.agent_calls.learnings import fit_lessons, lessons
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import HALTWRIGHT, land, measurements
 from haltwright.checks.meter import metrics
@@ -37,7 +37,7 @@ def commit_learnings(campaign: Campaign) -> None:
     old = tree.read(name)
     if old is None and name in tree.entries:
         return  # a symlink has no content of its own to extend
-    lines = distilled(learnt, _SECTION_BYTES, "They are in the campaign's records.")
+    lines = fit_lessons(learnt, _SECTION_BYTES, "They are in the campaign's records.")
     body = "".join(f"- {line.replace('<!--', '&lt;!--')}\n" for line in lines)
     text = f"{_BEGIN}\n## Learnings of the refactoring `{campaign.config.name}`\n\n{body}{_END}"
     new = _replace_section(old or b"", text)

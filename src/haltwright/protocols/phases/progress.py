@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.certificate import examine
+from haltwright.campaign.certificate import decide_claims
 from haltwright.campaign.lifecycle.ending import Ending
 from haltwright.campaign.plan_file import undone_tasks, update_ticks
 from haltwright.model.events.phases import (
@@ -68,7 +68,7 @@ def ending(campaign: Campaign, blocked: Sequence[PhaseBlocked]) -> Ending:
     if blocked:
         reason = "\n".join(each.reason for each in blocked)
         return Ending("blocked", reason, unchecked=unchecked)
-    evidence = examine(campaign)
+    evidence = decide_claims(campaign)
     undone = [f"Phase {item} is undone: {why}." for item, why in _undone(campaign).items()]
     faults = [one_line(str(each), 400) for each in evidence.objections[:3]]
     reason = " ".join([_count(campaign, tasks), *undone, *faults])

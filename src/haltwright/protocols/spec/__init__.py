@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from haltwright.agents.selection import same_model
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.certificate import examine
+from haltwright.campaign.certificate import decide_claims
 from haltwright.campaign.fixers import run_fixers
 from haltwright.campaign.lifecycle.ending import Ending, Halt
 from haltwright.campaign.lifecycle.start import require_agents
@@ -67,7 +67,7 @@ def _verify(campaign: Campaign) -> Ending:
             work(campaign, "verify", "Meet the halting criterion", unmet)
         elif audits.clean_passes(campaign, "verify") < _CLEAN_PASSES:
             audits.audit(campaign, "verify")
-        elif objections := (evidence := examine(campaign)).objections:
+        elif objections := (evidence := decide_claims(campaign)).objections:
             campaign.record(Reopened(objections=tuple(objections)))
         else:
             reason = "Two audits in a row found nothing against the frozen spec, on one tree."

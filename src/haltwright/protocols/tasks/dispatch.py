@@ -133,8 +133,7 @@ class Dispatcher:
             earlier = [each for each in state.all(StepOpened) if each.task == unit.id]
             opened = next((each for each in earlier if each.step in state.open_steps), None)
             if not opened:
-                budget.require_money(campaign)
-                budget.require_time(campaign)
+                budget.require_budget(campaign)
                 _require_working_agents(state)
                 name = f"{unit.id}#{len(earlier) + 1}" if earlier else unit.id
                 new = StepOpened(step=name, base=state.head, title=unit.title, task=unit.id)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from haltwright.campaign.campaign import Campaign
-from haltwright.campaign.certificate import examine
+from haltwright.campaign.certificate import decide_claims
 from haltwright.campaign.landing import commit_own_files
 from haltwright.campaign.lifecycle.ending import Ending
 from haltwright.campaign.task_checks import openspec_objections
@@ -32,7 +32,7 @@ def close(campaign: Campaign, plan: str) -> Ending:
 
 
 def _validated(campaign: Campaign, plan: str) -> Ending:
-    evidence = examine(campaign)
+    evidence = decide_claims(campaign)
     change = change_of(plan)
     invalid = openspec_objections(campaign, campaign.state.head, change) if change else []
     unmet = [

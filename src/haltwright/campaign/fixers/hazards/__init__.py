@@ -1,4 +1,4 @@
-"""Where a fix of ruff's may change behaviour. Each test gives the reason, or None."""
+"""Tests for where a fix of ruff's may change behaviour. Each returns the reason, or None."""
 
 from collections.abc import Callable
 
@@ -75,7 +75,9 @@ HAZARDS: dict[str, tuple[Hazard, ...]] = {
 }
 
 
-def hazard(site: Site, project: Project) -> str | None:
-    """Why this fix may change behaviour."""
-    reasons = (test(site, project) for test in HAZARDS.get(site.rule, ()))
-    return next(filter(None, reasons), None)
+def find_hazard(site: Site, project: Project) -> str | None:
+    """Say why this fix may change behaviour, if it may."""
+    for test in HAZARDS.get(site.rule, ()):
+        if reason := test(site, project):
+            return reason
+    return None

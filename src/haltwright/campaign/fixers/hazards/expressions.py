@@ -6,14 +6,15 @@ from ast_grep_py import SgNode
 
 from haltwright.campaign.fixers.hazards.project import Project, callees
 from haltwright.campaign.fixers.sites import Site
+from haltwright.source.expressions import last_name
 from haltwright.source.grammar import parts
 from haltwright.source.syntax import Source, field_text, nodes
 
 _LITERALS = ("string", "integer", "float", "true", "false", "none")
 _PURE_CALLS = (
-    *("len", "isinstance", "issubclass", "hasattr", "callable", "type", "bool", "str", "getattr"),
-    *("startswith", "endswith", "lower", "upper", "strip", "isdigit", "items", "keys", "values"),
-)
+    "len", "isinstance", "issubclass", "hasattr", "callable", "type", "bool", "str", "getattr",
+    "startswith", "endswith", "lower", "upper", "strip", "isdigit", "items", "keys", "values",
+)  # fmt: skip
 _GIVE_PAIRS = ("items", "iteritems", "zip", "enumerate")
 _GIVE_TUPLES = ("tuple", "groups", "partition", "rpartition", "divmod", "fetchone", "unpack")
 _TUPLE_ATTRIBUTES = ("args", "shape")
@@ -21,13 +22,9 @@ _ARRAY_LIBRARIES = r"(?m)^\s*(import|from) (numpy|pandas|polars|torch|jax|sqlalc
 _READS_ANNOTATIONS = r"\b(pydantic|fastapi|typer|cattrs|msgspec|get_type_hints)\b"
 
 
-def _last_name(callee: str) -> str:
-    return callee.rpartition(".")[2]
-
-
 def _impure_call(*places: SgNode | None) -> str | None:
     found = (callee for place in places for callee in callees(place))
-    return next((callee for callee in found if _last_name(callee) not in _PURE_CALLS), None)
+    return next((callee for callee in found if last_name(callee) not in _PURE_CALLS), None)
 
 
 def merged_calls(site: Site, project: Project) -> str | None:
@@ -38,11 +35,12 @@ def merged_calls(site: Site, project: Project) -> str | None:
 
 def skipped_calls(site: Site, project: Project) -> str | None:
     """`any` and `all` stop a generator early, where a list was built in full."""
-    for comprehension in nodes(site.node, ["list_comprehension", "set_comprehension"])[:1]:
-        conditions = nodes(comprehension, ["if_clause"])
-        if callee := _impure_call(comprehension.field("body"), *conditions):
-            return f"`{callee}` would no longer be called for every item"
-    return None
+    comprehensions = nodes(site.node, ["list_comprehension", "set_comprehension"])
+    if not comprehensions:
+        return None
+    outermost = comprehensions[0]
+    callee = _impure_call(outermost.field("body"), *nodes(outermost, ["if_clause"]))
+    return f"`{callee}` would no longer be called for every item" if callee else None
 
 
 def reordered_operands(site: Site, project: Project) -> str | None:
@@ -52,9 +50,9 @@ def reordered_operands(site: Site, project: Project) -> str | None:
 
 def eager_default(site: Site, project: Project) -> str | None:
     replacement = Source(site.new_text.encode(), site.code.language)
-    for lookup in replacement.root.find_all(pattern="$_.get($_, $DEFAULT)")[:1]:
-        if nodes(lookup["DEFAULT"], ["attribute", "subscript"]):
-            return f"`{lookup['DEFAULT'].text()}` would be evaluated even when the key is there"
+    lookup = replacement.root.find(pattern="$_.get($_, $DEFAULT)")
+    if lookup and nodes(lookup["DEFAULT"], ["attribute", "subscript"]):
+        return f"`{lookup['DEFAULT'].text()}` would be evaluated even when the key is there"
     return None
 
 
@@ -66,8 +64,8 @@ def nested_prefixes(site: Site, project: Project) -> str | None:
 
 
 def order_of_ties(site: Site, project: Project) -> str | None:
-    outer, inner, *_ = [*callees(site.node), "", ""]
-    if {outer, inner} <= {"sorted", "reversed"}:
+    outermost = callees(site.node)[:2]
+    if len(outermost) == 2 and set(outermost) <= {"sorted", "reversed"}:
         return "items that compare equal would come out in another order"
     return None
 
@@ -76,13 +74,13 @@ def dict_of_mapping(site: Site, project: Project) -> str | None:
     if site.node.kind() != "dictionary_comprehension":
         return None
     iterable = nodes(site.node, ["for_in_clause"])[0].field("right")
-    if iterable and _last_name(field_text(iterable, "function")) in _GIVE_PAIRS:
+    if iterable and last_name(field_text(iterable, "function")) in _GIVE_PAIRS:
         return None
     return "if it loops over a mapping, `dict()` would copy that instead of unpacking its keys"
 
 
 def overloaded_comparison(site: Site, project: Project) -> str | None:
-    """The fix trusts a comparison to give a bool, and `!=` to be the opposite of `==`."""
+    """The fix assumes that a comparison gives a bool, and that `!=` is the opposite of `==`."""
     comparison = site.node.find(kind="comparison_operator")
     if not comparison or {"is", "in"} & set(comparison.text().split()):
         return None
@@ -133,7 +131,7 @@ def _is_tuple(value: SgNode) -> bool:
     if value.kind() == "attribute":
         return field_text(value, "attribute") in _TUPLE_ATTRIBUTES
     if value.kind() == "call":
-        return _last_name(field_text(value, "function")) in _GIVE_TUPLES
+        return last_name(field_text(value, "function")) in _GIVE_TUPLES
     return value.kind() in ("tuple", "expression_list")
 
 
@@ -147,7 +145,11 @@ def _holds_tuple(name: str, scope: SgNode, module: SgNode) -> bool:
     for binding in nodes(module, ["assignment", "default_parameter"]):
         target, *_, value = parts(binding)
         if target.text() == name and _is_tuple(value):
-            owners = [n.range() for n in binding.ancestors() if n.kind() == "function_definition"]
+            owners = [
+                outer.range()
+                for outer in binding.ancestors()
+                if outer.kind() == "function_definition"
+            ]
             if not owners or scope.range() in owners or "." in name:
                 return True
     return False

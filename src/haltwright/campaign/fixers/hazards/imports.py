@@ -20,8 +20,8 @@ from haltwright.source.namespaces import Modules
 from haltwright.source.syntax import Source, source
 
 _ACTIVE_STANDARD_MODULES = (
-    *("readline", "rlcompleter", "site", "this", "antigravity", "_strptime", "encodings"),
-)
+    "readline", "rlcompleter", "site", "this", "antigravity", "_strptime", "encodings",
+)  # fmt: skip
 # A change to one of these can alter how any later import goes.
 _PROCESS_STATE = ("sys", "os", "builtins", "warnings", "site", "importlib", "locale")
 
@@ -39,20 +39,19 @@ def removed_side_effect(site: Site, project: Project) -> str | None:
     removed = removed_import(site)
     if not removed:
         return "it is not clear which import would go"
-    kept = _staying_imports(site, removed)
+    kept = _imports_in_use(site, removed)
     target = project.target(site.path, removed)
     if not target:
         return _outside_effect(site, project, removed, kept)
     lost = loaded_with(project, target, site.path)
     for imported in kept:
         lost -= loaded_with(project, project.target(site.path, imported), site.path)
-    for effect in _effects(project, lost):
-        return f"the import may be there for its side effect: {effect}"
-    return None
+    effect = next(_effects(project, lost), None)
+    return f"the import may be there for its side effect: {effect}" if effect else None
 
 
-def _staying_imports(site: Site, removed: Import) -> list[Import]:
-    """The file's unconditional imports that it has a use for."""
+def _imports_in_use(site: Site, removed: Import) -> list[Import]:
+    """The file's other unconditional imports that it uses."""
     statements = [node for node in parts(site.code.root) if node.kind() in IMPORTS]
     found = (imported for statement in statements for imported in imports_in(statement))
     used = used_names(site.code) - {removed.bound}
@@ -100,7 +99,7 @@ def needed_future(site: Site, project: Project) -> str | None:
 
 @dataclass(frozen=True)
 class _Load:
-    """One import of a block, and all that it sets going."""
+    """One import of a block, with everything that it loads."""
 
     imported: Import
     target: str
@@ -111,7 +110,7 @@ class _Load:
 
 def reordered_side_effect(site: Site, project: Project) -> str | None:
     loads = {}
-    for imported in _block(site, site.text):
+    for imported in _parse_imports(site, site.text):
         target = project.target(site.path, imported)
         files = loaded_with(project, target, site.path)
         edges = [edge for path in files for edge in import_graph(project.tree).imports[path]]
@@ -119,15 +118,15 @@ def reordered_side_effect(site: Site, project: Project) -> str | None:
         packages = {name.partition(".")[0] for name in outside}
         unused = imported.bound not in used_names(site.code)
         loads[imported.reference] = _Load(imported, target, files, packages, unused)
-    for first, second in _swapped(site):
+    for first, second in _swapped_pairs(site):
         one, other = loads[first.reference], loads[second.reference]
-        if reason := _disturbs(project, one, other) or _disturbs(project, other, one):
+        if reason := _interference(project, one, other) or _interference(project, other, one):
             return f"`{first.reference}` would follow `{second.reference}`, and {reason}"
     return None
 
 
-def _disturbs(project: Project, one: _Load, other: _Load) -> str | None:
-    """Why `other` may load differently, or end differently, for coming before or after `one`."""
+def _interference(project: Project, one: _Load, other: _Load) -> str | None:
+    """Say why `other` may load differently depending on whether `one` comes first."""
     module = one.imported.module
     if module == other.imported.module and one.target == other.target:
         return None
@@ -135,7 +134,8 @@ def _disturbs(project: Project, one: _Load, other: _Load) -> str | None:
         is_plugin = one.unused and one.imported.is_bare and not is_standard(module)
         return f"`{module}` seems to be imported for a side effect" if is_plugin else None
     in_cycle = one.target in other.files and other.target in one.files
-    if in_cycle and one.target != other.target and not _has_package(one, other):
+    has_package = any(load.target.endswith("__init__.py") for load in (one, other))
+    if in_cycle and one.target != other.target and not has_package:
         return "they import each other"
     theirs = {effect.subject for effect in _effects(project, other.files - one.files)}
     for effect in _effects(project, one.files - other.files):
@@ -152,13 +152,9 @@ def _disturbs(project: Project, one: _Load, other: _Load) -> str | None:
     return None
 
 
-def _has_package(*loads: _Load) -> bool:
-    return any(load.target.endswith("__init__.py") for load in loads)
-
-
 def reordered_binding(site: Site, project: Project) -> str | None:
     """Of two imports that bind one name, the later wins."""
-    for first, second in _swapped(site):
+    for first, second in _swapped_pairs(site):
         names = [_bound_names(site, project, imported) for imported in (first, second)]
         shared = names[0] & names[1]
         if shared and not (first.is_bare and second.is_bare):  # those bind the same package
@@ -167,22 +163,22 @@ def reordered_binding(site: Site, project: Project) -> str | None:
 
 
 def _bound_names(site: Site, project: Project, imported: Import) -> set[str]:
-    """For `*` from outside the project, only `*` itself."""
+    """The names that an import binds. For `*` from outside the project, that is only `*`."""
     target = project.target(site.path, imported)
     if imported.bound == "*" and target:
         return set(Modules(project.tree).offered(target))
     return {imported.bound}
 
 
-def _block(site: Site, text: str) -> list[Import]:
+def _parse_imports(site: Site, text: str) -> list[Import]:
     return list(imports_in(Source(text.encode(), site.code.language).root))
 
 
-def _swapped(site: Site) -> Iterator[tuple[Import, Import]]:
+def _swapped_pairs(site: Site) -> Iterator[tuple[Import, Import]]:
     """Each pair of imports that the fix would put in the other order."""
     places: dict[str, int] = {}
-    for place, imported in enumerate(_block(site, site.new_text)):
+    for place, imported in enumerate(_parse_imports(site, site.new_text)):
         places.setdefault(imported.reference, place)
-    for first, second in itertools.combinations(_block(site, site.text), 2):
+    for first, second in itertools.combinations(_parse_imports(site, site.text), 2):
         if places.get(first.reference, 0) > places.get(second.reference, 0):
             yield first, second

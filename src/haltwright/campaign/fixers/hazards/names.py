@@ -14,23 +14,22 @@ from haltwright.campaign.fixers.hazards.project import (
     used_names,
 )
 from haltwright.campaign.fixers.sites import Site
+from haltwright.source.expressions import last_name
 from haltwright.source.grammar import parts
 from haltwright.source.imports import import_graph
 from haltwright.source.syntax import Source, field_text, nodes, source
 
-_READS_LOCALS = (
-    *("locals()", "vars()", "eval($$$)", "exec($$$)", "$_.f_locals", "$_.currentframe()"),
-)
+_READS_LOCALS = ("locals()", "vars()", "eval($$$)", "exec($$$)", "$_.f_locals", "$_.currentframe()")
 _READS_GLOBALS = (
-    *("globals()", "eval($$$)", "exec($$$)", "$_.f_globals", "$_.modules[__name__]"),
-    *("$_.modules.get(__name__)", "$_.import_module(__name__)", "__import__(__name__)"),
-)
+    "globals()", "eval($$$)", "exec($$$)", "$_.f_globals", "$_.modules[__name__]",
+    "$_.modules.get(__name__)", "$_.import_module(__name__)", "__import__(__name__)",
+)  # fmt: skip
 _READS_ANY_ATTRIBUTE = ("getattr", "hasattr", "vars", "dir", "getmembers")
 # Objects that clean up, or stop, as soon as nothing refers to them.
 _SHORT_LIVED = (
-    *("TemporaryDirectory", "NamedTemporaryFile", "TemporaryFile", "create_task", "ensure_future"),
-    *("QApplication", "QCoreApplication", "PhotoImage", "FuncAnimation", "open", "socket", "ref"),
-)
+    "TemporaryDirectory", "NamedTemporaryFile", "TemporaryFile", "create_task", "ensure_future",
+    "QApplication", "QCoreApplication", "PhotoImage", "FuncAnimation", "open", "socket", "ref",
+)  # fmt: skip
 _KEEP_THE_CLASS = ("total_ordering", "dataclass", "final", "unique", "runtime_checkable")
 
 
@@ -66,9 +65,9 @@ def _takes_name(project: Project, path: str, code: Source, module: str, name: st
         if link.reference.endswith(f".{name}") or (link.bound == "*" and name in used_names(code)):
             return True
         alias = link.reference if link.is_bare else link.bound
-        if code.root.find(pattern=f"{alias}.{name}") if alias != "*" else None:
-            return True
-        if alias != "*" and _inspects(code, alias, name):
+        if alias != "*" and (
+            code.root.find(pattern=f"{alias}.{name}") or _inspects(code, alias, name)
+        ):
             return True
     return False
 
@@ -82,7 +81,7 @@ def _inspects(code: Source, alias: str, name: str) -> bool:
         if second and second.kind() == "string" and not nodes(second, ["interpolation"]):
             if second.text()[1:-1] == name:
                 return True
-        elif field_text(call, "function").rpartition(".")[2] in _READS_ANY_ATTRIBUTE:
+        elif last_name(field_text(call, "function")) in _READS_ANY_ATTRIBUTE:
             return True
     return f"{alias}.__dict__" in code.text
 
@@ -92,7 +91,7 @@ def read_dynamically(site: Site, project: Project) -> str | None:
 
 
 def _dynamic_read(site: Site, name: str) -> str | None:
-    """What, in the name's own scope, can read it without spelling it as code."""
+    """Find code in the name's own scope that can read it dynamically."""
     function = site.enclosing("function_definition")
     scope = function or site.code.root
     if any(re.search(rf"@{name}\b", text.text()) for text in nodes(scope, ["string_content"])):
@@ -112,23 +111,25 @@ def _matches(scope: SgNode, patterns: tuple[str, ...]) -> list[SgNode]:
     return scope.find_all(any=[{"pattern": pattern} for pattern in patterns])
 
 
-def keeps_object_alive(site: Site, project: Project) -> str | None:
+def _assigned_value(site: Site) -> SgNode | None:
     assignment = site.enclosing("assignment")
-    for callee in callees(assignment.field("right") if assignment else None)[:1]:
-        name = callee.rpartition(".")[2]
-        is_class = name[:1].isupper() and name.isidentifier()
-        finalised = is_class and project.search(
-            rf"(?s)class {name}\b.*def __del__|Weak(Set|ValueDictionary|KeyDictionary)"
-        )
-        if name in _SHORT_LIVED or finalised:
-            return f"the variable keeps what `{callee}` returns alive"
+    return assignment.field("right") if assignment else None
+
+
+def keeps_object_alive(site: Site, project: Project) -> str | None:
+    if not (called := callees(_assigned_value(site))):
+        return None
+    name = last_name(called[0])
+    is_class = name[:1].isupper() and name.isidentifier()
+    finaliser = rf"(?s)class {name}\b.*def __del__|Weak(Set|ValueDictionary|KeyDictionary)"
+    if name in _SHORT_LIVED or (is_class and project.search(finaliser)):
+        return f"the variable keeps what `{called[0]}` returns alive"
     return None
 
 
 def dropped_lookup(site: Site, project: Project) -> str | None:
-    """Ruff takes `a.b` for free of effects, though it may raise, or run a property."""
-    assignment = site.enclosing("assignment")
-    value = assignment.field("right") if assignment else None
+    """Ruff assumes that `a.b` has no effect, though it may raise or run a property."""
+    value = _assigned_value(site)
     if not value or not any(edit.end >= value.range().end.index for edit in site.edits):
         return None
     if site.enclosing("try_statement", "with_statement") and root_name(value):
@@ -143,11 +144,10 @@ def dropped_lookup(site: Site, project: Project) -> str | None:
 def replaced_class(site: Site, project: Project) -> str | None:
     """`super()` means the class as it was defined, and `super(A, self)` whatever `A` now is."""
     definition = site.enclosing("class_definition")
-    decorated = definition.parent() if definition else None
-    for decorator in parts(decorated) if decorated else ():
+    for decorator in parts(definition.parent() if definition else None):
         if decorator.kind() != "decorator":
             continue
-        name = decorator.text().partition("(")[0].removeprefix("@").rpartition(".")[2]
+        name = last_name(decorator.text().partition("(")[0].removeprefix("@"))
         if name not in _KEEP_THE_CLASS:
             return f"`@{name}` may replace the class, which `super()` would not follow"
     return None

@@ -1,4 +1,4 @@
-"""What the hazard tests ask about the code around a fix."""
+"""Queries about the code around a fix, which the hazard tests share."""
 
 import functools
 import re
@@ -75,19 +75,21 @@ def is_standard(module: str) -> bool:
 
 
 class Project:
+    """The tree that a fix is made in."""
+
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.search = functools.cache(self._search)
 
     @functools.cached_property
-    def texts(self) -> dict[str, str]:
+    def _texts(self) -> dict[str, str]:
         """The Python files, and the config files that may name something in them."""
         paths = [path for path in self.tree.files if path.endswith(_SEARCHED)]
         return {path: to_text(content) for path, content in self.tree.read_all(paths)}
 
     def _search(self, pattern: str) -> str | None:
         """The first file with a match."""
-        return next((path for path, text in self.texts.items() if re.search(pattern, text)), None)
+        return next((path for path, text in self._texts.items() if re.search(pattern, text)), None)
 
     def target(self, path: str, imported: Import) -> str:
         """The project's file that an import leads to; nothing if it leads outside."""

@@ -1,4 +1,4 @@
-"""What loading a module does to things outside it: registering, patching or configuring."""
+"""Finds the side effects of loading a module: registering, patching or configuring."""
 
 import functools
 import posixpath
@@ -37,7 +37,8 @@ class Effect:
     certain: bool  # an assignment or a bare call; a decorator or a base class only may register
 
     def __str__(self) -> str:
-        return f"{self.path} runs `{one_line(self.code.partition(chr(10))[0], 60)}` as it loads"
+        first_line = self.code.partition("\n")[0]
+        return f"{self.path} runs `{one_line(first_line, 60)}` as it loads"
 
 
 def loaded_with(project: Project, path: str, importer: str) -> set[str]:
@@ -64,7 +65,7 @@ def _packages_of(path: str) -> list[str]:
 @functools.lru_cache(maxsize=2048)
 def effects_of(project: Project, path: str) -> list[Effect]:
     code = source(project.tree, path)
-    return list(_Module(project, path, code).effects()) if code else []
+    return list(_Module(project, path, code).walk(code.root)) if code else []
 
 
 def _called_as(function: SgNode) -> str:
@@ -76,6 +77,8 @@ def _called_as(function: SgNode) -> str:
 
 
 class _Module:
+    """Walks one module for its effects."""
+
     def __init__(self, project: Project, path: str, code: Source) -> None:
         self._project, self._path, self._code = project, path, code
         self._imports = {imported.bound: imported for imported in imports_in(code.root)}
@@ -84,18 +87,15 @@ class _Module:
             self._unvisited[_called_as(function)].append(function)
         self._aliases: dict[str, str] = {}  # `app` to `create` after `app = create()`
 
-    def effects(self) -> Iterator[Effect]:
-        return self._walk(self._code.root)
-
-    def _walk(self, node: SgNode) -> Iterator[Effect]:
-        """Through the code that runs on loading, and into the module's functions that it calls."""
+    def walk(self, node: SgNode) -> Iterator[Effect]:
+        """Walk the code that runs on loading, and the module's own functions that it calls."""
         for child in parts(node):
             condition = field_text(child, "condition") if child.kind() == "if_statement" else ""
             never_runs = condition.endswith("TYPE_CHECKING") or condition.startswith("__name__ ==")
             if never_runs or child.kind() in ("function_definition", "lambda", "string"):
                 continue
             yield from self._effects_at(child)
-            yield from self._walk(child)
+            yield from self.walk(child)
 
     def _effects_at(self, node: SgNode) -> Iterator[Effect]:
         match node.kind():
@@ -103,7 +103,7 @@ class _Module:
                 yield from self._assignment(node)
             case "delete_statement":
                 for target in nodes(node, ["attribute", "subscript"]):
-                    yield from self._acting_on(target, node, certain=True)
+                    yield from self._effect_on(target, node, certain=True)
             case "call" | "decorator":
                 yield from self._call(node)
             case "class_definition":
@@ -116,8 +116,8 @@ class _Module:
         if target.kind() == "identifier":
             origin = root_name(node.field("right"))
             self._aliases[target.text()] = self._aliases.get(origin, origin)
-        for changed in nodes(target, ["attribute", "subscript"])[:1]:
-            yield from self._acting_on(changed, node, certain=True)
+        if changed := nodes(target, ["attribute", "subscript"]):
+            yield from self._effect_on(changed[0], node, certain=True)
 
     def _call(self, node: SgNode) -> Iterator[Effect]:
         callee, parent = parts(node)[0], node.parent()
@@ -126,19 +126,19 @@ class _Module:
         if root_name(callee) not in self._imports:
             yield from self._visit(name)
         if callee.text() in ("setattr", "delattr"):
-            for changed in parts(node.field("arguments"))[:1]:
-                yield from self._acting_on(changed, node, certain=True)
+            if arguments := parts(node.field("arguments")):
+                yield from self._effect_on(arguments[0], node, certain=True)
         elif callee.text() in _ACTIVE_BUILTINS and is_statement:
             yield Effect(self._path, node.text(), "", certain=False)
         else:
             changes = is_statement or name.startswith(_CHANGING_VERBS)
-            yield from self._acting_on(callee, node, certain=changes)
+            yield from self._effect_on(callee, node, certain=changes)
 
     def _visit(self, name: str) -> Iterator[Effect]:
         for function in self._unvisited.pop(name, []):
             # Inner functions count too: a decorator with arguments registers in one.
             for body in nodes(function, ["function_definition"]):
-                yield from self._walk(body)
+                yield from self.walk(body)
 
     def _subclass(self, node: SgNode) -> Iterator[Effect]:
         """A base may record its subclasses, as Django's models do."""
@@ -146,7 +146,7 @@ class _Module:
             is_metaclass = base.kind() == "keyword_argument"
             parent = parts(base)[-1] if is_metaclass else base
             yield from self._visit(parent.text())
-            for effect in self._acting_on(parent, node):
+            for effect in self._effect_on(parent, node):
                 is_ours = effect.subject in self._project.tree.files
                 if is_metaclass or not is_ours or self._may_record_subclasses(effect.subject):
                     yield effect
@@ -163,20 +163,16 @@ class _Module:
             if outside and unused and not is_standard(imported.module):
                 yield Effect(self._path, node.text(), self._subject(imported), certain=False)
 
-    def _acting_on(self, thing: SgNode, node: SgNode, *, certain: bool = False) -> Iterator[Effect]:
+    def _effect_on(self, thing: SgNode, node: SgNode, *, certain: bool = False) -> Iterator[Effect]:
         """The effect of `node` on `thing`, if that came from another module."""
         name = root_name(thing)
-        if imported := self._imports.get(name):
+        direct = self._imports.get(name)
+        if imported := direct or self._imports.get(self._aliases.get(name, "")):
             subject = self._subject(imported)
             if certain or subject in self._project.tree.files or not is_standard(subject):
-                yield Effect(self._path, node.text(), subject, certain)
-        elif imported := self._imports.get(self._aliases.get(name, "")):
-            subject = self._subject(imported)
-            is_ours = subject in self._project.tree.files
-            if certain or is_ours or not is_standard(subject):
-                yield Effect(self._path, node.text(), subject, certain=False)
-        elif star := self._imports.get("*") if certain and name not in self._aliases else None:
-            yield Effect(self._path, node.text(), self._subject(star), certain=False)
+                yield Effect(self._path, node.text(), subject, certain and bool(direct))
+        elif certain and name not in self._aliases and "*" in self._imports:
+            yield Effect(self._path, node.text(), self._subject(self._imports["*"]), certain=False)
 
     def _subject(self, imported: Import) -> str:
         return self._project.target(self._path, imported) or imported.module.partition(".")[0]
