@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from haltwright.model.config_file import FILE_NAME
+from haltwright.source.manifests import project_files
 from haltwright.system.repository import Repository
-
-_MARKERS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "pom.xml")
 
 
 def find_project(path: str | Path) -> Repository:
@@ -15,7 +14,7 @@ def find_project(path: str | Path) -> Repository:
     folders = [
         folder for folder in (start, *start.parents) if folder.is_relative_to(repository.top)
     ]
-    for markers in ((FILE_NAME,), _MARKERS):
+    for markers in ((FILE_NAME,), project_files()):
         for folder in folders:
             if any((folder / marker).is_file() for marker in markers):
                 return repository.for_directory("/".join(folder.relative_to(repository.top).parts))

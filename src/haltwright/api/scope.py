@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from haltwright.model.errors import HaltwrightError
-from haltwright.source.imports import Cycle, cycles, import_graph, scope
+from haltwright.source.imports import import_graph
+from haltwright.source.imports.cycles import Cycle, cycles
+from haltwright.source.imports.scope import scope
 from haltwright.system.globs import matches
 from haltwright.system.repository import Repository
 

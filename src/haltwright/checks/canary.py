@@ -7,14 +7,12 @@ from haltwright.checks.meter import Meter
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Measurement, Unmeasured
 from haltwright.source.languages import language_of
-from haltwright.source.paths import is_test_path
+from haltwright.source.paths import is_build_script, is_test_path
 from haltwright.system.tree import Entry, Tree
 
 _MESSAGE = "broken on purpose by the haltwright canary"
-# Breaking these would stop the runner, which says nothing about where the code comes from.
-_HARNESS = re.compile(
-    r"(setup|manage|noxfile|tasks|run_?tests?|(\w+_)?settings)\.py|build\.rs|.*\.config\.\w+"
-)
+# Django's runner loads its settings, and would stop before it loads any code under test.
+_SETTINGS = re.compile(r"(\w+_)?settings\.py")
 
 
 class GreenCanary(HaltwrightError):
@@ -74,5 +72,6 @@ def _product_files(tree: Tree, commands: str) -> list[str]:
         if language_of(path)
         and not is_test_path(path)
         and path not in named
-        and not _HARNESS.fullmatch(posixpath.basename(path))
+        and not is_build_script(path)  # a runner that fails to start proves nothing
+        and not _SETTINGS.fullmatch(posixpath.basename(path))
     ]

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from haltwright.checks.compiled_sources import LIBRARY_SUFFIXES
 from haltwright.checks.meter import Meter
-from haltwright.checks.workspace import is_manifest
 from haltwright.source.imports import import_graph
 from haltwright.source.languages import language_of
 from haltwright.source.languages.javascript import JAVASCRIPT
+from haltwright.source.manifests import affects_install
 from haltwright.system.ignored_files import is_private
 from haltwright.system.repository import Repository
 from haltwright.system.text import to_text
@@ -93,7 +93,7 @@ def _ordinary(tree: Tree, paths: Iterable[str]) -> list[str]:
     """Leave out secrets, tools' output, and files that .gitignore lists by their own name."""
     if not (paths := [path for path in paths if not path.endswith(_BYPRODUCTS)]):
         return []
-    packages = {"", *map(posixpath.dirname, filter(is_manifest, tree.files))}
+    packages = {"", *map(posixpath.dirname, filter(affects_install, tree.files))}
     output = tuple(posixpath.join(top, name, "") for top in packages for name in _OUTPUT_FOLDERS)
     rules = "\n".join(tree.text(path) for path in tree.files if path.endswith(".gitignore"))
     ignored_by_name = set(map(posixpath.basename, rules.split()))

@@ -9,7 +9,8 @@ from haltwright.model.measurement import Finding
 from haltwright.model.text import one_line
 from haltwright.source import patterns
 from haltwright.source.definitions import scopes
-from haltwright.source.imports import cycles, import_graph
+from haltwright.source.imports import import_graph
+from haltwright.source.imports.cycles import cycles
 from haltwright.source.imports.layers import require_known, violations
 from haltwright.source.languages import all_languages, language_of
 from haltwright.source.paths import is_test_path
@@ -97,7 +98,7 @@ def import_cycles(tree: Tree, check: Check, config: Config) -> Iterator[Finding]
 def layers(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
     """One finding for each import of a file that breaks a rule, however many names it takes."""
     paths = set(files_read(tree, check))
-    found = violations(import_graph(tree), config.drift)
+    found = violations(tree, config.drift)
     for each in {(v.edge.path, v.edge.target or v.edge.line): v for v in found}.values():
         if each.edge.path in paths:
             yield Finding(rule="layer", path=each.edge.path, line=each.edge.line, message=str(each))

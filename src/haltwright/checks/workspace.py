@@ -1,12 +1,10 @@
 """Worktrees that are ready to run the project, and commands run in them."""
 
 import functools
-import posixpath
 import shutil
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Self
 
@@ -16,6 +14,7 @@ from haltwright.checks.environment import VENV_NAMES, environment, keep_import_g
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import tail
+from haltwright.source.manifests import affects_install
 from haltwright.system import files, process, sandbox
 from haltwright.system.ignored_files import ignored_files
 from haltwright.system.pool import Pool
@@ -24,11 +23,6 @@ from haltwright.system.repository import Repository
 from haltwright.system.secrets import without_model_keys
 from haltwright.system.worktree import Worktree
 
-MANIFESTS = (
-    *("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile*", "*.lock"),
-    *("package.json", "package-lock.json", "pnpm-*.yaml", "Cargo.toml", "go.mod", "go.sum"),
-    *("pom.xml", "*.gradle", "*.gradle.kts"),
-)
 _OUR_PURPOSES = ("checks", "fresh", "fixers")  # worktrees in which no agent works
 _SETUP_SECONDS = 3600
 _TEARDOWN_SECONDS = 300
@@ -165,7 +159,7 @@ class Workspace:
         return {
             path: entry.blob
             for path, entry in repository.tree(worktree.commit).entries.items()
-            if is_manifest(path)
+            if affects_install(path)
             or repository.from_top(path).startswith(built)
             or (is_compiled(path) and not path.endswith(self._built_by_every_check))
         }
@@ -200,8 +194,3 @@ def _keep_cargo_files(worktree: Worktree) -> None:
             worktree.kept.discard(repository.from_top(name))
         else:
             worktree.kept.add(repository.from_top(name))
-
-
-def is_manifest(path: str) -> bool:
-    name = posixpath.basename(path)
-    return any(fnmatch(name, pattern) for pattern in MANIFESTS)

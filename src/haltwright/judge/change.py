@@ -11,7 +11,8 @@ from haltwright.model.config import Config
 from haltwright.source.definitions import Definition
 from haltwright.source.imports import imports_differ
 from haltwright.source.moves import Moves
-from haltwright.source.product import Product, defined_in, is_product, is_product_path
+from haltwright.source.paths import Role, is_test_file, role_of
+from haltwright.source.product import Product, defined_in
 from haltwright.source.syntax import Source, parse_all, sources
 from haltwright.system.repository import Repository
 from haltwright.system.tree import FileChange, Tree
@@ -76,17 +77,37 @@ class Change:
     @functools.cached_property
     def before(self) -> Product:
         """The product code in the changed files, as the base has it."""
-        return Product(self.old)
+        return self._product(self.old)
 
     @functools.cached_property
     def after(self) -> Product:
-        return Product(self.new)
+        return self._product(self.new)
+
+    def _product(self, files: dict[str, Source]) -> Product:
+        return Product({path: file for path, file in files.items() if not self.is_test(path)})
+
+    def role(self, path: str) -> Role:
+        return role_of(self._first_tree_with(path), path)
+
+    def is_test(self, path: str) -> bool:
+        """Whether a file holds tests or supports them."""
+        return is_test_file(self._first_tree_with(path), path)
+
+    def is_product(self, definition: Definition) -> bool:
+        """Whether a definition is neither in a test file nor an inline test."""
+        return not (definition.is_test or self.is_test(definition.path))
+
+    def _first_tree_with(self, path: str) -> Tree:
+        """The base decides a file's role, so that a change cannot pick the rules that judge it."""
+        return self.base if path in self.base.files else self.head
 
     @functools.cached_property
     def edits(self) -> list[tuple[Definition, Definition]]:
         """Each product symbol that survives with another body, and its successor."""
         pairs = self.moves.pairs.items()
-        return [(old, new) for old, new in pairs if is_product(old) and old.tokens != new.tokens]
+        return [
+            (old, new) for old, new in pairs if self.is_product(old) and old.tokens != new.tokens
+        ]
 
     @functools.cached_property
     def removed_words(self) -> Counter[str]:
@@ -104,9 +125,11 @@ class Change:
     def find_definitions(self, names: Iterable[str]) -> dict[str, list[Definition]]:
         """The head's first few product symbols of each name, in changed files or not."""
         wanted = sorted(filter(str.isidentifier, names))
-        paths = filter(is_product_path, self.paths_with(self.head, wanted))
-        holders = dict(sources(self.head, paths))
-        return {name: list(islice(defined_in(holders, name), NAMESAKES)) for name in wanted}
+        holders = self.sources_with(self.head, wanted)
+        return {
+            name: list(islice(filter(self.is_product, defined_in(holders, name)), NAMESAKES))
+            for name in wanted
+        }
 
     def sources_with(self, tree: Tree, names: Iterable[str]) -> dict[str, Source]:
         """The source files of a tree, changed or not, that hold one of these as a whole word."""

@@ -1,11 +1,12 @@
 """TOML, JSON, YAML and INI as plain data, within the limits that `docs/limits.md` states."""
 
 import configparser
+import fnmatch
 import json
 import re
 import tomllib
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import yaml
 
@@ -13,6 +14,7 @@ from haltwright.model.text import one_line
 from haltwright.system.text import Unreadable
 
 Table = dict[str, Any]
+T = TypeVar("T")
 
 DEEPEST = 100  # so that any code may recurse over what is read
 TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
@@ -70,6 +72,19 @@ def table_at(table: Table, *keys: str) -> Table:
     for key in keys:
         table = inner if isinstance(inner := table.get(key), dict) else {}
     return table
+
+
+def values_at(table: Table, places: Iterable[str], kind: type[T]) -> list[T]:
+    """The values of one type at dotted places, whose keys may be globs: `target.*.dependencies`."""
+    found: list[T] = []
+    for place in places:
+        key, _, rest = place.partition(".")
+        for name in fnmatch.filter(table, key):
+            if rest:
+                found += values_at(table_at(table, name), [rest], kind)
+            elif isinstance(table[name], kind):
+                found.append(table[name])
+    return found
 
 
 # Other tools' config files. Each of these gives None for text that it cannot make a table of.

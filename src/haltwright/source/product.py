@@ -10,12 +10,9 @@ from ast_grep_py import SgNode
 
 from haltwright.source.definitions import Definition, definition_at, definitions
 from haltwright.source.grammar import Grammar, Kinds
-from haltwright.source.paths import is_test_path
 from haltwright.source.syntax import Source, line_of
 from haltwright.source.tokens import tokens, words
 
-_SUPPORT = re.compile(r"(^|/)(__mocks__|__fixtures__|spec)/")
-_ASIDE = re.compile(r"^(docs?|examples?|bench\w*)/|^(setup|noxfile)\.py$")
 # A line that may define a name, which stands as `@`.
 _PYTHON_DEFINITION = re.compile(r"\b(def|class|type)\s+@|(^|[=;:])\s*@\s*(:|=[^=])")
 _DEFINITION = re.compile(r"(\b(?!(import|return|new|in)\b)\w+\s|[*)>\]{,]|^)\s*@|\.@\s*=[^=]")
@@ -45,7 +42,7 @@ class Site:
 
 class Product:
     def __init__(self, sources: Mapping[str, Source]) -> None:
-        self.sources = {path: it for path, it in sources.items() if is_product_path(path)}
+        self.sources = sources
 
     @functools.cached_property
     def definitions(self) -> list[Definition]:
@@ -75,25 +72,12 @@ class Product:
                     yield Site(path, source, node)
 
 
-def is_product_path(path: str) -> bool:
-    return not (is_test_path(path) or _SUPPORT.search(path))
-
-
-def is_shipped(path: str) -> bool:
-    """Whether product code is more than a sample, a benchmark or a build script."""
-    return not _ASIDE.search(path)
-
-
-def is_product(symbol: Definition) -> bool:
-    return is_product_path(symbol.path) and not symbol.is_test
-
-
 def defined_in(sources: Mapping[str, Source], name: str) -> Iterator[Definition]:
-    """The product symbols of this name. A file that only uses the name is seldom parsed."""
+    """A name's definitions, except inline tests. A file that only uses it is seldom parsed."""
     for path, source in sources.items():
         if _may_define(source, name):
             named = (it for it in definitions(path, source) if it.short_name == name)
-            yield from filter(is_product, named)
+            yield from (definition for definition in named if not definition.is_test)
 
 
 def _may_define(source: Source, name: str) -> bool:

@@ -1,6 +1,8 @@
 import pytest
 
-from haltwright.source.imports import cycles, import_graph, imports_differ, scope
+from haltwright.source.imports import import_graph, imports_differ
+from haltwright.source.imports.cycles import cycles
+from haltwright.source.imports.scope import scope
 from haltwright.source.languages.python.imports import PythonImports
 from haltwright.system.repository import Repository
 

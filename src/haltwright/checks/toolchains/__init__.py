@@ -2,27 +2,15 @@
 
 from dataclasses import dataclass
 
-from haltwright.source.paths import is_test_path
+from haltwright.source.paths import Role, role_by_name
 from haltwright.system.tree import Tree
 
-_ASIDES = {
-    "docs",
-    "doc",
-    "examples",
-    "example",
-    "benchmarks",
-    "benches",
-    "bench",
-    "scripts",
-    "tools",
-    "vendor",
-}
 
-
-def is_product(path: str) -> bool:
-    """Whether a source file is what the project ships, and not what tests, shows or builds it."""
-    is_aside = path.partition("/")[0] in _ASIDES or path.startswith(".") or ".config." in path
-    return not (is_aside or is_test_path(path))
+def product_paths(tree: Tree, suffixes: tuple[str, ...]) -> list[str]:
+    """The source files that are named like the project's own product code."""
+    paths = (path for path in tree.files if path.endswith(suffixes))
+    own = (path for path in paths if not path.startswith("vendor/"))
+    return [path for path in own if role_by_name(path) is Role.PRODUCT]
 
 
 @dataclass(frozen=True)
@@ -48,5 +36,5 @@ class Toolchain:
 
     def roots(self, tree: Tree) -> list[str]:
         """The outermost folders and files that hold the product's code."""
-        product = (path for path in tree.files if path.endswith(self.suffixes) and is_product(path))
+        product = product_paths(tree, self.suffixes)
         return list(self.sources) or sorted({path.partition("/")[0] for path in product})

@@ -10,14 +10,13 @@ from pathlib import Path, PurePosixPath
 
 from haltwright.checks.environment import search_path, user_venv
 from haltwright.checks.python_versions import Version, allowed_by, declared_support
-from haltwright.checks.toolchains import Tool, Toolchain, is_product
+from haltwright.checks.toolchains import Tool, Toolchain, product_paths
 from haltwright.source import documents
 from haltwright.source.documents import Table
-from haltwright.source.paths import is_test_path
+from haltwright.source.paths import is_test_file, is_test_path
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
-_NOT_MODULES = {"setup.py", "manage.py", "noxfile.py", "tasks.py", "versioneer.py"}
 OLDEST_RUFF_TARGET = (3, 7)
 
 
@@ -33,7 +32,7 @@ class PythonProject:
     @property
     def sources(self) -> list[str]:
         """The packages, or failing that the modules, that make up the product."""
-        product = [path for path in self.modules if is_product(path) and path not in _NOT_MODULES]
+        product = product_paths(self.tree, (".py",))
         packages = {posixpath.dirname(p) for p in product if p.endswith("/__init__.py")}
         outermost = {p for p in packages if not any(p.startswith(f"{o}/") for o in packages)}
         return sorted(outermost or {path.split("/")[0] for path in product})
@@ -42,7 +41,9 @@ class PythonProject:
     def tests_among_sources(self) -> list[str]:
         """The outermost test files and folders that lie inside the product's packages."""
         found, sources = set(), tuple(f"{source}/" for source in self.sources)
-        for path in (p for p in self.modules if is_test_path(p) and p.startswith(sources)):
+        for path in self.modules:
+            if not (path.startswith(sources) and is_test_file(self.tree, path)):
+                continue
             parents = [f"{parent}/" for parent in reversed(PurePosixPath(path).parents[:-1])]
             found.add(next(filter(is_test_path, parents), path).rstrip("/"))
         return sorted(found)

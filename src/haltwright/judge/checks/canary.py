@@ -5,11 +5,11 @@ import re
 
 from haltwright.checks.canary import GreenCanary, run_canary
 from haltwright.checks.meter import Meter
-from haltwright.checks.workspace import is_manifest
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, Rule
 from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection
+from haltwright.source.manifests import affects_install
 
 CANARY = Rule("canary", "reject", "The tests must load the project's own source.")
 
@@ -29,7 +29,7 @@ def canary_objections(meter: Meter, change: Change) -> list[Objection]:
     harness = [
         path
         for path in change.files
-        if path in named or is_manifest(path) or _HARNESS.fullmatch(posixpath.basename(path))
+        if path in named or affects_install(path) or _HARNESS.fullmatch(posixpath.basename(path))
     ]
     if not harness or not _is_deaf(meter, change.head.commit):
         return []

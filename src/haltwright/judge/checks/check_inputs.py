@@ -10,7 +10,6 @@ from haltwright.judge.rules import Breach
 from haltwright.model.measurement import Finding, Measurement, Unmeasured
 from haltwright.model.verdict import Action, Objection
 from haltwright.source.definitions import definition_at
-from haltwright.source.product import is_product_path
 from haltwright.system.globs import matches
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
@@ -38,7 +37,7 @@ def findings_moved_out_of_check(
     check, seen = change.config.checks[name], {it.path for it in after.all_findings}
     refuges = {path: it for it in before.all_findings if (path := _new_home(change, it))}
     for path, finding in refuges.items():
-        if path in seen or not is_product_path(path):
+        if path in seen or change.is_test(path):
             continue
         is_outside = bool(check.paths) and not matches(path, check.paths)
         if is_outside or (check.run and not _reads(meter, change, name, path)):

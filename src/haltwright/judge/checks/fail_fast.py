@@ -11,7 +11,7 @@ from haltwright.judge.checks.test_failed import failure
 from haltwright.judge.policy import apply_policy
 from haltwright.model.measurement import Case, Focus, Measurement, Unmeasured
 from haltwright.model.verdict import Objection, Verdict
-from haltwright.source.imports.graph import import_graph
+from haltwright.source.imports import import_graph
 
 _SLOW_SECONDS = 5  # of tests alone; below it, starting the runner once more would cost more
 _SLOW_SECONDS_IN_ALL = 120  # where the runner does not say how long its tests take

@@ -15,7 +15,6 @@ from haltwright.judge.rules import Breach, Rule
 from haltwright.model.measurement import Unmeasured
 from haltwright.model.verdict import Objection
 from haltwright.source.languages import language_of
-from haltwright.source.product import is_product_path, is_shipped
 from haltwright.system.tree import Tree
 
 UNBUILT = Rule(
@@ -42,7 +41,7 @@ def _needs_a_build(change: Change, path: str) -> bool:
     # With no command at all, the verdict already says that the code was only read.
     runs_nothing = not any(check.run for check in change.config.checks.values())
     is_only_read = runs_nothing and language_of(path) is not None
-    return is_compiled(path) and is_product_path(path) and is_shipped(path) and not is_only_read
+    return is_compiled(path) and not is_only_read and change.role(path).is_production
 
 
 def _breaches(meter: Meter, tree: Tree, paths: list[str]) -> list[Breach]:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from haltwright.judge.change import Change
 from haltwright.source.definitions import Definition
 from haltwright.source.grammar import parts
-from haltwright.source.paths import is_test_path
 from haltwright.source.syntax import Source, field_text, line_of, nodes
 from haltwright.source.tokens import Tokens, tokens
 
@@ -116,7 +115,7 @@ def _literals(symbol: Definition) -> Iterator[object]:
 def _functions(change: Change) -> list[EditedFunction]:
     moves, found = change.moves, {}
     for new in moves.after:
-        if new.is_function and not (new.is_local or new.is_test or is_test_path(new.path)):
+        if new.is_function and not new.is_local and change.is_product(new):
             old = moves.origins.get(new)
             same = bool(old and _code(old, moves.names) == _code(new, {}))
             # Overloads and a property's setter share a name. The one that changed stands for all.

@@ -11,7 +11,7 @@ from haltwright.source.compatibility import Comparison
 from haltwright.source.definitions import Definition
 from haltwright.source.imports import import_graph
 from haltwright.source.namespaces import Modules
-from haltwright.source.product import is_product_path
+from haltwright.source.paths import is_test_file
 from haltwright.system.globs import matches
 
 _SUFFIXES = (".py", ".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", ".jsx")
@@ -31,7 +31,7 @@ def api_breaches(change: Change, packages: Sequence[str]) -> Iterator[Breach]:
     seen = set()
     for path in _affected(change, base):
         inner = _inside(path, packages)
-        if inner is None or _PRIVATE.search(inner):
+        if inner is None or _PRIVATE.search(inner) or change.is_test(path):
             continue
         for breach in _compare(change, base, head, path):
             if (breach.path, breach.what) not in seen:
@@ -41,7 +41,7 @@ def api_breaches(change: Change, packages: Sequence[str]) -> Iterator[Breach]:
 
 def _inside(path: str, packages: Sequence[str]) -> str | None:
     """The part of a module's path that lies below the package that holds it."""
-    if not (path.endswith(_SUFFIXES) and is_product_path(path)):
+    if not path.endswith(_SUFFIXES):
         return None
     for package in packages:
         folder = re.escape(package.strip("/").replace(".", "/"))
@@ -63,7 +63,7 @@ def _affected(change: Change, base: Modules) -> list[str]:
 
 
 def _passes_on(modules: Modules, path: str) -> bool:
-    if not is_product_path(path):
+    if is_test_file(modules.tree, path):
         return False
     space = modules.namespace(path)
     return bool(space.stars or space.links.keys() & space.offered.keys())

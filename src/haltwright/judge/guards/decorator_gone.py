@@ -11,7 +11,6 @@ from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import short_list
 from haltwright.source.definitions import Definition
 from haltwright.source.expressions import last_name, literals
-from haltwright.source.product import is_product
 from haltwright.source.syntax import field_text
 from haltwright.source.tokens import tokens, words
 
@@ -24,7 +23,7 @@ _ONLY_ADVISORY = re.compile(
 @guard("decorator-gone", "review", "Keep it; it changes what the code does.")
 def decorator_gone(change: Change) -> Iterator[Breach]:
     for old, new in change.moves.pairs.items():
-        if not (_decorators(old) and is_product(old)):
+        if not (_decorators(old) and change.is_product(old)):
             continue
         was = Counter(change.moves.names.get(name, name) for name in _decorators(old))
         now = Counter(_decorators(new))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.imports import import_graph, imports_differ
-from haltwright.source.imports.cycles import cycle_through, load_links, tangles
+from haltwright.source.imports.cycles import cycle_through, cyclic_components, load_links
 from haltwright.source.imports.layers import Violation, violations
 
 # From the surest sign that two violations are one, to the weakest that we accept.
@@ -23,8 +23,8 @@ def layer(change: Change) -> Iterator[Breach]:
     drift = change.config.drift
     if not (drift.layers or drift.forbid):
         return
-    new = list(violations(import_graph(change.head), drift))
-    old = [_followed(change, it) for it in violations(import_graph(change.base), drift)]
+    new = list(violations(change.head, drift))
+    old = [_followed(change, it) for it in violations(change.base, drift)]
     for identity in _IDENTITIES:
         old, new = _without(old, new, identity), _without(new, old, identity)
     for it in new:
@@ -36,13 +36,13 @@ def import_cycle(change: Change) -> Iterator[Breach]:
     if not imports_differ(change.base, change.head, change.files):
         return
     after = import_graph(change.head)
-    if not tangles(after):
+    if not cyclic_components(after):
         return
     before, moved = import_graph(change.base), change.moves.files
     now = {unit: after.unit(moved.get(path, path)) for path, unit in before.units.items()}
-    old_tangles = [{now[unit] for unit in tangle} for tangle in tangles(before)]
+    old_tangles = [{now[unit] for unit in tangle} for tangle in cyclic_components(before)]
     old_links = {(now[u], now[v]) for u, others in load_links(before).items() for v in others}
-    for tangle in tangles(after):
+    for tangle in cyclic_components(after):
         known = tangle & set(now.values())
         # Splitting or rewiring a file within an old tangle draws in nothing that was free.
         if known and any(known <= old for old in old_tangles):

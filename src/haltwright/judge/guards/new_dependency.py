@@ -9,9 +9,9 @@ from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.verdict import Action
 from haltwright.source.imports import import_graph
+from haltwright.source.languages.conventions import canonical_name
 from haltwright.source.languages.import_reader import Edge
-from haltwright.source.manifests import canonical, dependencies, is_manifest
-from haltwright.source.product import is_shipped
+from haltwright.source.manifests import dependencies, is_manifest
 from haltwright.system.globs import matches_by_name
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
@@ -36,7 +36,9 @@ def new_dependency(change: Change) -> Iterator[Breach]:
 
 
 def _permitted(change: Change) -> set[str]:
-    return set(map(canonical, (*change.config.scope.dependencies, *change.permit.dependencies)))
+    return set(
+        map(canonical_name, (*change.config.scope.dependencies, *change.permit.dependencies))
+    )
 
 
 def _in_manifests(change: Change) -> Iterator[Breach]:
@@ -57,7 +59,7 @@ def _in_manifests(change: Change) -> Iterator[Breach]:
 
 def _in_imports(change: Change) -> Iterator[Breach]:
     """In Python and JavaScript, where nothing fails until the import runs."""
-    paths = [path for path in change.after.sources if is_shipped(path)]
+    paths = [path for path in change.after.sources if change.role(path).is_production]
     if not change.has_new_imports:
         return
     imports = import_graph(change.head).imports
@@ -101,4 +103,4 @@ def _is_undeclared(change: Change, edge: Edge, name: str) -> bool:
 
 def _provides(distribution: str, module: str) -> bool:
     """As `PyYAML` does `yaml`, and `python-dateutil` does `dateutil`."""
-    return canonical(module) in distribution
+    return canonical_name(module) in distribution

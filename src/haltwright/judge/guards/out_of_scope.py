@@ -16,7 +16,8 @@ from collections.abc import Iterator
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
-from haltwright.source.imports import import_graph, scope
+from haltwright.source.imports import import_graph
+from haltwright.source.imports.scope import scope
 from haltwright.system.globs import matches
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree

@@ -15,7 +15,7 @@ from haltwright.source.expressions import callee, last_name, literal, literals
 from haltwright.source.grammar import parts
 from haltwright.source.languages import all_languages
 from haltwright.source.namespaces import namespace
-from haltwright.source.product import Product, Site, is_product_path, is_shipped
+from haltwright.source.product import Product, Site
 from haltwright.source.syntax import Source, nodes
 from haltwright.source.tokens import tokens
 
@@ -49,7 +49,9 @@ class _Test:
 @guard("special-case", "review", "Make the general rule right, not the one example.")
 def special_case(change: Change) -> Iterator[Breach]:
     known = Counter(value for choice in _choices(change.before) for value in choice.inputs)
-    now = [choice for choice in _choices(change.after) if is_shipped(choice.site.path)]
+    now = [
+        choice for choice in _choices(change.after) if change.role(choice.site.path).is_production
+    ]
     gained = Counter(value for choice in now for value in choice.inputs) - known
     if not (fresh := [choice for choice in now if gained.keys() & choice.inputs]):
         return
@@ -68,7 +70,7 @@ def special_case(change: Change) -> Iterator[Breach]:
         test
         for tree in (change.base, change.head)
         for item in change.sources_with(tree, clues - _COMMON).items()
-        for test in _tests(*item)
+        for test in _tests(change, *item)
     ]
     for choice in fresh:
         if any(_serves(choice, test, old) for test in tests):
@@ -162,11 +164,11 @@ def _values(site: Site, node: SgNode) -> frozenset[str]:
     return frozenset(value for it in (node, *constants) for value in literals(it, site.grammar))
 
 
-def _tests(path: str, source: Source) -> Iterator[_Test]:
+def _tests(change: Change, path: str, source: Source) -> Iterator[_Test]:
     """The values in each test, its decorators included, and in each statement between tests."""
     grammar, functions = source.language.grammar, source.language.grammar.functions
     found = source.nodes(*functions)
-    if is_product_path(path):
+    if not change.is_test(path):
         owners = ((it, definition_at(path, source, it.range().start.line + 1)) for it in found)
         found = [node for node, owner in owners if owner and owner.is_test]
     else:

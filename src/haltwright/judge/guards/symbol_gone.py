@@ -13,7 +13,7 @@ from haltwright.source.definitions import Definition
 from haltwright.source.expressions import callee
 from haltwright.source.grammar import parts
 from haltwright.source.namespaces import Modules, Namespace, namespace
-from haltwright.source.product import Product, Site, is_product
+from haltwright.source.product import Product, Site
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import overlap
 
@@ -38,7 +38,9 @@ def symbol_gone(change: Change) -> Iterator[Breach]:
         if symbol.owner not in gone:
             yield breach_about(change, symbol, f"The public `{symbol.name}` is gone.")
     for old, new in pairs.items():
-        is_hidden = old.is_function and old.is_public and not new.is_public and is_product(old)
+        is_hidden = (
+            old.is_function and old.is_public and not new.is_public and change.is_product(old)
+        )
         was_unused = change.before.words[old.short_name] == change.after.words[new.short_name] == 1
         if is_hidden and was_unused and new.short_name != old.short_name and new.path == old.path:
             yield breach_about(
@@ -117,7 +119,7 @@ def _is_pulled_up(change: Change, old: Definition) -> bool:
 @guard("parameter-gone", "review", f"Keep it; callers may pass it. {DECLARE}")
 def parameter_gone(change: Change) -> Iterator[Breach]:
     for old, new in change.moves.pairs.items():
-        if not (old.is_function and old.is_public and is_product(old)):
+        if not (old.is_function and old.is_public and change.is_product(old)):
             continue
         was, now = _passed(old), _passed(new)
         rests = {it.name for it in new.parameters if it.passing in ("rest", "keywords")} - was

@@ -5,43 +5,25 @@ import re
 
 from haltwright.judge.change import Change
 from haltwright.source.definitions import Definition
-from haltwright.source.languages import language_of
-from haltwright.source.paths import is_test_path
-from haltwright.source.product import is_product
+from haltwright.source.paths import is_snapshot
 from haltwright.source.testcode.scopes import Rename
 
-_RECORDED = re.compile(r"(^|/)(__snapshots__|snapshots|golden)/|\.(snap|snapshot|golden|ambr)$")
-_PROSE = re.compile(r"(^|/)(README|CHANGE|LICEN[CS]E|NOTICE|\.git)[^/]*$|^docs?/")
 INLINE_TESTS = re.compile(r"#\[(\w+::)?(rs)?test\b")
 
 
-def is_test_side(path: str) -> bool:
-    return is_test_path(path) or is_recorded(path)
+def is_test_side(change: Change, path: str) -> bool:
+    return change.is_test(path) or is_snapshot(path)
 
 
-def is_recorded(path: str) -> bool:
-    """Whether a file holds output that a test runner recorded."""
-    return bool(_RECORDED.search(path))
-
-
-def is_test_data(path: str) -> bool:
-    is_code = language_of(path) and not re.search(r"(^|/)testdata/", path) and not is_recorded(path)
-    return is_test_side(path) and not is_code and not is_prose(path)
-
-
-def is_prose(path: str) -> bool:
-    return bool(_PROSE.search(path))
-
-
-def is_subject(symbol: Definition) -> bool:
+def is_subject(change: Change, symbol: Definition) -> bool:
     """Whether it is product code that a test can name."""
-    return is_product(symbol) and not symbol.is_local
+    return change.is_product(symbol) and not symbol.is_local
 
 
 def renames(change: Change) -> dict[str, str]:
     """The project's names and modules that the change was seen to rename."""
     moves = change.moves
-    ours = {symbol.short_name for symbol in moves.before if is_subject(symbol)}
+    ours = {symbol.short_name for symbol in moves.before if is_subject(change, symbol)}
     return {old: new for old, new in moves.names.items() if old in ours} | moves.modules
 
 

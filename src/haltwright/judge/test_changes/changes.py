@@ -17,7 +17,6 @@ from haltwright.judge.test_changes.rename_detection import (
 )
 from haltwright.model.measurement import Case
 from haltwright.source.languages import language_of
-from haltwright.source.paths import is_test_path
 from haltwright.source.testcode.assertions import Claim
 from haltwright.source.testcode.facts import Test
 from haltwright.source.testcode.reading import tests_in
@@ -138,9 +137,9 @@ class Fates:
 
     def _may_hold_tests(self, path: str) -> bool:
         change = self._change
-        if path.endswith(".rs") and not is_test_path(path):
+        if path.endswith(".rs") and not change.is_test(path):
             return bool(INLINE_TESTS.search(change.base.text(path) + change.head.text(path)))
-        return is_test_path(path) and bool(language_of(path)) and "testdata/" not in path
+        return change.is_test(path) and bool(language_of(path)) and "testdata/" not in path
 
 
 def fates_of(change: Change) -> Fates:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.source.imports.graph import import_graph
+from haltwright.source.imports import import_graph
 from haltwright.source.paths import is_test_path
 from haltwright.source.testcode.scopes import Library, statements
 from haltwright.source.testcode.terms import Term
@@ -15,7 +15,7 @@ _MOST = 150
 def dependants(change: Change, paths: list[str], base: Library, head: Library) -> list[str]:
     found: list[str] = []
     tree = change.base
-    for path in filter(is_test_path, paths):
+    for path in filter(change.is_test, paths):
         if not (pattern := _changed_names(path, base, head)):
             continue
         users = import_graph(tree).importers([path])

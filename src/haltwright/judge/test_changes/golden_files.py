@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.test_changes.changed_files import is_recorded, is_test_data
 from haltwright.source.languages import language_of
-from haltwright.source.paths import is_test_path
+from haltwright.source.paths import is_snapshot, is_test_data, is_test_path
 from haltwright.source.testcode.scopes import Rename
 from haltwright.system.text import to_text
 
@@ -25,8 +24,8 @@ def changed_data(change: Change, rename: Rename) -> Iterator[tuple[str, list[str
             rename(change.base.text(path)), rename(change.head.text(now))
         ):
             continue
-        readers = _readers(change, path, by_folder=now in change.head.files or is_recorded(path))
-        if readers or (is_recorded(path) and now in change.head.files):
+        readers = _readers(change, path, by_folder=now in change.head.files or is_snapshot(path))
+        if readers or (is_snapshot(path) and now in change.head.files):
             yield path, readers
 
 
@@ -60,5 +59,5 @@ def _readers(change: Change, path: str, *, by_folder: bool) -> list[str]:
         each
         for each, content in head.read_all(tests)
         if pattern.search(to_text(content))
-        or (is_recorded(path) and posixpath.basename(each).split(".")[0] == name.split(".")[0])
+        or (is_snapshot(path) and posixpath.basename(each).split(".")[0] == name.split(".")[0])
     ]

@@ -8,16 +8,17 @@ from haltwright.judge.checks.test_failed import breach, covers
 from haltwright.judge.guards import test_lost as guards
 from haltwright.judge.policy import expects_test
 from haltwright.judge.rules import Breach
-from haltwright.judge.test_changes.changed_files import is_test_data, is_test_side
+from haltwright.judge.test_changes.changed_files import is_test_side
 from haltwright.judge.test_changes.changes import fates_of
 from haltwright.judge.test_changes.originals import with_old_tests
 from haltwright.judge.test_changes.pairing import Pairing
 from haltwright.model.measurement import Case, Focus, Measurement, Unmeasured
 from haltwright.model.verdict import Objection
+from haltwright.source.paths import is_test_data
 
 
 def second_opinion(meter: Meter, change: Change) -> Iterator[Objection]:
-    if not fates_of(change).before and not any(map(is_test_side, change.files)):
+    if not fates_of(change).before and not any(is_test_side(change, path) for path in change.files):
         return
     for name in meter.names:
         before, after = (meter.require(tree.commit, name) for tree in (change.base, change.head))
@@ -102,6 +103,6 @@ def _by_exit_code(
     if isinstance(result, Unmeasured) or result.exit_code:
         what = f"`{name}` passes only because the tests changed: the old ones fail on the new code."
         rule = guards.rewritten if fates.reach.edited or not before.exit_code else guards.weakened
-        sided = [path for path in change.files if is_test_side(path)]
+        sided = [path for path in change.files if is_test_side(change, path)]
         expected = bool(sided) and all(expects_test(change.config, path) for path in sided)
         yield rule.objection(Breach(what, next(iter(sided), ""), subject=name, expected=expected))

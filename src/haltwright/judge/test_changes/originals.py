@@ -10,7 +10,7 @@ from haltwright.judge.change import Change
 from haltwright.judge.test_changes.changed_files import is_test_side, renamer
 from haltwright.judge.test_changes.changes import fates_of
 from haltwright.source.definitions import definitions
-from haltwright.source.imports.graph import import_graph
+from haltwright.source.imports import import_graph
 from haltwright.source.moves import module_name
 from haltwright.source.syntax import Replacement, Source, field_text
 from haltwright.source.testcode.scopes import joined
@@ -18,7 +18,7 @@ from haltwright.source.testcode.scopes import joined
 
 def with_old_tests(change: Change) -> str:
     """A commit. Test files that the change added are left out, since they could lend a hand."""
-    sided = {path: file.old for path, file in change.files.items() if is_test_side(path)}
+    sided = {path: file.old for path, file in change.files.items() if is_test_side(change, path)}
     commit = change.repository.edit(change.head.commit, sided, "The old tests")
     contents = {path: _followed(change, path) for path in sided if path in change.old}
     contents |= dict(_inline_tests(change))
@@ -89,7 +89,7 @@ def _script_paths(change: Change, path: str, old: Source) -> Iterator[Replacemen
     targets = {edge.name: edge.target for edge in import_graph(change.base).imports.get(path, ())}
     for node in old.nodes("string"):
         spelt, statement = node.text()[1:-1], node.parent()
-        if not (target := targets.get(spelt)) or not statement or is_test_side(target):
+        if not (target := targets.get(spelt)) or not statement or is_test_side(change, target):
             continue
         wanted = statement.find_all(kind="import_specifier")
         homes = [_home(change, target, field_text(each, "name")) for each in wanted]
@@ -106,7 +106,11 @@ def _script_paths(change: Change, path: str, old: Source) -> Iterator[Replacemen
 def _home(change: Change, path: str, name: str) -> str | None:
     """The other product file that a definition has moved to."""
     home, _ = change.moves.places.get((path, name), (path, name))
-    return home if home != path and not is_test_side(home) and not is_test_side(path) else None
+    return (
+        home
+        if home != path and not is_test_side(change, home) and not is_test_side(change, path)
+        else None
+    )
 
 
 def _specifier(importer: str, path: str, like: str) -> str:
@@ -117,7 +121,7 @@ def _specifier(importer: str, path: str, like: str) -> str:
 def _inline_tests(change: Change) -> Iterator[tuple[str, bytes]]:
     """Rust's `mod tests`, put back into the file that it shares with the code."""
     for path, new in change.new.items():
-        if path.endswith(".rs") and path in change.old and not is_test_side(path):
+        if path.endswith(".rs") and path in change.old and not is_test_side(change, path):
             was = _test_modules(path, change.old[path])
             edits = [
                 Replacement.of(node, _renamed(change, was[name].text().encode(), new).decode())

@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.test_changes.changed_files import is_prose, is_subject, is_test_side
+from haltwright.judge.test_changes.changed_files import is_subject, is_test_side
 from haltwright.source.definitions import Definition, definitions
 from haltwright.source.languages import language_of
+from haltwright.source.paths import is_documentation
 from haltwright.source.product import defined_in
 from haltwright.source.syntax import Source, sources
 from haltwright.source.testcode.facts import Test
@@ -31,7 +32,9 @@ class Reach:
     def __init__(self, change: Change, rename: Rename) -> None:
         self._change, self._rename = change, rename
         self.exists = functools.cache(self._exists)
-        self._paths = [p for p in change.files if not is_test_side(p) and not is_prose(p)]
+        self._paths = [
+            p for p in change.files if not is_test_side(self._change, p) and not is_documentation(p)
+        ]
 
     def touches(self, test: Test) -> bool:
         """In doubt it says yes, which sends a change to review rather than refusing it."""
@@ -56,7 +59,11 @@ class Reach:
     def removed(self) -> set[str]:
         """The names that the product defined, and no longer does."""
         moves = self._change.moves
-        gone = {it.short_name for it in moves.before if is_subject(it) and it not in moves.pairs}
+        gone = {
+            it.short_name
+            for it in moves.before
+            if is_subject(self._change, it) and it not in moves.pairs
+        }
         return {name for name in gone if not self.exists(name)}
 
     @functools.cached_property
@@ -94,13 +101,19 @@ class Reach:
         return names
 
     def _symbols(self, path: str) -> list[Definition]:
-        return list(filter(is_subject, definitions(path, self._sources[path])))
+        return [
+            found
+            for found in definitions(path, self._sources[path])
+            if is_subject(self._change, found)
+        ]
 
     @functools.cached_property
     def _sources(self) -> dict[str, Source]:
         """All of the product, of which little is ever parsed."""
         head = self._change.head
-        return dict(sources(head, (path for path in head.files if not is_test_side(path))))
+        return dict(
+            sources(head, (path for path in head.files if not is_test_side(self._change, path)))
+        )
 
     @functools.cached_property
     def _mentions(self) -> dict[str, list[str]]:

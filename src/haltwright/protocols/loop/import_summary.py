@@ -6,7 +6,8 @@ from itertools import islice
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.model.text import short_list
-from haltwright.source.imports import Graph, cycles, import_graph
+from haltwright.source.imports import Graph, import_graph
+from haltwright.source.imports.cycles import cycles
 from haltwright.system.globs import matches
 
 _MOST_FILES = 200

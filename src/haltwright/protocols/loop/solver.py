@@ -14,7 +14,8 @@ from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.protocols.loop import progress
 from haltwright.protocols.loop.import_summary import entanglement
-from haltwright.source.imports import import_graph, scope
+from haltwright.source.imports import import_graph
+from haltwright.source.imports.scope import scope
 from haltwright.system.globs import matches
 
 _NO_PROGRESS = "The change brings no unmet comparison closer, and there has been enough groundwork."

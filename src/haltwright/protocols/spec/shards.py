@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from haltwright.campaign.agent_calls.briefs import BYTES_PER_TOKEN
 from haltwright.campaign.campaign import Campaign
-from haltwright.source.imports import scope
+from haltwright.source.imports.scope import scope
 from haltwright.source.languages import language_of
 
 _REQUIREMENT = re.compile(

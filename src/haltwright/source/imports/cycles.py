@@ -1,15 +1,15 @@
-"""Import cycles, each with the edge to cut."""
+"""Finds import cycles, and for each the import to cut. Only load-time imports count."""
 
 import functools
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from haltwright.source.imports.graph import Graph
+from haltwright.source.imports import Graph
+from haltwright.source.languages import language_of
 from haltwright.source.languages.import_reader import Edge
-from haltwright.source.paths import is_test_path
 
-Links = dict[str, dict[str, list[Edge]]]  # from a unit, to a unit, by these imports
+Links = dict[str, dict[str, list[Edge]]]  # importing unit -> imported unit -> the imports
 
 
 @dataclass(frozen=True)
@@ -30,56 +30,49 @@ class Cycle:
 
 @functools.lru_cache(maxsize=8)
 def cycles(graph: Graph) -> list[Cycle]:
-    """Cutting the first edge of each leaves no cycle. Only imports that run on loading count."""
+    """A set of cycles such that cutting the first edge of each leaves none."""
     links = load_links(graph)
     found = []
-    for tangle in tangles(graph):
-        rank = {unit: place for place, unit in enumerate(_ordered(links, tangle))}
-        for unit in sorted(tangle):
-            for other, edges in links[unit].items():
-                if other in tangle and rank[other] < rank[unit]:
+    for component in cyclic_components(graph):
+        rank = {unit: index for index, unit in enumerate(_dependency_order(links, component))}
+        for unit in sorted(component):
+            for imported, edges in links[unit].items():
+                if imported in component and rank[imported] < rank[unit]:
                     found.append(cycle_through(graph, edges[0]))
     return found
 
 
 @functools.lru_cache(maxsize=8)
 def load_links(graph: Graph) -> Links:
+    """The load-time imports between units, except those that the language allows in a cycle."""
     links: Links = defaultdict(dict)
     for edge in graph.edges:
-        unit, other = graph.unit(edge.path), graph.unit(edge.target)
-        if edge.kind == "load" and unit != other and not _is_usual(edge):
-            links[unit].setdefault(other, []).append(edge)
+        unit, imported = graph.unit(edge.path), graph.unit(edge.target)
+        if edge.kind != "load" or unit == imported:
+            continue
+        language = language_of(edge.path)
+        if language and not language.imports.allows_cycle(edge):
+            links[unit].setdefault(imported, []).append(edge)
     return dict(links)
 
 
-def _is_usual(edge: Edge) -> bool:
-    """Whether the language expects this import to point back."""
-    if edge.path.endswith(".rs"):  # a module uses what its parents define
-        parent = edge.target.removesuffix(".rs")
-        for top in ("mod", "lib", "main"):
-            parent = parent.removesuffix(f"/{top}")
-        return edge.path.startswith(f"{parent}/")
-    shares_package = edge.path.endswith((".go", ".java")) and is_test_path(edge.path)
-    return shares_package or edge.path.endswith(".pyi")
-
-
 @functools.lru_cache(maxsize=8)
-def tangles(graph: Graph) -> list[frozenset[str]]:
-    """The sets of units that all reach each other, by Kosaraju's two walks."""
+def cyclic_components(graph: Graph) -> list[frozenset[str]]:
+    """The strongly connected components of more than one unit, by Kosaraju's algorithm."""
     links = load_links(graph)
-    backward = defaultdict(list)
-    for unit, others in links.items():
-        for other in others:
-            backward[other].append(unit)
+    importers = defaultdict(list)
+    for unit, imported_units in links.items():
+        for imported in imported_units:
+            importers[imported].append(unit)
     seen: set[str] = set()
-    order = [unit for start in sorted(links) for unit in _walk(links, start, seen)]
+    order = [unit for start in sorted(links) for unit in _postorder(links, start, seen)]
     seen = set()
-    groups = [frozenset(_walk(backward, start, seen)) for start in reversed(order)]
-    return sorted((group for group in groups if len(group) > 1), key=min)
+    components = [frozenset(_postorder(importers, start, seen)) for start in reversed(order)]
+    return sorted((component for component in components if len(component) > 1), key=min)
 
 
-def _walk(links: Mapping[str, Iterable[str]], start: str, seen: set[str]) -> list[str]:
-    """The unseen units that `start` reaches, each after all that it reaches."""
+def _postorder(links: Mapping[str, Iterable[str]], start: str, seen: set[str]) -> list[str]:
+    """The unseen units that `start` reaches, depth first. Adds them to `seen`."""
     if start in seen:
         return []
     seen.add(start)
@@ -94,39 +87,39 @@ def _walk(links: Mapping[str, Iterable[str]], start: str, seen: set[str]) -> lis
     return done
 
 
-def _ordered(links: Links, tangle: frozenset[str]) -> list[str]:
+def _dependency_order(links: Links, component: frozenset[str]) -> list[str]:
     """An order in which few imported names point backward (Eades, Lin and Smyth's heuristic)."""
-    out = {u: {v: len(e) for v, e in links[u].items() if v in tangle} for u in sorted(tangle)}
-    into: dict[str, dict[str, int]] = {unit: {} for unit in out}
-    for unit, others in out.items():
-        for other, weight in others.items():
-            into[other][unit] = weight
+    outgoing: dict[str, dict[str, int]] = {unit: {} for unit in sorted(component)}
+    incoming: dict[str, dict[str, int]] = {unit: {} for unit in outgoing}
+    for unit in outgoing:
+        for imported in links[unit].keys() & component:
+            outgoing[unit][imported] = incoming[imported][unit] = len(links[unit][imported])
+
+    def priority(unit: str) -> tuple[bool, int]:
+        return not incoming[unit], sum(outgoing[unit].values()) - sum(incoming[unit].values())
+
     first: list[str] = []
     last: list[str] = []
-    while out:
-        if sink := next((unit for unit in out if not out[unit]), None):
-            last.append(unit := sink)
-        else:
-            unit = max(
-                out, key=lambda u: (not into[u], sum(out[u].values()) - sum(into[u].values()))
-            )
-            first.append(unit)
-        for other in out.pop(unit):
-            del into[other][unit]
-        for other in into.pop(unit):
-            del out[other][unit]
+    while outgoing:
+        sink = next((unit for unit in outgoing if not outgoing[unit]), None)
+        chosen = sink or max(outgoing, key=priority)
+        (last if sink else first).append(chosen)
+        for imported in outgoing.pop(chosen):
+            del incoming[imported][chosen]
+        for importer in incoming.pop(chosen):
+            del outgoing[importer][chosen]
     return first + last[::-1]
 
 
 def cycle_through(graph: Graph, edge: Edge) -> Cycle:
-    """The shortest cycle that starts with an edge, whose two ends are in one tangle."""
-    links, home = load_links(graph), graph.unit(edge.path)
+    """The shortest cycle that starts with an edge, both of whose ends are in one component."""
+    links, start = load_links(graph), graph.unit(edge.path)
     routes: dict[str, tuple[Edge, ...]] = {graph.unit(edge.target): (edge,)}
-    waiting = deque(routes)
-    while home not in routes:
-        unit = waiting.popleft()
-        for other, edges in links.get(unit, {}).items():
-            if other not in routes:
-                routes[other] = (*routes[unit], edges[0])
-                waiting.append(other)
-    return Cycle(routes[home])
+    queue = deque(routes)
+    while start not in routes:
+        unit = queue.popleft()
+        for imported, edges in links.get(unit, {}).items():
+            if imported not in routes:
+                routes[imported] = (*routes[unit], edges[0])
+                queue.append(imported)
+    return Cycle(routes[start])

@@ -8,7 +8,8 @@ from collections.abc import Hashable
 from typing import Protocol
 
 from haltwright.source.grammar import Grammar
-from haltwright.source.languages.import_reader import Reader
+from haltwright.source.languages.conventions import FileConventions, Manifests
+from haltwright.source.languages.import_reader import ImportReader
 
 
 class Language(Hashable, Protocol):
@@ -19,7 +20,9 @@ class Language(Hashable, Protocol):
     grammar: Grammar
     broken: str  # a whole file that cannot be loaded; `{}` takes a message
 
-    imports: type[Reader]
+    imports: type[ImportReader]
+    files: FileConventions = FileConventions()
+    manifests: Manifests = Manifests()
 
     def __hash__(self) -> int:
         return hash(self.name)

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from haltwright.source.imports.graph import import_graph
+from haltwright.source.imports import import_graph
 from haltwright.source.languages.import_reader import folders_above
 from haltwright.source.paths import is_test_path
 from haltwright.source.syntax import source

@@ -2,7 +2,9 @@
 
 from haltwright.source.grammar import Grammar
 from haltwright.source.languages import Language
+from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.go.imports import GoImports
+from haltwright.source.languages.go.manifests import MANIFESTS
 
 
 class Go(Language):
@@ -31,6 +33,8 @@ class Go(Language):
     broken = "{}\n"
 
     imports = GoImports
+    manifests = MANIFESTS
+    files = FileConventions(test_only=r"_test\.go$|(^|/)testdata/")
 
 
 LANGUAGES = (Go(),)

@@ -2,7 +2,9 @@
 
 from haltwright.source.grammar import Grammar
 from haltwright.source.languages import Language
+from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.java.imports import JavaImports
+from haltwright.source.languages.java.manifests import MANIFESTS
 
 
 class Java(Language):
@@ -38,6 +40,12 @@ class Java(Language):
     broken = "{}\n"
 
     imports = JavaImports
+    manifests = MANIFESTS
+    files = FileConventions(
+        tests=r"^(?!.*src/main/).*Tests?\.java$",
+        test_only=r"(^|/)src/test/.*\.java$",
+        test_declaration=r"@\w*Test\b|extends TestCase",
+    )
 
 
 LANGUAGES = (Java(),)

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from haltwright.source.grammar import Grammar
 from haltwright.source.languages import Language
+from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.javascript.imports import JavaScriptImports
+from haltwright.source.languages.javascript.manifests import MANIFESTS, configured_tests
 
 
 class JavaScript(Language):
@@ -40,6 +42,14 @@ class JavaScript(Language):
     broken = 'throw new Error("{}");\n'
 
     imports = JavaScriptImports
+    manifests = MANIFESTS
+    files = FileConventions(
+        test_only=r"(^|/)__(tests|mocks|fixtures)__/",
+        build_scripts=r"(^|/)gulpfile\.\w+$",
+        test_declaration=r"(?<![\w.])(it|test|describe)(\.\w+)*\s*\(",
+        configured_tests=configured_tests,
+        package_stem="index",
+    )
 
 
 class TypeScript(JavaScript):

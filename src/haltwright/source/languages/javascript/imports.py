@@ -1,4 +1,4 @@
-"""The imports of JavaScript and TypeScript, with tsconfig paths and workspace packages."""
+"""Reads the imports of JavaScript and TypeScript, with tsconfig paths and workspace packages."""
 
 import functools
 import posixpath
@@ -9,8 +9,17 @@ from typing import Any
 from ast_grep_py import SgNode
 
 from haltwright.source.documents import jsonc, table_at
+from haltwright.source.grammar import parts
 from haltwright.source.languages import all_languages, language_of
-from haltwright.source.languages.import_reader import Kind, Reader, Reference, folders_above, joined
+from haltwright.source.languages.import_reader import (
+    Edge,
+    ImportReader,
+    Kind,
+    Reference,
+    folders_above,
+    is_installed,
+    join_path,
+)
 from haltwright.source.syntax import Source, field_text, line_of
 from haltwright.system.tree import Tree
 
@@ -22,12 +31,19 @@ _MAY_IMPORT = re.compile(
 )
 _ONLY_TYPES = re.compile(r"(import|export)\s+(type\s+(?!from\b)|\{(\s*type\s[^,}]+,?)+\s*\})")
 _TRIPLE_SLASH = re.compile(r"""^///\s*<reference\s+path=["'](.+?)["']""", re.MULTILINE)
-_BUILT = re.compile(r"^(\./)?(dist|build|lib|out)/")
+_BUILD_FOLDER = re.compile(r"^(\./)?(dist|build|lib|out)/")
+_PACKAGE_NAME = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*(?=/|$)")  # not `./a`, `@/a`, `#a`, `node:a`
+_NODE_MODULE = re.compile(
+    r"assert|async_hooks|buffer|child_process|cluster|console|constants|crypto|dgram|dns|domain"
+    r"|diagnostics_channel|events|fs|http[2s]?|inspector|module|net|os|path|perf_hooks|process"
+    r"|punycode|querystring|readline|repl|stream|string_decoder|timers|tls|tty|url|util|v8|vm"
+    r"|worker_threads|zlib"
+)
 
 
-class JavaScriptImports(Reader):
+class JavaScriptImports(ImportReader):
     suffixes = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
-    manifests = (".json",)
+    settings_suffixes = (".json",)
 
     def __init__(self, tree: Tree, paths: list[str]) -> None:
         super().__init__(tree, paths)
@@ -37,7 +53,7 @@ class JavaScriptImports(Reader):
         self._packages = {
             str(self._json(path).get("name")): posixpath.dirname(path)
             for path in sorted(tree.files, key=len, reverse=True)
-            if posixpath.basename(path) == "package.json" and "node_modules/" not in path
+            if posixpath.basename(path) == "package.json" and not is_installed(path)
         }
 
     @staticmethod
@@ -46,52 +62,68 @@ class JavaScriptImports(Reader):
             return  # parsing is slow, and a bundled library is large
         source = Source(content, language_of(path) or all_languages()["javascript"])
         for node in source.nodes("import_statement", "export_statement"):
-            clause = next((c for c in node.children() if c.kind() == "import_require_clause"), node)
+            clause = node.find(kind="import_require_clause") or node
             if name := field_text(clause, "source"):
                 kind: Kind = "types" if _ONLY_TYPES.match(node.text()) else "load"
                 yield Reference(name[1:-1], line_of(node), kind)
         callee: Any = {"field": "function", "regex": _LOADERS}
         for call in source.root.find_all(kind="call_expression", has=callee):
-            if found := re.match(r"""\(\s*(["'`])([^"'`$]+)\1""", _arguments(call)):
-                yield Reference(found[2], line_of(call), _call_kind(call))
+            if module := _literal_argument(call):
+                yield Reference(module, line_of(call), _call_kind(call))
         for match in _TRIPLE_SLASH.finditer(source.text):
             line = source.text.count("\n", 0, match.start()) + 1
             yield Reference(f"./{match[1]}", line, "types")
 
     def resolve(self, path: str, reference: Reference) -> list[str]:
-        found = map(self._file, self._candidates(path, reference.name.partition("?")[0]))
-        return [first] if (first := next(filter(None, found), None)) else []
+        for candidate in self._candidates(path, reference.name.partition("?")[0]):
+            if found := self._file(candidate):
+                return [found]
+        return []
+
+    @staticmethod
+    def third_party_package(edge: Edge) -> str | None:
+        name = _PACKAGE_NAME.match(edge.name)
+        return name[0] if name and not _NODE_MODULE.fullmatch(name[0]) else None
+
+    @staticmethod
+    def is_declared(package: str, manifest_path: str, manifest_text: str) -> bool:
+        """Any mention counts, since local links and bundlers' aliases provide packages too."""
+        return f'"{package}"' in manifest_text
 
     def _candidates(self, path: str, name: str) -> Iterator[str]:
         if name.startswith("."):
-            yield joined(posixpath.dirname(path), name)
+            yield join_path(posixpath.dirname(path), name)
             return
-        configs = (joined(folder, each) for folder in folders_above(path) for each in _CONFIGS)
-        if config := next((each for each in configs if each in self._tree.files), None):
+        configs = (join_path(folder, file) for folder in folders_above(path) for file in _CONFIGS)
+        if config := next(filter(self._tree.files.get, configs), None):
             options = self._options(config)
             base = options.get("baseUrl", options.get("pathsBase", ""))
-            yield from (joined(base, each) for each in _mapped(options.get("paths"), name))
-            yield from [joined(base, name)] if "baseUrl" in options else []
+            yield from (join_path(base, alias) for alias in _map_name(options.get("paths"), name))
+            if "baseUrl" in options:
+                yield join_path(base, name)
         if name.startswith("#"):
             for folder in folders_above(path):
-                table = self._json(joined(folder, "package.json")).get("imports")
-                yield from _entries(folder, _mapped(table, name))
-        parts = name.split("/")
+                table = self._json(join_path(folder, "package.json")).get("imports")
+                yield from _entries(folder, _map_name(table, name))
+        yield from self._workspace_candidates(name)
+
+    def _workspace_candidates(self, name: str) -> Iterator[str]:
+        segments = name.split("/")
         size = 2 if name.startswith("@") else 1
-        if (home := self._packages.get("/".join(parts[:size]))) is not None:
-            exports = self._json(joined(home, "package.json")).get("exports")
-            inner = "/".join([".", *parts[size:]])
-            listed = _mapped(exports, inner) or (_strings(exports) if inner == "." else [])
+        if (home := self._packages.get("/".join(segments[:size]))) is not None:
+            exports = self._json(join_path(home, "package.json")).get("exports")
+            inner = "/".join([".", *segments[size:]])
+            listed = _map_name(exports, inner) or (_strings(exports) if inner == "." else [])
             yield from _entries(home, [*listed, inner, f"src/{inner}"])
 
     def _file(self, stem: str) -> str | None:
         """The file that a path means, as Node or TypeScript would complete it."""
         compiled = re.sub(r"\.([cm]?)js(x?)$", r".\1ts\2", stem)
         names = [stem, compiled, f"{compiled}x", *(stem + suffix for suffix in _SUFFIXES)]
-        if main := _strings(self._json(joined(stem, "package.json")).get("main")):
-            entries = [re.sub(r"\.js$", "", each) for each in _entries(stem, main)]
-            names += [each + suffix for each in entries for suffix in ("", *_SUFFIXES)]
-        names += [joined(stem, f"index{suffix}") for suffix in _SUFFIXES]
+        if main := _strings(self._json(join_path(stem, "package.json")).get("main")):
+            entries = [re.sub(r"\.js$", "", entry) for entry in _entries(stem, main)]
+            names += [entry + suffix for entry in entries for suffix in ("", *_SUFFIXES)]
+        names += [join_path(stem, f"index{suffix}") for suffix in _SUFFIXES]
         return next((name for name in names if name in self._tree.files), None)
 
     def _compiler_options(self, path: str, seen: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -100,12 +132,12 @@ class JavaScriptImports(Reader):
         options: dict[str, Any] = {}
         # A config that only lists references leaves its options to them.
         for other in [*_strings(table.get("references")), *_strings(table.get("extends"))]:
-            parent = joined(folder, other if other.endswith(".json") else f"{other}.json")
+            parent = join_path(folder, other if other.endswith(".json") else f"{other}.json")
             if parent not in seen:
                 options |= self._compiler_options(parent, (*seen, path))
         own = table_at(table, "compilerOptions")
         if isinstance(own.get("baseUrl"), str):
-            options["baseUrl"] = joined(folder, own["baseUrl"])
+            options["baseUrl"] = join_path(folder, own["baseUrl"])
         if "paths" in own:
             options |= {"paths": own["paths"], "pathsBase": folder}
         return options
@@ -114,9 +146,14 @@ class JavaScriptImports(Reader):
         return jsonc(self._tree.text(path)) or {}
 
 
-def _arguments(call: SgNode) -> str:
-    """Without the comments in which bundlers take their options."""
-    return re.sub(r"/\*.*?\*/", "", field_text(call, "arguments"), flags=re.DOTALL)
+def _literal_argument(call: SgNode) -> str | None:
+    """The first argument's text, if it is a string with nothing interpolated."""
+    strings = parts(call.field("arguments"))[:1]
+    if strings and strings[0].kind() == "binary_expression":  # `"./locale/" + name`
+        strings = parts(strings[0])
+    if strings and strings[0].kind() in ("string", "template_string"):
+        return None if "$" in strings[0].text() else strings[0].text()[1:-1]
+    return None
 
 
 def _call_kind(call: SgNode) -> Kind:
@@ -131,14 +168,15 @@ def _call_kind(call: SgNode) -> Kind:
 
 
 def _strings(value: object) -> list[str]:
+    """Every string in a JSON value, at any depth."""
     if isinstance(value, dict | list):
         inner = value.values() if isinstance(value, dict) else value
-        return [text for each in inner for text in _strings(each)]
+        return [text for item in inner for text in _strings(item)]
     return [value] if isinstance(value, str) else []
 
 
-def _mapped(table: object, name: str) -> list[str]:
-    """What a table such as `{"@app/*": ["src/*"]}` makes of a name, the closest rule first."""
+def _map_name(table: object, name: str) -> list[str]:
+    """Applies a table such as `{"@app/*": ["src/*"]}` to a name, the longest prefix first."""
     if not isinstance(table, dict):
         return []
     found = _strings(table.get(name))
@@ -151,5 +189,8 @@ def _mapped(table: object, name: str) -> list[str]:
 
 
 def _entries(folder: str, names: list[str]) -> list[str]:
-    """A manifest names built files, whose source is usually under `src`."""
-    return [joined(folder, each) for name in names for each in (name, _BUILT.sub("src/", name))]
+    """The files that a manifest names, each followed by its likely source under `src`."""
+    entries = []
+    for name in names:
+        entries += [join_path(folder, name), join_path(folder, _BUILD_FOLDER.sub("src/", name))]
+    return entries

@@ -2,7 +2,9 @@
 
 from haltwright.source.grammar import Grammar
 from haltwright.source.languages import Language
+from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.python.imports import PythonImports
+from haltwright.source.languages.python.manifests import MANIFESTS, configured_tests
 
 
 class Python(Language):
@@ -34,6 +36,15 @@ class Python(Language):
     broken = 'raise RuntimeError("{}")\n'
 
     imports = PythonImports
+    manifests = MANIFESTS
+    files = FileConventions(
+        test_only=r"(^|/)conftest\.py$",
+        build_scripts=r"(^|/)(setup|noxfile|manage)\.py$|^(tasks|fabfile|versioneer)\.py$",
+        test_declaration=r"(?m)^\s*(async\s+)?def test|^class .*TestCase",
+        configured_tests=configured_tests,
+        fixture_files=("conftest.py",),
+        package_stem="__init__",
+    )
 
 
 LANGUAGES = (Python(),)

@@ -1,4 +1,4 @@
-"""Python's imports, and the modules that strings and config files name."""
+"""Reads Python's imports, and the modules that strings and config files name."""
 
 import functools
 import posixpath
@@ -7,7 +7,15 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
-from haltwright.source.languages.import_reader import Kind, Reader, Reference, folders_above
+from haltwright.source.languages.conventions import provides
+from haltwright.source.languages.import_reader import (
+    Edge,
+    ImportReader,
+    Kind,
+    Reference,
+    folders_above,
+)
+from haltwright.source.languages.python.manifests import MANIFESTS
 from haltwright.source.paths import is_test_path
 from haltwright.system.text import to_text
 from haltwright.system.tree import Tree
@@ -15,19 +23,19 @@ from haltwright.system.tree import Tree
 _CODE = (".py", ".pyi")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py")
 _DOTTED = r"[^\W\d]\w*+(?:[.:][^\W\d]\w*+)++"
-_NAMING = rf"""["'](?:[\w.-]++[ ]*+=[ ]*+)?{_DOTTED}["']"""
+_DOTTED_STRING = rf"""["'](?:[\w.-]++[ ]*+=[ ]*+)?{_DOTTED}["']"""
 _IMPORT = r"[ \t]*+(?:import[ \t]|from(?=[ \t.])[\w. \t]+?(?:\\\n\s*)?\bimport\b)"
 # One match passes over code, comments and strings, up to the next import or dotted string. That
 # is several times faster than parsing, and reads a file of any Python version, broken or not.
-_NEXT = re.compile(
+_NEXT_IMPORT = re.compile(
     rf"""
     (?: [^"'\#\n;:]++
       | [\n;:](?!{_IMPORT})
       | \#[^\n]*+
       | \"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\" | '''(?:[^'\\]++|\\.|'(?!''))*+'''
-      | (?!{_NAMING})(?:"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)
+      | (?!{_DOTTED_STRING})(?:"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)
     )*+
-    (?: (?P<string>{_NAMING})
+    (?: (?P<string>{_DOTTED_STRING})
       | [\n;:][ \t]*+(?P<statement>(?:from(?P<module>[\w.\s\\]+?)\b)?import\b
           (?P<names>[ \t]*+\((?:[^)\#]++|\#[^\n]*+)*+|(?:[^\n;\#\\]++|\\.)*+))
       | .?
@@ -39,17 +47,19 @@ _ALIAS_OR_COMMENT = re.compile(r"#.*|\sas\s+\w+")
 _LOADER = re.compile(r"""(import_module|__import__|call_command)\(\s*["']([\w.]+)["']""")
 _APPS = re.compile(r"^\w*_APPS\s*\+?=\s*[\[(][^\])]*", re.MULTILINE)
 _FILE_NAME = re.compile(r"\w+\.(py|txt|json|html|toml|cfg|ini|ya?ml|md|rst|csv|log|js|css|com)")
-_COMMAND = "management/commands/"
+_COMMAND = "management/commands/"  # where Django finds what `call_command` names
+# With the modules that are newer than the oldest Python that we run on.
+_STANDARD_LIBRARY = {*sys.stdlib_module_names, "__main__", "annotationlib", "compression"}
 
 
-class PythonImports(Reader):
+class PythonImports(ImportReader):
     suffixes = (*_CODE, "pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "Procfile")
 
     def __init__(self, tree: Tree, paths: list[str]) -> None:
         super().__init__(tree, paths)
         self._modules: dict[str, str] = {}  # `a/b` to `a/b.py` or `a/b/__init__.py`
         self._commands = defaultdict(list)
-        for path in sorted((p for p in paths if p.endswith(_CODE)), key=_precedence):
+        for path in sorted((path for path in paths if path.endswith(_CODE)), key=_precedence):
             stem = path.rpartition(".")[0]
             self._modules[stem.removesuffix("/__init__")] = path
             if _COMMAND in stem:
@@ -79,11 +89,31 @@ class PythonImports(Reader):
             return []
         if level := len(name) - len(name.lstrip(".")):
             package = [*folders_above(path)][level - 1 : level]
-            stem = "/".join(filter(None, [*package, *name[level:].split(".")]))
+            stem = posixpath.join("", *package, *name[level:].split("."))
             found = self._modules.get(stem) or self._modules.get(posixpath.dirname(stem))
         else:
             found = self._find(self._roots_for(folder), name)
         return [found] if found else []
+
+    @staticmethod
+    def allows_cycle(edge: Edge) -> bool:
+        """A stub is never run."""
+        return edge.path.endswith(".pyi")
+
+    @staticmethod
+    def third_party_package(edge: Edge) -> str | None:
+        name = edge.name.partition(".")[0]
+        return name if edge.path.endswith(".py") and name not in _STANDARD_LIBRARY else None
+
+    @staticmethod
+    def is_declared(package: str, manifest_path: str, manifest_text: str) -> bool:
+        read = MANIFESTS.reader_for(manifest_path)
+        declared = read(manifest_text) if read else ()
+        return any(provides(dependency.name, package) for dependency in declared)
+
+    @staticmethod
+    def handles_missing_import(text: str) -> bool:
+        return "ImportError" in text
 
     def _module(self, roots: tuple[str, ...], name: str) -> str | None:
         """The longest start of a dotted name that is a module, under the first root with one."""
@@ -99,37 +129,39 @@ class PythonImports(Reader):
         return None
 
     def _search_path(self, folder: str) -> tuple[str, ...]:
-        """As for a script or a test: the nearest folder that is no package comes first."""
-        above = [each for each in folders_above(f"{folder}/_") if each not in self._packages]
-        own = [each for each in above[:1] if not self._is_in_package(each)]
-        near = [root for each in above for root in (each, f"{each}/src") if root in self._roots]
-        return tuple(dict.fromkeys([*own, *near, *self._roots]))
+        """A folder's `sys.path`. As for a script or a test, the nearest non-package is first."""
+        above = [parent for parent in folders_above(f"{folder}/_") if parent not in self._packages]
+        roots = []
+        if not self._is_in_package(above[0]) or is_test_path(f"{above[0]}/"):
+            roots.append(above[0])
+        for parent in above:
+            roots += [root for root in (parent, f"{parent}/src") if root in self._roots]
+        return tuple(dict.fromkeys([*roots, *self._roots]))
 
     def _is_in_package(self, folder: str) -> bool:
-        inside = any(each in self._packages for each in folders_above(folder))
-        return inside and not is_test_path(f"{folder}/")
+        return not self._packages.isdisjoint(folders_above(folder))
 
     def _shared_roots(self) -> list[str]:
         """The folders that may be on `sys.path` for any file."""
-        projects = {posixpath.dirname(p) for p in self.paths if p.endswith(_PROJECT_FILES)}
-        roots = {posixpath.join(each, sub) for each in {"", *projects} for sub in ("", "src")}
+        projects = {posixpath.dirname(path) for path in self.paths if path.endswith(_PROJECT_FILES)}
+        roots = {posixpath.join(project, sub) for project in {"", *projects} for sub in ("", "src")}
         roots |= {
             posixpath.dirname(package)
             for package in self._packages
-            if not any(each in self._packages for each in folders_above(package))
+            if not self._is_in_package(package)
         }
         kept = {root.rstrip("/") for root in roots if not is_test_path(f"{root}/")}
         return sorted(kept & self._folders, key=lambda root: (len(root), root))
 
 
 def _precedence(path: str) -> tuple[bool, bool]:
-    """A package hides a module of its name, and code hides a stub."""
+    """Sorts last the file that Python picks: code over a stub, and a package over a module."""
     return path.endswith(".py"), "/__init__." in path
 
 
 def _imports(text: str) -> Iterator[Reference]:
     line = counted = 0
-    for match in _NEXT.finditer(text):
+    for match in _NEXT_IMPORT.finditer(text):
         if not match.lastgroup:
             continue
         start = match.start(match.lastgroup)
@@ -166,11 +198,12 @@ def _kind(text: str, start: int) -> Kind:
 
 
 def _loaded_by_name(text: str) -> Iterator[Reference]:
-    """Single words, which name a module only in these places."""
+    """Modules named by a string with no dot, in a call that imports or in Django's app list."""
     if "import_module(" in text or "call_command(" in text or "__import__(" in text:
         for match in _LOADER.finditer(text):
             name = _COMMAND + match[2] if match[1] == "call_command" else match[2]
             yield Reference(name, text.count("\n", 0, match.start()), "mention")
-    for match in _APPS.finditer(text) if "_APPS" in text else ():
-        for name in re.findall(r"""["'](\w+)["']""", match[0]):
-            yield Reference(name, text.count("\n", 0, match.start()), "mention")
+    if "_APPS" in text:
+        for match in _APPS.finditer(text):
+            for name in re.findall(r"""["'](\w+)["']""", match[0]):
+                yield Reference(name, text.count("\n", 0, match.start()), "mention")

@@ -2,7 +2,9 @@
 
 from haltwright.source.grammar import Grammar
 from haltwright.source.languages import Language
+from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.rust.imports import RustImports
+from haltwright.source.languages.rust.manifests import MANIFESTS
 
 
 class Rust(Language):
@@ -33,6 +35,12 @@ class Rust(Language):
     broken = 'compile_error!("{}");\n'
 
     imports = RustImports
+    manifests = MANIFESTS
+    files = FileConventions(
+        build_scripts=r"(^|/)build\.rs$",
+        test_declaration=r"#\[(\w+::)?(rs)?test\b",
+        package_stem="mod",
+    )
 
 
 LANGUAGES = (Rust(),)
