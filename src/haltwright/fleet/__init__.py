@@ -1,1 +1,1 @@
-"""One campaign over many repositories, and the pull requests that it ends in."""
+"""`fleet` and `pr`: runs one campaign over many repositories, and opens pull requests."""

@@ -1,4 +1,4 @@
-"""The fleet's own clone of a repository, brought up to date with it."""
+"""Keeps the fleet's own clone of a repository up to date."""
 
 import threading
 from dataclasses import dataclass
@@ -20,25 +20,20 @@ _SHA1_LENGTH = 40
 
 @dataclass(frozen=True)
 class Clone:
-    """Its checkout is the default branch as it is today."""
+    """A clone whose checkout is the latest default branch."""
 
     remote: Remote
     locations: Locations
     request: RunRequest
 
     def state(self) -> State | None:
-        """None until a campaign has started here."""
+        """Reads the campaign's state, or returns None if none has started here."""
         entries = Ledger(self.locations).read()
         return State(entries) if entries else None
 
 
-def folder_of(job: Job, home: Path) -> Path:
-    """It has the repository's name, which some projects import themselves by."""
-    return home / short_name(job.url)
-
-
-def bring(job: Job, home: Path, cancel: threading.Event) -> Clone:
-    folder = folder_of(job, home)
+def sync_clone(job: Job, home: Path, cancel: threading.Event) -> Clone:
+    folder = home / short_name(job.url)  # some projects import themselves by their folder's name
     folder.mkdir(parents=True, exist_ok=True)
     remote = Remote(job.url, folder, cancel)
     default = remote.default_ref
@@ -59,25 +54,29 @@ def bring(job: Job, home: Path, cancel: threading.Event) -> Clone:
 
 
 def _check_out(repository: Repository, ref: str, commit: str, job: Job) -> None:
-    """Unforced, so that git refuses if a person has unsaved work here."""
+    """Checks out without force, so that git refuses if a person has uncommitted work here."""
     where = ["--detach"] if ref == "HEAD" else ["-B", ref.removeprefix("refs/heads/")]
     tracked = repository.git.fields("ls-files", "-z", "--", *job.files) if job.files else []
-    for path in _inside(repository, [name for name in job.files if name not in tracked]).values():
+    for path in _paths_inside(
+        repository, [name for name in job.files if name not in tracked]
+    ).values():
         files.remove(path)  # the default branch may have gained it
     repository.git("checkout", "--quiet", *where, commit, "--")
-    for name, path in _inside(repository, list(job.files)).items():
+    for name, path in _paths_inside(repository, list(job.files)).items():
         if not path.exists():
             files.write_atomic(path, job.files[name])
 
 
-def _inside(repository: Repository, names: list[str]) -> dict[str, Path]:
-    """A repository's symlink must not lead our writes elsewhere."""
+def _paths_inside(repository: Repository, names: list[str]) -> dict[str, Path]:
+    """Leaves out the names that a symlink leads outside the repository."""
     paths = {name: repository.top / name for name in names}
-    return {name: p for name, p in paths.items() if p.resolve().is_relative_to(repository.top)}
+    return {
+        name: path for name, path in paths.items() if path.resolve().is_relative_to(repository.top)
+    }
 
 
 def _reconcile(locations: Locations, remote: Remote) -> None:
-    """The remote's ledger wins, unless ours only adds to it."""
+    """Takes the remote's ledger and branch, unless the local ledger only adds to the remote's."""
     repository = locations.repository
     ledger, theirs = repository.resolve(locations.ledger), remote.refs.get(locations.ledger)
     ours, branch = repository.resolve(locations.branch_ref), remote.refs.get(locations.branch_ref)
@@ -87,10 +86,9 @@ def _reconcile(locations: Locations, remote: Remote) -> None:
     elif branch and not any(repository.is_ancestor(branch, tip) for tip in (ledger, ours) if tip):
         # A person's commits, for the campaign to take in; or a stranger's branch, to refuse.
         wanted = {locations.branch_ref: branch}
+    if not wanted:
+        return
     updates = [f"update {ref} {new}" if new else f"delete {ref}" for ref, new in wanted.items()]
-    # What loses stays reachable.
-    updates += [
-        f"update {locations.local_ref(tip)} {tip}" for tip in (ledger, ours) if tip and wanted
-    ]
-    if updates:
-        repository.update_refs(updates)
+    # The tips that are replaced stay reachable.
+    updates += [f"update {locations.local_ref(tip)} {tip}" for tip in (ledger, ours) if tip]
+    repository.update_refs(updates)

@@ -1,13 +1,13 @@
-"""Where a fleet's jobs run: in this process, or on Temporal."""
+"""Chooses where a fleet's jobs run: in this process, or on Temporal."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
 from haltwright.fleet.file import Fleet
-from haltwright.fleet.job import ending, work
+from haltwright.fleet.job import bare_delivery, run_job
 from haltwright.fleet.records import Records
-from haltwright.fleet.remote import Overtaken
+from haltwright.fleet.remote import LeaseLost
 from haltwright.fleet.shared_state import Executor, Link
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Delivery, Job
@@ -18,14 +18,14 @@ from haltwright.model.observer import Observer
 def executor(fleet: Fleet, temporal: str | None, observer: Observer) -> Iterator[Executor]:
     records = Records(fleet.folder)
 
-    def here(job: Job, link: Link) -> Delivery:
+    def run_locally(job: Job, link: Link) -> Delivery:
         try:
-            return work(job, link, records.clones(job.url))
-        except Overtaken as error:
-            return ending(job, "failed", str(error))
+            return run_job(job, link, records.clones(job.url))
+        except LeaseLost as error:
+            return bare_delivery(job, "failed", str(error))
 
     if not temporal:
-        yield here
+        yield run_locally
         return
     if not fleet.keys.push:
         raise HaltwrightError(
@@ -39,8 +39,8 @@ def executor(fleet: Fleet, temporal: str | None, observer: Observer) -> Iterator
     require_temporal()
     from haltwright.fleet.temporal.dispatch import dispatcher
 
-    with dispatcher(temporal, fleet.keys.jobs, observer) as there:
-        yield there
+    with dispatcher(temporal, fleet.keys.jobs, observer) as run_on_worker:
+        yield run_on_worker
 
 
 def require_temporal() -> None:

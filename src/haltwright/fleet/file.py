@@ -1,4 +1,4 @@
-"""The fleet file, and the jobs that it stands for."""
+"""Reads the fleet file, lists its repositories and makes a job for each."""
 
 import glob
 import os
@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
-from haltwright.api.config_tables import overlay, with_settings
+from haltwright.api.config_tables import as_list, overlay, with_settings
 from haltwright.api.recipes import recipe_names
 from haltwright.fleet.addresses import is_url, short_name
 from haltwright.model.config import Config
@@ -54,13 +54,13 @@ class Fleet:
 
     @classmethod
     def read(cls, path: Path, config: str | None, settings: Mapping[str, Any]) -> Self:
-        """A setting that names a key of the fleet file changes that; the others, the config."""
-        ours = {key: value for key, value in settings.items() if key in FleetKeys.model_fields}
-        theirs = {key: value for key, value in settings.items() if key not in ours}
+        """Reads the file. Settings that name its own keys change it, and others the config."""
+        for_fleet = {key: value for key, value in settings.items() if key in FleetKeys.model_fields}
+        for_config = {key: value for key, value in settings.items() if key not in for_fleet}
         if config:
-            ours["config"] = os.path.abspath(config)
+            for_fleet["config"] = os.path.abspath(config)
         try:
-            keys = FleetKeys.model_validate(parse_toml(read_document(path), str(path)) | ours)
+            keys = FleetKeys.model_validate(parse_toml(read_document(path), str(path)) | for_fleet)
         except ValidationError as error:
             raise HaltwrightError(f"{path}: {describe_errors(error)}") from None
         if not keys.config and not keys.recipe:
@@ -70,11 +70,11 @@ class Fleet:
             raise HaltwrightError(f"{path}: unknown recipe `{keys.recipe}`. {hint}")
         path = path.absolute()
         text = read_document(path.parent / keys.config) if keys.config else ""
-        return cls(path, keys, parse_toml(text, keys.config or ""), theirs)
+        return cls(path, keys, parse_toml(text, keys.config or ""), for_config)
 
     @property
     def folder(self) -> Path:
-        """Where its results and clones are kept."""
+        """The folder of its results and clones."""
         name = with_settings(self.config, self.settings).get("name") or self.keys.recipe
         try:
             suffix = f"-{validate_name(str(name))}" if name else ""
@@ -88,9 +88,9 @@ class Fleet:
         return any(withhold(table) != table for table in tables)
 
     def repositories(self) -> dict[str, str]:
-        """Each repository once, in order: its name as written, and its URL or absolute path."""
+        """Maps each repository's name, as written, to its URL or absolute path. Drops repeats."""
         names: dict[str, str] = {}
-        for name in self._listed():
+        for name in self._listed_names():
             if _PASSWORD.match(name):
                 raise HaltwrightError(
                     f"the URL of {short_name(name)} holds a password, which would be stored and "
@@ -103,7 +103,7 @@ class Fleet:
         return {name: url for url, name in names.items()}
 
     def validate(self, repositories: Mapping[str, str]) -> None:
-        """Find what would be wrong in every repository before any is cloned."""
+        """Finds the errors that every repository would have, before any is cloned."""
         self._validate(self.config, self._origin)
         for pattern, table in self.keys.overrides.items():
             where = f'{self.path.name}: overrides."{pattern}"'
@@ -111,21 +111,22 @@ class Fleet:
                 raise HaltwrightError(f"{where} matches no repository")
             self._validate(overlay(self.config, table), where)
 
-    def job(self, name: str, url: str, task: Task, crowd: int) -> Job:
-        """`crowd` is the number of repositories among which `jobs` is divided."""
+    def job(self, name: str, url: str, task: Task, repository_count: int) -> Job:
+        """Makes a job. `jobs` is divided among the fleet's `repository_count` repositories."""
         table = self.config
         for pattern, override in self.keys.overrides.items():
-            table = overlay(table, override) if _matches(name, pattern) else table
+            if _matches(name, pattern):
+                table = overlay(table, override)
         given = with_settings(table, self.settings)
-        own = given.get("limits", {}).get("jobs", Limits().jobs)
+        wanted = given.get("limits", {}).get("jobs", Limits().jobs)
+        jobs = max(1, min(wanted, self.keys.jobs // repository_count))
         return Job(
             repository=name,
             url=url,
             task=task,
             origin=self._origin,
             config=withhold(table),
-            settings=withhold(self.settings)
-            | {"limits.jobs": max(1, min(own, self.keys.jobs // crowd))},
+            settings=withhold(self.settings) | {"limits.jobs": jobs},
             recipe=self.keys.recipe,
             files=dict(self._shared_files(given)),
             push=self.keys.push,
@@ -141,12 +142,12 @@ class Fleet:
         until = given.pop("until", ())
         Config.parse(given | ({"checks": {}} if self.keys.recipe else {}), origin)
         try:
-            for text in until if isinstance(until, list | tuple) else [until]:
+            for text in as_list(until):
                 Comparison.parse(str(text))
         except ValueError as error:
             raise HaltwrightError(f"{origin}: until: {error}") from None
 
-    def _listed(self) -> Iterator[str]:
+    def _listed_names(self) -> Iterator[str]:
         home = self.path.parent
         for entry in self.keys.repositories:
             if not entry.strip() or "\0" in entry:
@@ -160,7 +161,7 @@ class Fleet:
                 raise HaltwrightError(f"{self.path.name}: `{entry}` matches no git repository")
             yield from found
         if self.keys.discover:
-            yield from _discovered(self.keys.discover, home)
+            yield from _run_discover(self.keys.discover, home)
 
     def _shared_files(self, table: Table) -> Iterator[tuple[str, str]]:
         home = (self.path.parent / self._origin).parent
@@ -173,14 +174,14 @@ class Fleet:
 
 
 def _matches(name: str, pattern: str) -> bool:
-    return name == pattern or any(fnmatchcase(each, pattern) for each in (name, short_name(name)))
+    return name == pattern or any(fnmatchcase(form, pattern) for form in (name, short_name(name)))
 
 
 def _is_repository(path: Path) -> bool:
     return (path / ".git").exists() or (path / "objects").is_dir()
 
 
-def _discovered(text: str, home: Path) -> list[str]:
+def _run_discover(text: str, home: Path) -> list[str]:
     command = process.Command(process.shell(text), home, os.environ, timeout=_DISCOVERY_SECONDS)
     finished = process.run(command, threading.Event())
     if finished.code or finished.cut_short:

@@ -1,4 +1,4 @@
-"""What a campaign changed that other services rely on."""
+"""Lists a campaign's changes to the APIs and specs that other services rely on."""
 
 from collections.abc import Iterator
 
@@ -8,22 +8,21 @@ from haltwright.judge.guards.api_changed import api_breaches
 from haltwright.judge.rules import Breach
 from haltwright.ledger.state import State
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.text import one_line
+from haltwright.model.text import first_lines, one_line
 from haltwright.system.repository import Repository
 
-_MOST = 50
+_MOST_LISTED = 50
 
 
 def changed_interfaces(repository: Repository, state: State) -> tuple[str, ...]:
-    """Those that the config let through too, since the other services were not asked."""
+    """Includes changes that the config allowed, since the other services were not asked."""
     project = repository.for_directory(state.started.directory)
     change = Change.between(project, state.config, state.started.base, state.branch_head)
     try:
-        found = [one_line(f"{each.path}: {each.what}", 300) for each in _breaches(change)]
+        found = [one_line(f"{breach.path}: {breach.what}", 300) for breach in _breaches(change)]
     except HaltwrightError as error:
         return (one_line(f"They could not be compared: {error}", 300),)
-    more = [f"and {len(found) - _MOST} more"] if found[_MOST:] else []
-    return (*found[:_MOST], *more)
+    return tuple(first_lines(found, _MOST_LISTED))
 
 
 def _breaches(change: Change) -> Iterator[Breach]:

@@ -1,4 +1,4 @@
-"""One job in one repository: the same code in this process and on a worker."""
+"""Runs one job in one repository, in the fleet's process or on a worker."""
 
 import re
 import threading
@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from haltwright.api.config_tables import with_settings
-from haltwright.api.open_campaign import campaign_lock
+from haltwright.api.open_campaign import campaign_lock, certificate_text
 from haltwright.api.run import reopen, run_campaign
 from haltwright.api.run_request import RunRequest
 from haltwright.campaign.agent_calls.learnings import lessons
@@ -18,11 +18,11 @@ from haltwright.checks.detection import detect
 from haltwright.checks.meter import Meter, metrics
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
-from haltwright.fleet.clone import Clone, bring
+from haltwright.fleet.clone import Clone, sync_clone
 from haltwright.fleet.interfaces import changed_interfaces
-from haltwright.fleet.observer import Reporter
-from haltwright.fleet.pull_request_text import certificate_of, is_worth_proposing, propose
-from haltwright.fleet.remote import Overtaken, RemoteError
+from haltwright.fleet.observer import FleetObserver
+from haltwright.fleet.pull_request_text import propose
+from haltwright.fleet.remote import LeaseLost, RemoteError
 from haltwright.fleet.shared_state import OUT_OF_MONEY, Link
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
@@ -40,30 +40,34 @@ from haltwright.system.process import Cancelled
 from haltwright.system.repository import Repository, merge_trees
 from haltwright.system.secrets import redact
 
+INTERRUPTED = "It was interrupted. The same command goes on from here."
 _MOST_LEARNINGS = 20
 _LONGEST_REASON = 4000
 
 
-def work(job: Job, link: Link, home: Path) -> Delivery:
-    """Whatever is wrong with the repository becomes its result. Only `Overtaken` is raised."""
+def run_job(job: Job, link: Link, home: Path) -> Delivery:
+    """Runs the job. Any failure becomes its result, except that `LeaseLost` is raised."""
     try:
-        clone = bring(job, home, link.cancel)
+        clone = sync_clone(job, home, link.cancel)
         if job.task == "check":
-            return Delivery(result=recheck(job, clone, link.cancel))
+            return Delivery(result=_recheck(job, clone, link.cancel))
         if job.task == "measure":
-            return Delivery(result=measure_base(job, _with_detected(clone.request), link.cancel))
+            return Delivery(
+                result=_measure_base(job, _with_detected_checks(clone.request), link.cancel)
+            )
         return _run(job, clone, link)
-    except Overtaken:
+    except LeaseLost:
         raise
     except Cancelled:
-        return ending(job, "stopped", "It was interrupted. The same command goes on from here.")
+        return bare_delivery(job, "stopped", INTERRUPTED)
     except (HaltwrightError, OSError) as error:
-        return ending(job, "failed", str(error))
+        return bare_delivery(job, "failed", str(error))
     except Exception:
-        return ending(job, "failed", f"a bug in Haltwright:\n{traceback.format_exc()}")
+        return bare_delivery(job, "failed", f"a bug in Haltwright:\n{traceback.format_exc()}")
 
 
-def ending(job: Job, outcome: str, reason: str, *, tried: bool = False) -> Delivery:
+def bare_delivery(job: Job, outcome: str, reason: str, *, tried: bool = False) -> Delivery:
+    """Makes the delivery of a job that ended with no summary."""
     reason = clip(redact(reason), _LONGEST_REASON)
     return Delivery(
         result=Result(repository=job.repository, outcome=outcome, reason=reason, tried=tried)
@@ -72,31 +76,33 @@ def ending(job: Job, outcome: str, reason: str, *, tried: bool = False) -> Deliv
 
 def _run(job: Job, clone: Clone, link: Link) -> Delivery:
     state = clone.state()
-    reporter = Reporter(job, clone, link, state)
+    observer = FleetObserver(job, clone, link, state)
     if state and state.ended and state.ended.reason.startswith(OUT_OF_MONEY) and job.funded:
-        _revive(clone, state)
+        _mark_resumed(clone, state)
     try:
-        with reporter.stopping_on_demand():
-            request = clone.request if state else _with_detected(clone.request)
-            summary = run_campaign(request, reporter)
-        reporter.push()
+        with observer.stop_on_cancel():
+            request = clone.request if state else _with_detected_checks(clone.request)
+            summary = run_campaign(request, observer)
+        observer.push()
     except Cancelled:
         with suppress(Cancelled):
-            reporter.push()
-        if reporter.lost:
-            raise reporter.lost from None
+            observer.push()
+        if observer.push_error:
+            raise observer.push_error from None
         raise
     except RemoteError:
         raise
     except HaltwrightError as error:
         # Once an agent has been called, as with a bad login, the repository is not to blame.
         state = clone.state()
-        return ending(job, "failed", str(error), tried=bool(state and state.last(CallStarted)))
+        return bare_delivery(
+            job, "failed", str(error), tried=bool(state and state.last(CallStarted))
+        )
     return _delivery(job, clone, summary)
 
 
-def _revive(clone: Clone, state: State) -> None:
-    """To the campaign nothing has changed, since the budget that ran out was not its own."""
+def _mark_resumed(clone: Clone, state: State) -> None:
+    """Reopens a campaign that the fleet's budget ended, since its own config is unchanged."""
     with campaign_lock(clone.locations):
         ledger = Ledger(clone.locations)
         if not restore_branch(ledger, state):
@@ -104,15 +110,19 @@ def _revive(clone: Clone, state: State) -> None:
                 campaign.record(Resumed())
 
 
-def _with_detected(request: RunRequest) -> RunRequest:
-    """Add the toolchain's checks that `until` names and the config leaves to each repository."""
+def _with_detected_checks(request: RunRequest) -> RunRequest:
+    """Adds the detected checks that `until` names and the config does not define."""
     given = with_settings(request.file or {}, request.settings)
     named = set(re.findall(r"([\w-]+)\s*[=<>]", str(given.get("until", ""))))
     if request.recipe or "checks" not in given or not (missing := named - given["checks"].keys()):
         return request
     repository = request.repository
     found = detect(repository, repository.tree(repository.require("HEAD")), full=True)
-    checks = {f"checks.{k}": v for k, v in found.get("checks", {}).items() if k in missing}
+    checks = {
+        f"checks.{name}": check
+        for name, check in found.get("checks", {}).items()
+        if name in missing
+    }
     return replace(request, settings=checks | dict(request.settings))
 
 
@@ -121,7 +131,9 @@ def _delivery(job: Job, clone: Clone, summary: Summary) -> Delivery:
     state = State(ledger.read())
     had_nothing_to_do = summary.outcome == "converged" and summary.head == summary.base
     # What was measured names this repository's tests, and what was inherited is known already.
-    learnt = [each.text for each in lessons(state) if each.step and each.source != "measured"]
+    learnings = [
+        lesson.text for lesson in lessons(state) if lesson.step and lesson.source != "measured"
+    ]
     interfaces = changed_interfaces(clone.locations.repository, state)
     result = Result(
         repository=job.repository,
@@ -131,30 +143,32 @@ def _delivery(job: Job, clone: Clone, summary: Summary) -> Delivery:
         spent=state.known_usd,
         unpriced=state.usd is None,
         tried=not had_nothing_to_do and not summary.reason.startswith(OUT_OF_MONEY),
-        learnings=tuple(learnt[:_MOST_LEARNINGS]),
+        learnings=tuple(learnings[:_MOST_LEARNINGS]),
         interfaces=interfaces,
     )
-    worthy = is_worth_proposing(state) and state.started.base_branch
+    has_work = summary.outcome in ("converged", "partial") and summary.head != summary.base
     return Delivery(
         result=result,
-        certificate=certificate_of(ledger, state),
-        proposal=propose(ledger, state, interfaces) if worthy else None,
+        certificate=certificate_text(ledger, state),
+        proposal=propose(ledger, state, interfaces)
+        if has_work and state.started.base_branch
+        else None,
     )
 
 
-def measure_base(job: Job, request: RunRequest, cancel: threading.Event) -> Result:
+def _measure_base(job: Job, request: RunRequest, cancel: threading.Event) -> Result:
     repository, config = request.repository, request.config()
     base = repository.require("HEAD")
     validate_checks(config, repository.tree(base))
-    with _meter(repository, config, cancel) as meter:
+    with _uncached_meter(repository, config, cancel) as meter:
         found = metrics(meter.require_all(base))
     unmet = [f"`{aim}`" for aim in config.criterion if not aim.holds(found)]
     reason = f"To do: {', '.join(unmet)}." if unmet else "No comparison of `until` is unmet."
     return Result(repository=job.repository, outcome="measured", reason=reason, metrics=found)
 
 
-def recheck(job: Job, clone: Clone, cancel: threading.Event) -> Result:
-    """Whether what was certified is true of the default branch, or would be once merged."""
+def _recheck(job: Job, clone: Clone, cancel: threading.Event) -> Result:
+    """Checks whether what was certified is true of the default branch, or would be once merged."""
 
     def result(outcome: str, reason: str, found: Metrics | None = None) -> Result:
         name = job.repository
@@ -172,9 +186,9 @@ def recheck(job: Job, clone: Clone, cancel: threading.Event) -> Result:
         if not conflicts and merge.tree != repository.tree_id(today):  # the same after a squash
             subject = repository.commit(merge.tree, [today, head], "A trial merge")
             where = f"the default branch with {clone.locations.branch} merged"
-    with _meter(repository, state.config, cancel) as meter:
+    with _uncached_meter(repository, state.config, cancel) as meter:
         results = {name: meter.require(subject, name) for name in meter.names}
-        problems = list(_lapses(meter, state.ended.metrics, results))
+        problems = list(_lapsed_claims(meter, state.ended.metrics, results))
     if conflicts and (problems or not state.config.until or state.ended.outcome != "converged"):
         problems.append(f"{clone.locations.branch} conflicts with it in {conflicts}")
     if problems:
@@ -182,7 +196,9 @@ def recheck(job: Job, clone: Clone, cancel: threading.Event) -> Result:
     return result("holds", f"What was certified is true of {where}.", metrics(results))
 
 
-def _lapses(meter: Meter, certified: Metrics, results: dict[str, Measurement]) -> Iterator[str]:
+def _lapsed_claims(
+    meter: Meter, certified: Metrics, results: dict[str, Measurement]
+) -> Iterator[str]:
     found = metrics(results)
     met = [aim for aim in meter.config.criterion if aim.holds(certified)]
     for aim in met:
@@ -195,8 +211,10 @@ def _lapses(meter: Meter, certified: Metrics, results: dict[str, Measurement]) -
 
 
 @contextmanager
-def _meter(repository: Repository, config: Config, cancel: threading.Event) -> Iterator[Meter]:
-    """It has no cache, since the question is what the checks say today."""
+def _uncached_meter(
+    repository: Repository, config: Config, cancel: threading.Event
+) -> Iterator[Meter]:
+    """Has no cache, since a dependency may have changed what the checks say."""
     with Workspace(repository, config) as workspace:
         workspace.cancel = cancel
         yield Meter(workspace)

@@ -1,4 +1,4 @@
-"""Ties a running campaign to its fleet."""
+"""Connects a running campaign to its fleet: sends heartbeats, and pushes the ledger."""
 
 import threading
 import uuid
@@ -23,31 +23,31 @@ from haltwright.model.text import one_line
 from haltwright.system import files
 from haltwright.system.process import Cancelled
 
-# The lease is proved before money is spent, and what was paid for or kept leaves at once.
-_PUSHED = (CallStarted, CallFinished, Landed, Ended)
+# A push checks the lease before money is spent, and saves what was paid for or kept.
+_EVENTS_TO_PUSH = (CallStarted, CallFinished, Landed, Ended)
 _POLL_SECONDS = 0.1
 
 
-class Reporter(Observer):
+class FleetObserver(Observer):
     def __init__(self, job: Job, clone: Clone, link: Link, state: State | None) -> None:
-        self.lost: RemoteError | None = None  # a push failed, which ends the run
+        self.push_error: RemoteError | None = None  # ends the run
         self._job = job
         self._clone = clone
         self._link = link
-        self._pulse = Heartbeat()
+        self._heartbeat = Heartbeat()
         if state:
-            self._pulse = Heartbeat(spent=state.known_usd, unpriced=state.usd is None)
+            self._heartbeat = Heartbeat(spent=state.known_usd, unpriced=state.usd is None)
         self._mutex = threading.RLock()
-        self._tell()
+        self._send()
 
     def on_message(self, text: str) -> None:
-        self._tell(line=one_line(text))
+        self._send(line=one_line(text))
 
     on_activity = on_message
 
     def on_metrics(self, metrics: Metrics) -> None:
-        if metrics != self._pulse.metrics:
-            self._tell(metrics=metrics)
+        if metrics != self._heartbeat.metrics:
+            self._send(metrics=metrics)
 
     def shared_learnings(self) -> Sequence[str]:
         return self._job.learnings
@@ -56,49 +56,52 @@ class Reporter(Observer):
     def admit_call(self, agent: str, kind: str) -> Iterator[None]:
         ticket = uuid.uuid4().hex
         with self._mutex:
-            self._tell(calls=self._pulse.calls | {ticket: kind})
+            self._send(calls=self._heartbeat.calls | {ticket: kind})
         try:
             if refusal := self._link.admit(agent, ticket):
                 raise Halt("exhausted", refusal)
             yield
         finally:
             with self._mutex:
-                others = dict(self._pulse.calls)
+                others = dict(self._heartbeat.calls)
                 del others[ticket]
-                self._tell(calls=others)
+                self._send(calls=others)
 
     def on_event(self, event: Event) -> None:
         if isinstance(event, CallFinished):
-            pulse, usd = self._pulse, event.usd or 0
-            self._tell(
-                spent=pulse.spent + usd,
-                unpriced=pulse.unpriced or event.usd is None,
-                reserves=update_reserves(pulse.reserves, event, usd),
+            last, usd = self._heartbeat, event.usd or 0
+            self._send(
+                spent=last.spent + usd,
+                unpriced=last.unpriced or event.usd is None,
+                reserves=update_reserves(last.reserves, event, usd),
             )
         if isinstance(event, Paused):
-            self._tell(pauses=self._pulse.pauses | {event.agent: event.until})
-        if isinstance(event, _PUSHED):
+            self._send(pauses=self._heartbeat.pauses | {event.agent: event.until})
+        if isinstance(event, _EVENTS_TO_PUSH):
             self.push()
 
     def push(self) -> None:
-        if self.lost:
+        if self.push_error:
             raise Cancelled
         try:
             if self._job.push:
                 self._clone.remote.push(self._clone.locations)
         except RemoteError as error:
             # A protocol may take an error for one task's failure, and go on with the others.
-            self.lost = error
+            self.push_error = error
             raise Cancelled from error
 
     @contextmanager
-    def stopping_on_demand(self) -> Iterator[None]:
-        """Pass a cancellation on as `haltwright stop` would, but with no grace."""
+    def stop_on_cancel(self) -> Iterator[None]:
+        """Turns a cancellation into a stop request with no grace period.
+
+        The request is written again and again, since a run that is starting clears it.
+        """
         finished = threading.Event()
 
         def watch() -> None:
             while not finished.wait(_POLL_SECONDS):
-                if self._link.cancel.is_set() or self.lost:  # again, as a starting run clears it
+                if self._link.cancel.is_set() or self.push_error:
                     files.write_atomic(self._clone.locations.stop_request, "0")
 
         watcher = threading.Thread(target=watch, daemon=True)
@@ -109,7 +112,7 @@ class Reporter(Observer):
             finished.set()
             watcher.join()
 
-    def _tell(self, **changes: Any) -> None:
+    def _send(self, **changes: Any) -> None:
         with self._mutex:
-            self._pulse = self._pulse.replace(**changes)
-            self._link.tell(self._pulse)
+            self._heartbeat = self._heartbeat.replace(**changes)
+            self._link.send_heartbeat(self._heartbeat)

@@ -1,8 +1,9 @@
-"""The text of a pull request, made from the ledger."""
+"""Writes the title and body of a pull request from the ledger."""
 
 import shlex
 from collections.abc import Iterator, Sequence
 
+from haltwright.api.open_campaign import certificate_text
 from haltwright.campaign.certificate.claims import without_advice
 from haltwright.campaign.certificate.unchecked import list_waivers
 from haltwright.ledger.ledger import Ledger
@@ -14,7 +15,7 @@ from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import GaveUp, Landed
 from haltwright.model.fleet import Proposal
 from haltwright.model.forge_text import code_span, sanitize_line
-from haltwright.model.text import count
+from haltwright.model.text import count, first_lines
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import redact
 
@@ -24,32 +25,19 @@ _LONGEST_ITEM = 300
 _LARGEST_FILES = 5
 
 
-def is_worth_proposing(state: State) -> bool:
-    ended = state.ended
-    return bool(
-        ended and ended.outcome in ("converged", "partial") and ended.head != state.started.base
-    )
-
-
-def certificate_of(ledger: Ledger, state: State) -> str:
-    entry = state.last_entry(Ended)
-    return ledger.attachments(entry)["certificate.json"] if entry else ""
-
-
 def propose(ledger: Ledger, state: State, interfaces: Sequence[str]) -> Proposal:
-    claims = Certificate.model_validate_json(certificate_of(ledger, state)).predicate
+    claims = Certificate.model_validate_json(certificate_text(ledger, state)).predicate
     repository = ledger.locations.repository
-    landings = [
-        each for each in state.all(Landed) if each.commit in (*claims.checkpoints, claims.head)
-    ]
+    kept = (*claims.checkpoints, claims.head)
+    landings = [landed for landed in state.all(Landed) if landed.commit in kept]
     parts = [
-        _standing(claims),
-        _metrics(claims),
-        *_section("Interfaces that changed", interfaces),
-        *_section("Read first", list(_risks(repository, claims))),
-        *_section("Set aside", list(_left_out(ledger, state, claims))),
-        *_section("Commits", [f"{each.commit[:7]} {each.title}" for each in landings]),
-        *_section("Not checked", claims.unchecked),
+        _outcome(claims),
+        _metrics_table(claims),
+        _section("Interfaces that changed", interfaces),
+        _section("Read first", list(_risks(repository, claims))),
+        _section("Set aside", list(_left_out(ledger, state, claims))),
+        _section("Commits", [f"{landed.commit[:7]} {landed.title}" for landed in landings]),
+        _section("Not checked", claims.unchecked),
         _how_to_verify(ledger, state),
     ]
     return Proposal(
@@ -57,47 +45,45 @@ def propose(ledger: Ledger, state: State, interfaces: Sequence[str]) -> Proposal
         head=claims.head,
         target=state.started.base_branch or "",
         title=sanitize_line(redact(f"Refactor: {state.config.goal or claims.name}"), 120),
-        body="\n\n".join(filter(None, parts)),
+        body="\n\n".join(part for part in parts if part),
     )
 
 
-def _literal(text: str) -> str:
+def _code(text: str) -> str:
     return code_span(redact(text), _LONGEST_ITEM)
 
 
-def _standing(claims: Predicate) -> str:
+def _outcome(claims: Predicate) -> str:
     basis = "measured" if claims.basis == "measured" else "judged by models, not measured"
     unfinished = "" if claims.outcome == "converged" else " **The work is not finished.**"
     cost = "is unknown" if claims.usd is None else f"was ${claims.usd:.2f}"
     return (
-        f"Haltwright's campaign {_literal(claims.name)} ended {_literal(claims.outcome)} ({basis})."
-        f"{unfinished} The cost {cost}.\n\nReason: {_literal(claims.reason)}"
+        f"Haltwright's campaign {_code(claims.name)} ended {_code(claims.outcome)} ({basis})."
+        f"{unfinished} The cost {cost}.\n\nReason: {_code(claims.reason)}"
     )
 
 
-def _metrics(claims: Predicate) -> str:
+def _metrics_table(claims: Predicate) -> str:
     rows = []
     for name, before in claims.before.items():
         aims = [
-            f"{_literal(each.comparison)} {'holds' if each.holds else '**does not hold**'}"
-            for each in claims.criteria
-            if each.metric == name
+            f"{_code(aim.comparison)} {'holds' if aim.holds else '**does not hold**'}"
+            for aim in claims.criteria
+            if aim.metric == name
         ]
         after = claims.after.get(name, "not measured")
-        rows.append(f"| {_literal(name)} | {before} | {after} | {', '.join(aims)} |")
+        rows.append(f"| {_code(name)} | {before} | {after} | {', '.join(aims)} |")
     head = ["| Check | Before | After | Criterion |", "|---|---|---|---|"]
     return "\n".join(head + rows) if rows else ""
 
 
-def _section(title: str, items: Sequence[str]) -> Iterator[str]:
-    if items:
-        lines = [f"- {_literal(item)}" for item in items[:_MOST_ITEMS]]
-        more = [f"- and {len(items) - _MOST_ITEMS} more"] if items[_MOST_ITEMS:] else []
-        yield "\n".join([f"### {title}", "", *lines, *more])
+def _section(title: str, items: Sequence[str]) -> str:
+    lines = first_lines([_code(item) for item in items], _MOST_ITEMS)
+    return "\n".join([f"### {title}", "", *(f"- {line}" for line in lines)]) if lines else ""
 
 
 def _risks(repository: Repository, claims: Predicate) -> Iterator[str]:
-    """What the judge doubted and someone let through, and then the largest changes."""
+    """Yields regressions, objections that were waived or allowed, and the largest changes."""
     yield from (f"Regression: {without_advice(objection)}" for objection in claims.regressions)
     yield from list_waivers(claims, Config.parse(claims.config))
     options = ("-r", "-z", "--numstat", "--no-renames")
@@ -105,17 +91,18 @@ def _risks(repository: Repository, claims: Predicate) -> Iterator[str]:
     for line in repository.git.fields("diff-tree", *options, claims.base, claims.head):
         added, removed, path = line.split("\t", 2)
         sizes.append((int(added) + int(removed) if added.isdigit() else 0, path))
-    for size, path in sorted(sizes, key=lambda each: -each[0])[:_LARGEST_FILES]:
+    for size, path in sorted(sizes, key=lambda pair: -pair[0])[:_LARGEST_FILES]:
         yield f"{path}: {count(size, 'line')} changed"
 
 
 def _left_out(ledger: Ledger, state: State, claims: Predicate) -> Iterator[str]:
     yield from map(str, claims.set_aside)
     tasks = summarise(ledger.locations, state, live=False).tasks
-    for task in (each for each in tasks if each.status != "merged"):
-        yield f"{task.id} ({task.title}) is {task.status}. {task.reason}"
+    for task in tasks:
+        if task.status != "merged":
+            yield f"{task.id} ({task.title}) is {task.status}. {task.reason}"
     if not tasks:
-        yield from (each.headline() for each in state.all(GaveUp))
+        yield from (gave_up.headline() for gave_up in state.all(GaveUp))
 
 
 def _how_to_verify(ledger: Ledger, state: State) -> str:

@@ -1,30 +1,30 @@
-"""The fleet's folder. Each repository's ledger is the truth, and these files are views of it."""
+"""The fleet's folder of results and clones. Results are copies of what the ledgers hold."""
 
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from haltwright.fleet.addresses import key_of, short_name
+from haltwright.fleet.addresses import repository_key, short_name
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Delivery, Result
 from haltwright.source.documents import parse_json
 from haltwright.system import files
 from haltwright.system.text import read_document
 
-_LOCK_PATIENCE = 1  # `fleet status` looks at the lock for an instant
+_LOCK_WAIT_SECONDS = 1  # `fleet status` holds the lock for an instant
 
 
 class Records:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._lock = folder / "lock"
-        self._roster = folder / "repositories.json"
+        self._index = folder / "repositories.json"
 
     @contextmanager
-    def exclusively(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         files.write_atomic(self.folder.parent / ".gitignore", "*\n")
-        lock = files.try_lock(self._lock, _LOCK_PATIENCE)
+        lock = files.try_lock(self._lock, _LOCK_WAIT_SECONDS)
         if lock is None:
             raise HaltwrightError(
                 "this fleet is already running. `haltwright fleet status` shows it."
@@ -37,19 +37,21 @@ class Records:
         return files.is_locked(self._lock)
 
     def home(self, url: str) -> Path:
-        """One repository's folder: its result, its certificate and, on this machine, its clone."""
-        return self.folder / key_of(url)
+        """Returns one repository's folder, for its result, its certificate and any local clone."""
+        return self.folder / repository_key(url)
 
     def clones(self, url: str) -> Path:
         return self.home(url) / "clone"
 
     def clone_paths(self) -> dict[str, Path]:
-        """By the repository's name, for those that have a clone on this machine."""
-        paths = {name: self.clones(url) / short_name(url) for name, url in self._enrolled().items()}
+        """Maps the name of each repository that has a clone on this machine to that clone."""
+        paths = {
+            name: self.clones(url) / short_name(url) for name, url in self._read_index().items()
+        }
         return {name: path for name, path in paths.items() if (path / ".git").is_dir()}
 
-    def enrol(self, repositories: Mapping[str, str]) -> None:
-        files.write_atomic(self._roster, json.dumps(repositories))
+    def write_index(self, repositories: Mapping[str, str]) -> None:
+        files.write_atomic(self._index, json.dumps(repositories))
 
     def read(self, url: str) -> Result | None:
         try:
@@ -60,8 +62,8 @@ class Records:
     def write(self, url: str, result: Result) -> None:
         files.write_atomic(self.home(url) / "result.json", result.model_dump_json())
 
-    def received(self, url: str, delivery: Delivery) -> Result:
-        """The result, with paths on this machine where a worker gave its own."""
+    def with_local_paths(self, url: str, delivery: Delivery) -> Result:
+        """Returns the result. A worker's certificate is saved here, and its paths are replaced."""
         result, home = delivery.result, self.home(url)
         if not result.summary or Path(result.summary.folder).is_relative_to(home.resolve()):
             return result
@@ -70,18 +72,17 @@ class Records:
         if delivery.certificate:
             files.write_atomic(path, delivery.certificate)
         certificate = str(path) if delivery.certificate else None
-        return result.replace(
-            summary=result.summary.replace(folder=str(home), certificate=certificate)
-        )
+        summary = result.summary.replace(folder=str(home), certificate=certificate)
+        return result.replace(summary=summary)
 
-    def _enrolled(self) -> dict[str, str]:
-        if not self._roster.exists():
+    def _read_index(self) -> dict[str, str]:
+        if not self._index.exists():
             raise HaltwrightError("this fleet has not run yet. `haltwright fleet run` starts it.")
-        return dict(parse_json(read_document(self._roster), str(self._roster)))
+        return dict(parse_json(read_document(self._index), str(self._index)))
 
     def results(self) -> list[Result]:
         live, results = self.live, []
-        for name, url in self._enrolled().items():
+        for name, url in self._read_index().items():
             idle = Result(repository=name, outcome="waiting", reason="It has not been started.")
             result = (self.read(url) or idle).replace(repository=name)
             if not live and result.outcome == "running":

@@ -1,4 +1,4 @@
-"""A repository elsewhere. Pushing its ledger with a lease is what fences off a stale worker."""
+"""Fetches from and pushes to a repository. Pushes hold a lease, which stops a stale worker."""
 
 import threading
 from pathlib import Path
@@ -11,7 +11,7 @@ from haltwright.system.git import options_against_hooks, scrubbed_environment
 from haltwright.system.repository import Repository
 
 _OPTIONS = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
-_SECONDS = 3600
+_TIMEOUT_SECONDS = 3600
 _SILENT_SECONDS = 300
 _RETRY_SECONDS = (1, 5, 25)
 
@@ -20,12 +20,12 @@ class RemoteError(HaltwrightError):
     """The remote could not be read or written."""
 
 
-class Overtaken(RemoteError):
-    """Someone else has moved the campaign on since we last looked."""
+class LeaseLost(RemoteError):
+    """Someone else has moved the campaign's refs since we last read them."""
 
 
 class Remote:
-    """`refs` is what it held when we last looked or pushed, and is our lease."""
+    """A git remote. `refs` is what it held at our last read or push, and serves as the lease."""
 
     def __init__(self, url: str, folder: Path, cancel: threading.Event) -> None:
         self.url = url
@@ -44,7 +44,7 @@ class Remote:
 
     @property
     def default_ref(self) -> str:
-        """A bare repository's HEAD often names a branch that nobody has pushed."""
+        """The default branch. A bare repository's HEAD often names one that nobody has pushed."""
         branches = [ref for ref in self.refs if ref.startswith("refs/heads/")]
         theirs = [ref for ref in branches if not ref.startswith("refs/heads/refactor/")]
         lone = theirs if len(theirs) == 1 else []
@@ -54,7 +54,7 @@ class Remote:
         raise RemoteError("it has no default branch" if branches else "it has no commits")
 
     def fetch(self, *refs: str) -> None:
-        """Bring those of these refs that it has, as they are now, and renew the lease on them."""
+        """Fetches those of these refs that exist, and renews the lease on them."""
         copies = {ref: f"refs/haltwright-fetched/{ref}" for ref in refs if ref in self.refs}
         if not copies:
             return
@@ -65,7 +65,7 @@ class Remote:
         self.refs.update(zip(copies, commits, strict=True))
 
     def push(self, locations: Locations) -> None:
-        """Move its ledger and branch to ours, both or neither, if nobody else has moved them."""
+        """Pushes the ledger and the branch atomically, unless someone else has moved them."""
         names = (locations.ledger, locations.branch_ref)
         ours = {name: commit for name in names if (commit := locations.repository.resolve(name))}
         if ours.get(locations.ledger) in (None, self.refs.get(locations.ledger)):
@@ -73,8 +73,9 @@ class Remote:
         options = ("--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
         leases = [f"--force-with-lease={name}:{self.refs.get(name, '')}" for name in ours]
         specs = [f"{commit}:{name}" for name, commit in ours.items()]
-        # Patience is for a remote that has been seen to work.
-        for wait in (*_RETRY_SECONDS[: None if self._has_pushed else 1], None):
+        # Long waits are worth it only for a remote that has already accepted a push.
+        waits = _RETRY_SECONDS if self._has_pushed else _RETRY_SECONDS[:1]
+        for wait in (*waits, None):
             # What is recorded is pushed even in a run that is being cancelled.
             args = ("push", "--progress", *options, *leases, "--", self.url, *specs)
             failed_upload = self._upload_lfs_objects(locations.repository, ours)
@@ -84,7 +85,7 @@ class Remote:
                 self._has_pushed = True
                 return
             if "(stale info)" in finished.stdout:
-                raise Overtaken(
+                raise LeaseLost(
                     f"someone else moved {locations.branch} or its ledger, so this run ended. "
                     "Run again to go on from their work."
                 )
@@ -94,7 +95,7 @@ class Remote:
     def _upload_lfs_objects(
         self, repository: Repository, commits: dict[str, str]
     ) -> process.Finished | None:
-        """Do the work of Git LFS's pre-push hook, since no hook runs. Returns it if it failed."""
+        """Does the work of Git LFS's pre-push hook, since no hook runs. Returns a failed run."""
         if not _has_lfs_objects(repository):
             return None
         updates = ""
@@ -104,18 +105,18 @@ class Remote:
         finished = self._git(*args, cancel=threading.Event(), stdin=updates)
         return finished if finished.code or finished.cut_short else None
 
-    def _require(self, doing: str, *args: str) -> list[str]:
+    def _require(self, action: str, *args: str) -> list[str]:
         finished = self._git(*args, cancel=self._cancel)
         if finished.code or finished.cut_short:
-            raise _failure(doing, finished)
+            raise _failure(action, finished)
         return finished.stdout.splitlines()
 
     def _git(self, *args: str, cancel: threading.Event, stdin: str = "") -> process.Finished:
-        """Unlike our other uses of git, this one can hang, so it has limits and can be ended."""
+        """Runs git with time limits and cancellation, since a network call can hang."""
         argv = ["git", *_OPTIONS, *options_against_hooks(self._folder), *args]
         env = scrubbed_environment() | {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0"}
         command = process.Command(
-            argv, self._folder, env, stdin, timeout=_SECONDS, idle=_SILENT_SECONDS
+            argv, self._folder, env, stdin, timeout=_TIMEOUT_SECONDS, idle=_SILENT_SECONDS
         )
         return process.run(command, cancel)
 
@@ -127,10 +128,8 @@ def _has_lfs_objects(repository: Repository) -> bool:
     return any((repository.git_dir / storage).glob("objects/*/*/*"))
 
 
-def _failure(doing: str, finished: process.Finished) -> RemoteError:
+def _failure(action: str, finished: process.Finished) -> RemoteError:
     lines = finished.log.replace("\r", "\n").splitlines()
-    said = [
-        line for line in lines if line.strip() and "objects: " not in line and "% (" not in line
-    ]
-    why = f"git {finished.cut_short}" if finished.cut_short else one_line(" ".join(said), 500)
-    return RemoteError(f"cannot {doing} the repository: {why}")
+    kept = [line for line in lines if "objects: " not in line and "% (" not in line]  # no progress
+    why = f"git {finished.cut_short}" if finished.cut_short else one_line(" ".join(kept), 500)
+    return RemoteError(f"cannot {action} the repository: {why}")

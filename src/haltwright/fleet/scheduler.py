@@ -1,14 +1,14 @@
-"""Runs a fleet's jobs, a few at a time, wherever the executor sends them."""
+"""Starts a fleet's jobs a few at a time, and records their results."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 
 from haltwright.fleet.file import Fleet
 from haltwright.fleet.pull_request import Publisher
 from haltwright.fleet.records import Records
-from haltwright.fleet.shared_state import Commons, Executor
+from haltwright.fleet.shared_state import Executor, SharedState
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Delivery, Heartbeat, Job, Proposal, Result, Task
 from haltwright.model.observer import Observer
@@ -19,26 +19,30 @@ _FAILURES = ("failed", "diverged", "exhausted")
 
 
 class Canary:
-    """A repository that is broken or already done shows nothing, so the next takes its place."""
+    """Halts the fleet if most of the first repositories fail.
+
+    One that is broken or already done shows nothing, so the next takes its place.
+    """
 
     def __init__(self, size: int) -> None:
         self._size = size
         self._seen = 0
         self._failed: list[str] = []
 
-    def take_in(self, result: Result) -> None:
+    def record_result(self, result: Result) -> None:
         if result.tried and self._seen < self._size:
             self._seen += 1
-            self._failed += [result.repository] if result.outcome in _FAILURES else []
+            if result.outcome in _FAILURES:
+                self._failed.append(result.repository)
 
     def room(self, jobs: int) -> int:
-        """How many repositories may be running."""
-        if self.alarm:
+        """Returns how many repositories may be running."""
+        if self.halt_reason:
             return 0
         return min(jobs, self._size - self._seen) if self._seen < self._size else jobs
 
     @property
-    def alarm(self) -> str:
+    def halt_reason(self) -> str:
         if 2 * len(self._failed) <= self._size:
             return ""
         return (
@@ -53,113 +57,110 @@ class Outcome:
     halted: str = ""  # why some repositories were not started
 
 
-class _Line:
+class _FleetLink:
     """The fleet's end of a job's link."""
 
-    def __init__(self, url: str, commons: Commons, show: Callable[[Heartbeat], None]) -> None:
-        self.cancel = commons.cancel
+    def __init__(self, url: str, shared: SharedState, show: Callable[[Heartbeat], None]) -> None:
+        self.cancel = shared.cancel
         self._url = url
-        self._commons = commons
+        self._shared = shared
         self._show = show
 
-    def tell(self, pulse: Heartbeat) -> None:
-        self._commons.hear(self._url, pulse)
-        self._show(pulse)
+    def send_heartbeat(self, heartbeat: Heartbeat) -> None:
+        self._shared.record_heartbeat(self._url, heartbeat)
+        self._show(heartbeat)
 
     def admit(self, agent: str, ticket: str) -> str:
-        return self._commons.admit(self._url, agent, ticket)
+        return self._shared.admit(self._url, agent, ticket)
 
 
-class Conductor:
+class Scheduler:
     def __init__(self, fleet: Fleet, execute: Executor, observer: Observer) -> None:
         self._fleet = fleet
         self._execute = execute
         self._observer = observer
         self._records = Records(fleet.folder)
-        self._commons = Commons(fleet.keys.usd)
+        self._shared = SharedState(fleet.keys.usd)
         self._has_warned = False
         self._repositories = fleet.repositories()
         fleet.validate(self._repositories)
 
-    def survey(self, task: Task) -> Outcome:
-        """Measure every repository, recording nothing."""
+    def measure(self, task: Task) -> Outcome:
+        """Runs a task that only measures in every repository, and records nothing."""
 
         def visit(job: Job) -> Result:
-            return self._execute(job, _Line(job.url, self._commons, lambda _: None)).result
+            return self._execute(job, _FleetLink(job.url, self._shared, lambda _: None)).result
 
-        with self._records.exclusively():
-            found = {
-                r.repository: r for r in self._each(self._repositories, task, visit, Canary(0))
-            }
+        with self._records.locked():
+            results = self._run_all(self._repositories, task, visit, Canary(0))
+        found = {result.repository: result for result in results}
         return Outcome([found[name] for name in self._repositories])
 
     def run(self, publisher: Publisher | None, *, only_failed: bool) -> Outcome:
         records, canary = self._records, Canary(self._fleet.keys.canary)
-        with records.exclusively():
-            records.enrol(self._repositories)
+        with records.locked():
+            records.write_index(self._repositories)
             wanted = {}
             for name, url in self._repositories.items():
                 if earlier := records.read(url):
-                    self._commons.take_in(url, earlier)
+                    self._shared.record_result(url, earlier)
                 failed = earlier and (earlier.outcome == "failed" or earlier.pull_request_error)
                 if failed or not only_failed:
                     wanted[name] = url
-            ran = sum(
-                1 for _ in self._each(wanted, "run", lambda j: self._run(j, publisher), canary)
-            )
-        return Outcome(records.results(), canary.alarm if ran < len(wanted) else "")
+            ran = self._run_all(wanted, "run", lambda job: self._run(job, publisher), canary)
+        return Outcome(records.results(), canary.halt_reason if len(ran) < len(wanted) else "")
 
-    def _each(
+    def _run_all(
         self, wanted: Mapping[str, str], task: Task, visit: Callable[[Job], Result], canary: Canary
-    ) -> Iterator[Result]:
-        jobs, waiting, done = self._fleet.keys.jobs, deque(wanted.items()), 0
+    ) -> list[Result]:
+        jobs, waiting = self._fleet.keys.jobs, deque(wanted.items())
+        done: list[Result] = []
         running: set[Future[Result]] = set()
-        with workers(jobs, self._commons.cancel) as pool:
+        with workers(jobs, self._shared.cancel) as pool:
             while True:
                 while waiting and len(running) < canary.room(jobs):
                     job = self._fleet.job(*waiting.popleft(), task, len(self._repositories))
                     running.add(pool.submit(visit, job))
                 if not running:
-                    return
-                self._observer.on_activity(f"{done} of {len(wanted)} done, {len(running)} running")
+                    return done
+                activity = f"{len(done)} of {len(wanted)} done, {len(running)} running"
+                self._observer.on_activity(activity)
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 for result in (future.result() for future in finished):
-                    done += 1
-                    canary.take_in(result)
-                    self._observer.on_message(
-                        f"{done}/{len(wanted)} {result.repository}: {result.outcome}"
-                    )
-                    yield result
+                    done.append(result)
+                    canary.record_result(result)
+                    outcome = f"{result.repository}: {result.outcome}"
+                    self._observer.on_message(f"{len(done)}/{len(wanted)} {outcome}")
 
     def _run(self, job: Job, publisher: Publisher | None) -> Result:
-        records, commons, url = self._records, self._commons, job.url
+        records, shared, url = self._records, self._shared, job.url
         earlier = records.read(url)
 
-        def keep(result: Result) -> Result:
+        def save(result: Result) -> Result:
             address = result.pull_request or (earlier.pull_request if earlier else None)
             result = result.replace(
-                spent=max(result.spent, commons.spent_in(url)),
-                unpriced=result.unpriced or commons.is_unpriced(url),
+                spent=max(result.spent, shared.spent_in(url)),
+                unpriced=result.unpriced or shared.is_unpriced(url),
                 pull_request=address,
             )
             records.write(url, result)
             return result
 
-        def show(pulse: Heartbeat) -> None:
-            running = Result(repository=job.repository, outcome="running", reason=pulse.line)
-            keep(running.replace(metrics=pulse.metrics))
-            if pulse.unpriced and self._fleet.keys.usd is not None:
+        def show(heartbeat: Heartbeat) -> None:
+            running = Result(repository=job.repository, outcome="running", reason=heartbeat.line)
+            save(running.replace(metrics=heartbeat.metrics))
+            if heartbeat.unpriced and self._fleet.keys.usd is not None:
                 self._warn_of_unknown_cost()
 
         show(Heartbeat())
-        job = job.replace(learnings=commons.learnings(), funded=not commons.refusal())
-        delivery: Delivery = self._execute(job, _Line(url, commons, show))
-        result = keep(records.received(url, delivery))
+        job = job.replace(learnings=shared.learnings(), funded=not shared.refusal())
+        delivery: Delivery = self._execute(job, _FleetLink(url, shared, show))
+        result = save(records.with_local_paths(url, delivery))
         if not (earlier and earlier.learnings == result.learnings and earlier.summary):
-            commons.take_in(url, result)
-        commons.hear(url, Heartbeat(spent=result.spent))
+            shared.record_result(url, result)
+        shared.record_heartbeat(url, Heartbeat(spent=result.spent))
         if publisher and delivery.proposal:
-            result = keep(self._published(publisher, url, delivery.proposal, result))
+            result = save(self._publish(publisher, url, delivery.proposal, result))
         return result
 
     def _warn_of_unknown_cost(self) -> None:
@@ -170,11 +171,11 @@ class Conductor:
                 "hold for that agent."
             )
 
-    def _published(
+    def _publish(
         self, publisher: Publisher, url: str, proposal: Proposal, result: Result
     ) -> Result:
         try:
-            pull = publisher.publish(url, proposal, self._commons.cancel)
+            pull = publisher.publish(url, proposal, self._shared.cancel)
         except HaltwrightError as error:
             return result.replace(pull_request_error=str(error))
         return result.replace(pull_request=pull.url)

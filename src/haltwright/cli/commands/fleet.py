@@ -7,6 +7,7 @@ import click
 
 from haltwright.cli import options
 from haltwright.cli.output import Exit, emit
+from haltwright.model.text import printable
 
 if TYPE_CHECKING:
     from haltwright.fleet.file import Fleet
@@ -16,7 +17,7 @@ _temporal = click.option("--temporal", metavar="HOST:PORT", help="Have workers d
 _as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print a row for each repository.")
 
 
-def _about_a_fleet(function: Callable[..., Exit]) -> Callable[..., Exit]:
+def _fleet_options(function: Callable[..., Exit]) -> Callable[..., Exit]:
     file = click.argument("path", metavar="[FLEET]", default="fleet.toml")
     shared = (_as_csv, options.as_json, options.settings, options.name, options.config, file)
     for decorator in shared:
@@ -35,7 +36,7 @@ def command() -> None:
 @click.option("--pr", is_flag=True, help="Open or update a draft pull request for each.")
 @click.option("--ready", is_flag=True, help="With --pr, open them ready for review.")
 @_temporal
-@_about_a_fleet
+@_fleet_options
 def run(
     dry_run: bool,
     failed: bool,
@@ -44,15 +45,15 @@ def run(
     temporal: str | None,
     as_json: bool,
     as_csv: bool,
-    **naming: Any,
+    **fleet_options: Any,
 ) -> Exit:
     """Start the fleet, or resume it."""
     from haltwright.fleet.executor import executor
     from haltwright.fleet.pull_request import Publisher
-    from haltwright.fleet.scheduler import Conductor
+    from haltwright.fleet.scheduler import Scheduler
     from haltwright.report.progress import progress
 
-    fleet = _read(**naming)
+    fleet = _read_fleet(**fleet_options)
     if ready and not pr:
         raise click.UsageError("--ready needs --pr")
     if dry_run and (pr or failed):
@@ -60,41 +61,43 @@ def run(
     if pr and not fleet.keys.push:
         raise click.UsageError("--pr needs the branches pushed, but `push` is false")
     with progress() as observer, executor(fleet, temporal, observer) as execute:
-        conductor = Conductor(fleet, execute, observer)
+        scheduler = Scheduler(fleet, execute, observer)
         publisher = Publisher(observer.on_message, draft=not ready) if pr else None
         outcome = (
-            conductor.survey("measure") if dry_run else conductor.run(publisher, only_failed=failed)
+            scheduler.measure("measure")
+            if dry_run
+            else scheduler.run(publisher, only_failed=failed)
         )
     _show(outcome, as_json, as_csv)
-    _say_where_to_answer(fleet, outcome)
-    return _exit(outcome, "measured" if dry_run else "converged")
+    _show_where_to_answer(fleet, outcome)
+    return _exit_code(outcome, "measured" if dry_run else "converged")
 
 
 @command.command("check")
 @_temporal
-@_about_a_fleet
-def check(temporal: str | None, as_json: bool, as_csv: bool, **naming: Any) -> Exit:
+@_fleet_options
+def check(temporal: str | None, as_json: bool, as_csv: bool, **fleet_options: Any) -> Exit:
     """Tell which certificates no longer hold on today's default branches."""
     from haltwright.fleet.executor import executor
-    from haltwright.fleet.scheduler import Conductor
+    from haltwright.fleet.scheduler import Scheduler
     from haltwright.report.progress import progress
 
-    fleet = _read(**naming)
+    fleet = _read_fleet(**fleet_options)
     with progress() as observer, executor(fleet, temporal, observer) as execute:
-        outcome = Conductor(fleet, execute, observer).survey("check")
+        outcome = Scheduler(fleet, execute, observer).measure("check")
     _show(outcome, as_json, as_csv)
-    return _exit(outcome, "holds")
+    return _exit_code(outcome, "holds")
 
 
 @command.command("status")
-@_about_a_fleet
-def status(as_json: bool, as_csv: bool, **naming: Any) -> Exit:
+@_fleet_options
+def status(as_json: bool, as_csv: bool, **fleet_options: Any) -> Exit:
     """Show where each repository stands. On a terminal, follow a live run."""
     from haltwright.fleet.records import Records
     from haltwright.fleet.scheduler import Outcome
     from haltwright.report.fleet import follow
 
-    records = Records(_read(**naming).folder)
+    records = Records(_read_fleet(**fleet_options).folder)
     if sys.stdout.isatty() and not (as_json or as_csv):
         follow(records.results, lambda: records.live)
     _show(Outcome(records.results()), as_json, as_csv)
@@ -118,37 +121,37 @@ def worker(temporal: str, jobs: int) -> Exit:
     return Exit.YES
 
 
-def _read(path: str, config: str | None, name: str | None, settings: dict[str, Any]) -> "Fleet":
+def _read_fleet(
+    path: str, config: str | None, name: str | None, settings: dict[str, Any]
+) -> "Fleet":
     from haltwright.fleet.file import Fleet
 
     return Fleet.read(Path(path), config, settings | ({"name": name} if name else {}))
 
 
 def _show(outcome: "Outcome", as_json: bool, as_csv: bool) -> None:
-    from haltwright.model.text import printable
     from haltwright.report import fleet as report
 
     if as_csv and not as_json:
         click.echo(report.as_csv(outcome.results), nl=False)
     else:
-        data = {"repositories": [each.as_json() for each in outcome.results]}
+        data = {"repositories": [result.as_json() for result in outcome.results]}
         emit(as_json, data | {"halted": outcome.halted or None}, report.overview(outcome.results))
     if outcome.halted:
         click.echo(f"haltwright: {printable(outcome.halted)}", err=True)
 
 
-def _say_where_to_answer(fleet: "Fleet", outcome: "Outcome") -> None:
+def _show_where_to_answer(fleet: "Fleet", outcome: "Outcome") -> None:
     from haltwright.fleet.records import Records
-    from haltwright.model.text import printable
 
-    if blocked := [each.repository for each in outcome.results if each.outcome == "blocked"]:
-        clones = Records(fleet.folder).clone_paths()
-        for path in (clones[name] for name in blocked if name in clones):
-            click.echo(printable(f"Answer in {path}, then run the fleet again."), err=True)
+    blocked = [result.repository for result in outcome.results if result.outcome == "blocked"]
+    clones = Records(fleet.folder).clone_paths() if blocked else {}
+    for path in (clones[name] for name in blocked if name in clones):
+        click.echo(printable(f"Answer in {path}, then run the fleet again."), err=True)
 
 
-def _exit(outcome: "Outcome", wanted: str) -> Exit:
-    others = {each.outcome for each in outcome.results} - {wanted}
-    if others - {"blocked"} or any(each.pull_request_error for each in outcome.results):
+def _exit_code(outcome: "Outcome", wanted: str) -> Exit:
+    others = {result.outcome for result in outcome.results} - {wanted}
+    if others - {"blocked"} or any(result.pull_request_error for result in outcome.results):
         return Exit.NO
     return Exit.NEEDS_A_PERSON if others else Exit.YES

@@ -1,4 +1,7 @@
-"""GitHub, GitLab and Gitea, through their documented REST APIs."""
+"""Finds which forge (GitHub, GitLab or Gitea) a repository is on, and the token for it.
+
+A token is sent to its own host only.
+"""
 
 import os
 import re
@@ -9,7 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from haltwright.fleet.addresses import is_url
-from haltwright.fleet.forges.apis import Dialect, Gitea, GitHub, GitLab
+from haltwright.fleet.forges.apis import ForgeApi, Gitea, GitHub, GitLab
 from haltwright.model.errors import HaltwrightError
 from haltwright.system import process
 
@@ -19,7 +22,7 @@ _TOOL_SECONDS = 60
 
 @dataclass(frozen=True)
 class Forge:
-    dialect: type[Dialect]
+    api_class: type[ForgeApi]
     site: str
     api: str
     variables: tuple[str, ...]  # where a token may be
@@ -27,14 +30,16 @@ class Forge:
 
     def token(self, cancel: threading.Event) -> str:
         host = urlsplit(self.site).netloc
-        token = next(filter(None, map(os.environ.get, self.variables)), "")
+        token = next((os.environ[name] for name in self.variables if os.environ.get(name)), "")
         if not token and self.tool and shutil.which(self.tool[0]):
             # These tools hand a token in the environment to any host that is asked about.
-            env = {k: v for k, v in os.environ.items() if not k.endswith("_TOKEN")} | _QUIET
+            env = {name: os.environ[name] for name in os.environ if not name.endswith("_TOKEN")}
+            env |= _QUIET
             command = process.Command([*self.tool, host], Path("/"), env, timeout=_TOOL_SECONDS)
             finished = process.run(command, cancel)
             token = "" if finished.code else finished.stdout
-        if not re.fullmatch(r"[!-~]+", token := token.strip()):
+        token = token.strip()
+        if not re.fullmatch(r"[!-~]+", token):
             ways = [f"set {name}" for name in self.variables[:1]]
             ways += [f"run `{name} auth login`" for name in self.tool[:1]]
             raise HaltwrightError(f"there is no token for {host}: {', or '.join(ways)}.")
@@ -42,7 +47,7 @@ class Forge:
 
 
 def locate_forge(url: str) -> tuple[Forge, str]:
-    """The forge, and the repository's path on it."""
+    """Returns the forge, and the repository's path on it."""
     if not is_url(url) or url.startswith("file:"):
         raise HaltwrightError(f"{url} is a folder, not a repository on a forge")
     parts = urlsplit(url if "://" in url else "ssh://" + url.replace(":", "/", 1))
@@ -59,18 +64,18 @@ def locate_forge(url: str) -> tuple[Forge, str]:
 
 def _forges() -> list[Forge]:
     gh, glab = ("gh", "auth", "token", "--hostname"), ("glab", "config", "get", "token", "--host")
-    lab = _site("GITLAB_HOST") or "https://gitlab.com"
+    gitlab = _site("GITLAB_HOST") or "https://gitlab.com"
     public = ("GH_TOKEN", "GITHUB_TOKEN")
     forges = [
         Forge(GitHub, "https://github.com", "https://api.github.com", public, gh),
-        Forge(GitLab, lab, f"{lab}/api/v4", ("GITLAB_TOKEN",), glab),
+        Forge(GitLab, gitlab, f"{gitlab}/api/v4", ("GITLAB_TOKEN",), glab),
         Forge(GitLab, "https://gitlab.com", "https://gitlab.com/api/v4", (), glab),
     ]
-    if hub := _site("GH_HOST"):
+    if github := _site("GH_HOST"):
         tokens = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
-        forges.append(Forge(GitHub, hub, f"{hub}/api/v3", tokens, gh))
-    if tea := _site("GITEA_HOST"):
-        forges.append(Forge(Gitea, tea, f"{tea}/api/v1", ("GITEA_TOKEN",)))
+        forges.append(Forge(GitHub, github, f"{github}/api/v3", tokens, gh))
+    if gitea := _site("GITEA_HOST"):
+        forges.append(Forge(Gitea, gitea, f"{gitea}/api/v1", ("GITEA_TOKEN",)))
     return forges
 
 

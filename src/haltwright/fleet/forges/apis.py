@@ -1,4 +1,4 @@
-"""What differs between the forges' APIs for pull requests."""
+"""The forges' documented REST APIs for pull requests."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from haltwright.fleet.forges.http import Api
+from haltwright.fleet.forges.http import HttpClient
 from haltwright.model.fleet import Proposal
 
 
@@ -19,13 +19,13 @@ class Pull:
     open: bool
 
 
-class Dialect(ABC):
-    def __init__(self, api: Api, project: str) -> None:
-        self.api = api
+class ForgeApi(ABC):
+    def __init__(self, client: HttpClient, project: str) -> None:
+        self.client = client
         self.project = project
 
     def create(self, proposal: Proposal, *, draft: bool) -> Pull:
-        return self.pull(self.api.write("POST", self.path, self.fields(proposal, draft)))
+        return self.parse(self.client.write("POST", self.path, self.fields(proposal, draft)))
 
     @property
     @abstractmethod
@@ -33,7 +33,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def pulls(self, branch: str) -> Iterator[Pull]:
-        """Those from this branch of the repository itself. Anyone can open one from a fork."""
+        """Yields the pull requests from this branch. Those from forks are left out."""
 
     @abstractmethod
     def fields(self, proposal: Proposal, draft: bool) -> dict[str, object]: ...
@@ -42,44 +42,42 @@ class Dialect(ABC):
     def update(self, pull: Pull, body: str) -> None: ...
 
     @abstractmethod
-    def pull(self, item: Any) -> Pull: ...
+    def parse(self, item: Any) -> Pull: ...
 
 
-class GitHub(Dialect):
+class GitHub(ForgeApi):
     @property
     def path(self) -> str:
         return f"/repos/{quote(self.project)}/pulls"
 
     def pulls(self, branch: str) -> Iterator[Pull]:
         query = {"state": "all", "head": f"{self.project.split('/')[0]}:{branch}", "per_page": 100}
-        for item in self.api.pages(self.path, query):
+        for item in self.client.pages(self.path, query):
             source = (item["head"].get("repo") or {}).get("id")
             if item["head"]["ref"] == branch and source == item["base"]["repo"]["id"]:
-                yield self.pull(item)
+                yield self.parse(item)
 
     def fields(self, proposal: Proposal, draft: bool) -> dict[str, object]:
         branches = {"head": proposal.branch, "base": proposal.target}
         return {"title": proposal.title, "body": proposal.body, "draft": draft, **branches}
 
     def update(self, pull: Pull, body: str) -> None:
-        self.api.write("PATCH", f"{self.path}/{pull.number}", {"body": body})
+        self.client.write("PATCH", f"{self.path}/{pull.number}", {"body": body})
 
-    def pull(self, item: Any) -> Pull:
+    def parse(self, item: Any) -> Pull:
         body, is_open = item["body"] or "", item["state"] == "open"
         return Pull(int(item["number"]), item["html_url"], body, item["head"]["sha"], is_open)
 
 
 class Gitea(GitHub):
-    """It cannot filter by branch, and its drafts are told by their titles."""
+    """Gitea cannot filter by branch, and marks a draft by its title."""
 
     def pulls(self, branch: str) -> Iterator[Pull]:
-        for item in self.api.pages(self.path, {"state": "all", "limit": 50}):
+        for item in self.client.pages(self.path, {"state": "all", "limit": 50}):
             # `ref` changes when the branch is deleted, and `label` does not.
-            if (
-                item["head"]["label"] == branch
-                and item["head"]["repo_id"] == item["base"]["repo_id"]
-            ):
-                yield self.pull(item)
+            head = item["head"]
+            if head["label"] == branch and head["repo_id"] == item["base"]["repo_id"]:
+                yield self.parse(item)
 
     def fields(self, proposal: Proposal, draft: bool) -> dict[str, object]:
         title = f"WIP: {proposal.title}" if draft else proposal.title
@@ -87,16 +85,16 @@ class Gitea(GitHub):
         return {"title": title, "body": proposal.body, **branches}
 
 
-class GitLab(Dialect):
+class GitLab(ForgeApi):
     @property
     def path(self) -> str:
         return f"/projects/{quote(self.project, safe='')}/merge_requests"
 
     def pulls(self, branch: str) -> Iterator[Pull]:
-        for item in self.api.pages(self.path, {"source_branch": branch, "per_page": 100}):
+        for item in self.client.pages(self.path, {"source_branch": branch, "per_page": 100}):
             is_own = item["source_project_id"] == item["target_project_id"]
             if is_own and item["source_branch"] == branch:
-                yield self.pull(item)
+                yield self.parse(item)
 
     def fields(self, proposal: Proposal, draft: bool) -> dict[str, object]:
         title = f"Draft: {proposal.title}" if draft else proposal.title
@@ -104,8 +102,8 @@ class GitLab(Dialect):
         return {"title": title, "description": proposal.body, **branches}
 
     def update(self, pull: Pull, body: str) -> None:
-        self.api.write("PUT", f"{self.path}/{pull.number}", {"description": body})
+        self.client.write("PUT", f"{self.path}/{pull.number}", {"description": body})
 
-    def pull(self, item: Any) -> Pull:
+    def parse(self, item: Any) -> Pull:
         body, is_open = item["description"] or "", item["state"] in ("opened", "locked")
         return Pull(int(item["iid"]), item["web_url"], body, item["sha"], is_open)

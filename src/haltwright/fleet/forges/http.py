@@ -1,6 +1,7 @@
-"""Requests to one forge: one at a time, paced, and as patient as it asks us to be."""
+"""Sends requests to one forge, one at a time and within its rate limits."""
 
 import http.client
+import itertools
 import json
 import re
 import threading
@@ -19,14 +20,14 @@ from haltwright.model.text import duration, one_line
 from haltwright.system.process import Cancelled
 from haltwright.system.text import to_text
 
-_BETWEEN_WRITES = 1  # as GitHub asks
-_UNSTATED_WAIT = 60  # likewise, and doubled each time
-_LIMITS_BORNE = 6
+_SECONDS_BETWEEN_WRITES = 1  # as GitHub asks
+_DEFAULT_WAIT_SECONDS = 60  # likewise, and doubled each time
+_MOST_ATTEMPTS = 6
 _TIMEOUT = 60
 
 
-class Unsure(HaltwrightError):
-    """The request failed in a way that may pass, and may have taken effect all the same."""
+class RetryableError(HaltwrightError):
+    """The request may succeed later, and may also have taken effect already."""
 
 
 @dataclass(frozen=True)
@@ -37,63 +38,64 @@ class _Response:
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would carry the token to wherever it points."""
+    """Refuses redirects, which would carry the token to another host."""
 
     def redirect_request(self, *_: Any, **__: Any) -> None:
         return None
 
 
-class Api:
+class HttpClient:
     def __init__(
-        self, root: str, token: str, say: Callable[[str], None], cancel: threading.Event
+        self, root: str, token: str, on_message: Callable[[str], None], cancel: threading.Event
     ) -> None:
         self._root = root
         self._token = token
-        self._say = say
+        self._on_message = on_message
         self._cancel = cancel
         self._next_request = self._next_write = 0.0
 
     def pages(self, path: str, query: Mapping[str, object]) -> Iterator[Any]:
-        """We count the pages ourselves, since a link may name a host that we do not know."""
-        page = 1
-        while page:
+        """Yields the items of every page. Links are not followed, as one may name another host."""
+        for page in itertools.count(1):
             response = self._request("GET", f"{path}?{urlencode({**query, 'page': page})}", None)
-            items = _parsed(response)
+            items, headers = _parse_json(response), response.headers
             yield from items
-            more = 'rel="next"' in response.headers.get("link", "")
-            page = page + 1 if items and (more or response.headers.get("x-next-page")) else 0
+            if not items or not ('rel="next"' in headers.get("link", "") or headers["x-next-page"]):
+                return
 
     def write(self, method: str, path: str, body: Mapping[str, object]) -> Any:
         self.sleep(self._next_write - time.time())
         try:
-            return _parsed(self._request(method, path, body))
+            return _parse_json(self._request(method, path, body))
         finally:
-            self._next_write = time.time() + _BETWEEN_WRITES
+            self._next_write = time.time() + _SECONDS_BETWEEN_WRITES
 
     def sleep(self, seconds: float) -> None:
         if self._cancel.wait(max(0, seconds)):
             raise Cancelled
 
     def _request(self, method: str, path: str, body: Mapping[str, object] | None) -> _Response:
-        for borne in range(_LIMITS_BORNE):
+        for attempt in range(_MOST_ATTEMPTS):
             self.sleep(self._next_request - time.time())
             response = self._send(method, path, body)
-            wait = _wait_asked(response)
+            wait = _requested_wait(response)
             limited = response.status == 429 or (
                 response.status == 403
                 and bool(wait or re.search("rate limit", response.text, re.IGNORECASE))
             )
-            if wait := wait or (_UNSTATED_WAIT * 2**borne if limited else 0):
-                self._say(f"{self._root} asks for a pause of {duration(wait)}")
+            if limited and not wait:
+                wait = _DEFAULT_WAIT_SECONDS * 2**attempt
+            if wait:
+                self._on_message(f"{self._root} asks for a pause of {duration(wait)}")
                 self._next_request = time.time() + wait
             if not limited:
                 break
         if response.status < 300:
             return response
-        said = one_line(response.text.replace(self._token, "[redacted]"), 300)
+        text = one_line(response.text.replace(self._token, "[redacted]"), 300)
         hint = " The repository may have moved." if response.status < 400 else ""
-        failure = Unsure if response.status >= 500 else HaltwrightError
-        raise failure(f"{self._root} answered {response.status} to {method} {path}: {said}{hint}")
+        failure = RetryableError if response.status >= 500 else HaltwrightError
+        raise failure(f"{self._root} answered {response.status} to {method} {path}: {text}{hint}")
 
     def _send(self, method: str, path: str, body: Mapping[str, object] | None) -> _Response:
         headers = {
@@ -113,20 +115,19 @@ class Api:
                 text = to_text(answer.read())
                 return _Response(answer.status, answer.headers, text)
         except (OSError, http.client.HTTPException) as error:
-            raise Unsure(f"cannot reach {self._root}: {error}") from None
+            raise RetryableError(f"cannot reach {self._root}: {error}") from None
 
 
-def _parsed(response: _Response) -> Any:
+def _parse_json(response: _Response) -> Any:
     try:
         return json.loads(response.text)
     except ValueError:
-        raise HaltwrightError(
-            f"the forge did not answer in JSON: {one_line(response.text)}"
-        ) from None
+        text = one_line(response.text)
+        raise HaltwrightError(f"the forge did not answer in JSON: {text}") from None
 
 
-def _wait_asked(response: _Response) -> float:
-    """In seconds. `Retry-After` is a number or a date; a spent quota says when it is renewed."""
+def _requested_wait(response: _Response) -> float:
+    """Returns the seconds to wait, from `Retry-After` or from when a spent quota is renewed."""
     headers = response.headers
     try:
         if after := headers.get("retry-after", "").strip():

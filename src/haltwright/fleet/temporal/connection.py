@@ -1,4 +1,4 @@
-"""Reaching the server, and what goes over it."""
+"""Connects to the Temporal server, and encodes what is sent through it."""
 
 import asyncio
 import base64
@@ -22,16 +22,16 @@ from haltwright.model.record import Record
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 
-BEAT_SECONDS = 0.5
+HEARTBEAT_SECONDS = 0.5
 _CONNECTION_TRIES = 10
-_PASSING = (
+_TRANSIENT_STATUSES = (
     *(RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED),
     *(RPCStatusCode.UNKNOWN, RPCStatusCode.INTERNAL, RPCStatusCode.RESOURCE_EXHAUSTED),
 )
 
 
-class Beat(Record):
-    """A heartbeat. While it has a ticket, the job is waiting for leave to call that agent."""
+class ActivityHeartbeat(Record):
+    """A job's heartbeat. While it has a ticket, the job waits for permission to call `agent`."""
 
     pulse: Heartbeat = Heartbeat()
     ticket: str = ""
@@ -43,8 +43,8 @@ def task_queue() -> str:
 
 
 async def connect(address: str) -> Client:
-    """A server that is busy, or is being started beside us, gets a few tries."""
-    # Left alone, the SDK logs to standard output, which is where our JSON goes.
+    """Connects, with a few tries for a server that is busy or still starting."""
+    # By default the SDK logs to standard output, which is where our JSON goes.
     forwarding = LogForwardingConfig(logging.getLogger("temporalio"))
     logs = LoggingConfig(LoggingConfig.default.filter, forwarding)
     Runtime.set_default(Runtime(telemetry=TelemetryConfig(logging=logs)))
@@ -68,22 +68,24 @@ async def _connect(address: str) -> Client:
     return client
 
 
-async def patiently(call: Callable[[], Awaitable[T]]) -> T:
-    """A server that is away will come back, and will have forgotten nothing."""
+async def with_retries(call: Callable[[], Awaitable[T]]) -> T:
+    """Repeats a call for as long as the server is unavailable. Its state outlasts an outage."""
     while True:
         try:
             return await call()
         except RPCError as error:
-            # We have seen the namespace, but parts of a server take a while to hear of a new one.
-            if error.status not in _PASSING and not error.message.startswith("Namespace "):
+            # We have seen the namespace, but parts of a server take a while to learn of a new one.
+            if error.status not in _TRANSIENT_STATUSES and not error.message.startswith(
+                "Namespace "
+            ):
                 raise
         await asyncio.sleep(1)
 
 
-def packed(record: Record) -> str:
-    """Compressed, since a payload may hold only 2 MB."""
+def encode(record: Record) -> str:
+    """Encodes a record compressed, since a payload may hold only 2 MB."""
     return base64.b64encode(zlib.compress(record.model_dump_json().encode())).decode()
 
 
-def unpacked(kind: type[R], text: str) -> R:
+def decode(kind: type[R], text: str) -> R:
     return kind.model_validate_json(zlib.decompress(base64.b64decode(text)))

@@ -1,4 +1,4 @@
-"""The fleet's side: starts a repository's workflow, and stands in for its job on the link."""
+"""The fleet's side: starts a repository's workflow, and relays between its job and the link."""
 
 import asyncio
 import hashlib
@@ -16,8 +16,8 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
 from haltwright.api.config_tables import with_settings
-from haltwright.fleet.addresses import key_of
-from haltwright.fleet.job import ending
+from haltwright.fleet.addresses import repository_key
+from haltwright.fleet.job import INTERRUPTED, bare_delivery
 from haltwright.fleet.shared_state import Executor, Link
 from haltwright.fleet.temporal import connection
 from haltwright.fleet.temporal.workflow import RepositoryWorkflow
@@ -39,22 +39,21 @@ def dispatcher(address: str, jobs: int, observer: Observer) -> Iterator[Executor
     if not takeover.isdecimal() or int(takeover) < 2:
         raise HaltwrightError(f"{_TAKEOVER_VARIABLE} must be a whole number, and at least 2")
     loop = asyncio.new_event_loop()
-    loop.set_default_executor(ThreadPoolExecutor(jobs))  # each may sit out a rate limit
+    loop.set_default_executor(ThreadPoolExecutor(jobs))  # each may wait out a rate limit
     thread = threading.Thread(target=loop.run_forever, daemon=True)
     thread.start()
 
     def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(coroutine, loop).result()
 
-    def there(job: Job, link: Link) -> Delivery:
+    def run_on_worker(job: Job, link: Link) -> Delivery:
         return wait_for(_dispatch(client, job, link, int(takeover)))
 
     try:
         client = wait_for(connection.connect(address))
-        observer.on_message(
-            f"jobs wait on `{connection.task_queue()}` for `haltwright fleet worker`"
-        )
-        yield there
+        queue = connection.task_queue()
+        observer.on_message(f"jobs wait on `{queue}` for `haltwright fleet worker`")
+        yield run_on_worker
     finally:
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
@@ -65,33 +64,35 @@ async def _dispatch(client: Client, job: Job, link: Link, takeover: int) -> Deli
     handle: Handle = client.get_workflow_handle(_workflow_id(job), result_type=str)
     following = asyncio.ensure_future(_follow(client, handle, job, link, takeover))
     while not link.cancel.is_set() and not following.done():
-        await asyncio.wait([following], timeout=connection.BEAT_SECONDS)
+        await asyncio.wait([following], timeout=connection.HEARTBEAT_SECONDS)
     try:
         if following.done():
             return following.result()
     except (WorkflowFailureError, RPCError) as error:
-        return ending(job, "failed", f"its workflow failed: {error.__cause__ or error}")
+        return bare_delivery(job, "failed", f"its workflow failed: {error.__cause__ or error}")
     following.cancel()
     with suppress(RPCError, WorkflowFailureError, TimeoutError):
         async with asyncio.timeout(_CANCEL_SECONDS):
             await handle.cancel()
             await handle.result()  # by then its processes are gone
-    return ending(job, "stopped", "It was interrupted. The same command goes on from here.")
+    return bare_delivery(job, "stopped", INTERRUPTED)
 
 
 def _workflow_id(job: Job) -> str:
-    """The same in each run, so that a fleet that was killed finds its jobs again."""
+    """Returns the same id in each run, so that a fleet that was killed finds its jobs again."""
     given = with_settings(job.config, job.settings)
     campaign = json.dumps([given.get("name"), given.get("plan"), job.recipe])
-    return f"{key_of(job.url)}-{job.task}-{hashlib.sha256(campaign.encode()).hexdigest()[:8]}"
+    return (
+        f"{repository_key(job.url)}-{job.task}-{hashlib.sha256(campaign.encode()).hexdigest()[:8]}"
+    )
 
 
 async def _follow(client: Client, handle: Handle, job: Job, link: Link, takeover: int) -> Delivery:
-    link.tell(Heartbeat(line="waiting for a worker"))
-    await connection.patiently(
+    link.send_heartbeat(Heartbeat(line="waiting for a worker"))
+    await connection.with_retries(
         lambda: client.start_workflow(
             RepositoryWorkflow.run,
-            args=[connection.packed(job), takeover],
+            args=[connection.encode(job), takeover],
             id=handle.id,
             task_queue=connection.task_queue(),
             id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
@@ -99,50 +100,49 @@ async def _follow(client: Client, handle: Handle, job: Job, link: Link, takeover
     )
     relay = asyncio.ensure_future(_relay(client, handle, link))
     try:
-        return connection.unpacked(Delivery, await connection.patiently(handle.result))
+        return connection.decode(Delivery, await connection.with_retries(handle.result))
     finally:
         relay.cancel()
 
 
 async def _relay(client: Client, handle: Handle, link: Link) -> None:
-    """Pass on each new heartbeat, and answer its ticket."""
-    last = connection.Beat()
+    """Passes on each new heartbeat, and answers its ticket."""
+    last = connection.ActivityHeartbeat()
     # Heartbeats go on while a ticket waits, since one of them may free the money that it needs.
     async with asyncio.TaskGroup() as answers:
         while True:
-            await asyncio.sleep(connection.BEAT_SECONDS)
+            await asyncio.sleep(connection.HEARTBEAT_SECONDS)
             with suppress(RPCError):  # the next round tries again
-                beat = await _latest_beat(client, handle)
+                beat = await _latest_heartbeat(client, handle)
                 if beat and beat != last:
-                    link.tell(beat.pulse)
+                    link.send_heartbeat(beat.pulse)
                     if beat.ticket not in ("", last.ticket):
                         answers.create_task(_answer(handle, link, beat))
                     last = beat
 
 
-async def _answer(handle: Handle, link: Link, beat: connection.Beat) -> None:
+async def _answer(handle: Handle, link: Link, beat: connection.ActivityHeartbeat) -> None:
     refusal = await asyncio.to_thread(_admit, link, beat)
     while refusal is not None:
         with suppress(RPCError):
             await handle.signal(RepositoryWorkflow.answer, args=[beat.ticket, refusal])
             return
-        await asyncio.sleep(connection.BEAT_SECONDS)
+        await asyncio.sleep(connection.HEARTBEAT_SECONDS)
 
 
-async def _latest_beat(client: Client, handle: Handle) -> connection.Beat | None:
+async def _latest_heartbeat(client: Client, handle: Handle) -> connection.ActivityHeartbeat | None:
     for activity in (await handle.describe()).raw_description.pending_activities:
         for text in await client.data_converter.decode(activity.heartbeat_details.payloads):
-            beat = connection.unpacked(connection.Beat, text)
+            beat = connection.decode(connection.ActivityHeartbeat, text)
             if activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED:
-                return connection.Beat(
-                    pulse=beat.pulse.replace(calls={})
-                )  # they ended with their worker
+                # Its worker is gone, and so are its calls.
+                return connection.ActivityHeartbeat(pulse=beat.pulse.replace(calls={}))
             return beat
     return None
 
 
-def _admit(link: Link, beat: connection.Beat) -> str | None:
-    """None if the fleet is cancelled, whose exception would end the event loop."""
+def _admit(link: Link, beat: connection.ActivityHeartbeat) -> str | None:
+    """Returns None if the fleet is cancelled, since that exception would end the event loop."""
     try:
         return link.admit(beat.agent, beat.ticket)
     except Cancelled:

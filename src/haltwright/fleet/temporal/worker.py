@@ -1,4 +1,4 @@
-"""A worker: runs each job in a clone of its own, and keeps nothing afterwards."""
+"""`fleet worker`: runs each job in a temporary clone."""
 
 import asyncio
 import signal
@@ -15,7 +15,7 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 from temporalio.worker import Worker
 
-from haltwright.fleet.job import work
+from haltwright.fleet.job import run_job
 from haltwright.fleet.temporal import connection
 from haltwright.fleet.temporal.workflow import ACTIVITY, RepositoryWorkflow
 from haltwright.model.fleet import Delivery, Heartbeat, Job
@@ -26,27 +26,27 @@ from haltwright.system.process import Cancelled
 from haltwright.system.repository import Repository
 
 _LARGEST_PAYLOAD = 1_500_000
-_ASKING_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
-class _Line:
-    """The job's end of its link. Heartbeats carry its word out, and the memo brings the answer."""
+class _WorkerLink:
+    """The job's end of its link. Questions go out in heartbeats, and answers come in the memo."""
 
     def __init__(self) -> None:
         self.cancel = threading.Event()
-        self.pulse = Heartbeat()
+        self.heartbeat = Heartbeat()
         self.question = ("", "")  # a ticket, and an agent
         self.answer = ["", ""]  # a ticket, and any refusal
         self._one_question = threading.Lock()
 
-    def tell(self, pulse: Heartbeat) -> None:
-        self.pulse = pulse
+    def send_heartbeat(self, heartbeat: Heartbeat) -> None:
+        self.heartbeat = heartbeat
 
     def admit(self, agent: str, ticket: str) -> str:
         with self._one_question:
             self.question = (ticket, agent)
             while self.answer[0] != ticket:
-                if self.cancel.wait(_ASKING_SECONDS):
+                if self.cancel.wait(_POLL_SECONDS):
                     raise Cancelled
             return self.answer[1]
 
@@ -58,53 +58,61 @@ class _Activities:
 
     @activity.defn(name=ACTIVITY)
     async def run(self, text: str) -> str:
-        job, line = connection.unpacked(Job, text), _Line()
+        job, link = connection.decode(Job, text), _WorkerLink()
         self._observer.on_message(f"{job.repository}: attempt {activity.info().attempt}")
-        working = asyncio.get_running_loop().run_in_executor(None, _work, job, line)
-        listening = asyncio.ensure_future(self._listen(line))
+        working = asyncio.get_running_loop().run_in_executor(
+            None, _run_in_temporary_clone, job, link
+        )
+        polling = asyncio.ensure_future(self._poll_answers(link))
         try:
             while not working.done():
-                ticket, agent = line.question
-                beat = connection.Beat(pulse=line.pulse, ticket=ticket, agent=agent)
-                activity.heartbeat(connection.packed(beat))
-                await asyncio.wait([working], timeout=connection.BEAT_SECONDS / 2)
+                ticket, agent = link.question
+                beat = connection.ActivityHeartbeat(
+                    pulse=link.heartbeat, ticket=ticket, agent=agent
+                )
+                activity.heartbeat(connection.encode(beat))
+                await asyncio.wait([working], timeout=connection.HEARTBEAT_SECONDS / 2)
         except asyncio.CancelledError:
             # The fleet was interrupted, this worker is ending, or another has taken over.
-            line.cancel.set()
+            link.cancel.set()
             await asyncio.gather(working, return_exceptions=True)
             self._observer.on_message(f"{job.repository}: let go")
             raise
         finally:
-            line.cancel.set()  # a job that nobody beats for would keep its thread for ever
-            listening.cancel()
+            link.cancel.set()  # otherwise an abandoned job would keep its thread forever
+            polling.cancel()
         delivery = working.result()
         self._observer.on_message(f"{job.repository}: {delivery.result.outcome}")
-        whole = connection.packed(delivery)
-        return whole if len(whole) < _LARGEST_PAYLOAD else connection.packed(_trimmed(delivery))
+        whole = connection.encode(delivery)
+        return (
+            whole
+            if len(whole) < _LARGEST_PAYLOAD
+            else connection.encode(_without_large_parts(delivery))
+        )
 
-    async def _listen(self, line: _Line) -> None:
+    async def _poll_answers(self, link: _WorkerLink) -> None:
         handle = self._client.get_workflow_handle(activity.info().workflow_id or "")
         while True:
-            await asyncio.sleep(connection.BEAT_SECONDS / 2)
-            if line.question[0] != line.answer[0]:
+            await asyncio.sleep(connection.HEARTBEAT_SECONDS / 2)
+            if link.question[0] != link.answer[0]:
                 with suppress(RPCError):
-                    line.answer = await (await handle.describe()).memo_value("answer", line.answer)
+                    link.answer = await (await handle.describe()).memo_value("answer", link.answer)
 
 
-def _trimmed(delivery: Delivery) -> Delivery:
-    """What is left out is in the ledger."""
-    summary = delivery.result.summary and delivery.result.summary.replace(set_aside=())
+def _without_large_parts(delivery: Delivery) -> Delivery:
+    """Leaves out the certificate and the fixes set aside, which are in the ledger too."""
+    summary = delivery.result.summary.replace(set_aside=()) if delivery.result.summary else None
     return delivery.replace(certificate="", result=delivery.result.replace(summary=summary))
 
 
-def _work(job: Job, line: _Line) -> Delivery:
-    with _scratch() as home:
-        return work(job, line, home / "clone")
+def _run_in_temporary_clone(job: Job, link: _WorkerLink) -> Delivery:
+    with _job_folder() as home:
+        return run_job(job, link, home / "clone")
 
 
 @contextmanager
-def _scratch() -> Iterator[Path]:
-    """A folder that is locked while its job lives, so that a killed worker's can be told."""
+def _job_folder() -> Iterator[Path]:
+    """Makes a folder that is locked while its job runs, and removes those of killed workers."""
     jobs = files.cache_home() / "jobs"
     with ExitStack() as held:
         with files.locked(jobs / "lock"):
@@ -124,7 +132,7 @@ def _discard(home: Path) -> None:
 
 
 def serve(address: str, jobs: int, observer: Observer) -> None:
-    """Take jobs until a signal comes. Those under way then go to other workers."""
+    """Takes jobs until a signal comes. Those under way then go to other workers."""
     asyncio.run(_serve(address, jobs, observer))
 
 
@@ -135,17 +143,15 @@ async def _serve(address: str, jobs: int, observer: Observer) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
             loop.add_signal_handler(number, stop.set)
-    beat = timedelta(seconds=connection.BEAT_SECONDS)
+    queue, beat = connection.task_queue(), timedelta(seconds=connection.HEARTBEAT_SECONDS)
     async with Worker(
         client,
-        task_queue=connection.task_queue(),
+        task_queue=queue,
         workflows=[RepositoryWorkflow],
         activities=[_Activities(client, observer).run],
         max_concurrent_activities=jobs,
         max_heartbeat_throttle_interval=beat,
         default_heartbeat_throttle_interval=beat,
     ):
-        observer.on_message(
-            f"taking up to {jobs} at a time from `{connection.task_queue()}` at {address}"
-        )
+        observer.on_message(f"taking up to {jobs} at a time from `{queue}` at {address}")
         await stop.wait()

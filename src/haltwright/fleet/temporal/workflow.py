@@ -1,4 +1,4 @@
-"""A change here stalls the workflows in flight, so all that may change is in the activity."""
+"""The workflow for one repository. Its logic is in the activity, as edits here stall live runs."""
 
 from datetime import timedelta
 
@@ -24,5 +24,5 @@ class RepositoryWorkflow:
 
     @workflow.signal
     def answer(self, ticket: str, refusal: str) -> None:
-        """The memo is where the activity can read it without troubling a worker."""
+        """Stores the answer in the memo, which the activity can read without a worker's help."""
         workflow.upsert_memo({"answer": [ticket, refusal]})
