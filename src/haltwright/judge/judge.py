@@ -24,6 +24,7 @@ from haltwright.judge.test_changes.old_tests_run import second_opinion
 from haltwright.model.criterion import Metrics
 from haltwright.model.measurement import Measurement, Unmeasured
 from haltwright.model.verdict import Objection, Verdict
+from haltwright.source.paths import unread_sources
 
 
 def judge(
@@ -80,6 +81,7 @@ def judge(
         before=metrics(meter.require_all(base)),  # reruns may have cleared a one-off failure
         after=after,
         flaky=tuple(sorted(meter.history.flaky)),
+        unread=unread_sources(change.files.values()),
     )
 
 

@@ -81,6 +81,7 @@ class Claims(Evidence):
     tasks: dict[str, str]  # the title of each task of the plan at the head, by its id
     done: tuple[str, ...]  # the tasks that are merged and ticked
     allowed: tuple[Objection, ...]  # what the guards find, and the config lets through
+    unread: tuple[str, ...]  # changed source files in a language that the guards cannot read
     notes: tuple[str, ...]  # what a reader should know, though it decides nothing
 
     @property
@@ -121,6 +122,7 @@ class Predicate(Evidence):
     waivers: tuple[Waiver, ...]
     allowed: tuple[Objection, ...]
     flaky: tuple[str, ...]
+    unread: tuple[str, ...] | None = None  # as in `Claims`; older certificates lack it
     unchecked: tuple[str, ...]
     details: dict[str, Any] = {}  # what a protocol or an analysis adds, each under its own key
 

@@ -52,6 +52,7 @@ class Verdict(Record):
     after: Metrics = {}
     allowed: tuple[Objection, ...] = ()  # let through by the config, and listed in the certificate
     flaky: tuple[str, ...] = ()  # tests seen to pass and fail on one tree
+    unread: tuple[str, ...] = ()  # changed source files in a language that the guards cannot read
     unchecked: tuple[str, ...] = ()  # what `check` could not see, in sentences
 
     @property

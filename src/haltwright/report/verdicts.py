@@ -22,6 +22,9 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
         if rest := alike[_MOST_OF_A_RULE:]:
             yield f"and {count(len(rest), f'more [{rule}] finding')}; --json lists them all"
     yield from (_line(finding, "allowed") for finding in verdict.allowed[:_MOST_OF_A_RULE])
+    if verdict.unread:
+        files = one_line(short_list(verdict.unread, 10), 1000)
+        yield f"unread, since the guards do not know the language: {files}"
     if verdict.flaky:
         yield f"flaky, and not counted: {one_line(short_list(verdict.flaky, 10), 1000)}"
     yield from metric_lines(verdict.before, verdict.after)

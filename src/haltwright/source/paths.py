@@ -8,7 +8,7 @@ also consults the test runner's settings and the import graph, and the judge sho
 import functools
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 
 from wcmatch import glob
@@ -17,7 +17,7 @@ from haltwright.source.imports import imports_of
 from haltwright.source.languages import all_languages, language_of
 from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.import_reader import ImportReader, folders_above
-from haltwright.system.tree import Tree
+from haltwright.system.tree import FileChange, Tree
 
 
 class Role(Enum):
@@ -46,6 +46,14 @@ _SAMPLE_FOLDER = re.compile(r"(docs?|examples?|bench\w*)/")
 _SCRIPT_FOLDER = re.compile(r"(scripts?|tools?|ci)/|\.\w")
 _SNAPSHOT = re.compile(r"(^|/)(__snapshots__|snapshots|golden)/|\.(snap|snapshot|golden|ambr)$")
 _DOCUMENTATION = re.compile(r"(^|/)(README|CHANGE|LICEN[CS]E|NOTICE|\.git)[^/]*$|^docs?/")
+# Programming languages that may have no folder in `source/languages`.
+_SOURCE_SUFFIX = re.compile(
+    r"\.(c|cc|cpp|cxx|h|hh|hpp|hxx|m|mm|cu|cuh|s|asm|zig|nim|d|swift|f|f77|f90|f95|pas"
+    r"|ad[bs]|cob|cbl|cs|fsx?|vb|razor|cshtml|kts?|scala|sc|groovy|clj[sc]?|dart|cr|sol|gd|v|sv|vhdl?"
+    r"|rb|rake|erb|php|p[lm]|lua|tcl|r|jl|py[xw]|px[di]|ipynb|sql|sh|bash|zsh|fish|psm?1|bat|cmd"
+    r"|hs|mli?|exs?|[eh]rl|gleam|elm|purs|res|lisp|el|scm|rkt|vue|svelte|astro|coffee)$",
+    re.IGNORECASE,
+)
 
 
 def role_of(tree: Tree, path: str) -> Role:
@@ -102,6 +110,17 @@ def is_test_data(path: str) -> bool:
 
 def is_documentation(path: str) -> bool:
     return bool(_DOCUMENTATION.search(path))
+
+
+def unread_sources(changes: Iterable[FileChange]) -> tuple[str, ...]:
+    """The changed files that hold code in a language that we cannot parse."""
+    unread = []
+    for change in changes:
+        is_executable = any(entry and entry.mode == "100755" for entry in (change.old, change.new))
+        is_script = is_executable and not posixpath.splitext(change.path)[1]
+        if (is_script or _SOURCE_SUFFIX.search(change.path)) and not language_of(change.path):
+            unread.append(change.path)
+    return tuple(sorted(unread))
 
 
 def conventions_of(path: str) -> FileConventions:

@@ -112,3 +112,17 @@ def test_a_persons_permission_commit_and_update_are_not_held_against_the_branch(
     forged = extend(project, certificate(updated), {"vendor/other.txt": "ours\n"})
     [problem] = verify(project, forged).json["problems"]
     assert problem.startswith("vendor/other.txt")
+
+
+def test_unread_files_are_certified_and_cannot_be_left_out(project):
+    project.create(
+        {**FILES, "b.txt": "", "c.txt": "", "cart.php": "<?php class Cart { public $items; }\n"}
+    )
+    agent = project.agent(ONE_A_STEP + '    write("cart.php", "<?php")\n')
+    honest = certificate(project.run("--agent", agent))
+    assert honest["predicate"]["unread"] == ["cart.php"]
+    assert verify(project, honest).code == 0
+    [problem] = verify(project, edited(honest, unread=[])).json["problems"]
+    assert "cart.php" in problem
+    older = verify(project, edited(honest, unread=None, unchecked=[]))
+    assert (older.code, "cart.php" in older.out) == (0, True)

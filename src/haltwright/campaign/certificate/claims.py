@@ -23,8 +23,9 @@ from haltwright.judge.rules import all_rules
 from haltwright.model.certificate import Claims, Constraints, Criterion, Evidence
 from haltwright.model.config import Config
 from haltwright.model.measurement import Measurement
-from haltwright.model.text import one_line
+from haltwright.model.text import one_line, short_list
 from haltwright.model.verdict import Objection, Verdict
+from haltwright.source.paths import unread_sources
 
 _CERTAIN_RULES = ("test-failed", "check-failed", "unmeasured")  # a rename cannot explain these
 
@@ -49,12 +50,17 @@ def decide(
     if evidence.constraint_met.passing_count_before is None:  # nothing was counted
         uncounted = evidence.constraint_met.replace(passing_tests_never_worse=None)
         evidence = evidence.replace(constraint_met=uncounted)
+    notes = [*_unenforced_notes(guarded, is_enforced=is_enforced), *ticks.notes]
+    unread = unread_sources(meter.repository.changes(submission.base, submission.head))
+    if unread:
+        notes.append(f"The guards cannot read the language of {short_list(unread, 10)}.")
     return Claims(
         **dict(evidence.replace(regressions=tuple(regressions.values()))),
         tasks={task.id: task.title for task in ticks.tasks},
         done=tuple(task.id for task in ticks.done),
         allowed=tuple(guarded.allowed),
-        notes=(*_unenforced_notes(guarded, is_enforced=is_enforced), *ticks.notes),
+        unread=unread,
+        notes=tuple(notes),
     )
 
 

@@ -130,6 +130,7 @@ def _predicate(campaign: Campaign, ending: Ending, claims: Claims, head: str) ->
         set_aside=tuple(event.fix for event in state.all(FixSetAside)),
         waivers=tuple(waivers),
         allowed=tuple(allowed),
+        unread=claims.unread,
         flaky=tuple(sorted({*flaky, *meter.history.flaky, *_declared_flaky(campaign)})),
         unchecked=(*_caveats(campaign, claims, head), *claims.notes, *ending.unchecked),
         details=details | dict(ending.details),

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from pydantic import TypeAdapter, ValidationError
 
+from haltwright.campaign.certificate.branch_guards import guards_digest
 from haltwright.campaign.certificate.claims import decide, derived_fields, without_advice
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.certificate.ticks import PLANNED
@@ -108,6 +109,7 @@ def check_claims(
             findings.problems.append(f"its `{field}` is {stated}, but the rest of it gives {value}")
     findings.problems.extend(_task_problems(submission, found, converged=converged))
     _compare_objections(said, found, findings)
+    _compare_unread(said, found, findings)
     _compare_replays(said, found, findings, flaky=bool(said.flaky or meter.history.flaky))
     for objection in found.allowed:
         if objection.id not in submission.excused:
@@ -180,6 +182,16 @@ def _is_newer_than_format_1(objection: Objection, said: Predicate) -> bool:
         return objection.id in {known.id for known in said.replace(replays=unexcused).objections}
     is_unfinished = said.outcome != "converged"
     return objection.rule == NO_GOOD_RUN or (objection.rule == "verify" and is_unfinished)
+
+
+def _compare_unread(said: Predicate, found: Claims, findings: Findings) -> None:
+    if said.unread is None or said.unread == found.unread:
+        return
+    stated, seen = (short_list(files, 10) or "empty" for files in (said.unread, found.unread))
+    if said.guards == guards_digest():
+        findings.problems.append(f"its `unread` is {stated}, but should be {seen}")
+    else:  # another release may read other languages
+        findings.unchecked.append(f"Its `unread` is {stated}; for this release it is {seen}.")
 
 
 def _compare_replays(said: Predicate, found: Claims, findings: Findings, *, flaky: bool) -> None:
