@@ -126,6 +126,7 @@ def test_the_real_runner_has_the_last_word_on_syntax(project, path, line, verdic
 
 def test_source_in_an_unknown_language_is_named_and_does_not_change_the_verdict(project):
     files = {"Cart.cs": "class Cart { int Total() { return Sum(items); } }\n", "notes.md": "a\n"}
+    files["haltwright.toml"] = '[rules]\nunbuilt-source = "off"\n'
     project.create(files).write({"Cart.cs": "class Cart {}\n", "notes.md": "b\n", "new.py": ""})
     result = project.haltwright("check", "--json").json
     assert (result["verdict"], result["unread"]) == ("accept", ["Cart.cs"])

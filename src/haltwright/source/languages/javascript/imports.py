@@ -62,7 +62,8 @@ class JavaScriptImports(ImportReader):
             return  # parsing is slow, and a bundled library is large
         source = Source(content, language_of(path) or all_languages()["javascript"])
         for node in source.nodes("import_statement", "export_statement"):
-            clause = node.find(kind="import_require_clause") or node
+            clauses = [part for part in parts(node) if part.kind() == "import_require_clause"]
+            clause = clauses[0] if clauses else node
             if name := field_text(clause, "source"):
                 kind: Kind = "types" if _ONLY_TYPES.match(node.text()) else "load"
                 yield Reference(name[1:-1], line_of(node), kind)
