@@ -1,4 +1,4 @@
-"""Every run of a test suite that one command has made, as it happened, and what they showed."""
+"""Keeps every run of a test suite that one command has made, and what the runs showed."""
 
 import threading
 from collections import Counter, OrderedDict
@@ -19,13 +19,17 @@ class Tally(NamedTuple):
     def runs(self) -> int:
         return self.passes + self.failures
 
+    @property
+    def is_mixed(self) -> bool:
+        return self.passes > 0 and self.failures > 0
+
 
 class History:
     def __init__(self) -> None:
         self.flaky: set[str] = set()  # passed again after failing, on the same tree
         self.dependent: set[str] = set()  # give another result when they run alone
         self.failing: set[tuple[str, str]] = set()  # check and test: failed twice at a base
-        self.catches: Counter[str] = Counter()  # the regressions that each test file has shown
+        self.regressions_found: Counter[str] = Counter()  # by test file
         self._runs: OrderedDict[str, list[Measurement]] = OrderedDict()
         self._mutex = threading.Lock()
 
@@ -43,7 +47,7 @@ class History:
             return list(self._runs.get(key, ()))
 
     def tally(self, key: str, test: str) -> Tally:
-        """Partial runs do not count for a test whose result depends on the other tests."""
+        """Count a test's results. Partial runs are left out if it depends on other tests."""
         passes = failures = 0
         for run in self.runs(key):
             if not (run.partial and (test in self.dependent or test == WHOLE_SUITE)):

@@ -1,17 +1,16 @@
-"""What the config makes of the judge's objections: `[rules]` and `[expect]`."""
+"""Applies the config's `[rules]` and `[expect]` to the judge's objections."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Any
 
+from haltwright.judge.checks.unmeasured import UNMEASURED
 from haltwright.judge.rules import Expected, all_rules
 from haltwright.model.config import Config
 from haltwright.model.config.judge import EVERYWHERE, Setting
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.system.globs import matches
-
-_ALWAYS_REJECTS = "unmeasured"  # with no measurement, there would be nothing to certify
 
 
 def validate_rules(config: Config) -> None:
@@ -20,12 +19,12 @@ def validate_rules(config: Config) -> None:
             raise HaltwrightError(
                 f"rules: unknown rule `{name}`. {did_you_mean(name, all_rules())}"
             )
-        if name == _ALWAYS_REJECTS:
+        if name == UNMEASURED.name:
             raise HaltwrightError(f"rules: `{name}` cannot be set; it always rejects")
 
 
 def apply_policy(config: Config, verdict: Verdict, objections: Iterable[Objection]) -> Verdict:
-    """The verdict with these objections, each as a finding or as allowed by the config."""
+    """Add objections to a verdict, each as a finding or as allowed by the config."""
     findings, allowed = list(verdict.findings), list(verdict.allowed)
     for objection in objections:
         setting = _setting(config, objection)
@@ -37,7 +36,7 @@ def apply_policy(config: Config, verdict: Verdict, objections: Iterable[Objectio
 
 
 def _setting(config: Config, objection: Objection) -> Setting:
-    """The last pattern that names the objection's path decides."""
+    """An objection's action under `[rules]`. The last pattern that matches its path decides."""
     for pattern, setting in reversed(config.settings_of(objection.rule).items()):
         if pattern == EVERYWHERE or (objection.path and matches(objection.path, [pattern])):
             return setting
@@ -67,7 +66,7 @@ def settings_to_allow(config: Config, permission: str) -> dict[str, Any]:
 def expects_symbol(config: Config, path: str, name: str = "") -> bool:
     """Whether `expect.symbols` names a file's symbol, or a class or module that holds it."""
     module = path.rpartition(".")[0].removesuffix("/__init__").split("/")
-    parts = [*module, *filter(None, name.split("."))]
+    parts = [*module, *name.split(".")] if name else module
     # A pattern may leave out leading folders, since only a build tool knows where packages begin.
     spellings = [
         ".".join(parts[start:end])
@@ -84,12 +83,14 @@ def expects_symbol(config: Config, path: str, name: str = "") -> bool:
 
 def expects_test(config: Config, path: str, test: str = "") -> bool:
     """Whether `expect.tests` names a test's file, its id, or the class or function of that id."""
-    return bool(path and matches(path, config.expect.tests)) or any(
+    patterns = config.expect.tests
+    if path and matches(path, patterns):
+        return True
+    return bool(test) and any(
         test == pattern
         or test.startswith((f"{pattern}::", f"{pattern}[", f"{pattern}/"))
         or fnmatchcase(test, pattern)
-        for pattern in config.expect.tests
-        if test
+        for pattern in patterns
     )
 
 

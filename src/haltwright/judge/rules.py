@@ -1,4 +1,4 @@
-"""The judge's rules. Each is declared beside the code that applies it, and found from there."""
+"""The types of the judge's rules, and `all_rules`, which finds each rule in its own module."""
 
 import functools
 import importlib
@@ -19,9 +19,9 @@ class Breach:
     what: str  # a sentence
     path: str = ""
     line: int = 0
-    subject: str = ""  # what it is about, so that its id outlives a change of wording
+    subject: str = ""  # what it is about; it keeps the objection's id stable if `what` changes
     action: Action | None = None  # where it differs from the rule's
-    expected: bool = False  # the config declares it, so it is only put on record
+    expected: bool = False  # the config declares it, so it is recorded as allowed
 
 
 class Expected(Objection):
@@ -60,14 +60,8 @@ class Guard(Rule):
 
 
 def guard(name: str, action: Action, advice: str) -> Callable[[Search], Guard]:
+    """Make a guard of a function that yields the breaches in a change."""
     return lambda search: Guard(name, action, advice, search=search)
-
-
-# What comparing two measurements can lead to.
-_MEASURED = (
-    *(Rule(name, "reject") for name in ("check-failed", "new-finding", "criterion", "unmeasured")),
-    Rule("trade", "review"),
-)
 
 
 _importing = threading.Lock()
@@ -76,12 +70,12 @@ _importing = threading.Lock()
 def all_rules() -> dict[str, Rule]:
     """Every `Rule` that a module of the judge holds at its top level, by name."""
     with _importing:
-        return _discovered()
+        return _import_rules()
 
 
 @functools.cache
-def _discovered() -> dict[str, Rule]:
-    found = {rule.name: rule for rule in _MEASURED}
+def _import_rules() -> dict[str, Rule]:
+    found: dict[str, Rule] = {}
     for module in pkgutil.walk_packages(haltwright.judge.__path__, "haltwright.judge."):
         values = list(vars(importlib.import_module(module.name)).values())
         found |= {value.name: value for value in values if isinstance(value, Rule)}

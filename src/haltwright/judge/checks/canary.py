@@ -1,9 +1,23 @@
-"""The canary again, when a change touches what decides how the tests run and what they load."""
+"""After a change to the test harness, the tests pass even with every source file broken.
+
+The harness is the manifests, the runners' config and setup files, makefiles, shell scripts, and any
+file that a test command names. When one changes, the judge breaks the sources and runs the tests.
+
+Why: such tests run another copy of the code, so their passing says nothing about the change.
+
+Example: `conftest.py` puts an installed copy of the package first on `sys.path`.
+
+Passes: a change of the harness after which the tests still fail on broken sources.
+
+To allow: `canary = false` on a check that is not meant to run the project's code.
+"""
 
 import posixpath
-import re
+from fnmatch import fnmatchcase
 
+from haltwright.checks import shell
 from haltwright.checks.canary import GreenCanary, run_canary
+from haltwright.checks.formats import all_formats
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, Rule
@@ -13,35 +27,35 @@ from haltwright.source.manifests import affects_install
 
 CANARY = Rule("canary", "reject", "The tests must load the project's own source.")
 
-_HARNESS = re.compile(
-    r"(conftest|\w*customize|noxfile|manage|run_?tests?|pytest|unittest)\.py|.*\.(pth|ini|sh|mk)"
-    r"|(GNU)?[Mm]akefile|[Jj]ustfile|.*\.(config|setup|workspace)\.\w+|setupTests\.\w+|\.mocharc.*"
-    r"|tsconfig.*\.json|build\.rs|go\.work|main_test\.go"
-)
+_TASK_FILES = ("*.sh", "*.mk", "[Mm]akefile", "GNUmakefile", "[Jj]ustfile")
 
 
 def canary_objections(meter: Meter, change: Change) -> list[Objection]:
-    """An objection if the tests notice broken code at the base, and no longer at the head."""
-    before = meter.require_all(change.base.commit)
-    suites = (name for name, it in before.items() if it.kind == "tests" or meter.runs_tests(name))
-    commands = " ".join(change.config.checks[name].run or "" for name in suites)
-    named = {posixpath.normpath(word) for word in commands.split()}
-    harness = [
-        path
-        for path in change.files
-        if path in named or affects_install(path) or _HARNESS.fullmatch(posixpath.basename(path))
-    ]
-    if not harness or not _is_deaf(meter, change.head.commit):
+    harness = _changed_harness(meter, change)
+    if not harness or not _stays_green(meter, change.head.commit):
         return []
-    if _is_deaf(meter, change.base.commit):
+    if _stays_green(meter, change.base.commit):
         return []
-    what = (
-        f"With {short_list(harness)} changed, the tests pass even when every source file is broken."
-    )
+    files = short_list(harness)
+    what = f"With {files} changed, the tests pass even when every source file is broken."
     return [CANARY.objection(Breach(what, harness[0], subject="canary"))]
 
 
-def _is_deaf(meter: Meter, commit: str) -> bool:
+def _changed_harness(meter: Meter, change: Change) -> list[str]:
+    before = meter.require_all(change.base.commit)
+    suites = [name for name in before if before[name].kind == "tests" or meter.runs_tests(name)]
+    words = shell.all_words(change.config.checks[name].run for name in suites)
+    named = set(map(posixpath.normpath, words))
+    return [path for path in change.files if path in named or _is_harness(path)]
+
+
+def _is_harness(path: str) -> bool:
+    globs = [glob for reader in all_formats().values() for glob in reader.harness_files]
+    name = posixpath.basename(path)
+    return affects_install(path) or any(fnmatchcase(name, glob) for glob in (*_TASK_FILES, *globs))
+
+
+def _stays_green(meter: Meter, commit: str) -> bool:
     try:
         run_canary(meter, commit)
     except GreenCanary:

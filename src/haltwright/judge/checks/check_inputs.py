@@ -1,4 +1,4 @@
-"""Which files a check reads, found by breaking one, and the two questions that turn on that."""
+"""Finds out whether a check reads a file, by breaking the file and running the check."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,7 +14,7 @@ from haltwright.system.globs import matches
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
-_NONSENSE = b") ] }\n"
+_SYNTAX_ERROR = b") ] }\n"
 
 
 def may_be_newer_syntax(objection: Objection) -> bool:
@@ -25,43 +25,48 @@ def may_be_newer_syntax(objection: Objection) -> bool:
 def errors_in_unchecked_files(
     meter: Meter, change: Change, errors: Iterable[Objection]
 ) -> list[Objection]:
-    """The syntax errors in files that no command reads. It is for a change that they passed."""
+    """Of a change that passed the checks, the syntax errors in files that no command reads."""
     commands = [name for name in meter.names if change.config.checks[name].run]
-    return [it for it in errors if not any(_reads(meter, change, n, it.path) for n in commands)]
+    return [
+        error
+        for error in errors
+        if not any(_check_reads(meter, change, name, error.path) for name in commands)
+    ]
 
 
 def findings_moved_out_of_check(
     meter: Meter, change: Change, name: str, before: Measurement, after: Measurement
 ) -> Iterator[Objection]:
-    """Findings that went only because their code moved to where the check does not look."""
-    check, seen = change.config.checks[name], {it.path for it in after.all_findings}
-    refuges = {path: it for it in before.all_findings if (path := _new_home(change, it))}
-    for path, finding in refuges.items():
-        if path in seen or change.is_test(path):
+    """Object to findings that went only because their code moved to a file the check skips."""
+    check = change.config.checks[name]
+    reported = {finding.path for finding in after.all_findings}
+    moved = {_moved_to(change, finding): finding for finding in before.all_findings}
+    for path, finding in moved.items():
+        if not path or path in reported or change.is_test(path):
             continue
         is_outside = bool(check.paths) and not matches(path, check.paths)
-        if is_outside or (check.run and not _reads(meter, change, name, path)):
+        if is_outside or (check.run and not _check_reads(meter, change, name, path)):
             what = f"Code with a finding ({finding.rule}) moved here, where `{name}` does not look."
             # Emptying a folder may be the goal, if the config names that folder.
             action: Action = "review" if is_outside else "reject"
             yield suppression.objection(Breach(what, path, subject=name, action=action))
 
 
-def _new_home(change: Change, finding: Finding) -> str:
-    """The other file that a finding's line has moved to, unedited."""
+def _moved_to(change: Change, finding: Finding) -> str:
+    """The other file that a finding's line has moved to unedited, or ""."""
     old = change.old.get(finding.path)
     if not old or not 0 < finding.line <= len(old.lines):
         return ""
     owner = definition_at(finding.path, old, finding.line)
-    heir = change.moves.pairs.get(owner) if owner else None
-    path = heir.path if heir else change.moves.files.get(finding.path, "")
+    successor = change.moves.pairs.get(owner) if owner else None
+    path = successor.path if successor else change.moves.files.get(finding.path, "")
     line = old.lines[finding.line - 1].strip()
     is_there = path in change.new and line in map(str.strip, change.new[path].lines)
     return path if is_there and path != finding.path else ""
 
 
-def _reads(meter: Meter, change: Change, name: str, path: str) -> bool:
-    """Whether a check does worse once a file of the head surely has a syntax error."""
+def _check_reads(meter: Meter, change: Change, name: str, path: str) -> bool:
+    """Whether a check does worse when this file of the head is given a syntax error."""
     usual = meter.require(change.head.commit, name)
     broken = meter.measure(with_syntax_errors(change.repository, change.head, [path]), name)
     return isinstance(broken, Unmeasured) or does_worse(usual, broken, [path])
@@ -69,7 +74,7 @@ def _reads(meter: Meter, change: Change, name: str, path: str) -> bool:
 
 def with_syntax_errors(repository: Repository, tree: Tree, paths: Iterable[str]) -> str:
     """A commit in which the first line of each of these files is an error in any language."""
-    contents = {path: _NONSENSE + (tree.read(path) or b"") for path in paths}
+    contents = {path: _SYNTAX_ERROR + (tree.read(path) or b"") for path in paths}
     return repository.write(tree.commit, contents)
 
 

@@ -1,4 +1,4 @@
-"""Hears a slow suite's "no" early: the likeliest tests first, and only up to the first loss."""
+"""Runs the tests most likely to fail first, and stops at the first regression."""
 
 import itertools
 import posixpath
@@ -24,25 +24,26 @@ def is_slow(meter: Meter, name: str, usual: Measurement) -> bool:
     return meter.runs_tests(name) and usual.seconds >= _SLOW_SECONDS_IN_ALL
 
 
-def first_loss(meter: Meter, change: Change, name: str) -> list[Objection]:
-    """A rejection found by part of the suite. With none, the whole suite has yet to be heard."""
+def first_regressions(meter: Meter, change: Change, name: str) -> list[Objection]:
+    """Run a suite until a test regresses. If none does, the run becomes the head's measurement."""
     base, head = change.base.commit, change.head.commit
     before = meter.require(base, name)
     if not before.durations or meter.known(head, name):
         return []
     watched = {case.id: case for case in before.cases if _is_watched(meter, change, case)}
-    likeliest = tuple(_likeliest(meter, change, before))
+    likeliest = tuple(_likeliest_files(meter, change, before))
     if watched and likeliest:
         result = meter.observe(head, name, focus=Focus(files=likeliest, watched=tuple(watched)))
-        losses = _real_losses(meter, change, name, watched, result)
+        failures = _confirmed_failures(meter, change, name, watched, result)
         # A test that needs others to run before it proves nothing by failing without them.
-        if losses := [case for case in losses if case.id not in meter.history.dependent]:
-            return list(map(failure, losses))
+        independent = [case for case in failures if case.id not in meter.history.dependent]
+        if independent:
+            return list(map(failure, independent))
     # The whole suite keeps its usual order, so that a run which gets to the end is a measurement.
     steady = tuple(watched.keys() - meter.history.flaky)
     result = meter.observe(head, name, focus=Focus(watched=steady))
     if isinstance(result, Measurement) and result.partial:
-        return list(map(failure, _real_losses(meter, change, name, watched, result)))
+        return list(map(failure, _confirmed_failures(meter, change, name, watched, result)))
     meter.remember(head, name, result, lasting=True)
     return []
 
@@ -54,7 +55,7 @@ def _is_watched(meter: Meter, change: Change, case: Case) -> bool:
     return apply_policy(change.config, Verdict(), [failure(case)]).verdict == "reject"
 
 
-def _real_losses(
+def _confirmed_failures(
     meter: Meter,
     change: Change,
     name: str,
@@ -64,21 +65,26 @@ def _real_losses(
     if isinstance(result, Unmeasured):
         return []
     failed = [case for case in result.cases if case.red and case.id in watched]
-    losses = [Pair(watched[case.id], case) for case in failed]
-    return [pair.new for pair in Reruns(meter, change, name).regressions(losses)]
+    failures = [Pair(watched[case.id], case) for case in failed]
+    return [pair.new for pair in Reruns(meter, change, name).regressions(failures)]
 
 
-def _likeliest(meter: Meter, change: Change, before: Measurement) -> Iterator[str]:
-    """The test files nearest to the change or with a record of catches, as many as time allows."""
+def _likeliest_files(meter: Meter, change: Change, before: Measurement) -> Iterator[str]:
+    """The test files that are nearest to the change or found regressions, as time allows."""
     distance = _distances(change)
-    catches = meter.history.catches
+    regressions_found = meter.history.regressions_found
     stems = {posixpath.basename(path).partition(".")[0] for path in change.files}
 
     def rank(path: str) -> tuple[int, bool, int, float]:
-        namesake = any(stem in posixpath.basename(path) for stem in stems)
-        return distance.get(path, 1), not namesake, -catches[path], before.durations[path]
+        is_named_alike = any(stem in posixpath.basename(path) for stem in stems)
+        return (
+            distance.get(path, 1),
+            not is_named_alike,
+            -regressions_found[path],
+            before.durations[path],
+        )
 
-    near = [path for path in before.durations if path in distance or catches[path]]
+    near = [path for path in before.durations if path in distance or regressions_found[path]]
     allowance = _SHARE_TRIED_FIRST * sum(before.durations.values())
     for path in sorted(near, key=rank):
         if path in change.head.files and before.durations[path] <= allowance:
@@ -90,8 +96,8 @@ def _distances(change: Change) -> dict[str, int]:
     """How many imports lie between each file and the nearest changed one."""
     graph = import_graph(change.base)
     distance: dict[str, int] = {}
-    ring, steps = set(change.files), itertools.count()
-    while ring:
-        distance |= dict.fromkeys(ring, next(steps))
-        ring = graph.importers(ring) - distance.keys()
+    frontier, steps = set(change.files), itertools.count()
+    while frontier:
+        distance |= dict.fromkeys(frontier, next(steps))
+        frontier = graph.importers(frontier) - distance.keys()
     return distance

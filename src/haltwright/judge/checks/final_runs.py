@@ -1,4 +1,4 @@
-"""Measures the head of a finished branch anew. "Done" needs a good run of it, seen now."""
+"""Measures the head of a finished branch again, since "done" needs a fresh good run."""
 
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
@@ -34,7 +34,7 @@ class FinalRuns:
                 require_as_recorded(meter, self._head, name, control=self._base)
 
     def objections(self, name: str) -> list[Objection]:
-        """What keeps a suite from vouching for the head, besides tests that plainly fail."""
+        """Object to a suite that the branch made flaky, or that gives no single good run."""
         meter = self._meter
         if not self._is_suite(name) or isinstance(meter.measure(self._head, name), Unmeasured):
             return []
@@ -76,9 +76,9 @@ class FinalRuns:
         ):
             return []
         else:
+            flaky = short_list(sorted(meter.history.flaky))
             message = (
                 f"No single run of `{name}` was good: each time, another flaky test failed "
-                f"({short_list(sorted(meter.history.flaky))}). Repair them, "
-                "or list them under `flaky`."
+                f"({flaky}). Repair them, or list them under `flaky`."
             )
         return [Objection.of(NO_GOOD_RUN, "reject", message, subject=name)]

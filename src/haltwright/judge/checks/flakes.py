@@ -10,8 +10,10 @@ from typing import NamedTuple
 from haltwright.checks.history import Tally
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
-from haltwright.judge.checks.outages import require_sound_base, wait_for_good_run
+from haltwright.judge.checks.check_failed import CHECK_FAILED
+from haltwright.judge.checks.outages import require_base_as_recorded, wait_for_good_run
 from haltwright.judge.checks.test_failed import failure
+from haltwright.judge.rules import Breach
 from haltwright.judge.test_changes.pairing import Pairing
 from haltwright.model.measurement import WHOLE_SUITE, Case, Focus, Measurement, Unmeasured
 from haltwright.model.verdict import Objection
@@ -40,7 +42,7 @@ def rerun_changed_tests(
     """
     base, head = change.base.commit, change.head.commit
     confirm_failures(meter, base, name)
-    require_sound_base(meter, base, head, name)
+    require_base_as_recorded(meter, base, head, name)
     if not meter.is_suite(name, meter.require(base, name)):
         return []
     after = meter.measure(head, name)
@@ -50,7 +52,7 @@ def rerun_changed_tests(
             return []
         wait_for_good_run(meter, base, name, lambda _: True)
         after = meter.measure(head, name, again=True)
-    return Reruns(meter, change, name).settle(suspects) if isinstance(after, Measurement) else []
+    return Reruns(meter, change, name).resolve(suspects) if isinstance(after, Measurement) else []
 
 
 def confirm_failures(meter: Meter, commit: str, name: str) -> None:
@@ -74,16 +76,16 @@ def confirm_failures(meter: Meter, commit: str, name: str) -> None:
 
 
 def _adopt_if_better(meter: Meter, commit: str, name: str, run: Measurement | Unmeasured) -> None:
-    """A base's result only improves, or else an outage would hide what a change breaks."""
+    """Keep a better run as the base's result. A worse one could hide what a change breaks."""
     known = meter.require(commit, name)
     if isinstance(run, Unmeasured) or run.partial:
         return
     if run.failing < known.failing and run.passing >= known.passing:
-        meter.history.flaky |= _named(name, known.failing & run.passing)
+        meter.history.flaky |= _display_names(name, known.failing & run.passing)
         meter.remember(commit, name, run, lasting=True)
 
 
-def _named(check: str, tests: Collection[str]) -> set[str]:
+def _display_names(check: str, tests: Collection[str]) -> set[str]:
     return {check if test == WHOLE_SUITE else test for test in tests}
 
 
@@ -95,21 +97,21 @@ class Reruns:
         self._change, self._name = change, name
         self._base, self._head = change.base.commit, change.head.commit
 
-    def settle(self, suspects: Collection[str]) -> list[Objection]:
+    def resolve(self, suspects: Collection[str]) -> list[Objection]:
         """Rerun each test whose result differs between the trees, until its result is clear."""
         self._confirm_gains()
-        not_run = [pair for pair in self._losses() if not pair.new.red][:_SAMPLE]
+        not_run = [pair for pair in self._worse_pairs() if not pair.new.red][:_SAMPLE]
         if len(self.regressions(not_run)) < len(not_run):
             self._rerun(self._head, [_SUITE])
             self._update_head()
         for _ in range(_MOST_ROUNDS):
-            failures = [pair for pair in self._losses() if pair.new.red]
+            failures = [pair for pair in self._worse_pairs() if pair.new.red]
             if not failures:
-                return self._unreliable(suspects)
+                return self._newly_flaky(suspects)
             if self.regressions(failures[:_SAMPLE]):
                 break
             self._confirm_passes(failures)
-        return []  # the head's measurement has the failure, for the census to find
+        return []  # the head's measurement has the failure, so `test-failed` reports it
 
     def regressions(self, losses: Sequence[Pair]) -> list[Pair]:
         """Those that go on failing at the head, before and after passing again at the base.
@@ -121,12 +123,12 @@ class Reruns:
             return []
         self._require_passes_at_base([pair.old for pair in failing])
         is_flaky_at_base = any(self._tally(self._base, pair.old.id).failures for pair in failing)
-        for _ in range(self._allowance(self._head) if is_flaky_at_base else 1):
+        for _ in range(self._affordable_reruns(self._head) if is_flaky_at_base else 1):
             if not (failing := self._failing_at_head(failing)):
                 return []
         if is_flaky_at_base:  # the outage may have come back
             self._require_passes_at_base([pair.old for pair in failing])
-        self._history.catches.update({pair.new.path for pair in failing})
+        self._history.regressions_found.update({pair.new.path for pair in failing})
         return failing
 
     def _pairing(self) -> Pairing:
@@ -137,7 +139,7 @@ class Reruns:
         meter = self._meter
         return meter.require(self._base, self._name), meter.require(self._head, self._name)
 
-    def _losses(self) -> list[Pair]:
+    def _worse_pairs(self) -> list[Pair]:
         """The tests that passed at the base, and fail, are skipped or do not load at the head."""
         (before, after), pairing = self._measurements(), self._pairing()
         pairs = [Pair(*pair) for pair in pairing.pairs]
@@ -153,7 +155,7 @@ class Reruns:
         return losses
 
     def _confirm_gains(self) -> None:
-        """A test that failed at the base is not repaired by passing once."""
+        """Rerun the tests that failed at the base and now pass, since one pass may be chance."""
         before, after = self._measurements()
         gains = [new for old, new in self._pairing().pairs if old.red and new.outcome == "passed"]
         if WHOLE_SUITE in before.failing and not after.failing:
@@ -163,7 +165,7 @@ class Reruns:
             self._update_head()
 
     def _confirm_passes(self, failures: list[Pair]) -> None:
-        """Passing alone is not enough, since another test may be what breaks it."""
+        """Require a pass in a whole run, since another test may be what breaks these."""
         runs = self._meter.runs(self._head, self._name)
         in_whole_runs = set().union(*(run.passing for run in runs if not run.partial))
         if unconfirmed := {pair.new.id for pair in failures} - in_whole_runs:
@@ -189,22 +191,24 @@ class Reruns:
         summary = latest.with_cases(later.get(case.id, case) for case in latest.cases)
         self._meter.remember(self._head, self._name, summary, lasting=True)
 
-    def _unreliable(self, suspects: Collection[str]) -> list[Objection]:
+    def _newly_flaky(self, suspects: Collection[str]) -> list[Objection]:
         """Objections to tests that pass at the head, but fail there repeatedly and only there."""
         cases = self._passing_after_failing(suspects)
         if not cases:
             return []
         origins = {new.id: old for old, new in self._pairing().pairs} | {WHOLE_SUITE: _SUITE}
-        repeaters = self._failing_repeatedly(
+        failing_often = self._failing_repeatedly(
             [case for case in cases if not self._is_flaky_at_base(origins.get(case.id))]
         )
-        chances = 2 * max((self._tally(self._head, case.id).runs for case in repeaters), default=0)
-        flaky_before = self._flaky_at_base(
-            [origins[case.id] for case in repeaters if case.id in origins], chances
+        base_runs = 2 * max(
+            (self._tally(self._head, case.id).runs for case in failing_often), default=0
         )
-        blamed = [case for case in repeaters if origins.get(case.id) not in flaky_before]
+        flaky_before = self._flaky_at_base(
+            [origins[case.id] for case in failing_often if case.id in origins], base_runs
+        )
+        blamed = [case for case in failing_often if origins.get(case.id) not in flaky_before]
         excused = {case.id for case in cases if self._tally(self._head, case.id).failures}
-        self._history.flaky |= _named(self._name, excused - {case.id for case in blamed})
+        self._history.flaky |= _display_names(self._name, excused - {case.id for case in blamed})
         return [self._objection(case) for case in blamed]
 
     def _passing_after_failing(self, suspects: Collection[str]) -> list[Case]:
@@ -223,26 +227,27 @@ class Reruns:
                 case
                 for case in cases
                 if self._tally(self._head, case.id).failures < 2
-                and self._tally(self._head, case.id).runs <= self._allowance(self._head)
+                and self._tally(self._head, case.id).runs <= self._affordable_reruns(self._head)
             ]
             if not undecided:
                 break
             self._rerun(self._head, undecided)
         return [case for case in cases if self._tally(self._head, case.id).failures >= 2]
 
-    def _flaky_at_base(self, cases: list[Case], chances: int) -> list[Case]:
+    def _flaky_at_base(self, cases: list[Case], base_runs: int) -> list[Case]:
         """Those that both pass and fail at the base, within this many runs."""
-        for _ in range(chances):
+        for _ in range(base_runs):
             undecided = [
                 case
                 for case in cases
                 if not self._is_flaky_at_base(case)
-                and self._tally(self._base, case.id).runs < chances
+                and self._tally(self._base, case.id).runs < base_runs
             ]
             if not undecided:
                 break
             passed = self._rerun(self._base, undecided)
-            if failed := [c for c in undecided if c.outcome == "passed" and c.id not in passed]:
+            should_pass = [case for case in undecided if case.outcome == "passed"]
+            if failed := [case for case in should_pass if case.id not in passed]:
                 self._require_passes_at_base(failed)
             elif any(case.red and case.id in passed for case in undecided):
                 confirmed = self._meter.observe(self._base, self._name)
@@ -250,7 +255,7 @@ class Reruns:
         return list(filter(self._is_flaky_at_base, cases))
 
     def _is_flaky_at_base(self, case: Case | None) -> bool:
-        return case is not None and all(self._tally(self._base, case.id))
+        return case is not None and self._tally(self._base, case.id).is_mixed
 
     def _objection(self, case: Case) -> Objection:
         tally = self._tally(self._head, case.id)
@@ -259,11 +264,11 @@ class Reruns:
             "to be flaky before it"
         )
         if case.id == WHOLE_SUITE:
-            message = f"`{self._name}` {what}."
-            return Objection.of("check-failed", "reject", message, subject=self._name)
+            return CHECK_FAILED.objection(Breach(f"`{self._name}` {what}.", subject=self._name))
         runs = self._meter.runs(self._head, self._name)
-        red = next(seen for run in runs for seen in run.cases if seen.id == case.id and seen.red)
-        return failure(red, what)
+        results = (result for run in runs for result in run.cases)
+        failed = next(result for result in results if result.id == case.id and result.red)
+        return failure(failed, what)
 
     def _require_passes_at_base(self, cases: list[Case]) -> None:
         waiting = {case.id for case in self._failing_even_with_others(self._base, cases)}
@@ -300,7 +305,7 @@ class Reruns:
     def _ran_alone(self, commit: str) -> bool:
         return any(run.partial for run in self._meter.runs(commit, self._name)[-1:])
 
-    def _allowance(self, commit: str) -> int:
+    def _affordable_reruns(self, commit: str) -> int:
         """How many reruns there is time for, going by the last run."""
         seconds = sum(run.seconds for run in self._meter.runs(commit, self._name)[-1:])
         return max(_FEWEST_RERUNS, min(_MOST_RERUNS, int(_RERUN_SECONDS / max(seconds, 1))))

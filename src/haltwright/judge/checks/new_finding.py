@@ -1,31 +1,49 @@
-"""No check may gain a finding. They are matched by identity, so a falling total hides nothing."""
+"""A check gains a finding, or one of its findings grows.
+
+Findings are matched one by one between the two trees, so this holds even while the total falls.
+
+Why: repairing ten old problems does not excuse adding a new one.
+
+Example: a change removes three unused imports and adds a bare `except:`.
+
+Passes: a finding whose code shifts, moves or is renamed. A swap in a check that `until` drives down
+is a `trade`.
+
+To allow: `[rules.new-finding]` by path.
+"""
 
 import functools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 
 from haltwright.judge.change import Change
+from haltwright.judge.checks.criterion import unmet_goals
+from haltwright.judge.checks.trade import TRADE, can_be_traded
+from haltwright.judge.rules import Breach, Rule
 from haltwright.model.measurement import Finding, Measurement
-from haltwright.model.verdict import Action, Objection
+from haltwright.model.verdict import Objection
 from haltwright.source.definitions import definition_at, scope_at, scopes
 from haltwright.source.syntax import source
 
-_UNREADABLE = ("invalid-syntax", "syntax", "E902")  # these hide the file's other findings
+NEW_FINDING = Rule("new-finding", "reject")
+
+_RENAMED = "?"  # stands for a definition that the other tree does not have by that name
 
 
-class _Sighting:
-    """A finding in one tree, with the surroundings by which it is known in another."""
+class _PlacedFinding:
+    """A finding in one tree, with the context by which to recognise it in the other."""
 
     def __init__(self, finding: Finding, change: Change, *, is_old: bool) -> None:
         self.finding = finding
         self.rule, self.path = finding.rule, finding.path
         self.message = re.sub(r"\b\d+\b", "#", finding.message)
         self._change, self._is_old = change, is_old
-        self._tree, self._other = (change.base, change.head)[:: 1 if is_old else -1]
+        self._tree = change.base if is_old else change.head
+        self._other_tree = change.head if is_old else change.base
 
     @functools.cached_property
-    def heir(self) -> Hashable:
+    def place_at_head(self) -> Hashable:
         """Its definition and its message as the head has them, after moves and renames."""
         parsed, moves = source(self._tree, self.path), self._change.moves
         found = definition_at(self.path, parsed, self.finding.line) if parsed else None
@@ -37,15 +55,17 @@ class _Sighting:
 
     @property
     def can_move(self) -> bool:
-        """An import moves only along with code; otherwise one went and another came."""
+        """Whether its line may have moved. An import moves only along with code."""
         if self.owner or not re.match(r"import|from.*import", self.code):
             return bool(self.code)
         moves = self._change.moves
         own, links = (moves.before, moves.pairs) if self._is_old else (moves.after, moves.origins)
-        return self.path not in self._other.entries or any(
-            it not in links or (links[it].path, links[it].tokens) != (it.path, it.tokens)
-            for it in own
-            if it.path == self.path
+        return self.path not in self._other_tree.entries or any(
+            definition not in links
+            or (links[definition].path, links[definition].tokens)
+            != (definition.path, definition.tokens)
+            for definition in own
+            if definition.path == self.path
         )
 
     @functools.cached_property
@@ -67,23 +87,24 @@ class _Sighting:
         return self.code if "import" in self.code else re.sub(r"\w+", "_", self.code)
 
     @functools.cached_property
-    def home(self) -> tuple[str, str]:
-        """Its file and definition, each blank where the other tree lacks it: it was renamed."""
-        there = source(self._other, self.path)
-        names = {each.name for each in scopes(self.path, there)} if there else set()
-        if self.path not in self._other.entries:
-            return "", self.owner and "?"
-        return self.path, self.owner if self.owner in names or not self.owner else "?"
+    def surviving_place(self) -> tuple[str, str]:
+        """Its file and definition, each masked if the other tree lacks it, as after a rename."""
+        there = source(self._other_tree, self.path)
+        names = {scope.name for scope in scopes(self.path, there)} if there else set()
+        if self.path not in self._other_tree.entries:
+            return "", _RENAMED if self.owner else ""
+        return self.path, self.owner if self.owner in names or not self.owner else _RENAMED
 
 
-# From the surest sign that two findings are one, to the weakest that we accept.
-_IDENTITIES: tuple[Callable[[_Sighting], Hashable], ...] = (
-    lambda it: (it.path, it.owner, it.message, it.code),  # lines shifted
-    lambda it: (it.message, it.code) if it.can_move else object(),  # code moved
-    lambda it: (it.path, it.owner, it.message),  # its line was edited
-    lambda it: it.heir,  # moved or renamed, and perhaps edited
-    lambda it: (it.home, it.message),  # edited, and its surroundings renamed
-    lambda it: (it.home, it.shape) if it.owner else object(),  # a name in the message changed
+# From the surest sign that two findings are one, to the weakest. `object()` matches nothing.
+_IDENTITIES: tuple[Callable[[_PlacedFinding], Hashable], ...] = (
+    lambda found: (found.path, found.owner, found.message, found.code),  # lines shifted
+    lambda found: (found.message, found.code) if found.can_move else object(),  # code moved
+    lambda found: (found.path, found.owner, found.message),  # its line was edited
+    lambda found: found.place_at_head,  # moved or renamed, and perhaps edited
+    lambda found: (found.surviving_place, found.message),  # edited, and its surroundings renamed
+    # A name in the message changed.
+    lambda found: (found.surviving_place, found.shape) if found.owner else object(),
 )
 
 
@@ -91,55 +112,52 @@ def compare_findings(
     change: Change, before: Measurement, after: Measurement
 ) -> tuple[list[Finding], bool]:
     """The findings that are new or worse, and whether any old one went or shrank."""
-    unchanged = defaultdict(list)
-    for finding in before.all_findings:
-        unchanged[finding].append(finding)
-    fresh = [
-        finding
-        for finding in after.all_findings
-        if finding.path in change.files or not (unchanged[finding] and unchanged[finding].pop())
-    ]
-    old = [_Sighting(f, change, is_old=True) for left in unchanged.values() for f in left]
-    new = [_Sighting(f, change, is_old=False) for f in fresh]
-    worse, better = [], False
+    old, new = _differing_findings(change, before, after)
+    worse, has_shrunk = [], False
     for identity in _IDENTITIES:
-        rules = {it.rule for it in new}
+        new_rules = {found.rule for found in new}
         waiting = defaultdict(list)
         # Heaviest with heaviest, so that findings which look alike are not taken to have grown.
-        for it in sorted(old, key=_weight):
-            waiting[it.rule, identity(it) if it.rule in rules else None].append(it)
+        for found in sorted(old, key=_heaviest_first):
+            waiting[found.rule, identity(found) if found.rule in new_rules else None].append(found)
         unmatched = []
-        for it in sorted(new, key=_weight):
-            if twins := waiting[it.rule, identity(it)]:
-                weight = twins.pop(0).finding.weight
-                worse += [it.finding] if it.finding.weight > weight else []
-                better |= it.finding.weight < weight
+        for found in sorted(new, key=_heaviest_first):
+            if matches := waiting[found.rule, identity(found)]:
+                old_weight = matches.pop(0).finding.weight
+                has_shrunk |= found.finding.weight < old_weight
+                if found.finding.weight > old_weight:
+                    worse.append(found.finding)
             else:
-                unmatched.append(it)
-        old, new = [it for left in waiting.values() for it in left], unmatched
-    return [*worse, *(it.finding for it in new)], better or bool(old)
+                unmatched.append(found)
+        old, new = [found for rest in waiting.values() for found in rest], unmatched
+    return [*worse, *(found.finding for found in new)], has_shrunk or bool(old)
 
 
-def _weight(it: _Sighting) -> int:
-    return -it.finding.weight
+def _differing_findings(
+    change: Change, before: Measurement, after: Measurement
+) -> tuple[list[_PlacedFinding], list[_PlacedFinding]]:
+    """The old and the new findings, less those that are equal and in an unchanged file."""
+    old, new = Counter(before.all_findings), []
+    for finding in after.all_findings:
+        if finding.path not in change.files and old[finding]:
+            old[finding] -= 1
+        else:
+            new.append(_PlacedFinding(finding, change, is_old=False))
+    return [_PlacedFinding(finding, change, is_old=True) for finding in old.elements()], new
+
+
+def _heaviest_first(found: _PlacedFinding) -> int:
+    return -found.finding.weight
 
 
 def finding_objections(
-    change: Change, name: str, before: Measurement, after: Measurement, *, driven: bool
+    change: Change, name: str, before: Measurement, after: Measurement
 ) -> list[Objection]:
-    """In a check that `until` is driving down, swapping findings is a trade for a reviewer."""
-    new, improved = compare_findings(change, before, after)
+    new, has_improved = compare_findings(change, before, after)
+    may_trade = has_improved and bool(unmet_goals(change.config, name, before))
     objections = []
     for finding in new:
-        is_trade = driven and improved and finding.rule not in _UNREADABLE
-        action: Action = "review" if is_trade else "reject"
-        objections.append(
-            Objection.of(
-                "trade" if is_trade else "new-finding",
-                action,
-                f"`{name}` has a new finding, {finding.rule}: {finding.message}",
-                path=finding.path,
-                line=finding.line,
-            )
-        )
+        rule = TRADE if may_trade and can_be_traded(finding) else NEW_FINDING
+        what = f"`{name}` has a new finding, {finding.rule}: {finding.message}"
+        objections.append(rule.objection(Breach(what, finding.path, finding.line)))
     return objections

@@ -31,7 +31,8 @@ def wait_for_good_run(
     After a bad run the `control` commit is run too, so that an outage shows on both trees.
     """
     is_slow = meter.usual_seconds.get(name, 0) > _SLOW_SECONDS
-    for pause in (0, *_PAUSES_SECONDS[: 1 if is_slow else None]):
+    pauses = _PAUSES_SECONDS[:1] if is_slow else _PAUSES_SECONDS
+    for pause in (0, *pauses):
         meter.workspace.cancel.wait(pause)
         run = meter.observe(commit, name)
         if isinstance(run, Measurement) and is_good(run):
@@ -55,8 +56,8 @@ def require_as_recorded(meter: Meter, commit: str, name: str, control: str | Non
         meter.remember(commit, name, good, lasting=True)
 
 
-def require_sound_base(meter: Meter, base: str, head: str, name: str) -> None:
-    """The same for the base of a change, unless the head shows that the tests can pass today."""
+def require_base_as_recorded(meter: Meter, base: str, head: str, name: str) -> None:
+    """Apply `require_as_recorded` to a base, unless the head shows that the tests can pass."""
     before, after = meter.measure(base, name), meter.measure(head, name)
     if isinstance(before, Measurement) and isinstance(after, Measurement):
         is_repair = before.metric and not after.metric and after.passed >= before.passed

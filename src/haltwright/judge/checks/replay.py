@@ -12,7 +12,7 @@ _RUNS_BEFORE_BLAME = 2
 
 
 def run_replays(meter: Meter, base: str, head: str) -> list[Replay]:
-    """A single test that already depended on order at the base is reported, not blamed."""
+    """Run each suite shuffled. A test that depended on order at the base is only reported."""
     found: list[Replay] = []
     for name in meter.names:
         usual = meter.measure(head, name)
@@ -28,7 +28,8 @@ def _replays_of(meter: Meter, base: str, head: str, name: str) -> Iterator[Repla
     excused: set[str] = set()
     if usual.kind == "tests" and any(broken for _, broken in runs.values()):
         for seed in seeds:
-            excused |= (runs[seed] if base == head else _replay(meter, base, name, seed))[1]
+            _, broken_at_base = runs[seed] if base == head else _replay(meter, base, name, seed)
+            excused |= broken_at_base
     for seed, (run, broken) in runs.items():
         blamed = broken - excused
         for _ in range(_RUNS_BEFORE_BLAME):  # a flaky test may fail twice by chance
@@ -63,8 +64,9 @@ def _replay(
     if failed or skipped:
         wait_for_good_run(meter, commit, name, passes_again, control=control)
     meter.history.flaky |= skipped
-    broken = failed and failed & _newly_failing(usual, meter.run(commit, name, seed=seed))
-    return shuffled, broken
+    if failed:
+        failed &= _newly_failing(usual, meter.run(commit, name, seed=seed))
+    return shuffled, failed
 
 
 def _newly_skipped(usual: Measurement, run: Measurement | Unmeasured) -> set[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
+from haltwright.judge.checks.check_failed import exit_code_objections
 from haltwright.judge.guards import test_lost as guards
 from haltwright.judge.policy import expects_test
 from haltwright.judge.rules import Breach, Rule
@@ -17,7 +18,7 @@ FAILED = Rule("test-failed", "reject")
 
 def census(change: Change, name: str, before: Measurement, after: Measurement) -> list[Objection]:
     if before.kind != "tests":
-        return _by_exit_code(name, before, after)
+        return exit_code_objections(name, before, after)
     if after.kind != "tests":
         what = f"`{name}` no longer reports its tests one by one."
         return [guards.lost.objection(Breach(what, subject=name))]
@@ -27,7 +28,7 @@ def census(change: Change, name: str, before: Measurement, after: Measurement) -
         *filter(None, (_missing(change, old, after) for old in pairing.lost)),
         *_new_failures(change, pairing, before),
     ]
-    return list({each.id: each for each in objections}.values()) or _by_exit_code(
+    return list({each.id: each for each in objections}.values()) or exit_code_objections(
         name, before, after
     )
 
@@ -124,10 +125,3 @@ def _new_failures(change: Change, pairing: Pairing, before: Measurement) -> Iter
         )
         if not (uncovered or explained or fates_of(change).heir_of(case) in splinters):
             yield failure(case, "is new and fails")
-
-
-def _by_exit_code(name: str, before: Measurement, after: Measurement) -> list[Objection]:
-    if before.metric or before.exit_code or not (after.metric or after.exit_code):
-        return []
-    message = f"`{name}` passed before and now fails (exit code {after.exit_code})."
-    return [Objection.of("check-failed", "reject", message, subject=name)]

@@ -1,6 +1,16 @@
-"""Objects to an edit of a compiled source that no check builds, such as a C extension.
+"""A compiled source changes, and no check notices a syntax error in it.
 
-The tests would pass whatever such a file held. To find out, it is broken and the checks are run.
+The judge breaks the file in a trial and runs the checks. After 24 trials, the files that are left
+go to review too.
+
+Why: if no check builds the file, the tests would pass whatever it held.
+
+Example: `speedups.c` is edited, while the tests load a `speedups.so` that `copy` brought.
+
+Passes: tests, examples and benchmarks; the top package of a project that a check gives to cargo,
+go, Maven or Gradle.
+
+To allow: build the file in `setup` or in a check's command, or `[rules.unbuilt-source]` by path.
 """
 
 import posixpath
@@ -23,6 +33,8 @@ UNBUILT = Rule(
     "Build it in `setup` or in a check's command; what `copy` brings was built from other code.",
 )
 
+_NOT_BUILT = "No check builds this file: all give the same result when it is broken."
+_NOT_TRIED = "Too many compiled files changed to find out whether a check builds this one."
 _MOST_BUILDS = 24
 _FIRST_LINE = re.compile(r"(?<![\w.+-])([\w.+-]+):\[?1\b")
 
@@ -45,42 +57,38 @@ def _needs_a_build(change: Change, path: str) -> bool:
 
 
 def _breaches(meter: Meter, tree: Tree, paths: list[str]) -> list[Breach]:
-    """Break many units at once, and try again without those that the compiler named."""
-    units = _doubtful_units(meter, tree, paths)
+    """Break many units at once, then try again without those that the compiler named."""
+    units = _units_to_try(meter, tree, paths)
     pending = [units] if units else []
     unbuilt: list[_Unit] = []
     for _ in range(_MOST_BUILDS):
         if not pending:
             break
         group = pending.pop()
-        complaint = _complaint(meter, tree, _files(group))
-        if complaint is None:
+        output = _error_output(meter, tree, _files(group))
+        if output is None:
             unbuilt += group
         elif len(group) > 1:
-            pending += _left_to_try(group, complaint)
-    untried = [unit for group in pending for unit in group]
-    findings = (
-        (unbuilt, "No check builds this file: all give the same result when it is broken."),
-        (untried, "Too many compiled files changed to find out whether a check builds this one."),
-    )
-    return [
-        Breach(what, path, subject="unbuilt") for group, what in findings for path in _files(group)
-    ]
+            pending += _left_to_try(group, output)
+    reasons = dict.fromkeys(_files(unbuilt), _NOT_BUILT)
+    for group in pending:
+        reasons |= dict.fromkeys(_files(group), _NOT_TRIED)
+    return [Breach(what, path, subject="unbuilt") for path, what in reasons.items()]
 
 
-def _doubtful_units(meter: Meter, tree: Tree, paths: list[str]) -> list[_Unit]:
-    """The files by unit, but for the project's own package when a check runs its build tool."""
-    native = [suffixes_built_by(check) for check in meter.config.checks.values()]
+def _units_to_try(meter: Meter, tree: Tree, paths: list[str]) -> list[_Unit]:
+    """Group the files by unit. The top package is left out if a check runs its build tool."""
+    built_suffixes = [suffixes_built_by(check) for check in meter.config.checks.values()]
     units = defaultdict(list)
     for path in paths:
         unit = build_unit(path, tree.files)
         is_main_package = unit != path and not posixpath.dirname(unit)
-        if not (is_main_package and any(map(path.endswith, native))):
+        if not (is_main_package and any(map(path.endswith, built_suffixes))):
             units[unit].append(path)
     return list(units.values())
 
 
-def _complaint(meter: Meter, tree: Tree, paths: list[str]) -> str | None:
+def _error_output(meter: Meter, tree: Tree, paths: list[str]) -> str | None:
     """The output of the first check that notices when these files are broken, if one does."""
     broken = with_syntax_errors(meter.repository, tree, paths)
     for name in meter.names:
@@ -95,10 +103,10 @@ def _complaint(meter: Meter, tree: Tree, paths: list[str]) -> str | None:
     return None
 
 
-def _left_to_try(group: list[_Unit], complaint: str) -> list[list[_Unit]]:
-    """The units that the complaint does not name; in two halves if it names none."""
-    namesakes = Counter(map(posixpath.basename, _files(group)))
-    named = {name for name in _files_with_errors(complaint) if namesakes[name] == 1}
+def _left_to_try(group: list[_Unit], output: str) -> list[list[_Unit]]:
+    """The units that the output does not name; in two halves if it names none."""
+    name_counts = Counter(map(posixpath.basename, _files(group)))
+    named = {name for name in _files_with_errors(output) if name_counts[name] == 1}
     rest = [unit for unit in group if named.isdisjoint(map(posixpath.basename, unit))]
     if len(rest) < len(group):
         return [rest] if rest else []

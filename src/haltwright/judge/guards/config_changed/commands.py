@@ -1,12 +1,13 @@
-"""What the config's commands lead to: package scripts, Makefile rules and script files."""
+"""Finds changes to the package scripts, make rules and script files that the config runs."""
 
 import posixpath
 import re
 from collections.abc import Iterator
 
+from haltwright.checks import shell
 from haltwright.checks.toolchains.node import NodeProject
 from haltwright.judge.change import Change
-from haltwright.judge.guards.config_changed.renames import follow
+from haltwright.judge.guards.config_changed.renames import apply_renames
 from haltwright.judge.rules import Breach
 from haltwright.source.languages import language_of
 from haltwright.source.paths import is_test_path
@@ -17,90 +18,110 @@ from haltwright.system.tree import Tree
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _USUAL_SCRIPTS = {"test", "lint", "typecheck"}
 _HELPER = re.compile(r"run_?tests?|/run\.|^(scripts?|tools?|ci|bench\w*)/")
-_SETTINGS = re.compile(r"\.(toml|ini|cfg|jsonc?|ya?ml)$|config|rc\b")
+_SETTINGS_FILE = re.compile(r"\.(toml|ini|cfg|jsonc?|ya?ml)$|config|rc\b")
 _VARIABLES = ""  # stands for all that a Makefile holds outside its rules
-_WORD = r"[\w@+./-]+"
-_RUN = re.compile(
-    r"(?:^|[;&|(`]|\b(?:then|do|exec|source|env|run)\s)[\s@-]*(?:\w+=\S*\s+)*"
-    rf"((?:\S*/)?(?:python[\d.]*|(?:ba|da|z)?sh|node|tsx|ruby|perl|\.)\s+(?:-\S+\s+)*)?['\"]?({_WORD})",
-    re.MULTILINE,
+_MAKE = shell.Program("make", "$(MAKE)", "${MAKE}")
+_SCRIPT_RUNNER = shell.Program("npm", "pnpm", "yarn", "turbo", "lerna", "run-[sp]")
+_INTERPRETER = shell.Program(
+    *("python", "python[0-9]*", "node", "tsx", "ruby", "perl"),
+    *("sh", "bash", "dash", "zsh", "source"),
 )
-_CONFIG_OPTION = re.compile(
-    rf"\s(?:-[cp]|--config(?:-file)?|--project|--rcfile)[= ]['\"]?({_WORD})"
-)
+_WRAPPERS = ("env", "exec", "nice", "run", "time", "timeout", "xvfb-run")
+_CONFIG_OPTIONS = ("-c", "-p", "--config", "--config-file", "--project", "--rcfile")
 
 
-def breaches(change: Change) -> Iterator[Breach]:
-    reach = _Reach(change)
+def changed_commands(change: Change) -> Iterator[Breach]:
+    run = _CommandsRun(change)
     for path in change.files:
         name = posixpath.basename(path)
         if name == "package.json" and path in change.base.entries and path in change.head.entries:
-            yield from _package_scripts(change, path, reach.text)
-        elif path in _MAKEFILES and reach.targets:
-            yield from _make_rules(change, path, reach.targets)
-        elif path in reach.scripts and _differs(change, path):
+            yield from _changed_package_scripts(change, path, run.commands)
+        elif path in _MAKEFILES and run.targets:
+            yield from _changed_make_rules(change, path, run.targets)
+        elif path in run.scripts and _script_changed(change, path):
             yield Breach("The config's commands run this script, and it changed.", path)
 
 
 def config_files(change: Change) -> set[str]:
-    named = _CONFIG_OPTION.findall(_Reach(change).text)
-    return {posixpath.normpath(path) for path in named if _SETTINGS.search(path)}
+    """The settings files that the commands name in an option such as `--config`."""
+    named: set[str] = set()
+    for command in _CommandsRun(change).commands:
+        for words in shell.simple_commands(command):
+            named.update(shell.option_values(words, _CONFIG_OPTIONS))
+    return {posixpath.normpath(path) for path in named if _SETTINGS_FILE.search(path)}
 
 
-class _Reach:
-    """All the shell text that the checks and hooks come to run at the base."""
+class _CommandsRun:
+    """All the shell text that the checks and hooks run at the base, directly or not."""
 
     def __init__(self, change: Change) -> None:
         config, tree = change.config, change.base
         given = [text for check in config.checks.values() for text in (check.run, check.fix)]
-        texts = list(filter(None, [*given, config.setup, config.teardown, config.formatter]))
+        given += [config.setup, config.teardown, config.formatter]
+        self.commands = [command for command in given if command]
         self.scripts: set[str] = set()
         self.targets: set[str] = set()
-        for text in texts:  # it grows as we go
+        for command in self.commands:  # the list grows during the loop
             found = [
-                *NodeProject(tree).commands(text),
-                *self._make(tree, text),
-                *self._files(tree, text),
+                *NodeProject(tree).commands(command),
+                *self._recipe_lines(tree, command),
+                *self._shell_scripts(tree, command),
             ]
-            texts += [each for each in dict.fromkeys(found) if each not in texts]
-        self.text = "\n".join(texts)
+            self.commands += [text for text in dict.fromkeys(found) if text not in self.commands]
 
-    def _files(self, tree: Tree, text: str) -> Iterator[str]:
-        for path in _scripts_run(tree, text):
+    def _shell_scripts(self, tree: Tree, command: str) -> Iterator[str]:
+        for path in _scripts_run(tree, command):
             self.scripts.add(path)
-            yield "" if language_of(path) else tree.text(path)
+            if not language_of(path) and "\0" not in tree.text(path):
+                yield tree.text(path)
 
-    def _make(self, tree: Tree, text: str) -> Iterator[str]:
-        calls = re.findall(r"(?:\bmake\b|\$\(MAKE\))([^;&|\n]*)", text)
-        rules = _rules(tree) if calls else {}
-        wanted = [word for call in calls for word in call.split() if word in rules]
-        wanted = wanted or [name for name in rules if name[:1].isalnum()][:1]
+    def _recipe_lines(self, tree: Tree, command: str) -> Iterator[str]:
+        calls = shell.calls(command, _MAKE)
+        rules = _read_makefile(tree) if calls else {}
+        arguments = [word for call in calls for word in call.arguments]
+        default = [name for name in rules if name[:1].isalnum()][:1]
+        wanted = [word for word in arguments if word in rules] or default
         for target in wanted:
-            head, _, recipe = rules[target].partition("\n")
-            wanted += [word for word in head.split() if word in rules and word not in wanted]
+            prerequisites, *recipe = rules[target].split("\n")
+            wanted += [word for word in prerequisites.split() if word in rules.keys() - wanted]
             self.targets |= {target, _VARIABLES}
-            yield recipe
+            yield from (line.lstrip("@+- ") for line in recipe)
 
 
-def _scripts_run(tree: Tree, text: str) -> Iterator[str]:
-    if re.search(r"\bnox\b", text):
+def _scripts_run(tree: Tree, command: str) -> Iterator[str]:
+    """The project's helper scripts that a command executes, or gives to an interpreter."""
+    if shell.calls(command, shell.Program("nox")):
         yield "noxfile.py"
-    for interpreter, word in _RUN.findall(text):
-        for path in (posixpath.normpath(word), f"{word.replace('.', '/')}.py"):
+    interpreted = [_first_operand(call.arguments) for call in shell.calls(command, _INTERPRETER)]
+    executed = []
+    for words in shell.simple_commands(command):
+        starts = [0, *(index + 1 for index, word in enumerate(words) if word in _WRAPPERS)]
+        executed += [_first_operand(words[start:]) for start in starts]
+        if words[0] == ".":
+            interpreted.append(_first_operand(words[1:]))
+    for word in interpreted + executed:
+        for path in (posixpath.normpath(word), f"{word.replace('.', '/')}.py"):  # `python -m a.b`
             entry = tree.entries.get(path)
-            if entry and (interpreter or entry.mode != "100644") and not _is_subject(tree, path):
+            is_run = entry and (word in interpreted or entry.mode != "100644")
+            if is_run and not _is_test_or_product(tree, path):
                 yield path
 
 
-def _is_subject(tree: Tree, path: str) -> bool:
-    """Whether a file that a check runs is a test or the product, which are there to be changed."""
+def _first_operand(words: list[str]) -> str:
+    """The first word that is not a flag, an assignment or a number."""
+    operands = (word for word in words if not (word[:1] == "-" or "=" in word or word.isdecimal()))
+    return next(operands, "")
+
+
+def _is_test_or_product(tree: Tree, path: str) -> bool:
+    """Whether a file that a check runs is a test or product code, which a change may edit."""
     if not language_of(path) or _HELPER.search(path):
         return False
     in_package = "/" in path and f"{posixpath.dirname(path)}/__init__.py" in tree.files
     return is_test_path(path) or in_package or path.startswith(("src/", "lib/"))
 
 
-def _rules(tree: Tree) -> dict[str, str]:
+def _read_makefile(tree: Tree) -> dict[str, str]:
     """Each target of the Makefile that make would read, with its prerequisites and recipe."""
     text = next((tree.text(name) for name in _MAKEFILES if name in tree.entries), "")
     rules, targets = {_VARIABLES: ""}, [_VARIABLES]
@@ -115,33 +136,36 @@ def _rules(tree: Tree) -> dict[str, str]:
     return rules
 
 
-def _make_rules(change: Change, path: str, targets: set[str]) -> Iterator[Breach]:
-    old, new = _rules(change.base), _rules(change.head)
+def _changed_make_rules(change: Change, path: str, targets: set[str]) -> Iterator[Breach]:
+    old, new = _read_makefile(change.base), _read_makefile(change.head)
     for target in sorted(targets | {".IGNORE"}):
-        if new.get(target, "") not in (old.get(target, ""), follow(change, old.get(target, ""))):
+        if new.get(target, "") not in (
+            old.get(target, ""),
+            apply_renames(change, old.get(target, "")),
+        ):
             what = f"The rule `{target}`" if target else "A variable"
             yield Breach(f"{what}, which the config's commands use, changed.", path)
 
 
-def _package_scripts(change: Change, path: str, commands: str) -> Iterator[Breach]:
+def _changed_package_scripts(change: Change, path: str, commands: list[str]) -> Iterator[Breach]:
     old, new = (
         NodeProject(tree).scripts(posixpath.dirname(path)) for tree in (change.base, change.head)
     )
-    calls = " ".join(re.findall(r"\b(?:npm|pnpm|yarn|turbo|lerna|run-[sp])\s([^;&|\n]*)", commands))
-    used = set(calls.split()) | (_USUAL_SCRIPTS & old.keys())
+    calls = [call for command in commands for call in shell.calls(command, _SCRIPT_RUNNER)]
+    used = {word for call in calls for word in call.arguments} | (_USUAL_SCRIPTS & old.keys())
     for name in sorted(old | new):
         was, now = old.get(name, ""), new.get(name, "")
         is_used = name in used or re.sub("^(pre|post)", "", name) in used
-        if is_used and now.split() not in (was.split(), follow(change, was).split()):
+        if is_used and now.split() not in (was.split(), apply_renames(change, was).split()):
             yield Breach(f"The script `{name}` went from `{was}` to `{now}`.", path, subject=name)
 
 
-def _differs(change: Change, path: str) -> bool:
-    old, new = (_meaning(tree, path) for tree in (change.base, change.head))
-    return path not in change.head.files or new not in (old, follow(change, old))
+def _script_changed(change: Change, path: str) -> bool:
+    old, new = (_without_layout(tree, path) for tree in (change.base, change.head))
+    return path not in change.head.files or new not in (old, apply_renames(change, old))
 
 
-def _meaning(tree: Tree, path: str) -> str:
+def _without_layout(tree: Tree, path: str) -> str:
     if script := source(tree, path):
         return " ".join(tokens(script.root)).replace(" . ", ".")
     lines = (" ".join(line.split()) for line in tree.text(path).splitlines())

@@ -1,22 +1,22 @@
-"""Where each tool keeps its settings, in the order in which it looks."""
+"""Finds and reads the file in which a tool keeps its settings."""
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 from xml.etree import ElementTree
 
 from haltwright.checks.formats import all_formats
-from haltwright.judge.guards.config_changed.settings import Settings, exported, flat
+from haltwright.judge.guards.config_changed.settings import Settings, exported_data, flatten
 from haltwright.source import documents
 from haltwright.source.syntax import source
 from haltwright.system.tree import Tree
 
-_JS = ("js", "mjs", "cjs", "ts", "mts", "cts")
+_JS_SUFFIXES = ("js", "mjs", "cjs", "ts", "mts", "cts")
 
 
-def _scripts(stem: str) -> list[str]:
-    return [f"{stem}.{suffix}" for suffix in _JS]
+def _js_files(stem: str) -> list[str]:
+    return [f"{stem}.{suffix}" for suffix in _JS_SUFFIXES]
 
 
 # A place is `FILE`, or `FILE#TABLE` if only that table holds the tool's settings. A final `!` marks
@@ -36,14 +36,14 @@ PLACES: dict[str, Sequence[str]] = {
     "tox": ["tox.ini#testenv", "pyproject.toml#tool/tox", "tox.toml"],
     "tsc": ["tsconfig.json", "jsconfig.json"],
     "eslint": [
-        *_scripts("eslint.config"),
+        *_js_files("eslint.config"),
         *(f".eslintrc{suffix}" for suffix in (".js", ".cjs", ".yaml", ".yml", ".json", "")),
         "package.json#eslintConfig",
     ],
     "biome": ["biome.json#linter", "biome.jsonc#linter"],
-    "jest": [*_scripts("jest.config"), "jest.config.json", "package.json#jest"],
-    "vitest": [*_scripts("vitest.config"), *(f"{name}#test" for name in _scripts("vite.config"))],
-    "vitest workspace": [*_scripts("vitest.workspace"), "vitest.workspace.json"],
+    "jest": [*_js_files("jest.config"), "jest.config.json", "package.json#jest"],
+    "vitest": [*_js_files("vitest.config"), *(f"{name}#test" for name in _js_files("vite.config"))],
+    "vitest workspace": [*_js_files("vitest.workspace"), "vitest.workspace.json"],
     "mocha": [
         *(f".mocharc.{suffix}" for suffix in ("cjs", "js", "yaml", "yml", "json")),
         "package.json#mocha",
@@ -58,20 +58,24 @@ PLACES: dict[str, Sequence[str]] = {
     "maven config": [".mvn/maven.config"],
 }
 # Of files that also describe the package, only these keys say how it is checked.
-_ONLY = {
+_RELEVANT_KEYS = {
     "cargo": r"(workspace\.)?lints\..*|workspace\.(default-members|exclude)|package\.autotests"
     r"|(lib|bin|test)\b.*\.((doc)?test|harness|required-features)|features\.default"
     r"|profile\.(dev|test)\.(overflow-checks|debug-assertions)",
     "npm": r"script-shell|ignore-scripts|node-options|if-present|filter|workspaces?",
     "tox": r"(.*\.)?(commands\w*|ignore_\w+|set_?env|change_?dir)(\..*)?",
 }
-_GRADLE = re.compile(
+_MAVEN_CHECKER = re.compile("surefire|failsafe|checkstyle|pmd|spotbugs")
+_MAVEN_SWITCH = re.compile(
+    r"(?i)skip(tests|its)?$|failure\.?ignore|^test(SourceDirectory)?$|groups$"
+)
+_GRADLE_TEST_SETTING = re.compile(
     r"\b(exclude(?!\W*(group|module))|include(Test|Tags)|ignoreFailures|enabled|onlyIf|failOnNo|setSrcDirs)"
 )
 
 
 def settings_in(tree: Tree, folder: str, tool: str) -> tuple[str, Settings] | None:
-    """The file that a tool would read in a folder, and what it says."""
+    """The path and settings of the file that a tool would read in a folder."""
     for place in PLACES.get(tool, [tool]):
         name, _, table = place.partition("#")
         path = posixpath.join(folder, name)
@@ -79,9 +83,8 @@ def settings_in(tree: Tree, folder: str, tool: str) -> tuple[str, Settings] | No
             continue
         found = _table(_document(tree, path), table.removesuffix("!"))
         if found is not None or table.endswith("!"):
-            return path, _normalised(
-                tool, flat({"packages": found} if tool == "workspace" else found or {})
-            )
+            settings = flatten({"packages": found} if tool == "workspace" else found or {})
+            return path, _relevant_settings(tool, settings)
     return None
 
 
@@ -90,33 +93,34 @@ def _document(tree: Tree, path: str) -> Any:
     if path not in tree.files and tree.read(path) is None:
         return {"link": tree.entries[path].blob}
     if script := source(tree, path):
-        return exported(script)
-    readers: tuple[tuple[str, Callable[[str], Any]], ...] = (
-        (r".*\.toml|config|staticcheck\.conf", documents.toml),
-        (r".*\.(ini|cfg)|\.flake8|\.coveragerc|\.?pylintrc", _ini),
-        (
-            r".*\.jsonc?|\.nycrc|\.eslintrc",
-            lambda text: documents.jsonc(text) or documents.yml(text),
-        ),
-        (r".*\.ya?ml", documents.yml),
-        (r"pom\.xml", _pom),
-        (
-            r"build\.gradle.*",
-            lambda text: {
-                "".join(line.split()): "set" for line in text.splitlines() if _GRADLE.search(line)
-            },
-        ),
-        (r".*", lambda text: dict(re.findall(r"(?m)^\s*([^\s#;=]+)\s*=?\s*(.*)", text))),
-    )
-    document = next(read for pattern, read in readers if re.fullmatch(pattern, name))(text)
+        return exported_data(script)
+    document = _parse(name, text)
     return {"unreadable": text} if document is None else document
 
 
+def _parse(name: str, text: str) -> Any:
+    if name.endswith(".toml") or name in ("config", "staticcheck.conf"):
+        return documents.toml(text)
+    if name.endswith((".ini", ".cfg", "pylintrc")) or name in (".flake8", ".coveragerc"):
+        return _ini(text)
+    if name.endswith((".json", ".jsonc")) or name in (".nycrc", ".eslintrc"):
+        return documents.jsonc(text) or documents.yml(text)
+    if name.endswith((".yml", ".yaml")):
+        return documents.yml(text)
+    if name == "pom.xml":
+        return _pom(text)
+    if name.startswith("build.gradle"):
+        lines = filter(_GRADLE_TEST_SETTING.search, text.splitlines())
+        return {"".join(line.split()): "set" for line in lines}
+    return dict(re.findall(r"(?m)^\s*([^\s#;=]+)\s*=?\s*(.*)", text))  # lines of `key = value`
+
+
 def _ini(text: str) -> Any:
-    """With sections such as `[mypy-a.*]` and `[coverage:run]` nested, as TOML has them."""
+    """Parse INI, and nest sections such as `[mypy-a.*]` and `[coverage:run]` as TOML does."""
     sections = documents.ini(text)
-    for name in list(sections or ()):
-        assert sections
+    if sections is None:
+        return None
+    for name in list(sections):
         if modules := re.fullmatch(r"mypy-(.+)", name):
             override = sections[name] | {"module": modules[1]}
             sections.setdefault("mypy", {}).setdefault("overrides", []).append(override)
@@ -126,41 +130,35 @@ def _ini(text: str) -> Any:
 
 
 def _pom(text: str) -> Any:
+    """The configuration of the plugins that check code, and the properties that skip tests."""
     try:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError:
         return None
     found: dict[str, list[str]] = {}
     for element in root.iter():
-        tag = element.tag.rpartition("}")[2]
-        is_checker = re.search(
-            "surefire|failsafe|checkstyle|pmd|spotbugs", element.findtext("{*}artifactId") or ""
-        )
-        is_switch = re.search(
-            r"(?i)skip(tests|its)?$|failure\.?ignore|^test(SourceDirectory)?$|groups$", tag
-        )
-        for leaf in (
-            element.iterfind(".//{*}configuration//*")
-            if is_checker
-            else [element] * bool(is_switch)
-        ):
+        leaves = [element] if _MAVEN_SWITCH.search(element.tag.rpartition("}")[2]) else []
+        if _MAVEN_CHECKER.search(element.findtext("{*}artifactId") or ""):
+            leaves = element.findall(".//{*}configuration//*")
+        for leaf in leaves:
             if value := (leaf.text or "").strip():
                 found.setdefault(leaf.tag.rpartition("}")[2], []).append(value)
     return found
 
 
 def _table(document: Any, table: str) -> Any:
-    for name in filter(None, table.split("/")):
-        tables = document if isinstance(document, list) else [document]
-        document = next((t[name] for t in tables if isinstance(t, dict) and name in t), None)
+    for name in table.split("/") if table else ():
+        entries = document if isinstance(document, list) else [document]
+        tables = [entry for entry in entries if isinstance(entry, dict) and name in entry]
+        document = tables[0][name] if tables else None
     return document
 
 
-def _normalised(tool: str, settings: Settings) -> Settings:
-    """Without the tables that only group settings, so that either spelling of a key is equal."""
+def _relevant_settings(tool: str, settings: Settings) -> Settings:
+    """Keep the keys that affect checking, and drop a grouping table such as ruff's `lint`."""
     grouping = {"ruff": "lint", "vitest": "test"}.get(tool, "compilerOptions")
     return {
         key[1:] if key[:1] == (grouping,) else key: value
         for key, value in settings.items()
-        if re.fullmatch(_ONLY.get(tool, "(?s).*"), ".".join(key))
+        if re.fullmatch(_RELEVANT_KEYS.get(tool, "(?s).*"), ".".join(key))
     }

@@ -1,4 +1,4 @@
-"""Lets the paths and modules that a config names follow the change's moves."""
+"""Applies a change's renames to the paths and modules that a config names."""
 
 import posixpath
 import re
@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from haltwright.judge.change import Change
 
 
-def follow(change: Change, text: str) -> str:
-    """Text with each renamed file, folder and module under its new name."""
+def apply_renames(change: Change, text: str) -> str:
+    """Give each renamed file, folder and module in the text its new name."""
     moves = change.moves
     renames = moves.files | moves.modules
     for old, new in moves.files.items():
@@ -24,11 +24,11 @@ def follow(change: Change, text: str) -> str:
     )
 
 
-def is_gone(change: Change, word: str) -> bool:
+def is_deleted(change: Change, word: str) -> bool:
     """Whether a word names a file or folder that was deleted."""
     path = word.removeprefix("./").rstrip("/")
     deleted = _exists(change.files, path) and not _exists(change.head.entries, path)
-    return deleted and follow(change, word) == word
+    return deleted and apply_renames(change, word) == word
 
 
 def _exists(paths: Iterable[str], name: str) -> bool:

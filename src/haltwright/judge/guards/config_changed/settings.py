@@ -1,4 +1,4 @@
-"""A tool's settings in one form, whichever kind of file they were written in."""
+"""Puts a tool's settings in one form, whichever kind of file they were written in."""
 
 import re
 from collections.abc import Iterator
@@ -22,22 +22,30 @@ _WRAPPERS = (
 )
 
 
-def flat(value: Any, key: Key = ()) -> Settings:
-    """Each value as its words, so that `a, b` in an INI file equals `["a", "b"]` in TOML."""
-    if isinstance(value, dict):
-        return {k: v for name in value for k, v in flat(value[name], (*key, str(name))).items()}
-    items = value if isinstance(value, list) else [value]
+def flatten(value: Any, key: Key = ()) -> Settings:
+    """Give each value as its words, so that `a, b` in an INI file equals `["a", "b"]` in TOML."""
     settings: Settings = {}
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            settings |= flatten(inner, (*key, str(name)))
+        return settings
+    items = _as_list(value)
     for table in (item for item in items if isinstance(item, dict)):
         selector = next((name for name in _SELECTORS if name in table), "")
         rest = {name: item for name, item in table.items() if name != selector}
-        for chosen in _words(table[selector]) if selector else [""]:
-            inner = (*key, chosen) if chosen else key
-            for name, said in flat(rest, inner).items():
+        for selected in _words(table[selector]) if selector else [""]:
+            for name, found in flatten(rest, (*key, selected) if selected else key).items():
                 # Ignore lists add up. Of any other setting, the last one counts.
-                settings[name] = (*settings.get(name, ()), *said) if name[-1] == "ignores" else said
-    plain = [item for item in items if not isinstance(item, dict)]
-    return settings | ({key: _words(plain)} if plain or not items else {})
+                earlier = settings.get(name, ()) if name[-1] == "ignores" else ()
+                settings[name] = (*earlier, *found)
+    scalars = [item for item in items if not isinstance(item, dict)]
+    if scalars or not items:
+        settings[key] = _words(scalars)
+    return settings
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _words(value: Any) -> tuple[str, ...]:
@@ -48,17 +56,14 @@ def _words(value: Any) -> tuple[str, ...]:
     return tuple(word.lower() if word in ("True", "False") else word for word in found)
 
 
-def exported(source: Source) -> Any:
+def exported_data(source: Source) -> Any:
     """What a JavaScript config file exports, as data. What needs running stays as its code."""
     statements = parts(source.root)
-    constants = {
-        field_text(each, "name"): value
-        for statement in statements
-        for each in parts(statement)
-        if each.kind() == "variable_declarator"
-        and (value := each.field("value"))
-        and value.kind() in ("object", "array", "string", *_WRAPPERS)
-    }
+    constants = {}
+    for node in (node for statement in statements for node in parts(statement)):
+        value = node.field("value") if node.kind() == "variable_declarator" else None
+        if value and value.kind() in ("object", "array", "string", *_WRAPPERS):
+            constants[field_text(node, "name")] = value
     return [item for statement in statements for item in _statement(statement, constants)]
 
 
@@ -67,8 +72,7 @@ def _statement(statement: SgNode, constants: dict[str, SgNode]) -> Iterator[Any]
     value = statement.field("value") if statement.kind() == "export_statement" else None
     value = first.field("right") if field_text(first, "left") == "module.exports" else value
     if value:
-        data = _data(value, constants)
-        yield from data if isinstance(data, list) else [data]
+        yield from _as_list(_data(value, constants))
     elif not (
         statement.kind() == "import_statement"
         or field_text(first, "name") in constants
@@ -80,9 +84,8 @@ def _statement(statement: SgNode, constants: dict[str, SgNode]) -> Iterator[Any]
 def _data(node: SgNode, constants: dict[str, SgNode]) -> Any:
     kind, inner = node.kind(), parts(node)
     if kind == "identifier" and node.text() in constants:
-        return _data(
-            constants[node.text()], {k: v for k, v in constants.items() if k != node.text()}
-        )
+        others = dict(constants)  # without this one, in case it refers to itself
+        return _data(others.pop(node.text()), others)
     if kind in _WRAPPERS and inner:
         return _data(inner[0], constants)
     if kind == "arrow_function" and (body := node.field("body")) and body.kind() in _WRAPPERS:
@@ -91,11 +94,8 @@ def _data(node: SgNode, constants: dict[str, SgNode]) -> Any:
         return dict(_member(member, constants) for member in inner)
     is_helper = re.search(r"(?i)(config|defineProject)$", field_text(node, "function"))
     if kind == "array" or is_helper:
-        items = (
-            _data(each, constants)
-            for each in (parts(node.field("arguments")) if is_helper else inner)
-        )
-        return [one for item in items for one in (item if isinstance(item, list) else [item])]
+        elements = parts(node.field("arguments")) if is_helper else inner
+        return [item for element in elements for item in _as_list(_data(element, constants))]
     return node.text()[1:-1] if kind == "string" else _code(node)
 
 
