@@ -1,1 +1,1 @@
-"""Code that runs inside the user's interpreter: standard library only, Python 3.8 and later."""
+"""Code that runs in the user's own Python (3.8 or later) or Node, with no dependencies."""

@@ -11,8 +11,10 @@ const SCRIPTS = {
   eslint: /\/eslint\/bin\/eslint\.js$/,
   tsc: /\/typescript\/bin\/tsc$/,
 };
-const REPORTER = path.join(__dirname, "haltwright_vitest.mjs");
+const VITEST_REPORTER = path.join(__dirname, "haltwright_vitest.mjs");
+const NODE_REPORTER = path.join(__dirname, "haltwright_node_test.mjs");
 const NODE_REPORTER_OPTIONS = ["--test-reporter", "--test-reporter-destination"];
+const KILLED = 137; // the exit code that a shell gives after SIGKILL
 const seed = process.env.HALTWRIGHT_SEED;
 
 // Each returns the tool's arguments, changed so that it writes `report` and runs to its end.
@@ -20,7 +22,7 @@ const ARGUMENTS = {
   jest: (args, report, shuffles) => [
     ...["--json", `--outputFile=${report}`, "--testLocationInResults", "--ci", "--bail=0"],
     ...(shuffles ? ["--randomize", `--seed=${seed}`] : []),
-    ...without(args.flatMap(separateLetters), {
+    ...withoutFlags(args.flatMap(separateLetters), {
       switches: ["--json", "--ci", "--watch", "--watchAll", "--updateSnapshot", "-u", ...(shuffles ? ["--randomize"] : [])],
       counts: ["--bail", "-b"],
       options: ["--outputFile", ...(shuffles ? ["--seed"] : [])],
@@ -28,22 +30,22 @@ const ARGUMENTS = {
   ],
   vitest: (args, report, shuffles) =>
     withFlags(
-      without(args, {
+      withoutFlags(args, {
         switches: ["--run", "--watch", "-w", "--update", "-u", ...(shuffles ? ["--sequence.shuffle", "--sequence.shuffle.tests"] : [])],
         options: ["--reporter", "--bail", ...(shuffles ? ["--sequence.seed"] : [])],
       }),
-      ...["--run", "--bail=0", "--reporter=default", `--reporter=${REPORTER}`],
+      ...["--run", "--bail=0", "--reporter=default", `--reporter=${VITEST_REPORTER}`],
       ...(shuffles ? ["--sequence.shuffle.tests", `--sequence.seed=${seed}`] : []),
     ),
   eslint: (args, report) => [
     ...["--format=json", `--output-file=${report}`],
-    ...without(args, {
+    ...withoutFlags(args, {
       switches: ["--fix", "--fix-dry-run", "--cache"],
       options: ["--format", "-f", "--output-file", "-o", "--fix-type"],
     }),
   ],
   tsc: (args) => [
-    ...without(args, { switches: ["--pretty", "--watch", "-w"] }),
+    ...withoutFlags(args, { switches: ["--pretty", "--watch", "-w"] }),
     ...["--pretty", "false"],
     ...(["-b", "--build"].includes(args[0]) ? ["--verbose"] : []),
   ],
@@ -51,10 +53,10 @@ const ARGUMENTS = {
 };
 
 /**
- * The arguments less these flags and their values. An option always has a value. A switch may be
+ * The arguments without these flags and their values. An option always has a value. A switch may be
  * followed by `true` or `false`, and a count also by a number.
  */
-function without(args, { switches = [], counts = [], options = [] }) {
+function withoutFlags(args, { switches = [], counts = [], options = [] }) {
   const flags = [...switches, ...counts, ...options];
   const isValueOf = (flag, arg) =>
     options.includes(flag) ||
@@ -69,7 +71,7 @@ function withFlags(args, ...flags) {
   return [...args.slice(0, end), ...flags, ...args.slice(end)];
 }
 
-/** `-ib` as `-i` and `-b`. */
+/** Splits `-ib` into `-i` and `-b`. */
 function separateLetters(arg) {
   return /^-[a-z]+$/i.test(arg) ? [...arg.slice(1)].map((letter) => `-${letter}`) : [arg];
 }
@@ -96,7 +98,8 @@ function versionOf(tool, script) {
 
 function canShuffle(tool, version) {
   const [major, minor] = version.split(".").map(Number);
-  return (tool === "jest" && major * 100 + minor >= 2905) || (tool === "vitest" && major * 100 + minor >= 104);
+  const isAtLeast = (first, second) => major > first || (major === first && minor >= second);
+  return (tool === "jest" && isAtLeast(29, 5)) || (tool === "vitest" && isAtLeast(1, 4));
 }
 
 function nodeArguments(tool, script, report, shuffles) {
@@ -104,34 +107,34 @@ function nodeArguments(tool, script, report, shuffles) {
     return [...process.execArgv, script, ...ARGUMENTS[tool](process.argv.slice(2), report, shuffles)];
   }
   return [
-    ...without(process.execArgv, { switches: ["--watch"], options: NODE_REPORTER_OPTIONS }),
+    ...withoutFlags(process.execArgv, { switches: ["--watch"], options: NODE_REPORTER_OPTIONS }),
     ...["--test-reporter=spec", "--test-reporter-destination=stdout"],
-    ...[`--test-reporter=${path.join(__dirname, "haltwright_node_test.mjs")}`],
-    ...[`--test-reporter-destination=${report}`],
+    ...[`--test-reporter=${NODE_REPORTER}`, `--test-reporter-destination=${report}`],
     ...process.argv.slice(1),
   ];
 }
 
 function runAndRecord(tool, script, records) {
+  const { spawnSync } = require("child_process"); // here, since most processes never need it
   const folder = fs.mkdtempSync(path.join(records, `${tool}-`));
   const [report, output] = [path.join(folder, "report"), path.join(folder, "output")];
   const version = versionOf(tool, script);
   const shuffled = Boolean(seed) && canShuffle(tool, version);
-  // A tool that a test starts is the test's own business.
+  // A tool that a test starts in turn is not recorded.
   const env = { ...process.env, HALTWRIGHT_NODE_TOOLS: "", HALTWRIGHT_REPORT: report };
   if (tool === "vitest") env.CI = "1"; // refuses `.only`, and writes no snapshots
   if (tool === "node") {
     // Node adds these reporters to ours, and refuses one that has no destination.
-    env.NODE_OPTIONS = without(env.NODE_OPTIONS.split(" "), { options: NODE_REPORTER_OPTIONS }).join(" ");
+    env.NODE_OPTIONS = withoutFlags(env.NODE_OPTIONS.split(" "), { options: NODE_REPORTER_OPTIONS }).join(" ");
   }
-  const { status } = require("child_process").spawnSync(
+  const { status } = spawnSync(
     process.execPath,
     nodeArguments(tool, script, report, shuffled),
     { env, stdio: ["inherit", fs.openSync(output, "w"), "inherit"] },
   );
-  const record = { tool, version, shuffled, cwd: process.cwd(), code: status === null ? 137 : status };
+  const record = { tool, version, shuffled, cwd: process.cwd(), code: status === null ? KILLED : status };
   fs.writeFileSync(path.join(folder, "record"), JSON.stringify(record));
-  require("child_process").spawnSync("cat", [output], { stdio: "inherit" });
+  spawnSync("cat", [output], { stdio: "inherit" });
   // The record has the real code. This one lets `&&` and `pnpm -r` go on to what comes next.
   process.exit(0);
 }

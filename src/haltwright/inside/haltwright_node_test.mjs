@@ -22,7 +22,7 @@ export default async function* (events) {
       // The file itself is reported when it crashed, or ended without declaring a test.
       cases.push({ file, names: [], outcome: error ? "uncollected" : outcome, message });
     } else if (data.details?.type !== "suite" || (error && error.failureType !== "subtestsFailed")) {
-      const names = [...open.slice(0, data.nesting).map((each) => each.name), data.name];
+      const names = [...open.slice(0, data.nesting).map((suite) => suite.name), data.name];
       cases.push({ file, names, outcome, message, line: data.line });
     }
   }

@@ -13,13 +13,13 @@ import pytest
 from haltwright_records import FOCUS, SEED, Session, shuffle_key
 
 # The tests must not pass this plugin on to a pytest that they start themselves.
-_others = [p for p in os.environ.pop("PYTEST_PLUGINS", "").split(",") if p and p != __name__]
-if _others:
+_plugins = os.environ.pop("PYTEST_PLUGINS", "").split(",")
+if _others := [name for name in _plugins if name and name != __name__]:
     os.environ["PYTEST_PLUGINS"] = ",".join(_others)
 
 _IS_SUITE = not Session.is_open()
 _FAILURES_SHOWN_WITH_SOURCE = 10
-_COMPLETE = (0, 1, 5)  # all passed, some failed, none found
+_COMPLETE_EXIT_CODES = (0, 1, 5)  # all passed, some failed, none found
 # Options that would leave some tests out of the run.
 _WHOLE_RUN = {"maxfail": 0, "lf": False, "stepwise": False, "continue_on_collection_errors": True}
 
@@ -29,10 +29,10 @@ def pytest_load_initial_conftests() -> Generator[None, Any, None]:
     outcome = yield
     error = outcome.excinfo[1] if outcome.excinfo else None
     if _IS_SUITE and type(error).__name__ == "ConftestImportFailure":
-        # Pytest gives up before its session starts. That is a red suite, not a broken command.
+        # Pytest gives up before its session starts. That is a failing suite, not a broken command.
         path = str(getattr(error, "path", ""))
         session = Session("pytest", pytest.__version__)
-        session.case(os.path.relpath(path), "uncollected", path, message=str(error))
+        session.write_case(os.path.relpath(path), "uncollected", path, message=str(error))
         session.finish()
 
 
@@ -42,8 +42,8 @@ def pytest_configure(config: Any) -> None:
     if _IS_SUITE or hasattr(config, "workerinput"):
         vars(config.option).update(_WHOLE_RUN)
         config.pluginmanager.register(Shuffler())
-        config.pluginmanager.register(Tracebacks(config.option))
-        config.pluginmanager.register(Narrower(root))
+        config.pluginmanager.register(TracebackStyle(config.option))
+        config.pluginmanager.register(FocusFilter(root))
     if _IS_SUITE:
         config.pluginmanager.register(Reporter(root))
 
@@ -57,7 +57,7 @@ class Shuffler:
         yield
 
 
-class Narrower:
+class FocusFilter:
     """Runs only the tests in focus, and stops when a watched one fails."""
 
     def __init__(self, root: str) -> None:
@@ -75,16 +75,17 @@ class Narrower:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        if FOCUS.narrows:
-            items[:] = FOCUS.chosen((i.nodeid, _file_of(self._root, i.nodeid), i) for i in items)
+        if FOCUS.is_partial:
+            tests = [(item.nodeid, _file_of(self._root, item.nodeid), item) for item in items]
+            items[:] = FOCUS.select(tests)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed and report.nodeid in FOCUS.watched:
             self._session.shouldfail = "stopping, since a test that passed before has failed"
 
 
-class Tracebacks:
-    """Pytest parses a file to show each failure in it, which on a very red suite takes minutes."""
+class TracebackStyle:
+    """Shows source only for the first failures. Pytest parses a file for each, which is slow."""
 
     def __init__(self, option: Any) -> None:
         self._option = option
@@ -99,7 +100,7 @@ class Tracebacks:
 
 
 class Reporter:
-    """Runs in the controlling process only, to which xdist's workers send their reports."""
+    """Records outcomes. Under xdist it runs in the main process, which gets every report."""
 
     def __init__(self, root: str) -> None:
         self._root = root
@@ -123,7 +124,9 @@ class Reporter:
         self._expected = len(set(ids))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        self._session.spend(_file_of(self._root, report.nodeid), getattr(report, "duration", 0))
+        self._session.add_duration(
+            _file_of(self._root, report.nodeid), getattr(report, "duration", 0)
+        )
         attempt = report.nodeid, getattr(report, "node", None)  # xdist may run it on each worker
         if report.outcome == "rerun":
             self._running.pop(attempt, None)  # only a test's last attempt counts
@@ -141,17 +144,17 @@ class Reporter:
         problem = ""
         if len(self._reported) < self._expected:
             problem = f"only {len(self._reported)} of {self._expected} tests ran"
-        elif exitstatus not in _COMPLETE and not self._uncollected:
+        elif exitstatus not in _COMPLETE_EXIT_CODES and not self._uncollected:
             problem = f"pytest stopped with exit code {int(exitstatus)}"
         self._session.finish(problem)
 
     def _write(self, report: Any, outcome: str, line: int, message: str) -> None:
         path = _file_of(self._root, report.nodeid)
-        self._session.case(report.nodeid, outcome, path, line, message)
+        self._session.write_case(report.nodeid, outcome, path, line, message)
 
 
 def _outcome_after(report: Any, outcome: str, message: str) -> tuple[str, str]:
-    """A test's outcome and message, given one more report. It passes only if it was called."""
+    """A test's outcome and message after one more report. It passes only if its body ran."""
     if outcome == "failed":
         return outcome, message
     if report.failed:

@@ -22,6 +22,7 @@ _OUTCOMES = {
 
 
 def attach() -> None:
+    """Wrap unittest's runner and loader."""
     runner: Any = unittest.TextTestRunner
     loader: Any = unittest.TestLoader
     run, load = runner.run, loader.loadTestsFromName
@@ -30,15 +31,14 @@ def attach() -> None:
     def run_and_record(self: Any, suite: Any) -> Any:
         if Session.is_open():
             return run(self, suite)
-        if FOCUS.narrows and not hasattr(suite, "subsuites"):
-            suite = unittest.TestSuite(
-                FOCUS.chosen((t.id(), _file_of(t), t) for t in _tests(suite))
-            )
+        if FOCUS.is_partial and not hasattr(suite, "subsuites"):
+            tests = [(test.id(), _file_of(test), test) for test in _tests(suite)]
+            suite = unittest.TestSuite(FOCUS.select(tests))
         reporter = Reporter(suite)
         make_result = self._makeResult
-        self._makeResult = lambda: reporter.listen(make_result())
+        self._makeResult = lambda: reporter.observe(make_result())
         self.failfast = False
-        result = run(self, _shuffled(suite) if SEED else suite)
+        result = run(self, _shuffle(suite) if SEED else suite)
         reporter.finish(result)
         return result
 
@@ -63,12 +63,12 @@ def _tests(suite: Any) -> Iterator[Any]:
         yield suite
 
 
-def _shuffled(suite: Any) -> Any:
+def _shuffle(suite: Any) -> Any:
     def key(test: Any) -> Any:
         return shuffle_key(type(test).__module__, type(test).__name__, test.id())
 
     if hasattr(suite, "subsuites"):  # Django's parallel suite hands these to its workers
-        suite.subsuites = [_shuffled(part) for part in suite.subsuites]
+        suite.subsuites = [_shuffle(part) for part in suite.subsuites]
         return suite
     return unittest.TestSuite(sorted(_tests(suite), key=key))
 
@@ -84,24 +84,25 @@ class Reporter:
         self._outcomes: dict[str, tuple[str, str]] = {}
         self._clock = perf_counter()
 
-    def listen(self, result: Any) -> Any:
+    def observe(self, result: Any) -> Any:
         self._result = result
         for name in [*_OUTCOMES, "addSubTest"]:
-            setattr(result, name, functools.partial(self._add, name, getattr(result, name)))
+            setattr(result, name, functools.partial(self._record, name, getattr(result, name)))
         return result
 
-    def _add(self, name: str, original: Any, test: Any, *details: Any) -> Any:
+    def _record(self, name: str, original: Any, test: Any, *details: Any) -> Any:
         error = details[-1] if details and isinstance(details[-1], tuple) else None
         outcome = _OUTCOMES.get(name, "failed" if error else "passed")
         # A subtest's result belongs to its test, and one failure outweighs the rest.
-        whose = getattr(test, "test_case", test).id()
-        if self._outcomes.get(whose, ("", ""))[0] != "failed":
+        case = getattr(test, "test_case", test)
+        test_id = case.id()
+        if self._outcomes.get(test_id, ("", ""))[0] != "failed":
             lines = str(error[1]).strip().splitlines() if error else []
-            said = lines[-1 if _is_unloadable(test) else 0] if lines else ""
-            self._outcomes[whose] = outcome, f"{error[0].__name__}: {said}" if error else ""
+            detail = lines[-1 if _is_unloadable(test) else 0] if lines else ""
+            self._outcomes[test_id] = outcome, f"{error[0].__name__}: {detail}" if error else ""
         started, self._clock = self._clock, perf_counter()
-        self._session.spend(_file_of(getattr(test, "test_case", test)), self._clock - started)
-        if outcome == "failed" and whose in FOCUS.watched:
+        self._session.add_duration(_file_of(case), self._clock - started)
+        if outcome == "failed" and test_id in FOCUS.watched:
             self._result.stop()
         return original(test, *details)
 
@@ -111,18 +112,18 @@ class Reporter:
             name = test.id()
             outcome, message = self._outcomes.get(name) or self._fixture_outcome(test)
             if _is_unloadable(test):
-                self._session.case(test._testMethodName, "uncollected", "", message=message)
+                self._session.write_case(test._testMethodName, "uncollected", "", message=message)
             else:
                 method = getattr(test, getattr(test, "_testMethodName", ""), None)
                 line = getattr(getattr(method, "__code__", None), "co_firstlineno", 0)
-                self._session.case(name, outcome, _file_of(test), line, message)
+                self._session.write_case(name, outcome, _file_of(test), line, message)
         for name, (outcome, message) in self._outcomes.items():
             if name.startswith(("tearDownClass (", "tearDownModule (")):
-                self._session.case(name, outcome, "", message=message)
+                self._session.write_case(name, outcome, "", message=message)
         self._session.finish(problem)
 
     def _fixture_outcome(self, test: Any) -> tuple[str, str]:
-        """A test that never ran shares the fate of its class's or its module's set-up."""
+        """For a test that never ran: the outcome of its class's or its module's set-up."""
         module = type(test).__module__
         fixtures = (f"setUpClass ({module}.{type(test).__qualname__})", f"setUpModule ({module})")
         found = (self._outcomes[name] for name in fixtures if name in self._outcomes)

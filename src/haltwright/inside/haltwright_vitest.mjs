@@ -12,7 +12,7 @@ function casesOf(task, file, names) {
   if (!task.tasks) return [{ file, names, outcome: outcomeOf(task), message }];
   const cases = task.tasks.flatMap((child) => casesOf(child, file, [...names, child.name]));
   if (!task.result?.errors?.length) return cases;
-  // The suite's own failure stands for the tests that it kept from running.
+  // Report the suite's own failure in place of the tests that it kept from running.
   return [{ file, names, outcome: "uncollected", message }, ...cases.filter(({ outcome }) => outcome !== "skipped")];
 }
 

@@ -1,7 +1,7 @@
 """Loaded by every Python that a check or an agent starts, through `PYTHONPATH`.
 
 It installs the import guard, attaches our reporters to pytest and unittest when they are imported,
-and then runs the `sitecustomize` that it displaced.
+and then runs the `sitecustomize` that it shadows.
 """
 
 from __future__ import annotations
@@ -10,20 +10,23 @@ import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # importing `typing` would slow down the start of every process
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from types import ModuleType
     from typing import Any
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
-_INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 
 
-def _find(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
-    """What the interpreter would import without us."""
+def _is_installed(path: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
+
+
+def _find_unhooked(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    """What the interpreter would import without the finders of this module."""
     for finder in sys.meta_path:
-        if not isinstance(finder, (ImportGuard, Reporters)) and hasattr(finder, "find_spec"):
+        if not isinstance(finder, (ImportGuard, ReporterHook)) and hasattr(finder, "find_spec"):
             spec = finder.find_spec(name, path, None)
             if spec is not None:
                 return spec
@@ -42,46 +45,46 @@ class ImportGuard:
         self._worktree = worktree + os.sep
         self._sources = os.path.join(project, "src")
         # An interpreter or environment may itself live inside the checkout.
-        prefixes = (os.path.realpath(prefix) + os.sep for prefix in (sys.prefix, sys.base_prefix))
-        self._environment = tuple(p for p in prefixes if not self._checkout.startswith(p))
+        roots = (os.path.realpath(prefix) + os.sep for prefix in (sys.prefix, sys.base_prefix))
+        self._environment = tuple(root for root in roots if not self._checkout.startswith(root))
 
-    def twin(self, path: str) -> str:
+    def in_worktree(self, path: str) -> str:
         """The worktree's counterpart of a path in the checkout; any other path as it is."""
         real = os.path.realpath(path) + os.sep
         if not real.startswith(self._checkout) or real.startswith(self._environment):
             return path
-        if any(folder in real for folder in _INSTALLED) or real.startswith(_HERE + os.sep):
+        if _is_installed(real) or real.startswith(_HERE + os.sep):
             return path
         return os.path.normpath(self._worktree + real[len(self._checkout) :])
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: object = None
     ) -> ModuleSpec | None:
-        spec = _find(name, path)
+        spec = _find_unhooked(name, path)
         if path is None and self._belongs_to_sources(name, spec):
             return PathFinder.find_spec(name, [self._sources])
         if spec is None or not spec.has_location or not spec.origin:
             return spec
-        twin = self.twin(spec.origin)
-        if twin == spec.origin:
+        counterpart = self.in_worktree(spec.origin)
+        if counterpart == spec.origin:
             return spec
-        return self._redirect(name, spec, twin)
+        return self._redirect(name, spec, counterpart)
 
     def _belongs_to_sources(self, name: str, spec: ModuleSpec | None) -> bool:
         """Whether it is a package under `src/` that is not installed, or installed as a copy."""
         if spec is not None:
             origin = spec.origin or ""
-            if origin.startswith(self._worktree) or not any(f in origin for f in _INSTALLED):
+            if origin.startswith(self._worktree) or not _is_installed(origin):
                 return False
         return os.path.isfile(os.path.join(self._sources, name, "__init__.py"))
 
-    def _redirect(self, name: str, spec: ModuleSpec, twin: str) -> ModuleSpec:
+    def _redirect(self, name: str, spec: ModuleSpec, counterpart: str) -> ModuleSpec:
         from importlib.util import spec_from_file_location
 
-        if os.path.exists(twin):
-            found = spec_from_file_location(name, twin)
+        if os.path.exists(counterpart):
+            found = spec_from_file_location(name, counterpart)
         else:  # a module may have become a package, or the reverse
-            folder = os.path.dirname(twin)
+            folder = os.path.dirname(counterpart)
             parent = os.path.dirname(folder) if spec.submodule_search_locations else folder
             found = PathFinder.find_spec(name, [parent])
         if found is None:
@@ -93,7 +96,7 @@ class ImportGuard:
         return found
 
 
-class Reporters:
+class ReporterHook:
     """Attaches a reporter to a test runner, without importing either before it is needed."""
 
     def find_spec(
@@ -101,11 +104,11 @@ class Reporters:
     ) -> ModuleSpec | None:
         if name == "_pytest":
             # Set here and not by Haltwright: a command that drops our PYTHONPATH must still run.
-            others = os.environ.get("PYTEST_PLUGINS")
-            os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, ["haltwright_pytest", others]))
+            others = os.environ.get("PYTEST_PLUGINS", "")
+            os.environ["PYTEST_PLUGINS"] = f"haltwright_pytest,{others}".rstrip(",")
         if name != "unittest":
             return None
-        spec: Any = _find(name, path)
+        spec: Any = _find_unhooked(name, path)
         execute = spec.loader.exec_module
 
         def execute_and_attach(module: ModuleType) -> None:
@@ -116,7 +119,7 @@ class Reporters:
         return spec  # type: ignore[no-any-return]
 
 
-def _run_displaced() -> None:
+def _run_shadowed() -> None:
     others = [entry for entry in sys.path if os.path.abspath(entry) != _HERE]
     spec = PathFinder.find_spec("sitecustomize", others)
     if spec is not None and spec.loader is not None:
@@ -130,13 +133,13 @@ def _install() -> None:
     if "HALTWRIGHT_WORKTREE" in os.environ:
         places = ("CHECKOUT", "WORKTREE", "PROJECT")
         guard = ImportGuard(*(os.environ[f"HALTWRIGHT_{place}"] for place in places))
-        sys.path[:] = [guard.twin(entry) for entry in sys.path]
+        sys.path[:] = [guard.in_worktree(entry) for entry in sys.path]
         sys.meta_path.insert(0, guard)
         if getattr(sys, "pycache_prefix", None):  # stale bytecode there would outlive a reset
             sys.dont_write_bytecode = True
     if "HALTWRIGHT_RECORDS" in os.environ:
-        sys.meta_path.insert(0, Reporters())
-    _run_displaced()
+        sys.meta_path.insert(0, ReporterHook())
+    _run_shadowed()
     if "HALTWRIGHT_TRACE" in os.environ:
         __import__("haltwright_tracer").attach()
 

@@ -1,4 +1,4 @@
-"""One call, and all that can be seen of it."""
+"""Calls a function once, within a time limit, and describes the outcome."""
 
 from __future__ import annotations
 
@@ -13,9 +13,10 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Any, Callable
 
 from .confinement import Confinement, Refused
-from .values import Codec, shown
+from .values import Codec, short_repr
 
 _WAITING_SECONDS = 10
+_STANDARD_LIBRARY = dis.__file__[: -len("dis.py")]
 
 
 class TooSlow(BaseException):
@@ -26,20 +27,20 @@ class Stalled(BaseException):
     """The call is waiting for something."""
 
 
-def _with_waiting(seconds: float) -> float:
-    """The time by the clock in which some processor time is had, even on a loaded machine."""
+def _wall_seconds(seconds: float) -> float:
+    """The wall-clock time to allow for this much processor time, even on a loaded machine."""
     return _WAITING_SECONDS + 20 * seconds
 
 
-class Allowance:
+class TimeBudget:
     """Processor time for many calls. Code that only waits uses it up too, more slowly."""
 
     def __init__(self, seconds: float) -> None:
-        self._used_by = time.process_time() + seconds
-        self._ends_at = time.monotonic() + _with_waiting(seconds)
+        self._cpu_deadline = time.process_time() + seconds
+        self._wall_deadline = time.monotonic() + _wall_seconds(seconds)
 
-    def lasts(self) -> bool:
-        return time.process_time() < self._used_by and time.monotonic() < self._ends_at
+    def is_spent(self) -> bool:
+        return time.process_time() >= self._cpu_deadline or time.monotonic() >= self._wall_deadline
 
 
 @contextmanager
@@ -51,7 +52,7 @@ def time_limit(seconds: float) -> Iterator[None]:
     signal.signal(signal.SIGALRM, interrupt)
     # Both repeat, since the code may swallow the first interruption.
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.5)
-    signal.setitimer(signal.ITIMER_REAL, _with_waiting(seconds), 0.5)
+    signal.setitimer(signal.ITIMER_REAL, _wall_seconds(seconds), 0.5)
     try:
         yield
     finally:
@@ -60,47 +61,55 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 
 class Caller:
-    def __init__(self, function: Callable[..., Any], codec: Codec, guard: Confinement) -> None:
-        self._function, self._codec, self._guard = function, codec, guard
+    def __init__(
+        self, function: Callable[..., Any], codec: Codec, confinement: Confinement
+    ) -> None:
+        self._function, self._codec, self._confinement = function, codec, confinement
 
     def outcome(self, data: bytes, seconds: float) -> dict[str, Any]:
-        """Its `kind` is returned, raised, failed, refused, endless or unknown."""
-        self._guard.refused = ""
+        """Call the function on a pickled input.
+
+        The outcome's `kind` is returned, raised (by a `raise` statement), failed (with any other
+        error), refused, endless or unknown.
+        """
+        self._confinement.refused = ""
         random.seed(0)
         try:
             with time_limit(seconds), redirect_stdout(io.StringIO()) as printed:
-                found = self._call(data)
-            found["printed"] = self._codec.text(printed.getvalue())
+                outcome = self._call(data)
+            outcome["printed"] = self._codec.normalize(printed.getvalue())
         except TooSlow:
-            found = {"kind": "endless", "summary": "does not finish"}
+            outcome = {"kind": "endless", "summary": "does not finish"}
         except (Exception, Refused, Stalled):  # the input does not load, or the result is opaque
-            found = {"kind": "unknown"}
-        if self._guard.refused:
-            return {"kind": "refused", "summary": f"tries {self._guard.refused}"}
-        return found
+            outcome = {"kind": "unknown"}
+        if self._confinement.refused:
+            return {"kind": "refused", "summary": f"tries {self._confinement.refused}"}
+        return outcome
 
     def _call(self, data: bytes) -> dict[str, Any]:
         codec = self._codec
         args, kwargs = codec.loads(data)
         try:
-            value = _awaited(self._function(*args, **kwargs))
-            result = codec.plain(value)
-            said = shown(result[1:] if isinstance(value, Iterator) else value)
+            value = _run_if_coroutine(self._function(*args, **kwargs))
+            result = codec.to_json(value)
+            summary = short_repr(result[1:] if isinstance(value, Iterator) else value)
             verb = "yields" if isinstance(value, Iterator) else "returns"
-            found = {"kind": "returned", "result": result, "summary": f"{verb} {said}"}
+            outcome = {"kind": "returned", "result": result, "summary": f"{verb} {summary}"}
         except (Exception, SystemExit) as error:
             # Python words its own errors after the code's details, so only their type counts.
             kind = "raised" if _is_deliberate(error) else "failed"
-            said = f"raises {type(error).__name__}({str(error)[:200]!r})"
-            found = {"kind": kind, "result": codec.name(type(error)), "summary": said}
-            found["message"] = codec.text(str(error))
+            summary = f"raises {type(error).__name__}({str(error)[:200]!r})"
+            outcome = {"kind": kind, "result": codec.old_name(type(error)), "summary": summary}
+            outcome["message"] = codec.normalize(str(error))
         values = [*args, *kwargs.values()]
-        found["arguments"] = [{} if isinstance(v, Iterator) else codec.plain(v) for v in values]
-        found["after"] = ", ".join(map(shown, values))[:300]
-        return found
+        outcome["arguments"] = [
+            {} if isinstance(arg, Iterator) else codec.to_json(arg) for arg in values
+        ]
+        outcome["after"] = ", ".join(map(short_repr, values))[:300]
+        return outcome
 
 
-def _awaited(value: Any) -> Any:
+def _run_if_coroutine(value: Any) -> Any:
     if not inspect.iscoroutine(value):
         return value
     try:
@@ -116,8 +125,6 @@ def _is_deliberate(error: BaseException) -> bool:
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next
-    if not last or last.tb_frame.f_code.co_filename.startswith(
-        ("<", dis.__file__[: -len("dis.py")])
-    ):
+    if not last or last.tb_frame.f_code.co_filename.startswith(("<", _STANDARD_LIBRARY)):
         return False
     return dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"

@@ -14,18 +14,19 @@ import time
 from contextlib import suppress
 from typing import Any
 
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-_REFUSED = (
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_REFUSED_EVENTS = (
     *("os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.link", "os.symlink", "os.truncate"),
     *("os.chmod", "os.chown", "os.chflags", "os.utime", "os.setxattr", "os.removexattr"),
     *("os.system", "os.exec", "os.fork", "os.spawn", "os.posix_spawn", "os.kill", "subprocess."),
     *("socket.__new__", "socket.gethostby", "socket.getaddr", "socket.getname", "syslog."),
     *("shutil.", "tempfile.", "webbrowser.", "builtins.input", "builtins.breakpoint"),
 )
-# The numbers of system calls on x86-64 and on ARM64, where the older ones do not exist.
+# Each machine's column in the tables below, and its AUDIT_ARCH value.
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
-_OPENING = {1: (2, None), 2: (257, 56)}  # open and openat, by the place of their flags
-_DENIED = {
+# The numbers of system calls on x86-64 and on ARM64, where the older ones do not exist.
+_OPEN_CALLS = {1: (2, None), 2: (257, 56)}  # open and openat, by the index of their flags argument
+_DENIED_CALLS = {
     "socket": (41, 198),
     "connect": (42, 203),
     "kill": (62, 129),
@@ -80,12 +81,12 @@ class Confinement:
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open":
-            if args[2] & _WRITING and not isinstance(args[0], int) and args[0] != os.devnull:
+            if args[2] & _WRITE_FLAGS and not isinstance(args[0], int) and args[0] != os.devnull:
                 self._refuse("a write to a file")
         elif event == "sqlite3.connect":
             if args[0] != ":memory:":
                 self._refuse(event)
-        elif event.startswith(_REFUSED) and not self._may_fork:
+        elif event.startswith(_REFUSED_EVENTS) and not self._may_fork:
             self._refuse(event)
 
     def _refuse(self, what: str) -> None:
@@ -99,7 +100,7 @@ def _filter_system_calls() -> None:
     with suppress(ImportError, OSError):  # Python may have been built without ctypes
         import ctypes
 
-        rules = _program(*_MACHINES[platform.machine()])
+        rules = _bpf_program(*_MACHINES[platform.machine()])
         buffer = ctypes.create_string_buffer(rules, len(rules))
         header = struct.pack("HP", len(rules) // 8, ctypes.addressof(buffer))
         control, zero = ctypes.CDLL(None).prctl, ctypes.c_ulong(0)
@@ -107,15 +108,23 @@ def _filter_system_calls() -> None:
         control(22, ctypes.c_ulong(2), header, zero, zero)  # PR_SET_SECCOMP, with a filter
 
 
-def _program(column: int, machine: int) -> bytes:
+def _bpf_program(column: int, machine: int) -> bytes:
     """A filter in classic BPF, whose steps are (operation, skip if true, skip if false, value)."""
     load, if_equal, if_any_bit = 0x20, 0x15, 0x45
     allow, deny = (0x06, 0, 0, 0x7FFF0000), (0x06, 0, 0, 0x00050001)  # deny gives EPERM
+    # Loads read `struct seccomp_data`: the call at 0, the machine at 4, its arguments from 16.
     steps = [(load, 0, 0, 4), (if_equal, 1, 0, machine), allow, (load, 0, 0, 0)]
-    for number in filter(None, (numbers[column] for numbers in _DENIED.values())):
-        steps += [(if_equal, 0, 1, number), deny]
-    for place, numbers in _OPENING.items():
-        if number := numbers[column] or 0:
-            flags = (load, 0, 0, 16 + 8 * place)
-            steps += [(if_equal, 0, 4, number), flags, (if_any_bit, 0, 1, _WRITING), deny, allow]
+    for numbers in _DENIED_CALLS.values():
+        if number := numbers[column]:
+            steps += [(if_equal, 0, 1, number), deny]
+    for index, numbers in _OPEN_CALLS.items():
+        if number := numbers[column]:
+            flags = (load, 0, 0, 16 + 8 * index)
+            steps += [
+                (if_equal, 0, 4, number),
+                flags,
+                (if_any_bit, 0, 1, _WRITE_FLAGS),
+                deny,
+                allow,
+            ]
     return b"".join(struct.pack("HBBI", *step) for step in (*steps, allow))

@@ -1,4 +1,4 @@
-"""First inputs for a function that nothing was seen to call, from its hints and defaults."""
+"""Makes up first inputs for a function, from its type hints and defaults."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Callable
 
-from .values import Built, Input
+from .values import Input, LazyInstance
 
-_PLAIN: dict[object, list[Any]] = {
+_EXAMPLES: dict[object, list[Any]] = {
     int: [3, 0, 1, 7, 100, -1, -7],
     float: [2.5, 0.0, 1.0, 0.125, 19.99, 100.0, -2.5],
     bool: [True, False],
@@ -38,34 +38,40 @@ _MOST_GUESSES = 60
 _MOST_SEEDS = 14
 
 
-def seeds(
-    function: Callable[..., Any], first: list[Any] | None, depth: int = 0
+def seed_groups(
+    function: Callable[..., Any], receivers: list[Any] | None, depth: int = 0
 ) -> Iterator[list[Input]]:
-    """One group of inputs for each guess at the types. `first` holds values for `self` or `cls`."""
+    """A group of inputs for each guess at the types. `receivers` are values for `self` or `cls`."""
     try:
-        signature = inspect.signature(function)
+        declared = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
         return
-    listed = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
-    choices = [_choices(function, each, depth) for each in listed]
-    if first is not None and listed:
-        choices[0] = [first]
-    guesses = itertools.islice(itertools.product(*(range(len(each)) for each in choices)), 4000)
-    for guess in sorted(guesses, key=lambda it: (len(set(it)), sum(it)))[:_MOST_GUESSES]:
-        pools = [each[index] for each, index in zip(choices, guess)]
-        if all(pools):
-            yield [_input(listed, pools, turn) for turn in range(_MOST_SEEDS)]
+    parameters = [parameter for parameter in declared if parameter.kind != parameter.VAR_KEYWORD]
+    choices = [_value_pools(function, parameter, depth) for parameter in parameters]
+    if receivers is not None and parameters:
+        choices[0] = [receivers]
+    # A guess picks a pool for each parameter. Those with the fewest different types go first.
+    guesses = itertools.islice(itertools.product(*(range(len(pools)) for pools in choices)), 4000)
+    for guess in sorted(guesses, key=lambda picks: (len(set(picks)), sum(picks)))[:_MOST_GUESSES]:
+        picked = [pools[pick] for pools, pick in zip(choices, guess)]
+        if all(picked):
+            yield [_make_input(parameters, picked, index) for index in range(_MOST_SEEDS)]
 
 
-def _input(listed: list[inspect.Parameter], pools: list[list[Any]], turn: int) -> Input:
-    # Each parameter goes through its values at its own pace, so that they meet in many ways.
-    values = [pool[(turn + place * (turn // 3)) % len(pool)] for place, pool in enumerate(pools)]
-    pairs = list(zip(listed, values))
-    kwargs = {each.name: value for each, value in pairs if each.kind == each.KEYWORD_ONLY}
-    return [value for each, value in pairs if each.name not in kwargs], kwargs
+def _make_input(parameters: list[inspect.Parameter], pools: list[list[Any]], index: int) -> Input:
+    args, kwargs = [], {}
+    for position, (parameter, pool) in enumerate(zip(parameters, pools)):
+        # Each position steps through its pool at another rate, which varies the combinations.
+        value = pool[(index + position * (index // 3)) % len(pool)]
+        if parameter.kind == parameter.KEYWORD_ONLY:
+            kwargs[parameter.name] = value
+        else:
+            args.append(value)
+    return args, kwargs
 
 
-def _choices(function: Any, parameter: inspect.Parameter, depth: int) -> list[list[Any]]:
+def _value_pools(function: Any, parameter: inspect.Parameter, depth: int) -> list[list[Any]]:
+    """A list of values for each type that the parameter may have."""
     default = [] if parameter.default is parameter.empty else [parameter.default]
     hint = parameter.annotation
     if isinstance(hint, str):
@@ -75,38 +81,36 @@ def _choices(function: Any, parameter: inspect.Parameter, depth: int) -> list[li
     if hint is not parameter.empty and (known := examples(hint, depth)):
         return [known + default]
     if default:
-        return [default + (_PLAIN.get(type(default[0]), []))]
+        return [default + _EXAMPLES.get(type(default[0]), [])]
     return [examples(guess, depth) for guess in _GUESSES]
 
 
 def examples(hint: Any, depth: int = 0) -> list[Any]:
+    """Some values of a type; none if it is not known how to make any."""
     origin, inner = typing.get_origin(hint) or hint, typing.get_args(hint)
     if origin in _UNIONS:
-        groups = itertools.zip_longest(*(examples(each, depth) for each in inner), fillvalue=...)
+        groups = itertools.zip_longest(*(examples(arg, depth) for arg in inner), fillvalue=...)
         return [value for group in groups for value in group if value is not ...]
     if origin is typing.Literal:
         return list(inner)
     if not isinstance(origin, type) or origin is object or origin is Any or depth > _DEEPEST:
         return []
-    if origin in _PLAIN or issubclass(origin, enum.Enum):
-        return _PLAIN.get(origin) or list(typing.cast(Any, origin))
+    if origin in _EXAMPLES or issubclass(origin, enum.Enum):
+        return _EXAMPLES.get(origin) or list(typing.cast(Any, origin))
     if origin.__module__ in ("builtins", "collections.abc"):
-        return _containers(origin, [examples(each, depth + 1) for each in inner if each is not ...])
-    return [
-        Built(origin, call)
-        for group in itertools.islice(seeds(origin, None, depth + 1), 1)
-        for call in group
-    ]
+        return _containers(origin, [examples(arg, depth + 1) for arg in inner if arg is not ...])
+    calls = next(seed_groups(origin, None, depth + 1), [])
+    return [LazyInstance(origin, call) for call in calls]
 
 
 def _containers(kind: type, inner: list[list[Any]]) -> list[Any]:
-    inner = [values or _PLAIN[int] for values in inner]
+    inner = [values or _EXAMPLES[int] for values in inner]
     if issubclass(kind, collections.abc.Mapping):
-        keys, values = inner if len(inner) == 2 else (_PLAIN[str], _PLAIN[int])
+        keys, values = inner if len(inner) == 2 else (_EXAMPLES[str], _EXAMPLES[int])
         return [dict(zip(keys[:size], values)) for size in (3, 0, 1)]
     if kind is tuple and len(inner) > 1:
         return list(zip(*inner))
-    makers = [each for each in (list, tuple, set, frozenset) if issubclass(each, kind)]
-    items = inner[0] if inner else _PLAIN[int]
+    makers = [maker for maker in (list, tuple, set, frozenset) if issubclass(maker, kind)]
+    items = inner[0] if inner else _EXAMPLES[int]
     lists = [items[:4], [], items[:1], items[2:3] + items[:3] + items[:1], items[::-1]]
-    return [makers[0](each) for each in lists] if makers else []
+    return [makers[0](values) for values in lists] if makers else []

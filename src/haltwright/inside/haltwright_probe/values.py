@@ -1,4 +1,4 @@
-"""Carries inputs from the old code to the new, and turns results into plain data."""
+"""Pickles inputs so that both versions of the code can load them, and turns results into JSON."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any, Dict, List, Tuple
 
-from .loading import module_at
+from . import import_file
 
-Input = Tuple[List[Any], Dict[str, Any]]
+Input = Tuple[List[Any], Dict[str, Any]]  # a call's positional and keyword arguments
 
 _MOST_PARTS = 1500  # of one result
 _MOST_ITEMS = 200  # of an iterator, which may be endless
@@ -22,36 +22,37 @@ _DEEPEST = 40
 _ADDRESS = re.compile(r"\b0x[0-9a-f]{6,}")
 
 
-class Built:
-    """An object that each side makes with its own constructor."""
+class LazyInstance:
+    """A constructor call that is made on unpickling, so that each version runs its own code."""
 
-    def __init__(self, kind: type, call: Input) -> None:
-        self.kind, self.call = kind, call
+    def __init__(self, cls: type, call: Input) -> None:
+        self.cls, self.call = cls, call
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return build, (self.kind, *self.call)
+        return build, (self.cls, *self.call)
 
-    def __deepcopy__(self, memo: object) -> Built:
-        return Built(self.kind, copy.deepcopy(self.call))
+    def __deepcopy__(self, memo: object) -> LazyInstance:
+        return LazyInstance(self.cls, copy.deepcopy(self.call))
 
     def __repr__(self) -> str:
-        return written(self.kind.__name__, self.call)
+        return format_call(self.cls.__name__, self.call)
 
 
-def build(kind: type, args: list[Any], kwargs: dict[str, Any]) -> object:
-    return kind(*args, **kwargs)
+def build(cls: type, args: list[Any], kwargs: dict[str, Any]) -> object:
+    return cls(*args, **kwargs)
 
 
-def written(name: str, call: Input) -> str:
-    parts = [*map(shown, call[0]), *(f"{key}={shown(value)}" for key, value in call[1].items())]
-    return f"{name}({', '.join(parts)})"
+def format_call(name: str, call: Input) -> str:
+    args, kwargs = call
+    keywords = [f"{key}={short_repr(value)}" for key, value in kwargs.items()]
+    return f"{name}({', '.join([*map(short_repr, args), *keywords])})"
 
 
 def _has_repr(value: object) -> bool:
-    return any("__repr__" in vars(kind) for kind in type(value).__mro__[:-1])
+    return any("__repr__" in vars(cls) for cls in type(value).__mro__[:-1])
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     try:
         if not _has_repr(value) and hasattr(value, "__dict__"):
             return f"<{type(value).__name__} {vars(value)!r}>"[:300]
@@ -61,7 +62,11 @@ def shown(value: object) -> str:
 
 
 class Codec:
-    """`moved` has each old path and name with the new ones; `reshaped`, classes with new fields."""
+    """Converts values, given what the change did to their classes.
+
+    `moved` has rows of `[old path, old name, new path, new name]`. `reshaped` names the classes
+    whose attributes changed.
+    """
 
     def __init__(self, moved: list[list[str]], reshaped: list[str], root: str) -> None:
         self._moved, self._reshaped, self._root = moved, set(reshaped), root
@@ -69,13 +74,13 @@ class Codec:
         self._parts = 0
 
     def is_reshaped(self, value: object) -> bool:
-        return any(self.name(kind) in self._reshaped for kind in type(value).__mro__)
+        return any(self.old_name(cls) in self._reshaped for cls in type(value).__mro__)
 
-    def name(self, kind: type) -> str:
-        return self._old_names.get(kind.__qualname__, kind.__qualname__)
+    def old_name(self, cls: type) -> str:
+        return self._old_names.get(cls.__qualname__, cls.__qualname__)
 
-    def dumps(self, call: Input) -> bytes:
-        """An object that was stored by the old class would not suit a reshaped one."""
+    def dumps(self, call: Input) -> bytes | None:
+        """Pickle an input; None if that fails, or if the new version of a class cannot load it."""
         is_reshaped = self.is_reshaped
 
         class Pickler(pickle.Pickler):
@@ -84,7 +89,11 @@ class Codec:
                     raise pickle.PicklingError
                 return NotImplemented
 
-        Pickler(stream := io.BytesIO(), 4).dump(call)
+        stream = io.BytesIO()
+        try:
+            Pickler(stream, 4).dump(call)
+        except Exception:
+            return None
         return stream.getvalue()
 
     def loads(self, data: bytes) -> Input:
@@ -93,58 +102,66 @@ class Codec:
         class Unpickler(pickle.Unpickler):
             def find_class(self, module: str, name: str) -> Any:
                 stem = "/" + module.replace(".", "/")
+                files = (f"{stem}.py", f"{stem}/__init__.py")
                 for old_path, old, path, new in moved:
-                    if old == name and f"/{old_path}".endswith(
-                        (f"{stem}.py", f"{stem}/__init__.py")
-                    ):
-                        return super().find_class(module_at(path).__name__, new)
+                    if old == name and f"/{old_path}".endswith(files):
+                        return super().find_class(import_file(path).__name__, new)
                 return super().find_class(module, name)
 
         call: Input = Unpickler(io.BytesIO(data)).load()
         return call
 
-    def text(self, text: str) -> str:
+    def normalize(self, text: str) -> str:
+        """Remove what differs between runs: addresses, and the worktree's path."""
         return _ADDRESS.sub("0x", text.replace(self._root, "."))[:2000]
 
-    def plain(self, value: object) -> Any:
+    def to_json(self, value: object) -> Any:
         """JSON in which a list is `[type, *items]`, and a dict holds an object's attributes."""
         self._parts = 0
-        return self._plain(value, ())
+        return self._convert(value, ())
 
-    def _plain(self, value: Any, around: tuple[int, ...]) -> Any:
+    def _convert(self, value: Any, ancestors: tuple[int, ...]) -> Any:
         self._parts += 1
         if isinstance(value, enum.Enum):
-            return [self.name(type(value)), self._plain(value.value, around)]
+            return [self.old_name(type(value)), self._convert(value.value, ancestors)]
         if isinstance(value, str):
-            return self.text(value)
+            return self.normalize(value)
         if value is None or isinstance(value, (int, float)):
             return hex(value)[:2000] if isinstance(value, int) and abs(value) > 2**900 else value
-        if id(value) in around or len(around) > _DEEPEST or self._parts > _MOST_PARTS:
+        if id(value) in ancestors or len(ancestors) > _DEEPEST or self._parts > _MOST_PARTS:
             return {}  # equal to any object
-        return self._compound(value, (*around, id(value)))
+        return self._convert_compound(value, (*ancestors, id(value)))
 
-    def _compound(self, value: Any, around: tuple[int, ...]) -> Any:
-        def each(items: Any) -> list[Any]:
-            return [self._plain(item, around) for item in itertools.islice(items, _MOST_ITEMS)]
+    def _convert_compound(self, value: Any, ancestors: tuple[int, ...]) -> Any:
+        def convert_all(items: Any) -> list[Any]:
+            return [self._convert(item, ancestors) for item in itertools.islice(items, _MOST_ITEMS)]
 
         if isinstance(value, Mapping):
-            return ["dict", *each(sorted(value.items(), key=lambda item: shown(item[0])))]
+            return [
+                "dict",
+                *convert_all(sorted(value.items(), key=lambda item: short_repr(item[0]))),
+            ]
         if isinstance(value, (set, frozenset)):
-            return ["set", *each(sorted(value, key=shown))]
-        for kind in (list, tuple, deque):
-            if isinstance(value, kind):
-                return [kind.__name__, len(value), *each(value)]
-        if isinstance(value, Iterator) and len(around) == 1:  # a deeper one is somebody's state
-            return ["iterator", *each(value)]
+            return ["set", *convert_all(sorted(value, key=short_repr))]
+        for cls in (list, tuple, deque):
+            if isinstance(value, cls):
+                return [cls.__name__, len(value), *convert_all(value)]
+        if isinstance(value, Iterator) and len(ancestors) == 1:  # reading a nested one changes it
+            return ["iterator", *convert_all(value)]
         if callable(value) or isinstance(value, (Iterator, type(io))):
             return {}
-        slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()))
+        return self._convert_object(value, ancestors)
+
+    def _convert_object(self, value: Any, ancestors: tuple[int, ...]) -> Any:
+        slots = (name for cls in type(value).__mro__ for name in vars(cls).get("__slots__", ()))
         state = {name: getattr(value, name) for name in slots if hasattr(value, name)}
         state.update(getattr(value, "__dict__", {}))
         if not state and _has_repr(value):
-            return [self.name(type(value)), self.text(repr(value))]
+            return [self.old_name(type(value)), self.normalize(repr(value))]
         hidden = "_" if self.is_reshaped(value) else "__"
         fields = {
-            k: self._plain(v, around) for k, v in sorted(state.items()) if not k.startswith(hidden)
+            name: self._convert(state[name], ancestors)
+            for name in sorted(state)
+            if not name.startswith(hidden)
         }
-        return {"": self.name(type(value)), **fields}
+        return {"": self.old_name(type(value)), **fields}
