@@ -143,6 +143,12 @@ def run_step(
     return GivenUp(tuple(step.failures))
 
 
+def open_numbered_step(campaign: Campaign, title: str, focus: dict[str, Any]) -> StepOpened:
+    """Open a step on the head, for a protocol that takes one step at a time."""
+    number, head = str(len(campaign.state.all(StepOpened)) + 1), campaign.state.head
+    return campaign.record(StepOpened(step=number, base=head, title=title, focus=focus))
+
+
 def land_step(campaign: Campaign, opened: StepOpened, good: Good, *, progress: bool = True) -> None:
     """Land a step's candidate, with its first builder's summary as the subject."""
     builder = good.handoffs[0]

@@ -1,4 +1,4 @@
-"""A protocol is a short function from a campaign's state to its next asks and steps."""
+"""The protocols. Each decides, from a campaign's state, which questions and steps come next."""
 
 import importlib
 import pkgutil
@@ -19,7 +19,7 @@ class Protocol:
 
 
 def protocol_of(config: Config) -> Protocol:
-    """Each module or package here is one protocol, which it exports as `PROTOCOL`."""
+    """Import the configured protocol. Each package here is one, and exports it as `PROTOCOL`."""
     known = [module.name for module in pkgutil.iter_modules(__path__)]
     if config.protocol not in known:
         hint = did_you_mean(config.protocol, known)

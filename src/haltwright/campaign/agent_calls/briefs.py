@@ -50,6 +50,7 @@ def brief(campaign: Campaign, role: str, template: str = "", **context: Any) -> 
         "goal": config.goal or (seed.goal if seed else ""),
         "metrics": state.metrics,
         "logs": LOGS,
+        "done": [landed.title for landed in reversed(state.landings)],
         "tried": [f"{titles.get(end.step, end.step)}: {end.reason}" for end in given_up],
     }
     name, budget = f"{template or role}.md", config.limits.brief_tokens * BYTES_PER_TOKEN

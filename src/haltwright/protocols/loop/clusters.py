@@ -25,18 +25,15 @@ class Cluster:
         return f"`{self.id}` {self.title}. For example: {'; '.join(self.findings[:3])}"
 
 
-def clusters(campaign: Campaign) -> list[Cluster]:
+def find_clusters(campaign: Campaign) -> list[Cluster]:
     """The clusters of each unmet comparison in turn, the largest first."""
-    state = campaign.state
-    unmet = {aim.check: aim for aim in campaign.config.criterion if not aim.holds(state.metrics)}
-    return [
-        cluster
-        for name, aim in unmet.items()
-        for cluster in _of(aim, campaign.meter.require(state.head, name))
-    ]
+    found = []
+    for name, aim in {aim.check: aim for aim in campaign.unmet}.items():
+        found += _clusters_for(aim, campaign.meter.require(campaign.state.head, name))
+    return found
 
 
-def _of(aim: Comparison, measurement: Measurement) -> list[Cluster]:
+def _clusters_for(aim: Comparison, measurement: Measurement) -> list[Cluster]:
     groups = defaultdict(list)
     for finding in measurement.all_findings:
         groups[_cause(finding, measurement.kind == "tests")].append(finding)
@@ -44,15 +41,14 @@ def _of(aim: Comparison, measurement: Measurement) -> list[Cluster]:
         now = f"`{aim.check}` is {measurement.metric}, and must come to `{aim}`"
         return [Cluster(aim.check, f"Work toward {aim}", (now,))]
     noun = "failing test" if measurement.kind == "tests" else f"{aim.check} finding"
-    return [
-        Cluster(
-            id=f"{aim.check}-{hashlib.sha256(cause.encode(errors='replace')).hexdigest()[:6]}",
-            title=one_line(f"Fix {count(len(members), noun)} {cause}", 100),
-            findings=tuple(map(_shown, members)),
-            paths=tuple(sorted({finding.path for finding in members if finding.path})),
-        )
-        for cause, members in sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
-    ]
+    clusters = []
+    for cause, members in sorted(groups.items(), key=lambda group: (-len(group[1]), group[0])):
+        digest = hashlib.sha256(cause.encode(errors="replace")).hexdigest()[:6]
+        title = one_line(f"Fix {count(len(members), noun)} {cause}", 100)
+        paths = tuple(sorted({finding.path for finding in members if finding.path}))
+        findings = tuple(map(_describe, members))
+        clusters.append(Cluster(f"{aim.check}-{digest}", title, findings, paths))
+    return clusters
 
 
 def _cause(finding: Finding, is_test: bool) -> str:
@@ -62,6 +58,6 @@ def _cause(finding: Finding, is_test: bool) -> str:
     return f"in {finding.path}" if finding.path else ""
 
 
-def _shown(finding: Finding) -> str:
+def _describe(finding: Finding) -> str:
     place = f"{finding.path}:{finding.line}" if finding.line else finding.path
-    return " ".join(filter(None, [place, finding.rule, finding.message]))
+    return " ".join(part for part in (place, finding.rule, finding.message) if part)

@@ -1,4 +1,4 @@
-"""What stands between a met criterion and a certificate: a sweep, and measuring again."""
+"""Ends the loop once its criterion is met: a review of the whole diff, then a fresh measurement."""
 
 from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
@@ -15,20 +15,20 @@ from haltwright.model.verdict import Objection
 from haltwright.protocols.loop import progress
 from haltwright.protocols.loop.learnings_file import commit_learnings
 
-_OVERRULED = "A person approved the branch in place of the skeptic's final sweep."
-_UNPAID = "The budget ran out before the skeptic's final sweep."
+_APPROVED_BY_PERSON = "A person approved the branch in place of the skeptic's final sweep."
+_OUT_OF_BUDGET = "The budget ran out before the skeptic's final sweep."
 
 
-def close(campaign: Campaign) -> Ending | None:
+def try_to_converge(campaign: Campaign) -> Ending | None:
     """Converge, or else reopen the loop with what was found."""
     answers = read_answers(campaign.state.since(Landed))
-    unswept = (_OVERRULED,) if answers.approved else ()
+    unswept = (_APPROVED_BY_PERSON,) if answers.approved else ()
     try:
         objections = [] if unswept else _sweep(campaign, answers.revision)
     except Halt as halt:
         if halt.ending.outcome != "exhausted":
             raise
-        objections, unswept = [], (_UNPAID,)
+        objections, unswept = [], (_OUT_OF_BUDGET,)
     if not objections:
         commit_learnings(campaign)
         evidence = decide_claims(campaign)
@@ -36,19 +36,14 @@ def close(campaign: Campaign) -> Ending | None:
     if objections:
         campaign.record(Reopened(objections=tuple(objections)))
         return None
-    goal = campaign.config.open_goal
-    return Ending(
-        "converged",
-        " ".join([progress.success(campaign), *unswept]),
-        evidence=evidence,
-        unchecked=unswept,
-        judged={goal: 0} if goal else {},
-    )
+    reason = " ".join([progress.success_reason(campaign), *unswept])
+    judged = {campaign.config.open_goal: 0} if campaign.config.open_goal else {}
+    return Ending("converged", reason, evidence, unchecked=unswept, judged=judged)
 
 
 def _sweep(campaign: Campaign, revision: str) -> list[Objection]:
-    """The skeptic's reading of the whole diff. Mechanical fixes alone are not worth its cost."""
-    state, commit = campaign.state, progress.last_work(campaign)
+    """Have the skeptic review the whole diff, unless it holds only mechanical fixes."""
+    state, commit = campaign.state, progress.last_work_commit(campaign)
     if revision:
         return [Objection.of("sweep", "reject", f"a person asks: {revision}")]
     if not any(landed.by == "solver" for landed in state.all(Landed)):
@@ -62,7 +57,8 @@ def _sweep(campaign: Campaign, revision: str) -> list[Objection]:
     if answer.approves:
         return []
     remarks = answer.reply.findings or [Remark(text=answer.reply.summary or "revise the change")]
-    return [
-        Objection.of("sweep", "reject", f"the skeptic found: {r.text}", path=r.path, line=r.line)
-        for r in remarks
-    ]
+    objections = []
+    for remark in remarks:
+        text = f"the skeptic found: {remark.text}"
+        objections.append(Objection.of("sweep", "reject", text, path=remark.path, line=remark.line))
+    return objections

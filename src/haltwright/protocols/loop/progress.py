@@ -1,4 +1,4 @@
-"""Where the loop stands, as read from the ledger."""
+"""Reads the loop's progress from the ledger, and says when and why it must stop."""
 
 import itertools
 import shlex
@@ -12,14 +12,14 @@ from haltwright.model.events.steps import GaveUp, Landed, StepOpened
 from haltwright.model.text import count
 
 # No person can sensibly allow what these rules reject.
-_NOT_A_QUESTION = ("no-progress", "unmeasured", "test-failed", "check-failed", "criterion")
+_NEVER_ALLOWED = ("no-progress", "unmeasured", "test-failed", "check-failed", "criterion")
 
 
-def held_from_the_start(campaign: Campaign) -> bool:
+def met_at_base(campaign: Campaign) -> bool:
     return not campaign.unmet and not campaign.state.landings
 
 
-def last_work(campaign: Campaign) -> str:
+def last_work_commit(campaign: Campaign) -> str:
     """The head, leaving out a commit that only records the learnings."""
     state = campaign.state
     work = (landed.commit for landed in reversed(state.landings) if landed.by != HALTWRIGHT)
@@ -27,7 +27,7 @@ def last_work(campaign: Campaign) -> str:
 
 
 def groundwork_left(campaign: Campaign) -> bool:
-    landings = [e for e in campaign.state.since(Resumed) if isinstance(e, Landed)]
+    landings = [event for event in campaign.state.since(Resumed) if isinstance(event, Landed)]
     recent = list(itertools.takewhile(lambda landed: not landed.progress, reversed(landings)))
     return len(recent) < campaign.config.limits.groundwork
 
@@ -35,47 +35,45 @@ def groundwork_left(campaign: Campaign) -> bool:
 def reason_to_stop(campaign: Campaign) -> Ending | None:
     state, limits = campaign.state, campaign.config.limits
     if not agent_for(campaign.config, "solver"):
-        return Ending(
-            "partial", f"{_left(campaign)} No fixer can do more, and no agent is configured."
-        )
+        reason = f"{_what_is_left(campaign)} No fixer can do more, and no agent is configured."
+        return Ending("partial", reason)
     if len(state.stalled) >= limits.stall:
-        return _stalled(campaign, state.stalled)
+        return _stalled_ending(campaign, state.stalled)
     most = limits.max_iterations
     if most is not None and len(state.all(StepOpened)) >= most:
         used = f"`limits.iterations` ({most}) is used up. Raise it and run again to go on."
-        return Ending("exhausted", f"{_left(campaign)} {used}")
+        return Ending("exhausted", f"{_what_is_left(campaign)} {used}")
     return None
 
 
-def success(campaign: Campaign) -> str:
+def success_reason(campaign: Campaign) -> str:
     criterion = " and ".join(f"`{aim}`" for aim in campaign.config.criterion)
     if campaign.config.open_goal:
         done = "" if campaign.state.landings else "NOTHING WAS DONE. "
         holds = f" The criterion {criterion} holds." if criterion else ""
         return f"{done}Two passes of the scout over one tree found nothing to improve.{holds}"
-    if held_from_the_start(campaign):
+    if met_at_base(campaign):
         return f"NOTHING WAS DONE: {criterion} already held at the base."
     return f"Measured again in a fresh checkout: {criterion}."
 
 
-def _stalled(campaign: Campaign, stalled: list[GaveUp]) -> Ending:
-    """Where one rule refused every attempt at a step, the goal may need what it refuses."""
-    refusals = [
-        each for event in stalled for each in event.objections if each.rule not in _NOT_A_QUESTION
-    ]
+def _stalled_ending(campaign: Campaign, stalled: list[GaveUp]) -> Ending:
+    """If one rule refused every attempt at a step, suggest allowing what it refused."""
+    objections = [objection for event in stalled for objection in event.objections]
+    refusals = [objection for objection in objections if objection.rule not in _NEVER_ALLOWED]
     wasted = f"{count(len(stalled), 'step')} in a row came to nothing"
-    reason = f"{_left(campaign)} {wasted}; the last: {stalled[-1].reason}"
+    reason = f"{_what_is_left(campaign)} {wasted}; the last: {stalled[-1].reason}"
     if refusals:
-        permissions = sorted({f"{each.rule}:{each.path or '**'}" for each in refusals})[:5]
+        permissions = sorted({f"{refusal.rule}:{refusal.path or '**'}" for refusal in refusals})[:5]
         flags = " ".join(f"--allow {shlex.quote(permission)}" for permission in permissions)
         reason += f"\nDoes the goal need what was refused? If so: haltwright answer {flags}"
-    needs_scope = any(each.rule == "out-of-scope" for each in refusals)
+    needs_scope = any(refusal.rule == "out-of-scope" for refusal in refusals)
     return Ending("blocked" if needs_scope else "diverged", reason)
 
 
-def _left(campaign: Campaign) -> str:
+def _what_is_left(campaign: Campaign) -> str:
     metrics = campaign.state.metrics
-    if unmet := [aim for aim in campaign.config.criterion if not aim.holds(metrics)]:
+    if unmet := campaign.unmet:
         return " ".join(f"`{aim}` is not met: it is {metrics.get(aim.check)}." for aim in unmet)
     if objections := campaign.state.reopened:
         return f"The criterion is met, but: {objections[0]}"

@@ -1,4 +1,4 @@
-"""The scout: root causes before the first step, and the next improvement toward an open goal."""
+"""Asks the scout for root causes, and for the next improvement toward an open goal."""
 
 from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
@@ -11,34 +11,32 @@ from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import StepOpened
 from haltwright.model.text import one_line
 from haltwright.protocols.loop.clusters import Cluster
-from haltwright.protocols.loop.import_summary import entanglement
-from haltwright.protocols.loop.progress import last_work
+from haltwright.protocols.loop.import_summary import summarise_imports
+from haltwright.protocols.loop.progress import last_work_commit
 
-EMPTY_PASSES = 2
+_EMPTY_PASSES = 2
 
 
-def scouted(campaign: Campaign, clusters: list[Cluster]) -> Scouted:
-    """The scout's map, which is advice: if the scout fails, the work goes on without it."""
+def scout_causes(campaign: Campaign, clusters: list[Cluster]) -> Scouted:
+    """Ask the scout once per campaign. This is only advice, so a failure is ignored."""
     if known := campaign.state.last(Scouted):
         return known
-    nearby = entanglement(campaign, [path for cluster in clusters for path in cluster.paths])
-    told = brief(campaign, "scout", clusters=clusters, entanglement=nearby)
-    reply = _ask(campaign, "0/scout", told).reply
+    nearby = summarise_imports(campaign, [path for cluster in clusters for path in cluster.paths])
+    prompt = brief(campaign, "scout", clusters=clusters, import_summary=nearby)
+    reply = _ask(campaign, "0/scout", prompt).reply
     return campaign.record(Scouted(summary=reply.summary, causes=reply.findings))
 
 
-def opportunity(campaign: Campaign) -> Cluster | None:
+def next_opportunity(campaign: Campaign) -> Cluster | None:
     """The next thing to improve, or None once two passes over this tree have found nothing."""
-    state = campaign.state
-    for number in range(1, EMPTY_PASSES + 1):
-        done = [landed.title for landed in reversed(state.landings)]
-        told = brief(
-            campaign, "scout", "opportunities", done=done, entanglement=entanglement(campaign, [])
-        )
-        answer = _ask(campaign, f"{len(state.all(StepOpened)) + 1}/scout-{number}", told)
+    step, nearby = len(campaign.state.all(StepOpened)) + 1, summarise_imports(campaign, [])
+    for number in range(1, _EMPTY_PASSES + 1):
+        prompt = brief(campaign, "scout", "opportunities", import_summary=nearby)
+        answer = _ask(campaign, f"{step}/scout-{number}", prompt)
         if answer.silence or answer.reply.blocked:
             raise Halt("blocked", answer.silence or answer.reply.blocked)
-        for remark in answer.reply.findings[:1]:
+        if answer.reply.findings:
+            remark = answer.reply.findings[0]
             paths = (remark.path,) if remark.path else ()
             title = one_line(remark.text, 100) or "Make the scout's improvement"
             return Cluster("opportunity", title, (str(remark),), paths)
@@ -46,6 +44,6 @@ def opportunity(campaign: Campaign) -> Cluster | None:
 
 
 def _ask(campaign: Campaign, key: str, prompt: str) -> Answer:
-    commit = last_work(campaign)
+    commit = last_work_commit(campaign)
     logs = check_logs(campaign, commit) | learnings_log(campaign.state)
     return ask(campaign, Call(key, "scout", commit, prompt, logs=logs), needs_verdict=False)

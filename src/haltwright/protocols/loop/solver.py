@@ -1,24 +1,68 @@
-"""One step of the loop: the solver takes on one cluster, and the skeptic reads the result."""
+"""One step of the loop: the solver works on one cluster, and the skeptic reviews the result."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from haltwright.campaign.answers import run_step_with_ruling
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import Judging, count_tests
 from haltwright.campaign.lifecycle.ending import Ending
-from haltwright.campaign.step import Blocked, Builders, Good, Reviewers, Work, land_step
+from haltwright.campaign.step import (
+    Blocked,
+    Builders,
+    Good,
+    Reviewers,
+    Work,
+    land_step,
+    open_numbered_step,
+)
 from haltwright.model.events.campaign import Amended
 from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.protocols.loop import progress
-from haltwright.protocols.loop.import_summary import entanglement
+from haltwright.protocols.loop.clusters import Cluster, find_clusters
+from haltwright.protocols.loop.import_summary import summarise_imports
+from haltwright.protocols.loop.scout import scout_causes
 from haltwright.source.imports import import_graph
 from haltwright.source.imports.scope import scope
 from haltwright.system.globs import matches
 
 _NO_PROGRESS = "The change brings no unmet comparison closer, and there has been enough groundwork."
+_MOST_FINDINGS = 100
+
+
+def open_step(campaign: Campaign, improvement: Cluster | None) -> StepOpened:
+    state = campaign.state
+    cluster = improvement or _reopened_cluster(state.reopened) or _next_cluster(campaign)
+    focus = {
+        "cluster": cluster.id,
+        "findings": cluster.findings[:_MOST_FINDINGS],
+        "paths": cluster.paths[:_MOST_FINDINGS],
+    }
+    return open_numbered_step(campaign, cluster.title, focus)
+
+
+def _reopened_cluster(objections: Sequence[Objection]) -> Cluster | None:
+    if not objections:
+        return None
+    paths = tuple(sorted({objection.path for objection in objections if objection.path}))
+    title = "Repair what the closing tests found"
+    return Cluster("reopened", title, tuple(map(str, objections)), paths)
+
+
+def _next_cluster(campaign: Campaign) -> Cluster:
+    """Choose the cluster that was given up least often, and among those the scout's first."""
+    state, found = campaign.state, find_clusters(campaign)
+    advised = [cause.id for cause in scout_causes(campaign, found).causes]
+    about = {opened.step: opened.focus.get("cluster") for opened in state.all(StepOpened)}
+    failures = Counter(about.get(ended.step) for ended in state.all(GaveUp) if not ended.blocked)
+
+    def rank(cluster: Cluster) -> tuple[int, int]:
+        return failures[cluster.id], [*advised, cluster.id].index(cluster.id)
+
+    return min(found, key=rank)
 
 
 def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
@@ -29,7 +73,7 @@ def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
 
     context = {
         "causes": _causes(campaign, opened),
-        "entanglement": entanglement(campaign, opened.focus["paths"]),
+        "import_summary": summarise_imports(campaign, opened.focus["paths"]),
     }
     work = Work(opened, Builders(("solver",)), Reviewers(("skeptic",)), Judging(gate), context)
     result = run_step_with_ruling(campaign, work)
@@ -63,21 +107,22 @@ def _is_progress(campaign: Campaign, opened: StepOpened, candidate: str, verdict
 def _causes(campaign: Campaign, opened: StepOpened) -> list[str]:
     scouted = campaign.state.last(Scouted) or Scouted()
     own_first = sorted(scouted.causes, key=lambda cause: cause.id != opened.focus["cluster"])
-    return [*map(str, own_first), *filter(None, [scouted.summary])]
+    summary = [scouted.summary] if scouted.summary else []
+    return [*map(str, own_first), *summary]
 
 
 def _close_blocked(campaign: Campaign, opened: StepOpened, blocked: Blocked) -> Ending | None:
     """The solver asks for a person. The loop goes on if all that it needs is a wider scope."""
-    admitted = admit(campaign, blocked.files)
-    reason = blocked.reason + (
-        f" It needs {short_list(blocked.files, 10)}." if blocked.files else ""
-    )
+    widened = _widen_scope(campaign, blocked.files)
+    reason = blocked.reason
+    if blocked.files:
+        reason += f" It needs {short_list(blocked.files, 10)}."
     campaign.record(GaveUp(step=opened.step, reason=reason, blocked=True))
-    return None if admitted else Ending("blocked", reason)
+    return None if widened else Ending("blocked", reason)
 
 
-def admit(campaign: Campaign, needed: Sequence[str]) -> bool:
-    """Admits all of these files, on the record, or none. False also if none was outside."""
+def _widen_scope(campaign: Campaign, needed: Sequence[str]) -> bool:
+    """Add these files to `scope.allow`, if all that are outside the scope are linked to it."""
     state, limits = campaign.state, campaign.config.scope
     if not limits.roots:
         return False

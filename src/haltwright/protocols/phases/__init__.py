@@ -7,7 +7,7 @@ from haltwright.campaign.plan_file import PlanFile, plan_at_start, require_task
 from haltwright.model.config import Config
 from haltwright.protocols import Protocol
 from haltwright.protocols.phases import progress
-from haltwright.protocols.phases.sequence import develop
+from haltwright.protocols.phases.sequence import run_phases
 from haltwright.protocols.phases.tracks import run_tracks
 from haltwright.system.repository import Repository
 
@@ -22,17 +22,18 @@ def validate(config: Config, repository: Repository) -> None:
 
 def run(campaign: Campaign) -> Ending:
     PlanFile(campaign)  # puts the plan on the branch
-    progress.tally(campaign)
+    progress.update_statuses(campaign)
     blocked = run_tracks(campaign) if campaign.config.mode == "tracks" else []
-    if not blocked:
-        blocked = develop(campaign)
-    return progress.ending(campaign, blocked)
+    return progress.ending(campaign, blocked or run_phases(campaign))
 
 
 def _roles(config: Config) -> list[str]:
-    panel = ["architect", "pentester", "systems"] * (config.mode != "gated")
-    tracks = ["partitioner", "integrator", "resolver"] * (config.mode == "tracks")
-    return ["implementer", "explorer", "refuter", *panel, *tracks]
+    roles = ["implementer", "explorer", "refuter"]
+    if config.mode != "gated":
+        roles += ["architect", "pentester", "systems"]
+    if config.mode == "tracks":
+        roles += ["partitioner", "integrator", "resolver"]
+    return roles
 
 
 PROTOCOL = Protocol(validate, run)

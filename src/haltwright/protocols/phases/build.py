@@ -1,4 +1,4 @@
-"""From an approved scope to one commit: implement, validate, refute, hand off."""
+"""Builds a phase from its approved scope: implement, validate, review, and commit."""
 
 from collections.abc import Iterator
 
@@ -15,8 +15,13 @@ from haltwright.model.verdict import Objection, Verdict
 from haltwright.plans.phase_documents import phase_document, scope_document
 from haltwright.plans.roadmap import Roadmap
 from haltwright.protocols.phases import progress
-from haltwright.protocols.phases.commits import candidate_of, keep_phase, publish, validation_log
-from haltwright.protocols.phases.phase import Phase, sentence
+from haltwright.protocols.phases.commits import (
+    candidate_of,
+    keep_phase,
+    validation_log,
+    write_record,
+)
+from haltwright.protocols.phases.phase import Phase, as_sentence
 
 _MOST_FILES, _MOST_LINES = 60, 3000  # unless `[scope]` has caps of its own
 
@@ -24,66 +29,67 @@ _MOST_FILES, _MOST_LINES = 60, 3000  # unless `[scope]` has caps of its own
 def build(phase: Phase, approved: ScopeApproved) -> None:
     campaign, log = phase.campaign, f"validate-{approved.number}.log"
     result = run_step(campaign, _work(phase, approved, log))
-    path = publish(campaign, phase.track, log, validation_log(campaign, approved.step))
+    path = write_record(campaign, phase.track, log, validation_log(campaign, approved.step))
     match result:
         case Good():
-            finish(phase, approved, candidate_of(result))
+            finish_phase(phase, approved, candidate_of(result))
         case GivenUp():
             tries = count(len(result.attempts), "attempt")
             again = "`haltwright answer --note TEXT` tries again, and `--revise TEXT` rescopes it."
-            why = f"{sentence(result.reason)} See {path}. {again}"
+            why = f"{as_sentence(result.reason)} See {path}. {again}"
             phase.block("build", f"not kept after {tries}: {why}", silence=result.unanswered)
         case Blocked():
             pending = candidate_of(result.pending) if result.pending else None
-            reason = f"{sentence(result.reason)} {_ways_on(result)}"
+            reason = f"{as_sentence(result.reason)} {_answer_hint(result)}"
             phase.block(
                 "build", reason, silence=result.unanswered, needs=result.files, pending=pending
             )
 
 
-def _ways_on(blocked: Blocked) -> str:
-    effect = (
-        f"adds {short_list(blocked.files, 20)} to its scope" if blocked.files else "tries again"
-    )
-    effect = "keeps the work as it is" if blocked.pending else effect
+def _answer_hint(blocked: Blocked) -> str:
+    effect = "tries again"
+    if blocked.pending:
+        effect = "keeps the work as it is"
+    elif blocked.files:
+        effect = f"adds {short_list(blocked.files, 20)} to its scope"
     return f"`haltwright answer --approve` {effect}, and `--revise TEXT` rescopes it."
 
 
-def finish(phase: Phase, approved: ScopeApproved, made: Candidate) -> None:
+def finish_phase(phase: Phase, approved: ScopeApproved, made: Candidate) -> None:
     campaign, roadmap = phase.campaign, phase.roadmap
-    changed = [each.path for each in campaign.repository.changes(approved.base, made.commit)]
+    changed = [change.path for change in campaign.repository.changes(approved.base, made.commit)]
     following = progress.next_item(campaign, phase.track, done={phase.item.id})
     handoff = phase_document(roadmap, approved, made, changed, following)
-    ours = {roadmap.path(f"PHASE-{approved.number}.md", phase.track): handoff.encode()}
+    own_files = {roadmap.path(f"PHASE-{approved.number}.md", phase.track): handoff.encode()}
     if not phase.track:  # tracks would conflict over the plan, so their merges tick it
-        ours[roadmap.name] = roadmap.tick({*roadmap.handed_off, phase.item.id})
-    keep_phase(campaign, approved, made, ours, phase.track)
+        own_files[roadmap.name] = roadmap.tick({*roadmap.handed_off, phase.item.id})
+    keep_phase(campaign, approved, made, own_files, phase.track)
 
 
 def permit_of(campaign: Campaign, *approved: ScopeApproved) -> Permit:
     """What these phases may do between them."""
     caps = campaign.config.scope
     return Permit(
-        files=tuple(dict.fromkeys(path for each in approved for path in each.scope.files)),
-        dependencies=tuple(name for each in approved for name in each.scope.dependencies),
+        files=tuple(dict.fromkeys(path for phase in approved for path in phase.scope.files)),
+        dependencies=tuple(name for phase in approved for name in phase.scope.dependencies),
         max_files=(caps.max_files or _MOST_FILES) * len(approved),
         max_lines=(caps.max_lines or _MOST_LINES) * len(approved),
     )
 
 
-def guardrails(campaign: Campaign, roadmap: Roadmap, base: str, *items: Task) -> Gate:
+def plan_gate(campaign: Campaign, roadmap: Roadmap, base: str, *items: Task) -> Gate:
     """The plan's boundaries and `Verify:` commands, and caps that no reviewer may waive."""
 
     def gate(candidate: str, verdict: Verdict) -> Iterator[Objection]:
-        yield from (
-            each.replace(action="reject") for each in verdict.findings if each.rule == "too-large"
-        )
+        for finding in verdict.findings:
+            if finding.rule == "too-large":
+                yield finding.replace(action="reject")
         yield from plan_objections(campaign, base, candidate, items, roadmap.plan.boundaries)
 
     return gate
 
 
-def opened(campaign: Campaign, wanted: StepOpened) -> StepOpened:
+def ensure_open(campaign: Campaign, wanted: StepOpened) -> StepOpened:
     """Open a step unless it is open. It takes the place of any earlier try at its task."""
     for old in list(campaign.state.open_steps.values()):
         if old.task == wanted.task and old.step != wanted.step:
@@ -94,10 +100,12 @@ def opened(campaign: Campaign, wanted: StepOpened) -> StepOpened:
 def _work(phase: Phase, approved: ScopeApproved, log: str) -> Work:
     campaign, item, scope = phase.campaign, phase.item, approved.scope
     settings, permit = campaign.config.phases, permit_of(campaign, approved)
-    models = {resolve_id(name, list(phase.roadmap.items)): m for name, m in settings.models.items()}
-    failures = [e for e in phase.history if isinstance(e, PhaseBlocked) and e.stage == "build"]
+    ids = list(phase.roadmap.items)
+    models = {resolve_id(name, ids): model for name, model in settings.models.items()}
+    blocks = [event for event in phase.history if isinstance(event, PhaseBlocked)]
+    failures = [blocked for blocked in blocks if blocked.stage == "build"]
     wanted = StepOpened(step=approved.step, base=approved.base, title=item.title, task=item.id)
-    step = opened(campaign, wanted)
+    step = ensure_open(campaign, wanted)
     builders = Builders(
         ("implementer",),
         template="phase_implementer",
@@ -107,7 +115,7 @@ def _work(phase: Phase, approved: ScopeApproved, log: str) -> Work:
     )
     quorum = None if scope.sensitive or settings.unanimous else settings.refuters // 2 + 1
     reviewers = Reviewers(("refuter",) * settings.refuters, quorum=quorum)
-    judging = Judging(guardrails(campaign, phase.roadmap, approved.base, item), permit, log)
+    judging = Judging(plan_gate(campaign, phase.roadmap, approved.base, item), permit, log)
     context = phase.context() | {
         "scope_text": scope_document(approved.number, scope),
         "permit": permit,

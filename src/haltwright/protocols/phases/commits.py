@@ -1,6 +1,5 @@
-"""A phase's one commit and its records, and the branches of tracks."""
+"""Writes a phase's commit and records, and the branches of tracks."""
 
-import posixpath
 from collections.abc import Mapping
 
 from haltwright.campaign.campaign import Campaign
@@ -15,27 +14,26 @@ from haltwright.campaign.step import Good
 from haltwright.model.config.agents import EDITING_ROLES
 from haltwright.model.events.phases import Candidate, PhaseKept, ScopeApproved
 from haltwright.model.events.steps import Judged
-from haltwright.model.forge_text import commit_message
+from haltwright.protocols.phases.phase import kept_on
 from haltwright.system import files
 from haltwright.system.secrets import redact
 
 
 def candidate_of(good: Good) -> Candidate:
-    said = [
-        f"{handoff.role}: {text}"
-        for handoff in good.handoffs
-        for text in [
-            handoff.reply.summary or handoff.reply.verdict or "done",
-            *handoff.reply.findings,
-        ]
-    ]
-    builders = [handoff.reply for handoff in good.handoffs if handoff.role in EDITING_ROLES]
+    said: list[str] = []
+    learnings: list[str] = []
+    for handoff in good.handoffs:
+        reply = handoff.reply
+        texts = [reply.summary or reply.verdict or "done", *reply.findings]
+        said += [f"{handoff.role}: {text}" for text in texts]
+        if handoff.role in EDITING_ROLES:
+            learnings += [learning.text for learning in reply.learnings]
     return Candidate(
         commit=good.candidate,
         verdict=good.verdict,
         waivers=good.waivers,
         said=tuple(said),
-        learnings=tuple(each.text for reply in builders for each in reply.learnings),
+        learnings=tuple(learnings),
     )
 
 
@@ -43,7 +41,7 @@ def keep_phase(
     campaign: Campaign,
     approved: ScopeApproved,
     made: Candidate,
-    ours: Mapping[str, bytes],
+    own_files: Mapping[str, bytes],
     track: str,
 ) -> None:
     """Commit the work on the branch or on its track, with Haltwright's own unjudged files."""
@@ -58,12 +56,12 @@ def keep_phase(
             by="implementer",
             steps=[approved.step],
             waivers=made.waivers,
-            own_files=ours,
+            own_files=own_files,
         )
         return
     title = f"Phase {approved.number} of track {track}: {approved.scope.title}"
     text = message_with_metrics(title, body, verdict)
-    commit = repository.recommit(repository.write(made.commit, ours), [approved.parent], text)
+    commit = repository.recommit(repository.write(made.commit, own_files), [approved.parent], text)
     kept = PhaseKept(
         item=approved.item,
         track=track,
@@ -76,33 +74,27 @@ def keep_phase(
     show_track(campaign, track)
 
 
-def as_merge(campaign: Campaign, commit: str, parents: list[str], subject: str) -> str:
-    """A repaired merge's tree as one commit. Its failed attempts stay behind in the attic."""
-    return campaign.repository.recommit(commit, parents, commit_message(subject))
-
-
 def show_track(campaign: Campaign, track: str) -> None:
-    """Point the track's branch at its last phase. It is a view, so a person's use of it wins."""
+    """Point the track's branch at its last phase, unless a person has moved or checked it out."""
     repository, locations = campaign.repository, campaign.locations.of_track(track)
-    ours = [each.commit for each in campaign.state.all(PhaseKept) if each.track == track]
+    commits = [kept.commit for kept in kept_on(campaign.state, track)]
     actual = repository.resolve(locations.branch_ref)
-    if not ours or actual == ours[-1]:
+    if not commits or actual == commits[-1]:
         return
-    if actual not in (None, *ours) or locations.is_checked_out():
-        where = f"track {track} is at {ours[-1][:12]}"
+    if actual not in (None, *commits) or locations.is_checked_out():
+        where = f"track {track} is at {commits[-1][:12]}"
         campaign.observer.on_message(
             f"note: {locations.branch} is in use and is left alone; {where}"
         )
         return
     files.remove(repository.git_dir / f"{locations.branch_ref}.lock")  # left by a killed run
-    repository.update_refs(
-        [f"update {locations.branch_ref} {ours[-1]} {actual or '0' * len(ours[-1])}"]
-    )
+    old = actual or "0" * len(commits[-1])
+    repository.update_refs([f"update {locations.branch_ref} {commits[-1]} {old}"])
 
 
-def publish(campaign: Campaign, track: str, name: str, text: str) -> str:
-    """Put a file among the campaign's records, and say where."""
-    path = campaign.locations.folder / posixpath.join(f"TRACK-{track}" if track else "", name)
+def write_record(campaign: Campaign, track: str, name: str, text: str) -> str:
+    """Write a file among the campaign's records, and return its path."""
+    path = campaign.locations.folder / (f"TRACK-{track}" if track else "") / name
     files.write_atomic(path, text)
     return str(path)
 

@@ -1,4 +1,4 @@
-"""One item of the roadmap, on the branch or on a track, and what the ledger knows of it."""
+"""One item of the roadmap, on the branch or on a track, with its events in the ledger."""
 
 import functools
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from haltwright.model.plan import Task
 from haltwright.model.text import one_line
 from haltwright.plans.roadmap import Roadmap
 
-Turn = Scoped | ScopeReturned | ScopeApproved | PhaseBlocked
+PhaseEvent = Scoped | ScopeReturned | ScopeApproved | PhaseBlocked
 
 _roadmap = functools.lru_cache(maxsize=32)(Roadmap)
 
@@ -46,12 +46,12 @@ class Phase:
         return self.roadmap.next_number(self.track)
 
     @property
-    def history(self) -> list[Turn]:
+    def history(self) -> list[PhaseEvent]:
         return history(self.campaign.state, self.item.id)
 
     @property
     def scoped(self) -> Scoped | None:
-        return next((each for each in self.history[::-1] if isinstance(each, Scoped)), None)
+        return next((event for event in reversed(self.history) if isinstance(event, Scoped)), None)
 
     @property
     def allowed_paths(self) -> list[str]:
@@ -59,27 +59,31 @@ class Phase:
         return read_answers(self.campaign.state.after(self.history[0])).allowed_paths
 
     def key(self, purpose: str) -> str:
-        """A name for the next act, which is the same after a crash and differs after a decision."""
+        """A call's key, which is the same after a crash and differs after each decision."""
         return f"{self.item.id}-{purpose}{len(self.history) + 1}"
 
     def context(self) -> dict[str, Any]:
         """What every role is told: the plan and the latest handoff, and never the history."""
         previous = self.roadmap.latest(self.track) or self.roadmap.latest()
-        returns = (each for each in self.history if isinstance(each, ScopeReturned))
-        wishes = [text for each in returns if each.by == "person" for text in each.remarks]
+        wishes: list[str] = []
+        for event in self.history:
+            if isinstance(event, ScopeReturned) and event.by == "person":
+                wishes += event.remarks
         own = {"item": self.item, "previous": previous, "wishes": wishes}
         return plan_context(self.campaign, self.roadmap) | own
 
     def block(self, stage: Stage, reason: str, **details: Any) -> None:
         said = f"Phase {self.item.id} ({self.item.title}): {reason}"
         blocked = PhaseBlocked(item=self.item.id, stage=stage, reason=said, **details)
-        self.campaign.record(
-            blocked, keep_local=blocked.pending.commit if blocked.pending else None
-        )
+        record_block(self.campaign, blocked)
 
 
-def sentence(text: str) -> str:
-    """An agent's words, closed so that ours can follow."""
+def record_block(campaign: Campaign, blocked: PhaseBlocked) -> PhaseBlocked:
+    return campaign.record(blocked, keep_local=blocked.pending.commit if blocked.pending else None)
+
+
+def as_sentence(text: str) -> str:
+    """An agent's text as one line that ends in a full stop, so that a sentence can follow."""
     line = one_line(text, 2000)
     return line if line.endswith((".", "?", "!")) else f"{line}."
 
@@ -91,12 +95,13 @@ def roadmap_of(campaign: Campaign, track: str = "") -> Roadmap:
     assert read
     tip = state.head
     if track and forked:
-        tip = [forked.base, *(each.commit for each in kept_on(state, track))][-1]
+        kept = kept_on(state, track)
+        tip = kept[-1].commit if kept else forked.base
     return _roadmap(campaign.repository.tree(tip), read.path)
 
 
 def kept_on(state: State, track: str) -> list[PhaseKept]:
-    return [each for each in state.all(PhaseKept) if each.track == track]
+    return [kept for kept in state.all(PhaseKept) if kept.track == track]
 
 
 def plan_context(campaign: Campaign, roadmap: Roadmap) -> dict[str, Any]:
@@ -110,17 +115,18 @@ def plan_context(campaign: Campaign, roadmap: Roadmap) -> dict[str, Any]:
     }
 
 
-def turns(state: State) -> list[Turn]:
-    return cast(list[Turn], state.among(*get_args(Turn)))
+def phase_events(state: State) -> list[PhaseEvent]:
+    return cast(list[PhaseEvent], state.among(*get_args(PhaseEvent)))
 
 
-def history(state: State, item: str, *, of_track: bool = False) -> list[Turn]:
-    return [
-        event
-        for event in turns(state)
-        if event.item == item
-        and of_track == (isinstance(event, PhaseBlocked) and event.stage == "integrate")
-    ]
+def history(state: State, item: str, *, of_track: bool = False) -> list[PhaseEvent]:
+    """An item's events or, with `of_track`, those of the merge of the track of that name."""
+    events = [event for event in phase_events(state) if event.item == item]
+    return [event for event in events if is_track_event(event) == of_track]
+
+
+def is_track_event(event: PhaseEvent) -> bool:
+    return isinstance(event, PhaseBlocked) and event.stage == "integrate"
 
 
 def pending_of(campaign: Campaign, blocked: PhaseBlocked) -> Candidate | None:
@@ -129,8 +135,8 @@ def pending_of(campaign: Campaign, blocked: PhaseBlocked) -> Candidate | None:
     return made if made and campaign.repository.resolve(made.commit) else None
 
 
-def may_help(event: Event) -> bool:
-    """Whether failed work deserves a fresh try. With a higher limit, it only goes on."""
+def warrants_retry(event: Event) -> bool:
+    """Whether an event is a reason to build afresh. A raised limit only lets the work go on."""
     if isinstance(event, Amended):
         return any(not key.startswith("limits.") for key in event.keys)
     return isinstance(event, Answered)

@@ -1,4 +1,4 @@
-"""Where each item stands, which comes next, and what the campaign may claim in the end."""
+"""Works out each item's status, which item comes next, and how the campaign ends."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -27,7 +27,13 @@ from haltwright.model.plan import (
 from haltwright.model.summary import TaskStatus
 from haltwright.model.text import one_line
 from haltwright.plans.roadmap import Roadmap
-from haltwright.protocols.phases.phase import Phase, Turn, roadmap_of, turns
+from haltwright.protocols.phases.phase import (
+    Phase,
+    PhaseEvent,
+    is_track_event,
+    phase_events,
+    roadmap_of,
+)
 
 
 def next_phase(campaign: Campaign, track: str) -> Phase | None:
@@ -44,16 +50,16 @@ def next_item(campaign: Campaign, track: str, done: Collection[str] = ()) -> Tas
 
 
 def open_items(campaign: Campaign, roadmap: Roadmap) -> list[Task]:
-    settled = _settled(campaign, roadmap)
+    settled = _final_outcomes(campaign, roadmap)
     return [item for item in roadmap.plan.tasks if item.id not in settled]
 
 
-def tally(campaign: Campaign) -> tuple[TaskStatus, ...]:
-    """Each item's status, which is put on record whenever it changes."""
+def update_statuses(campaign: Campaign) -> tuple[TaskStatus, ...]:
+    """Return each item's status, and record them if they have changed."""
     with campaign.mutex:
         roadmap, last = roadmap_of(campaign), campaign.state.last(PhasesTallied)
-        undone = {item: ("reverted", reason) for item, reason in _undone(campaign).items()}
-        outcomes = _waiting(campaign) | _settled(campaign, roadmap) | undone
+        undone = {item: ("reverted", reason) for item, reason in _undone_reasons(campaign).items()}
+        outcomes = _blocked_outcomes(campaign) | _final_outcomes(campaign, roadmap) | undone
         tasks = to_statuses(roadmap.plan.tasks, outcomes)
         if not last or last.tasks != tasks:
             campaign.record(PhasesTallied(tasks=tasks))
@@ -63,22 +69,22 @@ def tally(campaign: Campaign) -> tuple[TaskStatus, ...]:
 def ending(campaign: Campaign, blocked: Sequence[PhaseBlocked]) -> Ending:
     if not blocked:
         _untick_undone(campaign)
-    tasks = tally(campaign)
+    tasks = update_statuses(campaign)
     unchecked = tuple(_unchecked(campaign))
     if blocked:
-        reason = "\n".join(each.reason for each in blocked)
+        reason = "\n".join(block.reason for block in blocked)
         return Ending("blocked", reason, unchecked=unchecked)
     evidence = decide_claims(campaign)
-    undone = [f"Phase {item} is undone: {why}." for item, why in _undone(campaign).items()]
-    faults = [one_line(str(each), 400) for each in evidence.objections[:3]]
-    reason = " ".join([_count(campaign, tasks), *undone, *faults])
+    undone = [f"Phase {item} is undone: {why}." for item, why in _undone_reasons(campaign).items()]
+    faults = [one_line(str(objection), 400) for objection in evidence.objections[:3]]
+    reason = " ".join([_describe_totals(campaign, tasks), *undone, *faults])
     outcome = "converged" if evidence.may_converge else "partial"
     return Ending(outcome, reason, evidence=evidence, unchecked=unchecked)
 
 
 def _untick_undone(campaign: Campaign) -> None:
     """An undone phase keeps its handoff, so it is not built again: a person repairs it."""
-    roadmap, before = roadmap_of(campaign), _undone(campaign)
+    roadmap, before = roadmap_of(campaign), _undone_reasons(campaign)
     done = [item for item in roadmap.plan.tasks if roadmap.is_done(item.id)]
     undone = undone_tasks(campaign, done)
     if undone or before:
@@ -88,14 +94,14 @@ def _untick_undone(campaign: Campaign) -> None:
         campaign.record(TasksUndone(reasons=undone))
 
 
-def _undone(campaign: Campaign) -> dict[str, str]:
+def _undone_reasons(campaign: Campaign) -> dict[str, str]:
     last = campaign.state.last(TasksUndone)
     return last.reasons if last else {}
 
 
-def _settled(campaign: Campaign, roadmap: Roadmap) -> dict[str, TaskOutcome]:
-    """The items that need no work from us, each with its status and the reason."""
-    built, known = _built(campaign), {}
+def _final_outcomes(campaign: Campaign, roadmap: Roadmap) -> dict[str, TaskOutcome]:
+    """The items that need no more work, each with its status and the reason."""
+    built, known = _built_items(campaign), {}
     for item in roadmap.plan.tasks:
         if (item.id, item.title) in built and item.id not in roadmap.handed_off:
             known[item.id] = "reverted", "its commit was undone on the branch"
@@ -104,24 +110,25 @@ def _settled(campaign: Campaign, roadmap: Roadmap) -> dict[str, TaskOutcome]:
     return propagate_outcomes(roadmap.plan.tasks, campaign.config.start, known)
 
 
-def _waiting(campaign: Campaign) -> dict[str, TaskOutcome]:
-    """The items whose last turn was a block, their own or their track's."""
+def _blocked_outcomes(campaign: Campaign) -> dict[str, TaskOutcome]:
+    """The items whose last event is a block, their own or their track's."""
     partition = campaign.state.last(Partitioned) or Partitioned()
-    last: dict[str, Turn] = {}
-    for turn in turns(campaign.state):
-        whole = isinstance(turn, PhaseBlocked) and turn.stage == "integrate"
-        last |= dict.fromkeys(partition.tracks[turn.item] if whole else [turn.item], turn)
-    return {item: ("blocked", e.reason) for item, e in last.items() if isinstance(e, PhaseBlocked)}
+    last: dict[str, PhaseEvent] = {}
+    for event in phase_events(campaign.state):
+        items = partition.tracks[event.item] if is_track_event(event) else [event.item]
+        last |= dict.fromkeys(items, event)
+    blocks = {item: event for item, event in last.items() if isinstance(event, PhaseBlocked)}
+    return {item: ("blocked", block.reason) for item, block in blocks.items()}
 
 
-def _built(campaign: Campaign) -> set[tuple[str, str]]:
+def _built_items(campaign: Campaign) -> set[tuple[str, str]]:
     """The id and title of each phase that this campaign has put on its branch."""
-    landed = {step for each in campaign.state.all(Landed) for step in each.steps}
+    landed = {step for event in campaign.state.all(Landed) for step in event.steps}
     approvals = campaign.state.all(ScopeApproved)
-    return {(each.item, each.scope.title) for each in approvals if each.step in landed}
+    return {(event.item, event.scope.title) for event in approvals if event.step in landed}
 
 
-def _count(campaign: Campaign, tasks: Sequence[TaskStatus]) -> str:
+def _describe_totals(campaign: Campaign, tasks: Sequence[TaskStatus]) -> str:
     if all_merged(tasks) and not campaign.state.all(ScopeApproved):
         return "NOTHING WAS DONE: every item was already ticked, or had its PHASE-N.md."
     straight = (campaign.state.last(Partitioned) or Partitioned()).straight
@@ -131,7 +138,8 @@ def _count(campaign: Campaign, tasks: Sequence[TaskStatus]) -> str:
 
 def _unchecked(campaign: Campaign) -> Iterator[str]:
     roadmap = roadmap_of(campaign)
-    ours = {item for item, _ in _built(campaign)} | {e.item for e in campaign.state.all(PhaseKept)}
+    ours = {item for item, _ in _built_items(campaign)}
+    ours |= {kept.item for kept in campaign.state.all(PhaseKept)}
     if found := [item for item in roadmap.items if roadmap.is_done(item) and item not in ours]:
         yield f"These items were found done, and were taken on trust: {', '.join(found)}."
     if skipped := campaign.config.phases.skip:

@@ -1,4 +1,4 @@
-"""Before any code: the explorer writes a scope, and a person or a panel holds the gate."""
+"""Before any code is written, the explorer drafts a scope and a person or a panel approves it."""
 
 from collections.abc import Sequence
 
@@ -10,56 +10,56 @@ from haltwright.model.text import short_list
 from haltwright.plans.panel_selection import select_panel
 from haltwright.plans.phase_documents import scope_document
 from haltwright.protocols.phases import panel
-from haltwright.protocols.phases.commits import publish
-from haltwright.protocols.phases.phase import Phase, sentence
+from haltwright.protocols.phases.commits import write_record
+from haltwright.protocols.phases.phase import Phase, as_sentence
 
-APPROVE_OR_REVISE = "`haltwright answer --approve` or `--revise TEXT`, and run again"
+_APPROVE_OR_REVISE = "`haltwright answer --approve` or `--revise TEXT`, and run again"
 _CLARIFY = "Say more with `haltwright answer --revise TEXT`, and run again."
 
 
 def explore(phase: Phase, remarks: Sequence[str] = (), panel: int = 1) -> None:
     campaign, item, old = phase.campaign, phase.item, phase.scoped
     shown = scope_document(phase.number, old.scope) if old else ""
-    told = brief(campaign, "explorer", **phase.context(), scope_text=shown, remarks=remarks)
-    question = Call(f"{phase.key('scope')}/explorer", "explorer", phase.parent, told, item.id)
+    prompt = brief(campaign, "explorer", **phase.context(), scope_text=shown, remarks=remarks)
+    question = Call(f"{phase.key('scope')}/explorer", "explorer", phase.parent, prompt, item.id)
     answer = ask(campaign, question, needs_verdict=False)
     reply = answer.reply
     scope = PhaseScope(
         title=item.title,
         text=item.text,
         summary=reply.summary,
-        files=_listed(reply.files),
-        dependencies=_listed(reply.dependencies),
-        acceptance=_listed(reply.acceptance) or _listed(item.criterion.splitlines()),
-        non_goals=_listed(reply.non_goals),
-        # A revision cannot unseat the one who asked for it.
+        files=_distinct(reply.files),
+        dependencies=_distinct(reply.dependencies),
+        acceptance=_distinct(reply.acceptance) or _distinct(item.criterion.splitlines()),
+        non_goals=_distinct(reply.non_goals),
+        # The second panel keeps the first one's members, who asked for the revision.
         seats=old.scope.seats if old and panel == 2 else {},
     )
     if answer.silence:
-        phase.block("explore", sentence(answer.silence), silence=True)
+        phase.block("explore", as_sentence(answer.silence), silence=True)
     elif reply.blocked or reply.verdict == "escalate":
-        asked = sentence(reply.blocked or reply.summary or "it gave no reason")
+        asked = as_sentence(reply.blocked or reply.summary or "it gave no reason")
         phase.block("explore", f"the explorer needs a person: {asked} {_CLARIFY}")
     elif not scope.acceptance:
         phase.block("explore", f"it is too vague to have acceptance criteria. {_CLARIFY}")
     elif not scope.files:
         phase.block("explore", f"the explorer named no file to change. {_CLARIFY}")
     else:
-        campaign.record(Scoped(item=item.id, scope=_seated(phase, scope), panel=panel))
+        campaign.record(Scoped(item=item.id, scope=_choose_panel(phase, scope), panel=panel))
 
 
-def hold_gate(phase: Phase, scoped: Scoped) -> None:
+def run_gate(phase: Phase, scoped: Scoped) -> None:
     campaign = phase.campaign
     document = scope_document(phase.number, scoped.scope)
-    path = publish(campaign, phase.track, f"SCOPE-{phase.number}.md", document)
-    how = f"Read {path}, then {APPROVE_OR_REVISE}."
+    path = write_record(campaign, phase.track, f"SCOPE-{phase.number}.md", document)
+    how = f"Read {path}, then {_APPROVE_OR_REVISE}."
     if campaign.config.mode == "gated":
-        said = campaign.observer.decide(document)
+        answer = campaign.observer.decide(document)
         phase.block("gate", f"its scope ({short_list(scoped.scope.files)}) waits for you. {how}")
-        if said:
-            campaign.record(said)
+        if answer:
+            campaign.record(answer)
         return
-    answers = panel.convene(phase, scoped, document)
+    answers = panel.ask_panel(phase, scoped, document)
     match panel.route([answer.reply.verdict for answer in answers], scoped.panel):
         case "approve":
             approve(phase, scoped.scope, [answer.role for answer in answers])
@@ -79,14 +79,14 @@ def approve(phase: Phase, scope: PhaseScope, by: Sequence[str], also: Sequence[s
 
     The scope gains the files that a person has allowed, and `also`.
     """
-    campaign, by = phase.campaign, _listed(by)
+    campaign, by = phase.campaign, _distinct(by)
     if also := [*phase.allowed_paths, *also]:
-        scope = _seated(phase, scope.replace(files=_listed([*scope.files, *also])))
+        scope = _choose_panel(phase, scope.replace(files=_distinct([*scope.files, *also])))
     name, document = f"SCOPE-{phase.number}.md", scope_document(phase.number, scope, by)
-    publish(campaign, phase.track, name, document)
+    write_record(campaign, phase.track, name, document)
     written = {phase.roadmap.path(name, phase.track): document.encode()}
     base = campaign.repository.write(phase.parent, written)
-    tries = sum(isinstance(each, ScopeApproved) for each in phase.history)
+    tries = sum(isinstance(event, ScopeApproved) for event in phase.history)
     approved = ScopeApproved(
         item=phase.item.id,
         scope=scope,
@@ -99,9 +99,10 @@ def approve(phase: Phase, scope: PhaseScope, by: Sequence[str], also: Sequence[s
     campaign.record(approved, keep=base)
 
 
-def _seated(phase: Phase, scope: PhaseScope) -> PhaseScope:
+def _choose_panel(phase: Phase, scope: PhaseScope) -> PhaseScope:
     return select_panel(scope, phase.roadmap.tree, pentester=phase.campaign.config.phases.pentester)
 
 
-def _listed(texts: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(str.strip, texts))))
+def _distinct(texts: Sequence[str]) -> tuple[str, ...]:
+    """The texts, stripped, without blank or repeated ones."""
+    return tuple(dict.fromkeys(text.strip() for text in texts if text.strip()))

@@ -1,21 +1,21 @@
-"""Takes one phase after another from its last recorded turn to the next."""
+"""Runs one phase after another. A phase's last event decides what happens to it next."""
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.ledger.answers import read_answers
 from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.phases import PhaseBlocked, ScopeApproved, Scoped, ScopeReturned
 from haltwright.protocols.phases import progress
-from haltwright.protocols.phases.build import build, finish
-from haltwright.protocols.phases.phase import Phase, may_help, pending_of
-from haltwright.protocols.phases.scope_gate import approve, explore, hold_gate, send_back
+from haltwright.protocols.phases.build import build, finish_phase
+from haltwright.protocols.phases.phase import Phase, pending_of, warrants_retry
+from haltwright.protocols.phases.scope_gate import approve, explore, run_gate, send_back
 
 
-def develop(campaign: Campaign, track: str = "") -> list[PhaseBlocked]:
+def run_phases(campaign: Campaign, track: str = "") -> list[PhaseBlocked]:
     """Work until no item can start, or until one waits for a person."""
     while phase := progress.next_phase(campaign, track):
         campaign.stop_if_requested()
         blocked = _advance(phase)
-        progress.tally(campaign)
+        progress.update_statuses(campaign)
         if blocked:
             return [blocked]
     return []
@@ -33,7 +33,7 @@ def _advance(phase: Phase) -> PhaseBlocked | None:
         case _ if scoped and scoped.scope.text != phase.item.text:  # a person rewrote the item
             explore(phase)
         case Scoped():
-            hold_gate(phase, last)
+            run_gate(phase, last)
         case ScopeApproved() if last.parent != phase.parent:
             approve(phase, last.scope, last.by)
         case ScopeApproved():
@@ -45,10 +45,10 @@ def _advance(phase: Phase) -> PhaseBlocked | None:
 
 
 def _explore_again(phase: Phase, blocked: PhaseBlocked) -> bool:
-    said = read_answers(phase.campaign.state.after(blocked))
-    if said.revision or said.notes:
-        send_back(phase, "person", [said.revision or " ".join(said.notes)])
-    elif _resumed(phase, blocked):
+    answers = read_answers(phase.campaign.state.after(blocked))
+    if answers.revision or answers.notes:
+        send_back(phase, "person", [answers.revision or " ".join(answers.notes)])
+    elif _was_resumed(phase, blocked):
         explore(phase)
     else:
         return False
@@ -56,37 +56,37 @@ def _explore_again(phase: Phase, blocked: PhaseBlocked) -> bool:
 
 
 def _reopen_gate(phase: Phase, blocked: PhaseBlocked) -> bool:
-    """Only a person's approval opens a gate that a person holds, or that a panel has closed."""
+    """Act on the answers to a blocked gate. Return False if it stays blocked."""
     campaign, scoped = phase.campaign, phase.scoped
     assert scoped
-    said, gated = read_answers(campaign.state.after(blocked)), campaign.config.mode == "gated"
-    if said.approved:
+    answers, gated = read_answers(campaign.state.after(blocked)), campaign.config.mode == "gated"
+    if answers.approved:
         approve(phase, scoped.scope, ("person",))
-    elif said.revision or (said.notes and not gated):
-        send_back(phase, "person", [said.revision or " ".join(said.notes)])
-    elif (blocked.silence or gated) and _resumed(phase, blocked):
-        hold_gate(phase, scoped)
+    elif answers.revision or (answers.notes and not gated):
+        send_back(phase, "person", [answers.revision or " ".join(answers.notes)])
+    elif (blocked.silence or gated) and _was_resumed(phase, blocked):
+        run_gate(phase, scoped)
     else:
         return False
     return True
 
 
 def _build_again(phase: Phase, blocked: PhaseBlocked) -> bool:
-    if not _resumed(phase, blocked):
+    if not _was_resumed(phase, blocked):
         return False
     state = phase.campaign.state
-    said = read_answers(state.after(blocked))
-    approved = next(each for each in phase.history[::-1] if isinstance(each, ScopeApproved))
+    answers = read_answers(state.after(blocked))
+    approved = next(event for event in reversed(phase.history) if isinstance(event, ScopeApproved))
     moved = approved.parent != phase.parent
-    # If the implementer was silent there is nothing to replay; if a refuter was, the work is kept.
-    afresh = not blocked.pending if blocked.silence else any(map(may_help, state.after(blocked)))
-    if said.revision:
-        send_back(phase, "person", [said.revision])
-    elif said.approved and not moved and (made := pending_of(phase.campaign, blocked)):
-        finish(
-            phase, approved, made.replace(said=(*made.said, "person: kept it without the refuters"))
-        )
-    elif more := [*said.allowed_paths, *(blocked.needs if said.approved else ())]:
+    afresh = any(map(warrants_retry, state.after(blocked)))
+    if blocked.silence:  # a silent implementer left nothing to replay, but a silent refuter did
+        afresh = not blocked.pending
+    if answers.revision:
+        send_back(phase, "person", [answers.revision])
+    elif answers.approved and not moved and (made := pending_of(phase.campaign, blocked)):
+        said = (*made.said, "person: kept it without the refuters")
+        finish_phase(phase, approved, made.replace(said=said))
+    elif more := [*answers.allowed_paths, *(blocked.needs if answers.approved else ())]:
         approve(phase, approved.scope, (*approved.by, "person"), also=more)
     elif moved or afresh:
         approve(phase, approved.scope, approved.by)
@@ -95,5 +95,5 @@ def _build_again(phase: Phase, blocked: PhaseBlocked) -> bool:
     return True
 
 
-def _resumed(phase: Phase, blocked: PhaseBlocked) -> bool:
+def _was_resumed(phase: Phase, blocked: PhaseBlocked) -> bool:
     return any(isinstance(event, Resumed) for event in phase.campaign.state.after(blocked))

@@ -1,31 +1,42 @@
-"""Audit passes, and what the ledger says of them for the tree as it is now."""
+"""Runs audits, and resolves their findings. One stays open until the tree changes or is waived."""
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.ask import Answer, ask_all
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Halt
+from haltwright.ledger.answers import Approval, Ruling
 from haltwright.model.events.calls import CallFinished
+from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.spec import Audited, FindingsWaived, SpecFrozen, Stage
 from haltwright.model.events.steps import Landed
 from haltwright.model.reply import Remark
+from haltwright.model.text import count
 from haltwright.protocols.spec import document
-from haltwright.protocols.spec.shards import Shard, shards
+from haltwright.protocols.spec.shards import Shard, split_audit
+from haltwright.protocols.spec.steps import do_step
 
-AGAINST_THE_SPEC = "SPEC"
-ESCALATED = "ESCALATED"
+_AGAINST_THE_SPEC = "SPEC"
+_ESCALATED = "ESCALATED"
 
 
-def standing(campaign: Campaign, stage: Stage) -> list[Remark]:
-    """What any pass has found on this very tree, less what a person waived."""
+def open_findings(campaign: Campaign, stage: Stage) -> list[Remark]:
+    """What any audit has found on the present tree, and no person has waived."""
     tree = campaign.repository.tree_id(campaign.state.head)
-    passes = [e for e in campaign.state.all(Audited) if (e.stage, e.tree) == (stage, tree)]
+    found: list[Remark] = []
+    for audited in campaign.state.all(Audited):
+        if (audited.stage, audited.tree) == (stage, tree):
+            found += audited.findings
+    return _distinct_unwaived(campaign, found)
+
+
+def _distinct_unwaived(campaign: Campaign, findings: Sequence[Remark]) -> list[Remark]:
     waived = {finding.id for finding in waived_findings(campaign)}
-    return list({f.id: f for each in passes for f in each.findings if f.id not in waived}.values())
+    return list({finding.id: finding for finding in findings if finding.id not in waived}.values())
 
 
 def waived_findings(campaign: Campaign) -> list[Remark]:
@@ -33,28 +44,26 @@ def waived_findings(campaign: Campaign) -> list[Remark]:
 
 
 def clean_passes(campaign: Campaign, stage: Stage) -> int:
-    """Any change to the tree starts the count again."""
+    """Count the audits that found nothing since the tree last changed."""
     recent = campaign.state.since(Landed, SpecFrozen, FindingsWaived)
-    return sum(isinstance(e, Audited) and e.stage == stage and not e.findings for e in recent)
+    passes = [event for event in recent if isinstance(event, Audited)]
+    return sum(audited.stage == stage and not audited.findings for audited in passes)
 
 
-def unmet(campaign: Campaign) -> list[str]:
+def measured_problems(campaign: Campaign) -> list[str]:
     """What the measurements still hold against the branch."""
-    metrics = campaign.state.metrics
-    return [
-        *(f"`{aim}` does not hold." for aim in campaign.config.criterion if not aim.holds(metrics)),
-        *map(str, campaign.state.reopened),
-    ]
+    failing = [f"`{aim}` does not hold." for aim in campaign.unmet]
+    return [*failing, *map(str, campaign.state.reopened)]
 
 
 def audit(campaign: Campaign, stage: Stage) -> None:
-    """One pass. The red team reads the code only if the auditor has found nothing in it."""
+    """Run one audit. The red team reads the code only if the auditor has found nothing in it."""
     state = campaign.state
     key = f"audit-{len(state.all(Audited)) + 1}"
-    parts = shards(campaign, document.text(campaign))
-    findings = _findings(campaign, key, "auditor", stage, parts)
+    parts = split_audit(campaign, document.text(campaign))
+    findings = _ask_for_findings(campaign, key, "auditor", stage, parts)
     if not findings and stage == "verify":
-        findings = _findings(campaign, key, "red_team", stage, parts)
+        findings = _ask_for_findings(campaign, key, "red_team", stage, parts)
     costs = [call.usd for call in state.all(CallFinished) if call.key.startswith(f"{key}/")]
     audited = Audited(
         stage=stage,
@@ -67,53 +76,77 @@ def audit(campaign: Campaign, stage: Stage) -> None:
     campaign.record(audited)
 
 
-def _findings(
+def _ask_for_findings(
     campaign: Campaign, key: str, role: str, stage: Stage, parts: list[Shard]
 ) -> tuple[Remark, ...]:
-    waived = waived_findings(campaign)
-    spec = document.text(campaign)
-    questions = [
-        Call(
-            f"{key}/{role}-{number}",
-            role,
-            campaign.state.head,
-            brief(
-                campaign,
-                role,
-                f"spec/{role}",
-                stage=stage,
-                spec=spec,
-                shard=part,
-                sharded=len(parts) > 1,
-                waived=waived,
-            ),
-        )
-        for number, part in enumerate(parts, 1)
-    ]
-    found: dict[str, Remark] = {}
+    spec, waived = document.text(campaign), waived_findings(campaign)
+    context = {"stage": stage, "spec": spec, "sharded": len(parts) > 1, "waived": waived}
+    calls = []
+    for number, part in enumerate(parts, 1):
+        prompt = brief(campaign, role, f"spec/{role}", shard=part, **context)
+        calls.append(Call(f"{key}/{role}-{number}", role, campaign.state.head, prompt))
+    found: list[Remark] = []
     jobs = campaign.config.limits.jobs
-    for start in range(0, len(questions), jobs):
-        for answer in ask_all(campaign, questions[start : start + jobs]):
+    for start in range(0, len(calls), jobs):
+        for answer in ask_all(campaign, calls[start : start + jobs]):
             if answer.silence:
-                raise Halt(
-                    "blocked", f"The audit is incomplete, so it does not count: {answer.silence}"
-                )
-            found |= {finding.id: finding for finding in map(_identified, _remarks(answer))}
-    return tuple(finding for finding in found.values() if finding.id not in {w.id for w in waived})
+                reason = f"The audit is incomplete, so it does not count: {answer.silence}"
+                raise Halt("blocked", reason)
+            found += map(_identify, _remarks(answer))
+    return tuple(_distinct_unwaived(campaign, found))
 
 
 def _remarks(answer: Answer) -> Iterator[Remark]:
     """Only an approval with no findings is clean."""
     reply = answer.reply
-    objection = Remark(
-        text=reply.summary or f"the {answer.role} did not approve, and gave no reason"
-    )
-    for remark in reply.findings or ([] if answer.approves else [objection]):
-        escalated = reply.verdict == "escalate" and remark.tag != AGAINST_THE_SPEC
-        yield remark.replace(tag=ESCALATED) if escalated else remark
+    refusal = Remark(text=reply.summary or f"the {answer.role} did not approve, and gave no reason")
+    for remark in reply.findings or ([] if answer.approves else [refusal]):
+        escalated = reply.verdict == "escalate" and remark.tag != _AGAINST_THE_SPEC
+        yield remark.replace(tag=_ESCALATED) if escalated else remark
 
 
-def _identified(remark: Remark) -> Remark:
-    """A model numbers its findings anew in every pass, so identity comes from what they say."""
+def _identify(remark: Remark) -> Remark:
+    """Give a finding an id from its text, since a model numbers them anew in every audit."""
     words = " ".join(re.findall(r"\w+", remark.text.casefold())) or remark.id
     return remark.replace(id=hashlib.sha256(f"{remark.path}\0{words}".encode()).hexdigest()[:8])
+
+
+def resolve_findings(campaign: Campaign, stage: Stage, findings: Sequence[Remark]) -> None:
+    """Have the findings fixed, or act on a person's ruling on them."""
+    tags = (_ESCALATED, _AGAINST_THE_SPEC) if stage == "verify" else (_ESCALATED,)
+    escalated = [finding for finding in findings if finding.tag in tags]
+    if escalated:
+        question = (
+            f"An audit needs a person: {'; '.join(map(str, escalated))}. Approve to waive that and "
+            "let the spec stand, or revise to have the spec amended."
+        )
+        ruling: Ruling | None = document.require_ruling(campaign, question)
+    else:
+        ruling = document.pending_ruling(campaign)
+    if isinstance(ruling, Approval):
+        campaign.record(FindingsWaived(findings=tuple(escalated or findings)))
+    elif ruling and escalated and stage == "verify":
+        document.amend(campaign, ruling.text)
+    else:
+        _halt_if_circling(campaign, stage, findings)
+        problems = [str(finding) for finding in findings]
+        if ruling:
+            problems.append(f"A person says: {ruling.text}")
+        do_step(campaign, stage, f"Settle {count(len(findings), 'finding')} of the audit", problems)
+
+
+def _halt_if_circling(campaign: Campaign, stage: Stage, findings: Sequence[Remark]) -> None:
+    """Stop when fixes keep leading back to one finding, or to a tree that was already audited."""
+    recent, stall = campaign.state.since(Resumed), campaign.config.limits.stall
+    passes = [event for event in recent if isinstance(event, Audited) and event.stage == stage]
+    tree_id = campaign.repository.tree_id
+    trees = [tree_id(event.commit) for event in recent if isinstance(event, Landed)]
+    revisits = trees.count(tree_id(campaign.state.head)) - 1
+    for finding in findings:
+        seen = sum(finding.id in {found.id for found in audited.findings} for audited in passes)
+        if seen > stall or revisits > 0:
+            raise Halt(
+                "diverged",
+                f"The fixes go in circles, and this keeps coming back: {finding}. If it is wrong, "
+                "`haltwright answer --approve` waives it.",
+            )

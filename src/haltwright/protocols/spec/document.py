@@ -1,14 +1,15 @@
-"""The spec itself: drafted, frozen by its hash, and amended only on the record."""
+"""The spec's document: drafts it, freezes it by its hash, and records each amendment."""
 
 import hashlib
 
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import HALTWRIGHT
 from haltwright.campaign.lifecycle.ending import Halt
 from haltwright.campaign.lifecycle.resume import land_external
 from haltwright.ledger.answers import Revision, Ruling, read_answers
 from haltwright.model.events.spec import Audited, FindingsWaived, SpecFrozen
 from haltwright.model.events.steps import Landed, StepOpened
-from haltwright.protocols.spec.steps import work
+from haltwright.protocols.spec.steps import do_step
 
 
 def text(campaign: Campaign) -> str:
@@ -22,41 +23,41 @@ def draft(campaign: Campaign) -> None:
     if not text(campaign).strip() and own.is_file() and own.read_bytes().strip():
         title = f"Add the spec, {path}"
         commit = campaign.repository.write(campaign.state.head, {path: own.read_bytes()}, title)
-        land_external(campaign, commit, title, "haltwright")
+        land_external(campaign, commit, title, HALTWRIGHT)
     while not text(campaign).strip():
-        work(campaign, "draft", "Draft the spec")
+        do_step(campaign, "draft", "Draft the spec")
 
 
 def freeze(campaign: Campaign) -> bool:
-    """False if the person who must approve it sent it back instead."""
+    """Freeze the spec. Return False if the person who must approve it sent it back instead."""
     if campaign.config.approve_spec:
         place = f"git show {campaign.locations.branch}:./{campaign.config.spec_path}"
         question = f"The auditor finds nothing more in the spec. Read it with `{place}`."
-        ruling = decision(campaign, question)
+        ruling = require_ruling(campaign, question)
         if isinstance(ruling, Revision):
-            work(campaign, "refine", "Revise the spec as a person asked", [ruling.text])
+            do_step(campaign, "refine", "Revise the spec as a person asked", [ruling.text])
             return False
     campaign.record(SpecFrozen(sha256=_hash(campaign)))
     return True
 
 
 def amend(campaign: Campaign, instruction: str) -> None:
-    work(campaign, "amend", "Amend the spec", [instruction])
-    notice_amendment(campaign)
+    do_step(campaign, "amend", "Amend the spec", [instruction])
+    record_amendment(campaign)
 
 
-def notice_amendment(campaign: Campaign) -> None:
-    """Only a person's answer or commit can change a frozen spec, and the record says which."""
+def record_amendment(campaign: Campaign) -> None:
+    """Record a change to the frozen spec, which only a person's answer or commit can make."""
     frozen, landed = campaign.state.last(SpecFrozen), campaign.state.last(Landed)
     if frozen and landed and frozen.sha256 != _hash(campaign):
         if not text(campaign).strip():
-            raise Halt(
-                "blocked", f"{campaign.config.spec_path} is gone from the branch. Restore it."
-            )
-        campaign.record(SpecFrozen(sha256=_hash(campaign), amendment=_why(campaign, landed)))
+            reason = f"{campaign.config.spec_path} is gone from the branch. Restore it."
+            raise Halt("blocked", reason)
+        amendment = _amendment_reason(campaign, landed)
+        campaign.record(SpecFrozen(sha256=_hash(campaign), amendment=amendment))
 
 
-def _why(campaign: Campaign, landed: Landed) -> str:
+def _amendment_reason(campaign: Campaign, landed: Landed) -> str:
     """The instruction that the author amended the spec by, or else the commit's title."""
     for opened in campaign.state.all(StepOpened):
         if opened.step in landed.steps and opened.focus["stage"] == "amend":
@@ -69,7 +70,8 @@ def pending_ruling(campaign: Campaign) -> Ruling | None:
     return read_answers(campaign.state.since(Audited, SpecFrozen, FindingsWaived, Landed)).ruling
 
 
-def decision(campaign: Campaign, question: str) -> Ruling:
+def require_ruling(campaign: Campaign, question: str) -> Ruling:
+    """Return a person's ruling on a question, or end the run as blocked until there is one."""
     if not pending_ruling(campaign) and (answer := campaign.observer.decide(question)):
         campaign.record(answer)
     if ruling := pending_ruling(campaign):

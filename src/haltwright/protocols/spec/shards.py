@@ -24,26 +24,22 @@ class Shard:
     files: tuple[str, ...]
 
 
-def shards(campaign: Campaign, spec: str) -> list[Shard]:
+def split_audit(campaign: Campaign, spec: str) -> list[Shard]:
     config, state = campaign.config, campaign.state
     tree = campaign.repository.tree(state.head)
-    code = (
-        scope(tree, config.scope.roots) if config.scope.roots else filter(language_of, tree.files)
-    )
-    changed = (
-        change.path for change in campaign.repository.changes(state.started.base, state.head)
-    )
+    roots = config.scope.roots
+    code = scope(tree, roots) if roots else filter(language_of, tree.files)
+    changes = campaign.repository.changes(state.started.base, state.head)
+    changed = [change.path for change in changes]
     paths = sorted({*code, *changed} & tree.files.keys() - {config.spec_path})
     room = config.limits.brief_tokens * BYTES_PER_TOKEN
     sized = ((path, len(content)) for path, content in tree.read_all(paths))
-    file_groups = [
-        tuple(listable)
-        for readable in _packed(sized, config.audit_tokens * BYTES_PER_TOKEN)
-        for listable in _packed(((p, len(p.encode()) + 3) for p in readable), room * _LISTING_SHARE)
-    ]
-    texts = _packed(
-        ((each, len(each.encode())) for each in _requirements(spec)), room * _SPEC_SHARE
-    )
+    file_groups: list[tuple[str, ...]] = []
+    for readable in _group_by_size(sized, config.audit_tokens * BYTES_PER_TOKEN):
+        names = [(path, len(path.encode()) + 3) for path in readable]
+        file_groups += map(tuple, _group_by_size(names, room * _LISTING_SHARE))
+    requirements = [(text, len(text.encode())) for text in _requirements(spec)]
+    texts = _group_by_size(requirements, room * _SPEC_SHARE)
     return [Shard("".join(part), files) for part in texts for files in file_groups or [()]]
 
 
@@ -54,7 +50,8 @@ def _requirements(spec: str) -> list[str]:
     return [spec[start:end] for start, end in itertools.pairwise(cuts) if start < end]
 
 
-def _packed(items: Iterable[tuple[str, int]], room: float) -> Iterator[list[str]]:
+def _group_by_size(items: Iterable[tuple[str, int]], room: float) -> Iterator[list[str]]:
+    """Group items in order, so that the sizes in a group fit in `room`."""
     group: list[str] = []
     used = 0
     for item, size in items:

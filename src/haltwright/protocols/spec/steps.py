@@ -8,7 +8,15 @@ from haltwright.campaign.answers import run_step_with_ruling
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import Judging
 from haltwright.campaign.lifecycle.ending import Halt
-from haltwright.campaign.step import Blocked, Builders, Good, Reviewers, Work, land_step
+from haltwright.campaign.step import (
+    Blocked,
+    Builders,
+    Good,
+    Reviewers,
+    Work,
+    land_step,
+    open_numbered_step,
+)
 from haltwright.ledger.answers import answers_to_open_step
 from haltwright.model.events.spec import Implemented
 from haltwright.model.events.steps import GaveUp, StepOpened
@@ -18,12 +26,12 @@ from haltwright.model.verdict import Objection, Verdict
 Stage = Literal["draft", "refine", "amend", "implement", "verify"]
 
 
-def work(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str] = ()) -> None:
-    _run(campaign, _opened(campaign, stage, title, findings))
+def do_step(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str] = ()) -> None:
+    _run(campaign, _open_step(campaign, stage, title, findings))
 
 
 def finish_answered_step(campaign: Campaign) -> None:
-    """Act on an answer to a step that blocked the run, before it is taken for one to an audit."""
+    """Act on an answer to a step that blocked the run, so that no audit takes it for its own."""
     if answers_to_open_step(campaign.state):
         [opened] = campaign.state.open_steps.values()
         _run(campaign, opened)
@@ -35,10 +43,7 @@ def _run(campaign: Campaign, opened: StepOpened) -> None:
     gate = functools.partial(_spec_gate, campaign, opened, role)
     builders = Builders((role,), template=f"spec/{role}", must_change=stage != "implement")
     reviewers = Reviewers(("auditor",), template="skeptic", on_demand=True)
-    context = {"done": [landed.title for landed in reversed(campaign.state.landings)]}
-    result = run_step_with_ruling(
-        campaign, Work(opened, builders, reviewers, Judging(gate), context)
-    )
+    result = run_step_with_ruling(campaign, Work(opened, builders, reviewers, Judging(gate)))
     match result:
         case Good() if campaign.repository.changes(opened.base, result.candidate):
             land_step(campaign, opened, result)
@@ -49,7 +54,7 @@ def _run(campaign: Campaign, opened: StepOpened) -> None:
             raise Halt("blocked", result.reason)
 
 
-def _opened(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str]) -> StepOpened:
+def _open_step(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str]) -> StepOpened:
     state, limits = campaign.state, campaign.config.limits
     for opened in list(state.open_steps.values()):
         if opened.focus["stage"] == stage and list(opened.focus["findings"]) == list(findings):
@@ -64,15 +69,10 @@ def _opened(campaign: Campaign, stage: Stage, title: str, findings: Sequence[str
         )
     steps = state.all(StepOpened)
     most = limits.max_iterations
-    if most is not None and sum(each.focus["stage"] == stage for each in steps) >= most:
-        raise Halt(
-            "exhausted",
-            f"The {stage} stage used up `limits.iterations` ({most}). Raise it to go on.",
-        )
-    focus = {"stage": stage, "findings": findings}
-    return campaign.record(
-        StepOpened(step=str(len(steps) + 1), base=state.head, title=title, focus=focus)
-    )
+    if most is not None and sum(step.focus["stage"] == stage for step in steps) >= most:
+        reason = f"The {stage} stage used up `limits.iterations` ({most}). Raise it to go on."
+        raise Halt("exhausted", reason)
+    return open_numbered_step(campaign, title, {"stage": stage, "findings": findings})
 
 
 def _spec_gate(

@@ -16,7 +16,7 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.tasks import TasksUndone
 from haltwright.protocols import Protocol
 from haltwright.protocols.tasks.dispatch import Dispatcher
-from haltwright.protocols.tasks.finish import close
+from haltwright.protocols.tasks.finish import finish_tasks
 from haltwright.protocols.tasks.records import publish_records
 from haltwright.system.repository import Repository
 
@@ -36,7 +36,7 @@ def run(campaign: Campaign) -> Ending:
     try:
         Dispatcher(campaign, plan_file).run()
         _untick_undone(campaign, plan_file)
-        ending = close(campaign, plan_file.path)
+        ending = finish_tasks(campaign, plan_file.path)
     except Halt as halt:
         ending = halt.ending
     publish_records(campaign, ending)
@@ -44,7 +44,7 @@ def run(campaign: Campaign) -> Ending:
 
 
 def _untick_undone(campaign: Campaign, plan_file: PlanFile) -> None:
-    """Such a task is not tried again unasked, since that could undo the later one in its turn."""
+    """An undone task is not retried unasked, since that could undo a later task."""
     statuses = task_statuses(campaign.state)
     merged = [task for task in plan_file.plan.tasks if statuses[task.id].status == "merged"]
     if undone := undone_tasks(campaign, merged):

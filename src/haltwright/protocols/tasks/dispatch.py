@@ -1,4 +1,4 @@
-"""Starts each task when its turn comes, and feeds the good ones to the merge queue."""
+"""Starts each task once it can run, and passes the good ones to the merge queue."""
 
 import functools
 import itertools
@@ -19,7 +19,7 @@ from haltwright.model.events.tasks import Queued
 from haltwright.model.forge_text import commit_message
 from haltwright.model.text import count
 from haltwright.plans.schedule import Unit, startable, units
-from haltwright.protocols.tasks.pipeline import work_on
+from haltwright.protocols.tasks.pipeline import task_work
 from haltwright.protocols.tasks.records import announce_end, announce_start
 from haltwright.system.process import Cancelled
 from haltwright.system.threads import workers
@@ -29,22 +29,22 @@ _QUEUE = ""  # the name of the one job that may move the branch
 
 class Dispatcher:
     def __init__(self, campaign: Campaign, plan_file: PlanFile) -> None:
-        self._campaign, self._state, self._plan_file = campaign, campaign.state, plan_file
-        self._noted: dict[str, tuple[str, str]] = {}
-        # The attic does not travel, so in another clone a candidate has to be made again.
-        waiting = [each for each in self._state.all(Queued) if each.step in self._state.open_steps]
-        self._lost = {each.tip for each in waiting if not campaign.repository.resolve(each.tip)}
+        state = campaign.state
+        self._campaign, self._state, self._plan_file = campaign, state, plan_file
+        self._noted: dict[str, tuple[str, str]] = {}  # the failures already written in the plan
+        # Candidates are not pushed, so in another clone one has to be made again.
+        tips = [event.tip for event in state.all(Queued) if event.step in state.open_steps]
+        self._lost = {tip for tip in tips if not campaign.repository.resolve(tip)}
 
     def run(self) -> None:
         """Return when no task can go further. On a halt or a stop, work under way is finished."""
         running: dict[Future[None], str] = {}
         halted: BaseException | None = None
-        with workers(
-            self._campaign.config.limits.jobs + 1, self._campaign.workspace.cancel
-        ) as pool:
+        limits, cancel = self._campaign.config.limits, self._campaign.workspace.cancel
+        with workers(limits.jobs + 1, cancel) as pool:
             while True:
                 with self._campaign.mutex:
-                    jobs = self._next(set(running.values()), halted=bool(halted))
+                    jobs = self._next_jobs(set(running.values()), halted=bool(halted))
                 running |= {pool.submit(job): name for name, job in jobs.items()}
                 if not running:
                     break
@@ -60,28 +60,31 @@ class Dispatcher:
         if halted:
             raise halted
 
-    def _next(self, running: set[str], *, halted: bool) -> dict[str, Callable[[], None]]:
-        """A task that waits to be merged still holds its files, but no longer a job."""
-        statuses = task_statuses(self._state)
-        left = units([t for t in self._plan_file.plan.tasks if statuses[t.id].status == "open"])
+    def _next_jobs(self, running: set[str], *, halted: bool) -> dict[str, Callable[[], None]]:
+        """Choose the jobs to start. A queued task still holds its files, but no longer a job."""
+        statuses, tasks = task_statuses(self._state), self._plan_file.plan.tasks
+        left = units([task for task in tasks if statuses[task.id].status == "open"])
         by_id = {unit.id: unit for unit in left}
-        opened = {n: by_id[s.task] for n, s in self._state.open_steps.items() if s.task in by_id}
-        kept = [each for each in self._state.all(Queued) if each.tip not in self._lost]
-        queued = {each.step: each for each in kept if each.step in opened}
+        steps = self._state.open_steps
+        opened = {name: by_id[step.task] for name, step in steps.items() if step.task in by_id}
+        kept = [event for event in self._state.all(Queued) if event.tip not in self._lost]
+        queued = {event.step: event for event in kept if event.step in opened}
         jobs: dict[str, Callable[[], None]] = {}
 
         room = 0 if halted else self._campaign.config.limits.jobs - len(running - {_QUEUE})
-        resumed = [u for name, u in opened.items() if name not in queued and u.id not in running]
+        resumed = [
+            unit for name, unit in opened.items() if name not in queued and unit.id not in running
+        ]
         fresh = startable(left, {unit.id for unit in opened.values()} | running)
         for unit in itertools.islice(itertools.chain(resumed, fresh), room):
             jobs[unit.id] = functools.partial(self._build, unit)
 
         failed = {
-            name: (each.status, each.reason)
-            for name, each in statuses.items()
-            if each.status in ("reverted", "blocked")
+            name: (task.status, task.reason)
+            for name, task in statuses.items()
+            if task.status in ("reverted", "blocked")
         }
-        waiting = [(opened[name], each) for name, each in queued.items()]
+        waiting = [(opened[name], event) for name, event in queued.items()]
         if _QUEUE not in running and (waiting or failed != self._noted):
             jobs[_QUEUE] = functools.partial(self._merge, waiting, failed)
         return jobs
@@ -123,25 +126,25 @@ class Dispatcher:
             for unit, queued in waiting
         ]
         by_id = {unit.id: unit for unit, _ in waiting}
-        for one, result in merge_all(self._campaign, merges):
-            self._close(by_id[one.work.step.task], one.work.step, result)
+        for merge, result in merge_all(self._campaign, merges):
+            self._close(by_id[merge.work.step.task], merge.work.step, result)
 
     def _work(self, unit: Unit) -> Work:
         """The unit's open step, or a new one from the branch's head."""
         campaign, state = self._campaign, self._state
         with campaign.mutex:
-            earlier = [each for each in state.all(StepOpened) if each.task == unit.id]
-            opened = next((each for each in earlier if each.step in state.open_steps), None)
+            earlier = [step for step in state.all(StepOpened) if step.task == unit.id]
+            opened = next((step for step in earlier if step.step in state.open_steps), None)
             if not opened:
                 budget.require_budget(campaign)
                 _require_working_agents(state)
                 name = f"{unit.id}#{len(earlier) + 1}" if earlier else unit.id
                 new = StepOpened(step=name, base=state.head, title=unit.title, task=unit.id)
                 opened = campaign.record(new.replace(focus={"tasks": unit.ids}))
-        return work_on(campaign, self._plan_file, unit, opened)
+        return task_work(campaign, self._plan_file, unit, opened)
 
     def _close(self, unit: Unit, opened: StepOpened, result: Landed | GivenUp | Blocked) -> None:
-        """Red to the end is reverted. Green but never approved is blocked: a person must choose."""
+        """Close a failed step: as reverted if it stayed red, as blocked if it needs a person."""
         if not isinstance(result, Landed):
             blocked = isinstance(result, Blocked) or result.attempts[-1].from_review
             needs = ", ".join(result.files) if isinstance(result, Blocked) else ""

@@ -1,4 +1,4 @@
-"""Final validation, and what the campaign may then claim."""
+"""Validates the finished task list, and decides how the campaign ends."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,34 +21,33 @@ from haltwright.plans.openspec import change_of
 from haltwright.protocols.tasks.records import records
 
 
-def close(campaign: Campaign, plan: str) -> Ending:
-    ending = _validated(campaign, plan)
+def finish_tasks(campaign: Campaign, plan: str) -> Ending:
+    ending = _validate(campaign, plan)
     if (folder := campaign.config.records) and ending.outcome != "blocked":
         texts = records(campaign, ending)
         files = {f"{folder}/{name}": text.encode(errors="replace") for name, text in texts.items()}
         commit_own_files(campaign, files, "Add the records of the refactoring")
-        ending = _validated(campaign, plan)  # the certificate is about the very last commit
+        ending = _validate(campaign, plan)  # the certificate is about the very last commit
     return ending
 
 
-def _validated(campaign: Campaign, plan: str) -> Ending:
+def _validate(campaign: Campaign, plan: str) -> Ending:
     evidence = decide_claims(campaign)
     change = change_of(plan)
     invalid = openspec_objections(campaign, campaign.state.head, change) if change else []
-    unmet = [
-        o for o in evidence.objections if o.rule == "criterion" and o not in evidence.regressions
-    ]
-    red = [*(o for o in evidence.objections if o not in unmet), *(invalid or ())]
-    missing = ["The OpenSpec change: `openspec` is not installed."] * (invalid is None)
+    of_criterion = [found for found in evidence.objections if found.rule == "criterion"]
+    unmet = [found for found in of_criterion if found not in evidence.regressions]
+    red = [found for found in evidence.objections if found not in unmet] + (invalid or [])
+    missing = ["The OpenSpec change: `openspec` is not installed."] if invalid is None else []
     ending = Ending(
         "partial",
-        " ".join([_tally(campaign), *_undone(campaign), *map(str, unmet)]),
+        " ".join([_describe_totals(campaign), *_undone_notes(campaign), *map(str, unmet)]),
         evidence=evidence,
-        unchecked=(*missing, *_unmeasured(campaign)),
-        details={"tasks": _details(campaign)},
+        unchecked=(*missing, *_unchecked(campaign)),
+        details={"tasks": _task_details(campaign)},
     )
-    accepted = _accepted(campaign)
-    if not {each.id for each in red} <= {each.id for each in accepted}:
+    accepted = _accepted_objections(campaign)
+    if not {objection.id for objection in red} <= {objection.id for objection in accepted}:
         campaign.record(Reopened(objections=tuple(red)))
         question = "Repair it on the branch, or accept it with `haltwright answer --approve`."
         reason = f"Final validation is red: {one_line(str(red[0]), 600)} {question}"
@@ -60,7 +59,7 @@ def _validated(campaign: Campaign, plan: str) -> Ending:
     return replace(ending, outcome="converged") if evidence.may_converge else ending
 
 
-def _accepted(campaign: Campaign) -> tuple[Objection, ...]:
+def _accepted_objections(campaign: Campaign) -> tuple[Objection, ...]:
     """What the last red validation found, if a person has approved it and not since repaired it."""
     red, later = campaign.state.last(Reopened), campaign.state.since(Reopened)
     approved = read_answers(later).approved
@@ -70,19 +69,19 @@ def _accepted(campaign: Campaign) -> tuple[Objection, ...]:
 
 def _waive(campaign: Campaign, objections: tuple[Objection, ...]) -> None:
     known = [waiver for landed in campaign.state.all(Landed) for waiver in landed.waivers]
-    waivers = [Waiver(objection=each, by="person") for each in objections]
+    waivers = [Waiver(objection=objection, by="person") for objection in objections]
     new = [waiver for waiver in waivers if waiver not in known]
     commit_own_files(campaign, {}, "Accept a red final validation", new)
 
 
-def _tally(campaign: Campaign) -> str:
+def _describe_totals(campaign: Campaign) -> str:
     tasks = task_statuses(campaign.state).values()
     if all_merged(tasks) and not task_histories(campaign.state):
         return "NOTHING WAS DONE: every task was already ticked."
     return describe_totals(tasks, "task", "merged")
 
 
-def _undone(campaign: Campaign) -> Iterator[str]:
+def _undone_notes(campaign: Campaign) -> Iterator[str]:
     statuses = task_statuses(campaign.state)
     reasons: dict[str, str] = {}
     for event in campaign.state.all(TasksUndone):
@@ -94,18 +93,18 @@ def _undone(campaign: Campaign) -> Iterator[str]:
         yield "`haltwright answer --note TEXT` has that done again."
 
 
-def _details(campaign: Campaign) -> list[dict[str, object]]:
-    known = task_histories(campaign.state)
-    return [
-        each.model_dump()
-        | ({"evidence": known[name].evidence} if name in known and not each.reason else {})
-        for name, each in task_statuses(campaign.state).items()
-    ]
+def _task_details(campaign: Campaign) -> list[dict[str, object]]:
+    known, details = task_histories(campaign.state), []
+    for name, task in task_statuses(campaign.state).items():
+        details.append(task.model_dump())
+        if name in known and not task.reason:
+            details[-1]["evidence"] = known[name].evidence
+    return details
 
 
-def _unmeasured(campaign: Campaign) -> Iterator[str]:
+def _unchecked(campaign: Campaign) -> Iterator[str]:
     known, statuses = task_histories(campaign.state), task_statuses(campaign.state)
-    merged = [name for name, each in statuses.items() if each.status == "merged"]
+    merged = [name for name, task in statuses.items() if task.status == "merged"]
     if found := [name for name in merged if name not in known]:
         yield f"These tasks were found ticked, and were taken on trust: {', '.join(found)}."
     for history in (known[name] for name in merged if name in known):

@@ -1,4 +1,4 @@
-"""What one task goes through: engineer, simplifier, logger, the tests, and the contrarian."""
+"""The pipeline for one task: engineer, simplifier, logger, the tests, and the contrarian."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ from haltwright.plans.schedule import Unit
 _RESTARTS = {"SMELL": "engineer", "BEHAVIOR": "engineer", "LOGGING": "logger"}
 
 
-def work_on(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepOpened) -> Work:
+def task_work(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepOpened) -> Work:
     config = campaign.config
     boundaries = sorted({path for task in unit.tasks for path in task.boundaries})
     reviewers = tuple(role for role in config.pipeline if role in REVIEWERS)

@@ -1,4 +1,4 @@
-"""What people read about a plan's tasks: progress lines, the log, test lists and handoffs."""
+"""Writes the records of a task list: progress lines, the log, test lists and handoffs."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -32,29 +32,27 @@ _LAYOUTS = Environment(
 def announce_start(campaign: Campaign, unit: Unit) -> None:
     total = len(task_statuses(campaign.state))
     for task in unit.tasks:
-        campaign.observer.on_message(
-            _LAYOUTS.get_template("start.txt").render(task=task, total=total)
-        )
+        text = _LAYOUTS.get_template("start.txt").render(task=task, total=total)
+        campaign.observer.on_message(text)
 
 
 def announce_end(campaign: Campaign, step: StepOpened) -> None:
     with campaign.mutex:
-        facts = _facts(campaign)
+        context = _template_context(campaign)
         for name in step_task_ids(step):
-            campaign.observer.on_message(_render("end.txt", facts, name=name))
-        files.write_atomic(
-            campaign.locations.folder / "refactor-log.md", _render("refactor-log.md", facts)
-        )
+            campaign.observer.on_message(_render("end.txt", context, name=name))
+        log = _render("refactor-log.md", context)
+        files.write_atomic(campaign.locations.folder / "refactor-log.md", log)
 
 
 def records(campaign: Campaign, ending: Ending) -> dict[str, str]:
-    facts, state = _facts(campaign), campaign.state
+    context, state = _template_context(campaign), campaign.state
     return {
-        "refactor-log.md": _render("refactor-log.md", facts),
-        "agent-handoffs.md": _render("agent-handoffs.md", facts),
-        "phase-handoff.md": _render("phase-handoff.md", facts, ending=ending),
-        "baseline-tests.txt": "".join(_tests(campaign, state.started.base)),
-        "final-tests.txt": "".join(_tests(campaign, state.head)),
+        "refactor-log.md": _render("refactor-log.md", context),
+        "agent-handoffs.md": _render("agent-handoffs.md", context),
+        "phase-handoff.md": _render("phase-handoff.md", context, ending=ending),
+        "baseline-tests.txt": "".join(_test_list(campaign, state.started.base)),
+        "final-tests.txt": "".join(_test_list(campaign, state.head)),
     }
 
 
@@ -63,11 +61,11 @@ def publish_records(campaign: Campaign, ending: Ending) -> None:
         files.write_atomic(campaign.locations.folder / name, text)
 
 
-def _render(layout: str, facts: dict[str, Any], **more: Any) -> str:
-    return _LAYOUTS.get_template(layout).render(facts | more).strip() + "\n"
+def _render(layout: str, context: dict[str, Any], **more: Any) -> str:
+    return _LAYOUTS.get_template(layout).render(context | more).strip() + "\n"
 
 
-def _facts(campaign: Campaign) -> dict[str, Any]:
+def _template_context(campaign: Campaign) -> dict[str, Any]:
     statuses, read = task_statuses(campaign.state), campaign.state.last(PlanRead)
     assert read
     return {
@@ -77,12 +75,12 @@ def _facts(campaign: Campaign) -> dict[str, Any]:
         "plan": read.path,
         "change": change_of(read.path),
         "board": statuses,
-        "totals": Counter(each.status for each in statuses.values()),
+        "totals": Counter(task.status for task in statuses.values()),
         "histories": task_histories(campaign.state),
     }
 
 
-def _tests(campaign: Campaign, commit: str) -> Iterator[str]:
+def _test_list(campaign: Campaign, commit: str) -> Iterator[str]:
     for name in filter(campaign.meter.runs_tests, campaign.meter.names):
         result = campaign.meter.measure(commit, name)
         if isinstance(result, Measurement):
