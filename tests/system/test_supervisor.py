@@ -1,4 +1,4 @@
-"""The keeper as it runs on macOS, with no subreaper and no /proc. This tries that code on Linux."""
+"""Runs the supervisor's macOS code, which has no subreaper and no /proc, on Linux."""
 
 import os
 import subprocess

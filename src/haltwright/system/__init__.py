@@ -1,1 +1,1 @@
-"""Git, worktrees and child processes."""
+"""Git, worktrees, files and child processes."""

@@ -1,4 +1,4 @@
-"""Time that stands still while the machine sleeps or the process is stopped."""
+"""A clock that does not count time in which the machine sleeps or the process is stopped."""
 
 import threading
 import time
@@ -39,11 +39,11 @@ _clock = _Clock()
 
 
 def awake() -> float:
-    """Seconds from some fixed moment, like `time.monotonic`."""
+    """Return seconds like `time.monotonic`, without the time spent suspended."""
     return _clock.read()
 
 
 def suspensions() -> int:
-    """How many there have been so far."""
+    """Count how often this process has been suspended."""
     _clock.read()
     return _clock.suspensions

@@ -17,16 +17,16 @@ def cache_home() -> Path:
 
 
 def write_atomic(path: Path, text: str) -> None:
-    """Write aside and rename, so that a reader never sees half a file."""
+    """Write a temporary file and rename it, so that a reader never sees half a file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with open(handle, "w", encoding="utf-8", errors="replace", newline="") as file:
             file.write(text)
-        os.chmod(draft, 0o644)
-        os.replace(draft, path)
+        os.chmod(temporary, 0o644)
+        os.replace(temporary, path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        Path(temporary).unlink(missing_ok=True)
 
 
 def remove(path: Path) -> None:
@@ -45,11 +45,11 @@ def remove(path: Path) -> None:
         shutil.rmtree(path, ignore_errors=True)
 
 
-def try_lock(path: Path, patience: float = 0) -> IO[bytes] | None:
-    """Take a lock that lasts until the file is closed or we die. None if someone else has it."""
+def try_lock(path: Path, timeout: float = 0) -> IO[bytes] | None:
+    """Lock a file until it is closed or this process ends. Return None if it stays locked."""
     path.parent.mkdir(parents=True, exist_ok=True)
     file = path.open("ab")
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,4 +1,4 @@
-"""The one way in which git is run."""
+"""Runs git with hooks and interfering settings switched off."""
 
 import functools
 import os
@@ -31,7 +31,14 @@ _OPTIONS = ["--no-replace-objects", *(word for item in _SETTINGS for word in ("-
 # The events that our commands cause.
 _HOOK_EVENTS = ("reference-transaction", "post-index-change", "post-checkout", "pre-push")
 # These say who the user is and how to reach a remote; the other GIT_ variables redirect git.
-_KEPT = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_EXEC_PATH")
+_KEPT_VARIABLES = (
+    "GIT_AUTHOR_",
+    "GIT_COMMITTER_",
+    "GIT_SSH",
+    "GIT_SSL_",
+    "GIT_ASKPASS",
+    "GIT_EXEC_PATH",
+)
 
 
 class GitError(HaltwrightError):
@@ -39,24 +46,24 @@ class GitError(HaltwrightError):
 
 
 def scrubbed_environment() -> dict[str, str]:
-    """Our environment without the variables that a git hook sets, such as `GIT_INDEX_FILE`."""
+    """Copy the environment without the variables that a git hook sets, such as `GIT_INDEX_FILE`."""
     return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith((*_KEPT, "GIT_CONFIG_"))
+        if not name.startswith("GIT_") or name.startswith((*_KEPT_VARIABLES, "GIT_CONFIG_"))
     }
 
 
 @functools.lru_cache(maxsize=256)
 def options_against_hooks(cwd: Path, git_dir: str | None = None) -> tuple[str, ...]:
-    """The options that keep git from running any hook in this folder.
+    """Return the options that keep git from running any hook in this folder.
 
     Since 2.54, git also runs the hooks that its config declares. That version can switch them off
     only by name; later ones can by event, which covers a hook that is declared during a run.
     """
-    place = ["-C", str(cwd), *(["--git-dir", git_dir] if git_dir else [])]
+    location = ["-C", str(cwd), *(["--git-dir", git_dir] if git_dir else [])]
     declared = subprocess.run(
-        ["git", *place, "config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$"],
+        ["git", *location, "config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$"],
         capture_output=True,
         env=scrubbed_environment(),
         start_new_session=True,
@@ -69,6 +76,8 @@ def options_against_hooks(cwd: Path, git_dir: str | None = None) -> tuple[str, .
 
 @dataclass(frozen=True)
 class Git:
+    """Runs git in one folder. A call returns the output, and raises `GitError` on failure."""
+
     cwd: Path
     env: Mapping[str, str] = field(default_factory=dict)
 
@@ -76,19 +85,19 @@ class Git:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
 
     def fields(self, *args: str) -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Return the NUL-separated fields of a command that was given `-z`."""
         return os.fsdecode(self.raw(*args)).split("\0")[:-1]
 
     def maybe(self, *args: str) -> str | None:
-        """The output, or None if git says no."""
+        """Return the output, or None if the command fails."""
         result = self.attempt(*args)
         return None if result.returncode else os.fsdecode(result.stdout).removesuffix("\n")
 
     def raw(self, *args: str, stdin: bytes = b"") -> bytes:
         result = self.attempt(*args, stdin=stdin)
         if result.returncode:
-            said = to_text(result.stderr).strip()
-            raise GitError(f"`git {args[0]}` failed in {self.cwd}: {said}")
+            message = to_text(result.stderr).strip()
+            raise GitError(f"`git {args[0]}` failed in {self.cwd}: {message}")
         return result.stdout
 
     def attempt(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -104,7 +113,7 @@ class Git:
             raise HaltwrightError("git is not installed, or not on PATH") from None
 
     def start(self, *args: str) -> subprocess.Popen[bytes]:
-        """A command that keeps running, to be written to and read from."""
+        """Start a long-running command with pipes for its input and output."""
         return subprocess.Popen(
             self._argv(args),
             stdin=subprocess.PIPE,

@@ -1,4 +1,4 @@
-"""The one meaning of a path pattern in the config."""
+"""Matches paths against the config's glob patterns."""
 
 import functools
 import posixpath

@@ -13,9 +13,9 @@ from haltwright.system.git import Git, GitError
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
-_MOST_IN_A_FOLDER = 5000  # a larger one holds downloads or data, and is not searched
+_MAX_FILES = 5000  # a larger folder holds downloads or data, and is not searched
 _CACHE_NAMES = ("__pycache__", "node_modules", "site-packages")
-# A folder that holds one of these is a cache, a repository or a place of installed packages.
+# A folder that holds one of these is a cache, a repository or a set of installed packages.
 _CACHE_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", ".git", ".dist-info")
 _PRIVATE_NAMES = (
     *(".*", "*.env", "env.*", "*secret*", "*credential*", "*password*", "*token.*", "id_*"),
@@ -25,7 +25,7 @@ _PRIVATE_NAMES = (
 
 
 def ignored_files(git: Git, directory: str, skipped: Collection[str]) -> list[str]:
-    """The untracked regular files that git ignores in a directory, relative to it.
+    """List the untracked regular files that git ignores in a directory, relative to it.
 
     `git` runs at the top of the checkout, and the `skipped` paths are from there too.
     """
@@ -36,8 +36,8 @@ def ignored_files(git: Git, directory: str, skipped: Collection[str]) -> list[st
         folders = posixpath.relpath(entry, directory or ".").split("/")[:-1]
         if any(map(_is_cache_name, folders)):
             continue
-        inside = list(islice(_files(git.cwd, entry.rstrip("/"), skipped), _MOST_IN_A_FOLDER + 1))
-        if len(inside) <= _MOST_IN_A_FOLDER:
+        inside = list(islice(_walk(git.cwd, entry.rstrip("/"), skipped), _MAX_FILES + 1))
+        if len(inside) <= _MAX_FILES:
             found.update(inside)
     return sorted(posixpath.relpath(path, directory or ".") for path in found)
 
@@ -45,23 +45,24 @@ def ignored_files(git: Git, directory: str, skipped: Collection[str]) -> list[st
 def ignored_by(
     repository: Repository, tree: Tree, ignore_files: Iterable[str], paths: Iterable[str]
 ) -> set[str]:
-    """The paths that git would ignore if these files of a tree were its only .gitignore files."""
+    """Return the paths that git would ignore if these were the tree's only .gitignore files."""
     # The leading `./` keeps a name that starts with a colon from being read as a pathspec.
-    asked = {f"./{repository.from_top(path)}": path for path in paths}
-    if not asked or not (ignore_files := list(ignore_files)):
+    queries = {f"./{repository.from_top(path)}": path for path in paths}
+    ignore_files = list(ignore_files)
+    if not queries or not ignore_files:
         return set()
     with tempfile.TemporaryDirectory(prefix="haltwright-") as folder:
         for path in ignore_files:
             copy = Path(folder, repository.from_top(path)).with_name(".gitignore")
             files.write_atomic(copy, tree.text(path))
         git = Git(Path(folder), {"GIT_DIR": str(repository.git_dir), "GIT_WORK_TREE": folder})
-        request = os.fsencode("".join(f"{path}\0" for path in asked))
-        answer = git.attempt("check-ignore", "-zv", "--no-index", "--stdin", stdin=request)
-    if answer.returncode > 1:  # 1 means that none is ignored
-        raise GitError(f"`git check-ignore` failed: {os.fsdecode(answer.stderr)}")
-    fields = os.fsdecode(answer.stdout).split("\0")[:-1]
+        request = os.fsencode("".join(f"{path}\0" for path in queries))
+        result = git.attempt("check-ignore", "-zv", "--no-index", "--stdin", stdin=request)
+    if result.returncode > 1:  # 1 means that none is ignored
+        raise GitError(f"`git check-ignore` failed: {os.fsdecode(result.stderr)}")
+    fields = os.fsdecode(result.stdout).split("\0")[:-1]
     return {
-        asked[path]
+        queries[path]
         for source, pattern, path in zip(fields[::4], fields[2::4], fields[3::4], strict=True)
         # Any other source is the user's own list, which has an absolute path.
         if not (pattern.startswith("!") or os.path.isabs(source))
@@ -74,17 +75,17 @@ def is_private(path: str) -> bool:
     return any(fnmatch(name, pattern) for name in names for pattern in _PRIVATE_NAMES)
 
 
-def _files(top: Path, path: str, skipped: Collection[str]) -> Iterator[str]:
-    place = top / path
-    if path in skipped or place.is_symlink() or not os.access(place, os.R_OK):
+def _walk(top: Path, path: str, skipped: Collection[str]) -> Iterator[str]:
+    file = top / path
+    if path in skipped or file.is_symlink() or not os.access(file, os.R_OK):
         return
-    if place.is_file():
+    if file.is_file():
         yield path
-    elif place.is_dir() and os.access(place, os.X_OK) and not _is_cache_name(place.name):
-        names = os.listdir(place)
+    elif file.is_dir() and os.access(file, os.X_OK) and not _is_cache_name(file.name):
+        names = os.listdir(file)
         if not any(name.endswith(_CACHE_MARKERS) for name in names):
             for name in names:
-                yield from _files(top, posixpath.join(path, name), skipped)
+                yield from _walk(top, posixpath.join(path, name), skipped)
 
 
 def _is_cache_name(folder: str) -> bool:

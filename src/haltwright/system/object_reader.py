@@ -1,5 +1,6 @@
 """Reads git objects through one running `git cat-file`, instead of a process for each."""
 
+import functools
 import subprocess
 import threading
 from collections.abc import Sequence
@@ -19,23 +20,24 @@ class ObjectReader:
         self._git = git
         self._mutex = threading.RLock()
         self._process: subprocess.Popen[bytes] | None = None
+        self.read_one = functools.lru_cache(maxsize=256)(lambda name: self.read([name])[0])
 
     def read(self, names: Sequence[str]) -> list[bytes]:
-        """The content of each object, in order."""
+        """Return the content of each object, in order."""
         contents = []
         with self._mutex:
             try:
                 for start in range(0, len(names), _NAMES_PER_REQUEST):
                     contents += self._request(names[start : start + _NAMES_PER_REQUEST])
             except BaseException:
-                self._stop()  # its unread answers would be taken for those to the next request
+                self._stop()  # otherwise the next request would get this one's unread output
                 raise
         return contents
 
     def _request(self, names: Sequence[str]) -> list[bytes]:
         process = self._process or self._start()
         assert process.stdin and process.stdout
-        with suppress(BrokenPipeError):  # git has ended, which the missing answer reports
+        with suppress(BrokenPipeError):  # if git has exited, the short read below reports it
             process.stdin.write("".join(f"{name}\n" for name in names).encode())
             process.stdin.flush()
         contents = []

@@ -1,4 +1,4 @@
-"""Patches for people to read, many to one git process."""
+"""Patches for people to read, made with few git processes."""
 
 import itertools
 import re
@@ -7,10 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from haltwright.system.repository import Repository
+from haltwright.system.repository import PATCH_COMMAND, Repository
 from haltwright.system.text import to_text
-
-_PATCH = ("diff-tree", "-r", "-p", "-M", "--no-ext-diff")
 
 
 @dataclass(frozen=True)
@@ -21,22 +19,25 @@ class FilePatch:
     text: str
 
     def lines(self, sign: str) -> int:
+        """Count the lines that were added (`+`) or removed (`-`)."""
         return sum(line.startswith(sign) for line in self.text.partition("\n@@")[2].split("\n"))
 
 
 def patches(repository: Repository, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], str]:
-    """The patch of each (base, head); with no base, from the head's parent.
+    """Return the patch of each (base, head). An empty base means the head's parent.
 
-    A pair is left out if one of its commits stayed in another clone.
+    A pair is left out if one of its commits is not in this clone.
     """
     names = "".join(f"{commit}\n" for commit in set(itertools.chain(*pairs)) - {""}).encode()
     listing = repository.git("cat-file", "--batch-check", stdin=names).splitlines()
     missing = {line.split()[0] for line in listing if line.endswith(" missing")}
     wanted = [pair for pair in dict.fromkeys(pairs) if missing.isdisjoint(pair)]
-    mark = uuid.uuid4().hex
+    separator = uuid.uuid4().hex
     request = "".join(f"{head} {base}".strip() + "\n" for base, head in wanted).encode()
-    output = repository.git.raw(*_PATCH, "--stdin", "--always", f"--format=%n{mark}", stdin=request)
-    texts = to_text(output).split(mark)[1:]
+    options = ("--stdin", "--always", f"--format=%n{separator}")
+    texts = to_text(repository.git.raw(*PATCH_COMMAND, *options, stdin=request)).split(separator)[
+        1:
+    ]
     return {pair: text.strip("\n") for pair, text in zip(wanted, texts, strict=True)}
 
 
@@ -44,7 +45,8 @@ def file_patches(repository: Repository, base: str, head: str) -> list[FilePatch
     fields = iter(repository.git.fields("diff-tree", "-r", "-M", "-z", "--name-status", base, head))
     chunks = re.split(r"(?m)^(?=diff --git )", repository.diff(base, head))[1:]
     # A file that became a link has two patches under one header.
-    texts = ("".join(same) for _, same in itertools.groupby(chunks, lambda c: c.partition("\n")[0]))
+    by_header = itertools.groupby(chunks, lambda chunk: chunk.partition("\n")[0])
+    texts = ("".join(group) for _, group in by_header)
     found = []
     for status in fields:
         old = repository.relative(next(fields))
@@ -54,11 +56,12 @@ def file_patches(repository: Repository, base: str, head: str) -> list[FilePatch
 
 
 def commits_by_path(repository: Repository, base: str, head: str) -> dict[str, set[str]]:
-    """The commits on the branch's own line that touched each path."""
+    """Map each path to the first-parent commits that touched it."""
     options = ("--first-parent", "--diff-merges=first-parent", "--no-renames", "--name-only", "-z")
     touched, commit = defaultdict(set), ""
     for field in repository.git.fields("log", *options, "--format=/%H", f"{base}..{head}"):
-        if (name := field.removeprefix("\n")).startswith("/"):  # which no path does
+        name = field.removeprefix("\n")
+        if name.startswith("/"):  # no path starts with a slash
             commit = name[1:]
         else:
             touched[repository.relative(name)].add(commit)

@@ -1,4 +1,4 @@
-"""Worktrees are slow to make and quick to reset, so a run keeps a pool of them."""
+"""A pool of reusable worktrees, which are slow to make and quick to reset."""
 
 import hashlib
 import itertools
@@ -19,7 +19,7 @@ POOL_PREFIX = "haltwright-pool-"
 
 
 class Pool:
-    """Worktrees in a folder that is locked while its run lives, so a dead run's can be told."""
+    """One run's worktrees. Their folder stays locked, so an unlocked pool is known to be stale."""
 
     def __init__(self, repository: Repository, teardown: Callable[[Worktree], None]) -> None:
         self._repository = repository
@@ -27,17 +27,17 @@ class Pool:
         self._mutex = threading.Lock()
         self._idle: dict[str, list[Worktree]] = defaultdict(list)
         self._all: list[Worktree] = []
-        self._held = ExitStack()
+        self._locks = ExitStack()
         remove_stale_pools(repository)
         with files.locked(repository.store / "worktrees.lock"):
-            self.folder = Path(tempfile.mkdtemp(prefix=POOL_PREFIX, dir=_home(repository)))
-            self._held.enter_context(files.locked(self.folder / "lock"))
-        # The first keeps apart one user's runs, such as a fleet's; the second, one repository's.
+            self.folder = Path(tempfile.mkdtemp(prefix=POOL_PREFIX, dir=_pools_folder(repository)))
+            self._locks.enter_context(files.locked(self.folder / "lock"))
+        # A slot number is unique among one user's runs, and among one repository's.
         self._slot_folders = (self.folder.parents[1] / "slots", repository.store / "slots")
 
     @contextmanager
     def lease(self, commit: str, purpose: str) -> Iterator[Worktree]:
-        """A worktree at `commit` that has only ever been used for this purpose."""
+        """Lend a worktree at `commit` that has only ever been used for this purpose."""
         with self._mutex:
             if not self._idle[purpose]:
                 slot = next(filter(self._take_slot, itertools.count()))
@@ -53,7 +53,7 @@ class Pool:
 
     def close(self) -> None:
         try:
-            with self._held:
+            with self._locks:
                 for worktree in self._all:
                     self._teardown(worktree)
         finally:
@@ -67,14 +67,14 @@ class Pool:
                 if lock is None:
                     return False
                 locks.enter_context(lock)
-            self._held.enter_context(locks.pop_all())
+            self._locks.enter_context(locks.pop_all())
         return True
 
 
 def remove_stale_pools(repository: Repository) -> int:
-    """Remove the worktrees of runs that have ended or died, and say how many there were."""
+    """Remove the worktrees of runs that have ended or died, and return their number."""
     with files.locked(repository.store / "worktrees.lock"):
-        home = _home(repository)
+        home = _pools_folder(repository)
         removed = 0
         for pool in {*home.glob(f"{POOL_PREFIX}*"), *_unregister_linked_worktrees(repository)}:
             if not files.is_locked(pool / "lock"):
@@ -100,11 +100,11 @@ def _unregister_linked_worktrees(repository: Repository) -> set[Path]:
     return pools
 
 
-def _home(repository: Repository) -> Path:
-    """A folder outside the checkout. Some systems empty the temporary one overnight."""
+def _pools_folder(repository: Repository) -> Path:
+    """Make a folder outside the checkout, in the cache if possible: systems may empty /tmp."""
     name = hashlib.sha256(os.fsencode(repository.git_dir)).hexdigest()[:12]
-    spare = Path(tempfile.gettempdir(), f"haltwright-{os.getuid()}")
-    for parent in (files.cache_home(), spare):
+    fallback = Path(tempfile.gettempdir(), f"haltwright-{os.getuid()}")
+    for parent in (files.cache_home(), fallback):
         home = (parent / name).resolve()
         if not parent.is_absolute() or home.is_relative_to(repository.top):
             continue

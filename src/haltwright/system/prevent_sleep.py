@@ -5,31 +5,28 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from subprocess import DEVNULL, PIPE
 
-# Servers and containers have none of these, and do not doze.
-_SIGNS_OF_A_LOGIN = ("XDG_SESSION_TYPE", "XDG_SESSION_ID", "DISPLAY", "WAYLAND_DISPLAY")
+# Servers and containers set none of these, and do not sleep.
+_DESKTOP_VARIABLES = ("XDG_SESSION_TYPE", "XDG_SESSION_ID", "DISPLAY", "WAYLAND_DISPLAY")
 
 
 @contextmanager
 def prevent_sleep() -> Iterator[None]:
-    """The hold lasts as long as a `cat` that reads from us, so it ends however we do."""
+    """Run the system's sleep inhibitor around a `cat`, which exits however this process ends."""
     with ExitStack() as stack:
-        if holder := _holder():
-            with suppress(OSError):  # the system offers no way
-                stack.enter_context(
-                    subprocess.Popen(
-                        [*holder, "cat"],
-                        stdin=subprocess.PIPE,
-                        stdout=subprocess.DEVNULL,
-                        stderr=subprocess.DEVNULL,
-                    )
+        if inhibitor := _inhibitor():
+            with suppress(OSError):  # it is not installed
+                process = subprocess.Popen(
+                    [*inhibitor, "cat"], stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL
                 )
+                stack.enter_context(process)
         yield
 
 
-def _holder() -> list[str]:
-    holders = {"darwin": ["caffeinate", "-i"]}
-    if any(map(os.environ.get, _SIGNS_OF_A_LOGIN)):
+def _inhibitor() -> list[str]:
+    commands = {"darwin": ["caffeinate", "-i"]}
+    if any(map(os.environ.get, _DESKTOP_VARIABLES)):
         reasons = ["--who=Haltwright", "--why=A campaign is running"]
-        holders["linux"] = ["systemd-inhibit", "--what=idle", *reasons]
-    return holders.get(sys.platform, [])
+        commands["linux"] = ["systemd-inhibit", "--what=idle", *reasons]
+    return commands.get(sys.platform, [])

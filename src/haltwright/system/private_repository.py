@@ -71,7 +71,7 @@ class PrivateRepository:
             "for-each-ref", "--format=%(objectname) %(refname) %(symref)", *_COPIED_REFS
         )
         packed = []
-        for line in filter(None, listing.split("\n")):
+        for line in listing.split("\n") if listing else ():
             object_id, name, target = line.split(" ")
             if target:
                 (self.git_dir / name).parent.mkdir(parents=True, exist_ok=True)
@@ -85,7 +85,7 @@ class PrivateRepository:
 
 
 def _config(origin: Repository) -> str:
-    """The text of a config file with those of the user's settings that a checkout needs."""
+    """Build a config file from those of the user's settings that a checkout needs."""
     settings = list(_OWN_SETTINGS)
     # From every file, since an `includeIf` in a global one may apply to their folder alone.
     for record in origin.git.fields("config", "--list", "-z"):
@@ -102,10 +102,10 @@ def _config(origin: Repository) -> str:
 def _config_entry(key: str, value: str) -> str:
     section, _, rest = key.partition(".")
     subsection, _, name = rest.rpartition(".")
-    header = f"{section} {_quoted(subsection)}" if subsection else section
-    return f"[{header}]\n\t{name} = {_quoted(value)}\n"
+    header = f"{section} {_quote(subsection)}" if subsection else section
+    return f"[{header}]\n\t{name} = {_quote(value)}\n"
 
 
-def _quoted(text: str) -> str:
+def _quote(text: str) -> str:
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return f'"{escaped}"'

@@ -1,14 +1,14 @@
-"""Child processes with time limits, bounded output and no survivors."""
+"""Runs child processes with time limits and bounded output, and kills all their descendants."""
 
 import os
 import selectors
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Protocol
 
 from haltwright.model.text import duration
@@ -17,7 +17,7 @@ from haltwright.system.secrets import redact
 from haltwright.system.text import to_text
 
 NOT_RUNNABLE = (126, 127)  # the shell's exit codes for a command that it cannot start
-_KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
+_SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 _HEAD_BYTES = 60 * 2**20
 _TAIL_BYTES = 2**20
 _POLL_SECONDS = 0.1
@@ -33,7 +33,7 @@ class Listener(Protocol):
     def feed(self, chunk: bytes) -> None: ...
 
     def idle_limit(self) -> float | None:
-        """The longest silence that is in order now, if there is one."""
+        """Return the seconds for which the command may now be silent, or None for no limit."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Command:
     env: Mapping[str, str]
     stdin: str = ""
     timeout: float | None = None
-    idle: float | None = None  # the longest silence
-    listener: Listener | None = None  # decides on silences instead
+    idle: float | None = None  # the seconds for which it may print nothing
+    listener: Listener | None = None  # its idle limit replaces `idle`
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Finished:
     stdout: str
     stderr: str
     seconds: float
-    cut_short: str = ""  # why we ended it
+    cut_short: str = ""  # why it was killed
     truncated: bool = False
 
     @property
@@ -66,7 +66,7 @@ def shell(text: str) -> list[str]:
 
 
 class _Capture:
-    """The start and the end of a stream, however long it is."""
+    """Keeps the start and the end of a stream, however long it is."""
 
     def __init__(self, listener: Listener | None = None) -> None:
         self._listener = listener
@@ -95,66 +95,66 @@ def run(command: Command, cancel: threading.Event) -> Finished:
         raise Cancelled
     started = clock.awake()
     out, err = _Capture(command.listener), _Capture()
-    theirs, ours = os.pipe()
+    read_end, write_end = os.pipe()
     # Standard input is a file, since some tools wait for ever on a pipe that stays open.
-    with open(ours, "wb") as lifeline, open(theirs, "rb"), tempfile.TemporaryFile() as stdin:
+    with open(write_end, "wb") as lifeline, open(read_end, "rb"), TemporaryFile() as stdin:
         stdin.write(command.stdin.encode(errors="replace"))
         stdin.seek(0)
         with subprocess.Popen(
-            [*_KEEPER, str(theirs), *command.argv],
+            [*_SUPERVISOR, str(read_end), *command.argv],
             cwd=command.cwd,
             env={**command.env, "PWD": str(command.cwd)},
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            pass_fds=[theirs],
-            start_new_session=True,  # so that a kill of our group spares the keeper
-        ) as keeper:
-            assert keeper.stdout and keeper.stderr
+            pass_fds=[read_end],
+            start_new_session=True,  # so that a kill of our group spares the supervisor
+        ) as supervisor:
+            assert supervisor.stdout and supervisor.stderr
             try:
-                sinks = {keeper.stdout: out.add, keeper.stderr: err.add}
-                cut_short = _follow(keeper, sinks, command, cancel)
+                sinks = {supervisor.stdout: out.add, supervisor.stderr: err.add}
+                cut_short = _read_output(supervisor, sinks, command, cancel)
             finally:
                 lifeline.close()
-                keeper.wait()
-    seconds = clock.awake() - started
-    return Finished(keeper.returncode, out.text(), err.text(), seconds, cut_short, out.truncated)
+                supervisor.wait()
+    code, seconds = supervisor.returncode, clock.awake() - started
+    return Finished(code, out.text(), err.text(), seconds, cut_short, out.truncated)
 
 
-def _follow(
-    keeper: subprocess.Popen[bytes],
+def _read_output(
+    supervisor: subprocess.Popen[bytes],
     sinks: Mapping[IO[bytes], Callable[[bytes], None]],
     command: Command,
     cancel: threading.Event,
 ) -> str:
     """Read until the command ends, or return the reason to end it."""
-    started = heard = clock.awake()
+    started = last_output = clock.awake()
     with selectors.DefaultSelector() as selector:
         for stream, sink in sinks.items():
             selector.register(stream, selectors.EVENT_READ, sink)
         while selector.get_map():
-            ended = keeper.poll() is not None
+            ended = supervisor.poll() is not None
             ready = selector.select(_POLL_SECONDS)
             if ended and not ready:
-                break  # something that escaped the keeper holds the pipe
+                break  # something that escaped the supervisor holds the pipe
             now = clock.awake()
             for key, _ in ready:
-                heard = now
+                last_output = now
                 if chunk := os.read(key.fd, 2**16):
                     key.data(chunk)
                 else:
                     selector.unregister(key.fileobj)
             if cancel.is_set():
                 raise Cancelled
-            if overdue := _overdue(command, now - started, now - heard):
-                return overdue
+            if reason := _exceeded_limit(command, now - started, now - last_output):
+                return reason
     return ""
 
 
-def _overdue(command: Command, running: float, silent: float) -> str:
+def _exceeded_limit(command: Command, running: float, silent: float) -> str:
     if command.timeout and running > command.timeout:
         return f"timed out after {duration(command.timeout)}"
-    patience = command.listener.idle_limit() if command.listener else command.idle
-    if patience is not None and silent >= patience:
-        return f"was silent for {duration(patience)}"
+    idle_limit = command.listener.idle_limit() if command.listener else command.idle
+    if idle_limit is not None and silent >= idle_limit:
+        return f"was silent for {duration(idle_limit)}"
     return ""

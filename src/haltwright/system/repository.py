@@ -22,12 +22,13 @@ OUR_IDENTITY = {
     for who in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "Haltwright"), ("EMAIL", "haltwright@localhost"))
 }
+PATCH_COMMAND = ("diff-tree", "-r", "-p", "-M", "--no-ext-diff")
 # What running Python leaves behind in a project that has no ignore file.
-_LITTER = ("**/__pycache__/**", "**/.pytest_cache/**", "**/.mypy_cache/**", "**/.ruff_cache/**")
+_CACHE_FOLDERS = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache")
 
 
 class Repository:
-    """`directory` is the project's folder in it, which every path is relative to."""
+    """A git repository. Paths are relative to `directory`, the project's folder in it."""
 
     def __init__(self, top: Path, git_dir: Path, directory: str = "") -> None:
         self.top = top
@@ -35,21 +36,22 @@ class Repository:
         self.directory = directory
         self.git = Git(top)
         self._objects = ObjectReader(self.git)
-        # Commits never change, so what is known of one can be kept.
+        self.blob, self.blobs = self._objects.read_one, self._objects.read
+        # Commits never change, so these can be cached.
         self.tree = functools.lru_cache(maxsize=8)(self._tree)
-        self.entries = functools.lru_cache(maxsize=8)(self._entries)
+        self._entries = functools.lru_cache(maxsize=8)(self._list_entries)
         self._tree_ids: dict[str, str] = {}
-        self.blob = functools.lru_cache(maxsize=256)(self._blob)
 
     @classmethod
     def discover(cls, path: Path) -> Self:
+        """Find the repository that contains a path."""
         found = Git(path).attempt(
             "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"
         )
         if found.returncode:
-            said = to_text(found.stderr).strip()
-            if "not a git repository" not in said:
-                raise HaltwrightError(f"git cannot work in {path}: {said}")
+            message = to_text(found.stderr).strip()
+            if "not a git repository" not in message:
+                raise HaltwrightError(f"git cannot work in {path}: {message}")
             raise HaltwrightError(
                 f"{path} is not in a git repository. Run `git init` and commit your code first."
             )
@@ -76,7 +78,7 @@ class Repository:
         return posixpath.normpath(posixpath.join(self.directory, path))
 
     def resolve(self, revision: str) -> str | None:
-        """The commit that a name stands for, if any."""
+        """Return the id of the commit that a revision names, or None."""
         name = f"{revision}^{{commit}}"
         return self.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", name)
 
@@ -104,7 +106,7 @@ class Repository:
         return self.git.maybe("merge-base", "--is-ancestor", older, newer) is not None
 
     def commits_between(self, base: str, head: str) -> set[str]:
-        """The commits that `head` holds and `base` does not."""
+        """Return the commits that are reachable from `head` and not from `base`."""
         return set(self.git("rev-list", head, f"^{base}").split())
 
     def current_branch(self) -> str | None:
@@ -114,9 +116,9 @@ class Repository:
         return bool(self.git.raw("status", "--porcelain", "-z", "--untracked-files=normal"))
 
     def _tree(self, commit: str) -> Tree:
-        return Tree(self, commit)
+        return Tree(commit, lambda: self._entries(self.tree_id(commit)), self._objects)
 
-    def _entries(self, tree_id: str) -> dict[str, Entry]:
+    def _list_entries(self, tree_id: str) -> dict[str, Entry]:
         entries = {}
         for record in self.git.fields("ls-tree", "-r", "-z", tree_id):
             mode, _, blob_and_path = record.split(" ", 2)
@@ -128,12 +130,6 @@ class Repository:
         if commit not in self._tree_ids:
             self._tree_ids[commit] = self.git("rev-parse", "--verify", f"{commit}^{{tree}}")
         return self._tree_ids[commit]
-
-    def _blob(self, name: str) -> bytes:
-        return self.blobs([name])[0]
-
-    def blobs(self, names: Sequence[str]) -> list[bytes]:
-        return self._objects.read(names)
 
     def write_blob(self, content: bytes) -> str:
         return self.git("hash-object", "-w", "--stdin", stdin=content)
@@ -166,18 +162,17 @@ class Repository:
         return changes
 
     def diff(self, base: str, head: str, *options: str) -> str:
-        """A patch for people and models to read."""
-        raw = self.git.raw("diff-tree", "-r", "-p", "-M", "--no-ext-diff", *options, base, head)
-        return to_text(raw)
+        """Return a patch for people and models to read."""
+        return to_text(self.git.raw(*PATCH_COMMAND, *options, base, head))
 
     @functools.cached_property
     def _author(self) -> Git:
-        """Commits are the user's, or ours where git knows of no user."""
+        """Git with the user's identity, or with ours if the user has configured none."""
         known = self.git.maybe("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
         return self.git if known else self.git.with_env(**OUR_IDENTITY)
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
-        """A commit on no branch. It is unsigned: nobody is there to unlock a key."""
+        """Create a commit on no branch. It is unsigned, since nobody is there to unlock a key."""
         links = [word for parent in parents for word in ("-p", parent)]
         text = message.replace("\0", "").encode(errors="replace")
         commit = self._author("commit-tree", "--no-gpg-sign", tree, *links, stdin=text)
@@ -185,11 +180,11 @@ class Repository:
         return commit
 
     def recommit(self, commit: str, parents: Sequence[str], message: str) -> str:
-        """A commit with the same files, and with these parents instead of its own."""
+        """Create a commit with the same files and other parents."""
         return self.commit(self.tree_id(commit), parents, message)
 
     def edit(self, commit: str, entries: Mapping[str, Entry | None], message: str = "") -> str:
-        """A child of `commit` with these paths replaced, or removed where the entry is None."""
+        """Create a child of `commit` with these paths replaced, or removed where given None."""
         if not entries:
             return commit
         absent = Entry("0", "0" * len(commit))
@@ -197,13 +192,13 @@ class Repository:
             f"{(entry or absent).mode} {(entry or absent).blob}\t{self.from_top(path)}\0"
             for path, entry in entries.items()
         )
-        with self._spare_index() as git:
+        with self._temporary_index() as git:
             git("read-tree", commit)
             git("update-index", "-z", "--index-info", stdin=os.fsencode(listing))
             return self.commit(git("write-tree"), [commit], message)
 
     def write(self, commit: str, contents: Mapping[str, bytes], message: str = "") -> str:
-        """A child of `commit` in which these files have this content."""
+        """Create a child of `commit` in which these files have this content."""
         known = self.tree(commit).entries
         entries = {
             path: Entry(known[path].mode if path in known else "100644", blob)
@@ -212,9 +207,9 @@ class Repository:
         return self.edit(commit, entries, message)
 
     def snapshot(self, parent: str, without: Iterable[str] = ()) -> str:
-        """A commit of the user's working tree, untracked files included."""
+        """Create a commit of the user's working tree, untracked files included."""
         index = self.git("rev-parse", "--path-format=absolute", "--git-path", "index")
-        with self._spare_index() as git:
+        with self._temporary_index() as git:
             if os.path.exists(index):
                 shutil.copy2(index, git.env["GIT_INDEX_FILE"])
             git("add", "--update")
@@ -222,15 +217,15 @@ class Repository:
             return self.commit(git("write-tree"), [parent], "The working tree")
 
     def stage_new(self, git: Git, pathspecs: Sequence[str], without: Iterable[str]) -> None:
-        """Add to `git`'s index the new files that are not ignored, nor litter, nor in `without`."""
-        skipped = [f":(exclude,glob){pattern}" for pattern in _LITTER]
+        """Add new files to `git`'s index, except ignored ones, caches and those in `without`."""
+        skipped = [f":(exclude,glob)**/{folder}/**" for folder in _CACHE_FOLDERS]
         skipped += [f":(exclude,literal){self.from_top(path)}" for path in without]
         listing = ("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs, *skipped)
         if pathspecs and (new := git.raw(*listing)):
             git("update-index", "--add", "--replace", "-z", "--stdin", stdin=new)
 
     @contextmanager
-    def _spare_index(self) -> Iterator[Git]:
+    def _temporary_index(self) -> Iterator[Git]:
         with tempfile.TemporaryDirectory(prefix="haltwright-") as folder:
             yield self.git.with_env(GIT_INDEX_FILE=os.path.join(folder, "index"))
 
@@ -246,5 +241,5 @@ def merge_trees(repository: Repository, ours: str, theirs: str) -> Merge:
     result = repository.git.attempt("merge-tree", *options, ours, theirs)
     if result.returncode > 1 or not result.stdout:
         raise GitError(f"cannot merge: {to_text(result.stderr).strip()}")
-    tree, *paths = filter(None, os.fsdecode(result.stdout).split("\0"))
+    tree, *paths = os.fsdecode(result.stdout).rstrip("\0").split("\0")
     return Merge(tree, tuple(map(repository.relative, paths)))

@@ -1,4 +1,4 @@
-"""Bubblewrap: a command that can write only to its worktree. It limits no reads and no network."""
+"""Runs a command in bubblewrap, writing only to its worktree. Reads and network stay open."""
 
 import functools
 import shutil
@@ -10,7 +10,7 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line
 from haltwright.system.worktree import Worktree
 
-_WALLS = (
+_OPTIONS = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
     *("--unshare-user", "--unshare-pid", "--die-with-parent", "--new-session"),
 )
@@ -20,10 +20,10 @@ _REDIRECTED = {"TMPDIR": "tmp", "XDG_CACHE_HOME": "cache", "npm_config_cache": "
 
 @functools.cache
 def why_unavailable() -> str:
-    """Why there can be no sandbox here, with the cure; nothing if there can."""
+    """Explain why the sandbox cannot run here and how to fix that. Empty if it can run."""
     if not (program := shutil.which("bwrap")):
         return "bubblewrap (`bwrap`) is not installed. It is a package on every Linux."
-    trial = subprocess.run([program, *_WALLS, "true"], capture_output=True, text=True)
+    trial = subprocess.run([program, *_OPTIONS, "true"], capture_output=True, text=True)
     if trial.returncode:
         return f"bubblewrap cannot start: {one_line(trial.stderr)}. Allow user namespaces."
     return ""
@@ -35,10 +35,10 @@ def require() -> None:
 
 
 def prefix(worktree: Worktree, also: Iterable[Path] = ()) -> list[str]:
-    """The words to put before a command. `also` is writable too, where it exists."""
+    """Return the arguments to put before a command. `also` is writable too, where it exists."""
     require()
     private = worktree.home / "sandbox"
-    words = [shutil.which("bwrap") or "bwrap", *_WALLS]
+    words = [shutil.which("bwrap") or "bwrap", *_OPTIONS]
     for variable, name in _REDIRECTED.items():
         (private / name).mkdir(parents=True, exist_ok=True)
         words += ["--setenv", variable, str(private / name)]

@@ -17,7 +17,7 @@ _SECRET_NAME = re.compile(
     r"(API_?KEY|ACCESS_KEY|_KEY$|TOKEN$|SECRET|PASSWORD|PASSWD)", re.IGNORECASE
 )
 # Settings have such names too, as in `AUTH_MODE=external`, so the value must also look secret.
-_DOUBTFUL_NAME = re.compile(
+_AMBIGUOUS_NAME = re.compile(
     r"(^|_)(PAT|PASS|PASSPHRASE|PW|PWD|TOKEN|AUTH|AUTHORIZATION|CREDENTIALS?|CREDS|JWT|COOKIE"
     r"|WEBHOOK|DSN)\d*(_|$)",
     re.IGNORECASE,
@@ -40,19 +40,20 @@ SECRET_SHAPE = re.compile(
     r"|AKIA[0-9A-Z]{16}|AIza[\w-]{35}|xox[abprs]-[\w-]{10,})"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*PRIVATE KEY-----"
 )
-_SHORTEST_SECRET = 8  # a shorter value is more likely a setting, and would blot out plain words
-_PRIVATE_KEY = re.compile(r"\.(agents\.[^.]+\.env\.[^.]+|notify)")
+_SHORTEST_SECRET = 8  # a shorter value is more likely a setting, and would match ordinary words
+_PRIVATE_CONFIG_KEY = re.compile(r"\.(agents\.[^.]+\.env\.[^.]+|notify)")
 _REFERENCE = re.compile(r"\$\{?([A-Za-z_]\w*)\}?")
 _MAY_BE_SECRET = re.compile(r"(?!/)(.*\d|.{16})")  # neither a path nor a plain word
-_MARK = "withheld:"
+_PLACEHOLDER_PREFIX = "withheld:"
 
-# What the config has told this process. None of it is ever written down.
-_withheld: dict[str, str] = {}  # by the mark that stands for each
-_hidden: frozenset[str] = frozenset()
-_agents_variables: set[str] = set()
+# Secrets that this process has read from the config. They are never stored.
+_withheld: dict[str, str] = {}  # by the placeholder that stands for each
+_config_secrets: frozenset[str] = frozenset()
+_agent_key_variables: set[str] = set()
 
 
 def redact(text: str) -> str:
+    """Replace known secrets, text shaped like a key, and passwords in URLs."""
     text = redact_known(text)
     for pattern in _URL_PASSWORDS:
         text = pattern.sub(r"\1[redacted]", text)
@@ -60,8 +61,8 @@ def redact(text: str) -> str:
 
 
 def redact_known(text: str) -> str:
-    """Leaves other URLs whole, for source code that an agent reads and may write back."""
-    for value in sorted({*_secrets_in_environment(), *_hidden}, key=len, reverse=True):
+    """Redact all but unknown passwords in URLs, for source that an agent may write back."""
+    for value in sorted({*_secrets_in_environment(), *_config_secrets}, key=len, reverse=True):
         if len(value) >= _SHORTEST_SECRET:
             text = text.replace(value, "[redacted]")
     return SECRET_SHAPE.sub("[redacted]", text)
@@ -69,7 +70,7 @@ def redact_known(text: str) -> str:
 
 def _secrets_in_environment() -> Iterator[str]:
     for name, value in os.environ.items():
-        looks_secret = _DOUBTFUL_NAME.search(name) and _MAY_BE_SECRET.match(value)
+        looks_secret = _AMBIGUOUS_NAME.search(name) and _MAY_BE_SECRET.match(value)
         if looks_secret or _SECRET_NAME.search(name):
             yield value
         if "://" in value:
@@ -77,7 +78,7 @@ def _secrets_in_environment() -> Iterator[str]:
 
 
 def _credentials_in_urls(text: str) -> Iterator[str]:
-    """A program may print these apart from their URL, and decoded."""
+    """Yield each credential as written and decoded, since a program may print either alone."""
     found = _URL_USER.findall(text)
     for pattern in _URL_PASSWORDS:
         found += [match[2] for match in pattern.finditer(text)]
@@ -90,41 +91,44 @@ def without_model_keys(env: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in env.items()
-        if not _MODEL_VARIABLE.fullmatch(name) and name not in _agents_variables
+        if not _MODEL_VARIABLE.fullmatch(name) and name not in _agent_key_variables
     }
 
 
 def withhold(value: Any, key: str = "") -> Any:
-    """Config, nested or with dotted keys, with marks for what agents' `env` and `notify` hold.
+    """Replace the values of agents' `env` and of `notify` in a config with placeholders.
 
-    A mark changes with its value, so a new key counts as a change to the agent.
+    Keys may be nested or dotted. A placeholder changes with its value, so a new API key counts
+    as a change to the agent.
     """
     if isinstance(value, Mapping):
         return {name: withhold(inner, f"{key}.{name}") for name, inner in value.items()}
     if isinstance(value, list | tuple):
         return [withhold(inner, key) for inner in value]
-    if not isinstance(value, str) or not _PRIVATE_KEY.fullmatch(key):
+    if not isinstance(value, str) or not _PRIVATE_CONFIG_KEY.fullmatch(key):
         return value
-    if _REFERENCE.fullmatch(value) or value.startswith(_MARK) or len(value) < _SHORTEST_SECRET:
+    is_indirect = _REFERENCE.fullmatch(value) or value.startswith(_PLACEHOLDER_PREFIX)
+    if is_indirect or len(value) < _SHORTEST_SECRET:
         return value
-    mark = _MARK + hashlib.sha256(value.encode(errors="replace")).hexdigest()[:8]
-    _withheld[mark] = value
-    return mark
+    digest = hashlib.sha256(value.encode(errors="replace")).hexdigest()
+    placeholder = _PLACEHOLDER_PREFIX + digest[:8]
+    _withheld[placeholder] = value
+    return placeholder
 
 
 def reveal(value: str, key: str) -> str:
-    """What a mark or a `$NAME` stands for. From now on it is redacted, if it could be a secret."""
-    global _hidden
+    """Resolve a placeholder or `$NAME`. A value that could be a secret is redacted from now on."""
+    global _config_secrets
     reference = _REFERENCE.fullmatch(value)
     if reference and reference[1] not in os.environ:
         raise HaltwrightError(f"{key} is `{value}`, and that variable is not set")
-    if value.startswith(_MARK) and value not in _withheld:
+    if value.startswith(_PLACEHOLDER_PREFIX) and value not in _withheld:
         raise HaltwrightError(f"{key} is not stored with a campaign. Give it again.")
     value = os.environ[reference[1]] if reference else _withheld.get(value, value)
     if "\0" in value:
         raise HaltwrightError(f"{key} holds a NUL character")
     if _SECRET_NAME.search(key) or _MAY_BE_SECRET.match(value):
-        _hidden |= {value}
+        _config_secrets |= {value}
     if reference and _SECRET_NAME.search(key):
-        _agents_variables.add(reference[1])
+        _agent_key_variables.add(reference[1])
     return value

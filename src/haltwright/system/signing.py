@@ -19,8 +19,8 @@ def sign(statement: str, key: Path) -> str:
     payload = statement.encode()
     result = _keygen(["sign", "-f", str(key)], payload)
     if result.returncode:
-        said = to_text(result.stderr).strip()
-        raise HaltwrightError(f"cannot sign with {key}: {said}")
+        message = to_text(result.stderr).strip()
+        raise HaltwrightError(f"cannot sign with {key}: {message}")
     envelope = {
         "payloadType": _TYPE,
         "payload": base64.b64encode(payload).decode(),
@@ -30,7 +30,7 @@ def sign(statement: str, key: Path) -> str:
 
 
 def unwrap(envelope: dict[str, Any]) -> tuple[bytes, str | None]:
-    """The payload, and the signer's fingerprint if the signature fits it."""
+    """Return the payload, and the signer's fingerprint if the signature is valid."""
     try:
         payload = base64.b64decode(envelope["payload"])
         signature = base64.b64decode(envelope["signatures"][0]["sig"])

@@ -1,7 +1,4 @@
-"""Snapshots of what lies around a worktree, and is not an agent's to change.
-
-Each maps a name to a value that changes when the thing does.
-"""
+"""Snapshots of files and settings outside a worktree, to detect an agent's changes to them."""
 
 import os
 import re
@@ -12,7 +9,7 @@ from pathlib import Path
 
 from haltwright.system.repository import Repository
 
-Snapshot = dict[str, str]
+Snapshot = dict[str, str]  # by path, a value that changes when the file does
 Settings = dict[tuple[str, str], list[str]]  # by file and key
 
 # Settings that name a program: those that our own git commands would run, and the rest.
@@ -31,7 +28,7 @@ def changed(before: Snapshot, after: Snapshot) -> list[str]:
 
 
 def global_git_settings(repository: Repository) -> Settings:
-    """The settings that make git run a program, from the files that all repositories share."""
+    """Read the global and system settings that make git run a program."""
     fields = repository.git.fields("config", "--list", "--show-scope", "--show-origin", "-z")
     found: Settings = {}
     for scope, origin, setting in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
@@ -45,32 +42,32 @@ def global_git_settings(repository: Repository) -> Settings:
 
 
 def packages(folders: Iterable[Path]) -> Snapshot:
-    """What is installed in these folders. Running a package adds caches, which do not count."""
+    """Snapshot the packages in these folders, without the caches that running them adds."""
     entries = (entry for folder in folders for entry in _entries(folder))
     return _stamps(entry for entry in entries if not entry.name.startswith((".", "__pycache__")))
 
 
 class Checkout:
-    """The user's uncommitted files. A look walks the whole checkout, so it serves the next too."""
+    """Detects changes to the user's uncommitted files. Scans are slow, so each is reused."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._seen: Snapshot | None = None
+        self._baseline: Snapshot | None = None
         self._mutex = threading.Lock()
 
     def open(self) -> None:
-        """Take the first look, unless that is done."""
+        """Take the first snapshot, unless there is one."""
         with self._mutex:
-            if self._seen is None:
-                self._seen = self._look()
+            if self._baseline is None:
+                self._baseline = self._scan()
 
     def changes(self) -> list[str]:
-        """What differs from the last look, whichever call took that."""
+        """List the paths that changed since the last snapshot, whichever thread took it."""
         with self._mutex:
-            before, self._seen = self._seen or {}, self._look()
-            return changed(before, self._seen)
+            before, self._baseline = self._baseline or {}, self._scan()
+            return changed(before, self._baseline)
 
-    def _look(self) -> Snapshot:
+    def _scan(self) -> Snapshot:
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
         listing = self._repository.git.fields("status", *options, "--ignore-submodules")
         return _stamps(self._repository.top / line[3:] for line in listing)
@@ -86,8 +83,8 @@ def _stamps(paths: Iterable[Path]) -> Snapshot:
     stamps = {}
     for path in paths:
         try:
-            seen = os.lstat(path)
-            stamps[str(path)] = "folder" if path.is_dir() else f"{seen.st_size} {seen.st_mtime_ns}"
+            stat = os.lstat(path)
+            stamps[str(path)] = "folder" if path.is_dir() else f"{stat.st_size} {stat.st_mtime_ns}"
         except OSError:
             stamps[str(path)] = "gone"
     return stamps

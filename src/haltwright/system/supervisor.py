@@ -1,9 +1,9 @@
 """Runs one command, and makes sure that none of its descendants outlives it or Haltwright.
 
-This file is a script: `keeper.py FD COMMAND...`. FD is the read end of a pipe whose other end only
-Haltwright holds, so it closes however Haltwright ends, `kill -9` included. On Linux the keeper is
-a child subreaper and inherits every orphan, even a daemon. Elsewhere it has only the process group
-and a walk over descendants.
+This file is a script: `supervisor.py FD COMMAND...`. FD is the read end of a pipe whose other end
+only Haltwright holds, so it closes however Haltwright ends, `kill -9` included. On Linux the
+supervisor is a child subreaper and inherits every orphan, even a daemon. Elsewhere it has only the
+process group and a walk over descendants.
 """
 
 import os
@@ -53,7 +53,7 @@ def _signal(pids: set[int], number: int) -> None:
 
 
 def _reap(statuses: dict[int, int]) -> bool:
-    """Collect the children that have ended, and say whether any is left."""
+    """Collect the children that have ended, and return whether any is left."""
     try:
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
             statuses[ended[0]] = os.waitstatus_to_exitcode(ended[1])
@@ -62,7 +62,7 @@ def _reap(statuses: dict[int, int]) -> bool:
     return True
 
 
-def _end_all(group: int, statuses: dict[int, int]) -> None:
+def _kill_all(group: int, statuses: dict[int, int]) -> None:
     unadopted: set[int] = set()
     if _reap(statuses):
         descendants = _descendants()
@@ -79,9 +79,9 @@ def _end_all(group: int, statuses: dict[int, int]) -> None:
 def main(lifeline: int, command: list[str]) -> int:
     _adopt_orphans()
     os.set_inheritable(lifeline, False)
-    woken, wake = os.pipe()
-    os.set_blocking(wake, False)
-    signal.set_wakeup_fd(wake)
+    wakeup_read, wakeup_write = os.pipe()
+    os.set_blocking(wakeup_write, False)
+    signal.set_wakeup_fd(wakeup_write)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
     try:
@@ -95,12 +95,12 @@ def main(lifeline: int, command: list[str]) -> int:
 
     statuses: dict[int, int] = {}
     while child not in statuses:
-        if lifeline in select.select([lifeline, woken], [], [])[0]:
+        if lifeline in select.select([lifeline, wakeup_read], [], [])[0]:
             break
-        if set(os.read(woken, 256)) != {signal.SIGCHLD}:
+        if set(os.read(wakeup_read, 256)) != {signal.SIGCHLD}:
             break
         _reap(statuses)
-    _end_all(child, statuses)
+    _kill_all(child, statuses)
     status = statuses[child]
     return status if status >= 0 else 128 - status
 

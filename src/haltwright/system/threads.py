@@ -1,4 +1,4 @@
-"""Running jobs side by side."""
+"""Thread pools that can be cancelled, and a lock that threads and processes share fairly."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -12,11 +12,12 @@ from haltwright.system.process import Cancelled
 
 T = TypeVar("T")
 R = TypeVar("R")
+_CANCEL_CHECK_SECONDS = 0.2
 
 
 @contextmanager
 def workers(jobs: int, cancel: threading.Event) -> Iterator[ThreadPoolExecutor]:
-    """A pool that an interrupt cancels. After any other error, work that was paid for finishes."""
+    """Open a pool that an interrupt cancels. After any other error, running jobs finish."""
     pool = ThreadPoolExecutor(jobs)
     try:
         try:
@@ -40,11 +41,8 @@ def in_parallel(
         return list(pool.map(work, items))
 
 
-_CANCEL_CHECK_SECONDS = 0.2
-
-
 class FairLock:
-    """Use it in a `with` statement. Setting `cancel` ends a wait for another process."""
+    """A lock that threads and processes get in turn. `cancel` ends a wait for another process."""
 
     def __init__(self, path: Path, cancel: threading.Event) -> None:
         self._path = path
@@ -55,7 +53,7 @@ class FairLock:
     def __enter__(self) -> None:
         self._mutex.acquire()
         try:
-            # Whoever waits holds this lock, so a process that has just had its turn goes behind.
+            # The next in line holds this second lock, so the last holder cannot jump the queue.
             with self._wait_for(self._path.with_suffix(".next")):
                 self._file = self._wait_for(self._path)
         except BaseException:

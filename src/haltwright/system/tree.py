@@ -1,17 +1,15 @@
 """A commit's files, read from git without a checkout."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from haltwright.system.object_reader import ObjectReader
 from haltwright.system.text import to_text
 
-if TYPE_CHECKING:
-    from haltwright.system.repository import Repository
-
 FILE_MODES = ("100644", "100755")
-_BATCH = 500
+_FILES_PER_BATCH = 500
 
 
 class Entry(NamedTuple):
@@ -29,16 +27,19 @@ class FileChange:
 
 
 class Tree:
-    """Paths are relative to the project's folder; those outside it start with `../`."""
+    """The files of one commit, by path from the project's folder. Those outside start `../`."""
 
-    def __init__(self, repository: "Repository", commit: str) -> None:
-        self._repository = repository
+    def __init__(
+        self, commit: str, list_entries: Callable[[], dict[str, Entry]], objects: ObjectReader
+    ) -> None:
         self.commit = commit
+        self._list_entries = list_entries
+        self._objects = objects
 
     @functools.cached_property
     def entries(self) -> dict[str, Entry]:
         """Everything in the repository, symlinks and submodules included."""
-        return self._repository.entries(self._repository.tree_id(self.commit))
+        return self._list_entries()
 
     @functools.cached_property
     def files(self) -> dict[str, str]:
@@ -53,16 +54,16 @@ class Tree:
         entry = self.entries.get(path)
         if entry is None or entry.mode not in FILE_MODES:
             return None
-        return self._repository.blob(entry.blob)
+        return self._objects.read_one(entry.blob)
 
     def text(self, path: str) -> str:
-        """A file's text, or nothing if there is no such file."""
+        """Return a file's text, or an empty string if there is no such file."""
         return to_text(self.read(path) or b"")
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """Many files, of which only one batch is in memory at a time."""
+        """Yield each path with its content, holding only one batch in memory at a time."""
         wanted = list(paths)
-        for start in range(0, len(wanted), _BATCH):
-            batch = wanted[start : start + _BATCH]
-            blobs = self._repository.blobs([self.entries[path].blob for path in batch])
+        for start in range(0, len(wanted), _FILES_PER_BATCH):
+            batch = wanted[start : start + _FILES_PER_BATCH]
+            blobs = self._objects.read([self.entries[path].blob for path in batch])
             yield from zip(batch, blobs, strict=True)

@@ -2,27 +2,32 @@
 
 import hashlib
 import os
+import re
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from haltwright.system import bytecode, files
+from haltwright.system import files
 from haltwright.system.git import Git, GitError
 from haltwright.system.ignored_files import ignored_files
 from haltwright.system.private_repository import PrivateRepository
 from haltwright.system.repository import Repository
 
-_MOST_NAMED = 100
-_TRUSTED_SECONDS = 10  # after longer, something else may have touched the files
+_MAX_PATHSPECS = 100
+_SNAPSHOT_VALID_SECONDS = 10  # after longer, something else may have touched the files
+_COARSEST_MTIME_SECONDS = 2  # some file systems round modification times to this
+_MTIME_LAG_SECONDS = 0.05  # the kernel stamps files from a coarse clock
+_SUBMODULE_MODE = "160000 "
 
 
-class _Left(NamedTuple):
-    """How a worktree was left, which spares its next reset two walks over every file."""
+class _LastSnapshot(NamedTuple):
+    """The state in which a worktree was left, which saves the next reset two full scans."""
 
     tree: str
     untracked: list[str]  # pathspecs that cover everything else in it
-    at: float
+    taken_at: float
 
 
 class Worktree:
@@ -38,7 +43,7 @@ class Worktree:
         self.kept: set[str] = set()  # untracked paths that survive a reset, from the top
         self.prepared_for: object = None  # what `setup` last saw here
         self.private = PrivateRepository(repository, home / "git")
-        self._left: _Left | None = None
+        self._last_snapshot: _LastSnapshot | None = None
 
     def reset(self, commit: str) -> None:
         """Make the files those of `commit`, whatever was done here before."""
@@ -53,34 +58,34 @@ class Worktree:
         self.scratch.mkdir()
 
     def snapshot(self, parent: str, without: Iterable[str] = (), *, last: bool = True) -> str:
-        """The files as they are now, as a child of `parent`; the same commit if none changed.
+        """Commit the files as a child of `parent`. Return the current commit if none changed.
 
         `last` says that nothing more will run here before the next reset.
         """
         if not (self.top.is_dir() and (self.home / "index").exists()):
             return self.commit  # someone deleted the worktree, which is no change to keep
-        ours = [self.repository.relative(path.rstrip("/")) for path in self.kept]
+        kept = [self.repository.relative(path.rstrip("/")) for path in self.kept]
         self._git("add", "--update")
-        strays = self._pathspecs(self.untracked())
-        self.repository.stage_new(self._git, strays, [*without, *ours])
+        untracked = self._pathspecs(self.untracked())
+        self.repository.stage_new(self._git, untracked, [*without, *kept])
         tree = self._git("write-tree")
-        self._left = _Left(tree, strays, time.time()) if last else None
+        self._last_snapshot = _LastSnapshot(tree, untracked, time.time()) if last else None
         if tree == self.repository.tree_id(self.commit):
             return self.commit
         return self.repository.commit(tree, [parent], "A candidate")
 
     def untracked(self) -> set[str]:
-        """Untracked files and folders, ignored or not, from the top."""
+        """List untracked files and folders, ignored or not, relative to the top."""
         return set(self._git.fields("ls-files", "-z", "--others", "--directory"))
 
     def ignored(self) -> list[str]:
-        """The ignored files that were made since the reset, from the project's folder."""
+        """List the ignored files made since the reset, relative to the project's folder."""
         if not self.project.is_dir():
             return []
         return ignored_files(self._git, self.repository.directory, self.kept)
 
     def changed_files(self) -> tuple[list[str], list[str]]:
-        """The tracked files that changed since the reset, and the new ones that git would add."""
+        """List the tracked files changed since the reset, and the new ones that git would add."""
         options = ("-z", "-t", "-m", "-o", "--exclude-standard", "--exclude=__pycache__")
         listing = self._git.fields("ls-files", *options)
         paths = [(line[0] == "?", self.repository.relative(line[2:])) for line in listing]
@@ -94,73 +99,81 @@ class Worktree:
     def _git(self) -> Git:
         """Git on these files, with the user's repository and an index of our own.
 
-        So nothing that was done in the private repository can hide a change, or run a program.
+        The private repository is not used, so nothing in it can hide a change or run a program.
         """
-        places = {"GIT_DIR": self.repository.git_dir, "GIT_WORK_TREE": self.top}
-        places["GIT_INDEX_FILE"] = self.home / "index"
-        return Git(self.top, {name: str(path) for name, path in places.items()})
+        return _git_on(self.top, self.repository.git_dir, self.home / "index")
 
     def _checkout(self, commit: str) -> None:
-        left, self._left = self._left, None
+        last, self._last_snapshot = self._last_snapshot, None
         self.top.mkdir(parents=True, exist_ok=True)
         files.remove(self.top / ".git")
         (self.top / ".git").write_bytes(b"gitdir: %b\n" % os.fsencode(self.private.git_dir))
-        if left and time.time() - left.at < _TRUSTED_SECONDS:
-            self._clean(left.untracked)
-            if left.tree != self.repository.tree_id(commit):
-                self._git("read-tree", "-m", "-u", left.tree, commit)
+        if last and time.time() - last.taken_at < _SNAPSHOT_VALID_SECONDS:
+            self._clean(last.untracked)
+            if last.tree != self.repository.tree_id(commit):
+                self._git("read-tree", "-m", "-u", last.tree, commit)
         else:
             began = time.time()
             self._git("read-tree", "--reset", "-u", commit)
             self._clean_all_but_bytecode(began)
         self.private.reset(commit, self.home / "index")
-        fill_submodules(self._git, self.repository.top, self.home)
+        _fill_submodules(self._git, self.repository.top, self.home)
         self.project.mkdir(parents=True, exist_ok=True)
 
     def _clean_all_but_bytecode(self, rewritten_at: float) -> None:
+        """Remove untracked files, but keep Python's bytecode, which can halve a suite's time."""
         untracked = self.untracked()
-        caches = {path for path in untracked if f"/{path}".endswith(bytecode.FOLDER)}
+        caches = {path for path in untracked if f"/{path}".endswith("/__pycache__/")}
         for cache in caches:
-            bytecode.drop_doubtful(self.top / cache, rewritten_at)
+            _drop_recent_bytecode(self.top / cache, rewritten_at)
         self._clean(self._pathspecs(untracked - caches))
 
     def _pathspecs(self, untracked: set[str]) -> list[str]:
         named = [f":(literal){path}" for path in untracked - self.kept]
-        return named if len(named) <= _MOST_NAMED else ["."]
+        return named if len(named) <= _MAX_PATHSPECS else ["."]
 
     def _clean(self, pathspecs: list[str]) -> None:
         if pathspecs:
-            spared = (f"--exclude=/{_escaped(path)}" for path in self.kept)
-            self._git("clean", "-ffdxq", *spared, "--", *pathspecs)
+            escaped = (re.sub(r"[\\*?\[ ]", r"\\\g<0>", path) for path in self.kept)
+            excludes = (f"--exclude=/{path}" for path in escaped)
+            self._git("clean", "-ffdxq", *excludes, "--", *pathspecs)
 
 
-def _escaped(path: str) -> str:
-    return "".join(f"\\{char}" if char in "\\*?[ " else char for char in path)
+def _git_on(top: Path, git_dir: Path | str, index: Path) -> Git:
+    paths = {"GIT_DIR": git_dir, "GIT_WORK_TREE": top, "GIT_INDEX_FILE": index}
+    return Git(top, {variable: str(path) for variable, path in paths.items()})
 
 
-_GITLINK = "160000 "
+def _drop_recent_bytecode(folder: Path, rewritten_at: float) -> None:
+    """Remove bytecode that Python could mistake for that of a source written since this time.
+
+    Python identifies a source by its size and the second in which it was written, so only what
+    was compiled in that same second can be mistaken.
+    """
+    since = (rewritten_at - _MTIME_LAG_SECONDS) // _COARSEST_MTIME_SECONDS * _COARSEST_MTIME_SECONDS
+    with suppress(FileNotFoundError):
+        if folder.stat().st_mtime >= since:
+            for path in folder.iterdir():
+                if path.lstat().st_mtime >= since:
+                    files.remove(path)
 
 
-def fill_submodules(git: Git, checkout: Path, indexes: Path) -> None:
-    """`git` works in the tree to fill, and `checkout` is the user's counterpart of that tree.
+def _fill_submodules(git: Git, checkout: Path, indexes: Path) -> None:
+    """Write the submodules' files into `git`'s folder, from their clones in the user's `checkout`.
 
-    They are plain files there, so an edit inside one is never part of a change. One that the user
-    has not checked out stays empty, as it is for them.
+    They are plain files there, so an edit inside one is never part of a change. A submodule that
+    the user has not checked out stays empty.
     """
     if not (git.cwd / ".gitmodules").is_file():
         return
     for record in git.fields("ls-files", "--stage", "-z"):
         details, _, path = record.partition("\t")
-        theirs, ours = checkout / path, git.cwd / path
-        if not details.startswith(_GITLINK) or not (theirs / ".git").exists():
+        source, target = checkout / path, git.cwd / path
+        if not details.startswith(_SUBMODULE_MODE) or not (source / ".git").exists():
             continue
-        ours.mkdir(parents=True, exist_ok=True)
-        places = {
-            "GIT_DIR": Git(theirs)("rev-parse", "--absolute-git-dir"),
-            "GIT_WORK_TREE": str(ours),
-            "GIT_INDEX_FILE": str(indexes / hashlib.sha256(os.fsencode(ours)).hexdigest()),
-        }
-        inner = Git(ours, places)
+        target.mkdir(parents=True, exist_ok=True)
+        index = indexes / hashlib.sha256(os.fsencode(target)).hexdigest()
+        inner = _git_on(target, Git(source)("rev-parse", "--absolute-git-dir"), index)
         inner("read-tree", "--reset", "-u", details.split()[1])
         inner("clean", "-fdq")
-        fill_submodules(inner, theirs, indexes)
+        _fill_submodules(inner, source, indexes)
