@@ -1,1 +1,1 @@
-"""A campaign's events in git, and the state that they fold into."""
+"""A campaign's events in git, and the state computed from them."""

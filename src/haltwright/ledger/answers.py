@@ -1,7 +1,7 @@
 """Reads what a person has said through `haltwright answer`.
 
-`--approve` and `--revise` are rulings, and the last one stands. Notes and permissions add up, and
-overturn no ruling. A caller chooses only which events to read: those since its question was asked.
+`--approve` and `--revise` are rulings, and the last one applies. Notes and permissions accumulate,
+and change no ruling. A caller passes the events since its question was asked.
 """
 
 from collections.abc import Iterable
@@ -17,12 +17,12 @@ from haltwright.model.events.steps import StepOpened
 
 @dataclass(frozen=True)
 class Approval:
-    """What was asked about is accepted as it is."""
+    """The person accepts the work as it is."""
 
 
 @dataclass(frozen=True)
 class Revision:
-    """What was asked about is sent back."""
+    """The person asks for changes."""
 
     text: str
 
@@ -47,7 +47,7 @@ class Answers:
 
     @property
     def revision(self) -> str:
-        """What to change, if the ruling that stands is a revision."""
+        """What to change, if the last ruling is a revision."""
         return self.ruling.text if isinstance(self.ruling, Revision) else ""
 
     @property
@@ -74,7 +74,7 @@ def read_answers(events: Iterable[Event]) -> Answers:
 
 
 def answers_to_open_step(state: State) -> Answers:
-    """What a person has said since the open step blocked the run.
+    """Read the answers given since the open step blocked the run.
 
     There are none for a candidate that was made after that, since nobody was asked about it.
     """

@@ -1,4 +1,4 @@
-"""The campaign's only state: one commit per event, on a ref of its own.
+"""Stores a campaign's events in git: one commit per event, on a ref of its own.
 
 A commit's message is a headline, a blank line and the event as JSON. Its tree holds that event's
 attachments. Its first parent is the previous event, and its second, if any, is work that the event
@@ -9,8 +9,6 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-
-from pydantic import ValidationError
 
 from haltwright.ledger.locations import Locations
 from haltwright.model.errors import HaltwrightError
@@ -43,36 +41,30 @@ class Ledger:
     def read(self) -> list[Entry]:
         if not self.tip:
             return []
-        listing = self._git.raw(
-            "rev-list",
-            "--first-parent",
-            "--reverse",
-            "--no-commit-header",
-            "--format=%H%b",
-            self.tip,
-        )
+        options = ("--first-parent", "--reverse", "--no-commit-header", "--format=%H%b")
+        listing = self._git.raw("rev-list", *options, self.tip)
         # JSON holds no raw newline, so each commit is one line: its id, then its event.
-        lines = filter(None, listing.split(b"\n"))
+        header, *lines = [line for line in listing.split(b"\n") if line]
         size = len(self.tip)
-        header, *records = [(line[:size].decode(), line[size:]) for line in lines]
         try:
-            if json.loads(header[1])["format"] > FORMAT:
+            if json.loads(header[size:])["format"] > FORMAT:
                 raise KeyError("format")
-            return [Entry(commit, _decoded(text)) for commit, text in records]
-        except KeyError:
+            return [Entry(line[:size].decode(), _parse_event(line[size:])) for line in lines]
+        except KeyError:  # a newer format, or an unknown kind of event
+            name = self.locations.name
             raise HaltwrightError(
-                f"a newer Haltwright wrote the campaign `{self.locations.name}`. "
-                "Upgrade to open it."
+                f"a newer Haltwright wrote the campaign `{name}`. Upgrade to open it."
             ) from None
-        except (ValueError, TypeError, ValidationError) as error:
+        except (ValueError, TypeError) as error:
             raise HaltwrightError(f"{self.locations.ledger} is damaged: {error}") from None
 
     def attachments(self, entry: Entry) -> dict[str, str]:
         return self.all_attachments([entry])[0]
 
     def all_attachments(self, entries: Sequence[Entry]) -> list[dict[str, str]]:
-        """The attachments of many events, with two git processes."""
+        """Read the attachments of many events, without starting a git process for each."""
         trees = self._repository.blobs([f"{entry.commit}^{{tree}}" for entry in entries])
+        # An entry of a raw tree object is a mode, a name, a NUL and a binary id.
         item = re.compile(rb"\d+ ([^\0]+)\0(.{%d})" % (len(self.tip or "") // 2), re.DOTALL)
         listed = [item.findall(tree) for tree in trees]
         blobs = iter(self._repository.blobs([blob.hex() for files in listed for _, blob in files]))
@@ -89,13 +81,13 @@ class Ledger:
     ) -> Entry:
         """Record an event and then move the branch (from, to).
 
-        `keep` is a commit that travels with the ledger; `keep_local` is one that stays here.
+        `keep` is a commit that is pushed with the ledger; `keep_local` is kept only in this clone.
         """
         previous = self.tip or self._commit("A Haltwright ledger", {"format": FORMAT}, {}, [])
         body = {"kind": event.kind, **event.model_dump(by_alias=True, exclude_defaults=True)}
         parents = [previous, keep] if keep else [previous]
         commit = self._commit(event.headline() or event.kind, body, attachments or {}, parents)
-        updates = [_update(self.locations.ledger, self.tip, commit)]
+        updates = [_update_command(self.locations.ledger, self.tip, commit)]
         if keep_local:
             updates.append(f"update {self.locations.local_ref(keep_local)} {keep_local}")
         transactions = [updates]
@@ -105,7 +97,7 @@ class Ledger:
             self._refuse_if_checked_out()
             # Git renames one transaction's refs in turn, the branch first. If it died between them
             # the branch would be ahead of the ledger, so the branch follows in one of its own.
-            transactions.append([_update(self.locations.branch_ref, *branch)])
+            transactions.append([_update_command(self.locations.branch_ref, *branch)])
         try:
             self._transact(*transactions)
         except HaltwrightError:
@@ -117,7 +109,7 @@ class Ledger:
 
     def move_branch(self, old: str | None, new: str) -> None:
         self._refuse_if_checked_out()
-        self._transact([_update(self.locations.branch_ref, old, new)])
+        self._transact([_update_command(self.locations.branch_ref, old, new)])
 
     def clear_stale_locks(self) -> None:
         """Remove what a killed git left on our refs. Only the holder of the run's lock may."""
@@ -178,10 +170,10 @@ class Ledger:
         return self._git("mktree", "-z", stdin=listing.encode())
 
 
-def _decoded(text: bytes) -> Event:
+def _parse_event(text: bytes) -> Event:
     data = json.loads(text)
     return kinds()[data.pop("kind")].model_validate(data)
 
 
-def _update(ref: str, old: str | None, new: str) -> str:
+def _update_command(ref: str, old: str | None, new: str) -> str:
     return f"update {ref} {new} {old}" if old else f"create {ref} {new}"

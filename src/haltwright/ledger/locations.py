@@ -1,4 +1,4 @@
-"""Where a campaign lives in a repository."""
+"""The refs and folders that a campaign uses in a repository."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,12 +32,12 @@ class Locations:
         return f"{self.prefix}/ledger"
 
     def local_ref(self, commit: str) -> str:
-        """Keeps a candidate reachable. These are never pushed: one may hold a secret."""
+        """Name the ref that keeps a candidate. It is never pushed, since it may hold a secret."""
         return f"{self.prefix}/attic/{commit}"
 
     @property
     def folder(self) -> Path:
-        """The records, which are views of the ledger."""
+        """The folder of the records, which are generated from the ledger."""
         return self.repository.store / "campaigns" / self.name
 
     @property
@@ -53,11 +53,11 @@ class Locations:
         return self.lock.with_suffix(".stop")
 
     def of_track(self, track: str) -> "Locations":
-        """A track of a roadmap has a branch of its own, and nothing else."""
+        """Return the locations of a roadmap's track, of which only the branch is used."""
         return Locations(self.repository, f"{self.name}-track-{track.lower()}")
 
     def is_checked_out(self) -> bool:
-        """Whether the user has the branch in a checkout, under which we must not move it."""
+        """Whether the user has the branch checked out, in which case it must not be moved."""
         path = ""
         for field in self.repository.git.fields("worktree", "list", "--porcelain", "-z"):
             label, _, value = field.partition(" ")
@@ -74,8 +74,8 @@ def campaign_names(repository: Repository) -> list[str]:
 
 
 def find_campaigns(repository: Repository, name: str | None) -> list[Locations]:
-    """The campaign of that name, or all of them."""
+    """Find the campaign with this name, or all campaigns if the name is None."""
     names = campaign_names(repository)
     if name is not None and name not in names:
         raise HaltwrightError(f"there is no campaign `{name}`. {did_you_mean(name, names)}")
-    return [Locations(repository, each) for each in names if name in (None, each)]
+    return [Locations(repository, found) for found in names if name in (None, found)]

@@ -1,4 +1,4 @@
-"""A campaign's state, which is a fold of its events and nothing else."""
+"""A campaign's state, computed from its events alone."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ E = TypeVar("E", bound=Event)
 
 
 class State:
-    """What every protocol needs is folded here. The rest is read with `all`, `last` and `since`."""
+    """The values that every protocol needs. Other events are found with `all`, `last`, `since`."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         first, *rest = entries
@@ -93,7 +93,7 @@ class State:
 
     @property
     def branch_head(self) -> str:
-        """Where the branch belongs. An unfinished campaign's stops short of its groundwork."""
+        """The commit the branch should be at. A campaign that ended unfinished omits groundwork."""
         return self.ended.head if self.ended else self.head
 
     @property
@@ -106,20 +106,21 @@ class State:
 
     @property
     def stalled(self) -> list[GaveUp]:
-        """The steps in a row that came to nothing. A person's resuming starts the count again."""
-        return [e for e in self.since(Landed, Resumed) if isinstance(e, GaveUp) and not e.blocked]
+        """The steps that were given up since the last landing or resume."""
+        recent = self.since(Landed, Resumed)
+        return [event for event in recent if isinstance(event, GaveUp) and not event.blocked]
 
     @property
     def reopened(self) -> tuple[Objection, ...]:
-        """What a closing test found on the branch as it is now. An answer has it tested again."""
-        events = [e for e in self.since(Landed, Answered) if isinstance(e, Reopened)]
+        """What the final checks found, unless a landing or an answer has come since."""
+        events = [event for event in self.since(Landed, Answered) if isinstance(event, Reopened)]
         return events[-1].objections if events else ()
 
     def all(self, kind: type[E]) -> list[E]:
         return [cast(E, self.entries[index].event) for index in self._positions.get(kind, ())]
 
     def among(self, *kinds: type[Event]) -> list[Event]:
-        """The events of these kinds, in the order in which they happened."""
+        """List the events of these kinds, oldest first."""
         positions = sorted(index for kind in kinds for index in self._positions.get(kind, ()))
         return [self.entries[index].event for index in positions]
 
@@ -132,11 +133,12 @@ class State:
         return self.entries[positions[-1]] if positions else None
 
     def after(self, mark: Event) -> list[Event]:
-        """The events after this one."""
-        start = next(n for n in self._positions[type(mark)] if self.entries[n].event is mark)
+        """List the events after this one."""
+        positions = self._positions[type(mark)]
+        start = next(index for index in positions if self.entries[index].event is mark)
         return [entry.event for entry in self.entries[start + 1 :]]
 
     def since(self, *marks: type[Event]) -> list[Event]:
-        """The events after the last one of these kinds."""
+        """List the events after the last one of these kinds."""
         start = max((self._positions.get(mark) or [0])[-1] for mark in marks)
         return [entry.event for entry in self.entries[start + 1 :]]

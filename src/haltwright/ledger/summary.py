@@ -1,4 +1,4 @@
-"""The state, boiled down to what `run` and `status` report."""
+"""Builds the summary that `run` and `status` report from a campaign's state."""
 
 from haltwright.ledger.locations import Locations
 from haltwright.ledger.state import State
@@ -41,6 +41,6 @@ def summarise(locations: Locations, state: State, *, live: bool) -> Summary:
 
 
 def running_jobs(state: State) -> tuple[str, ...]:
-    """What a live run is doing."""
-    busy = (each for each in build_timeline(state) if each.doing)
-    return tuple(one_line(f"step {each.id}, {each.doing}: {each.title}") for each in busy)
+    """Describe each step that a live run is working on."""
+    busy = (item for item in build_timeline(state) if item.doing)
+    return tuple(one_line(f"step {item.id}, {item.doing}: {item.title}") for item in busy)

@@ -1,8 +1,8 @@
-"""What became of each task's last try, for the records."""
+"""Collects the calls and verdicts of each task's latest step, for the records."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
 
 from haltwright.ledger.state import State
@@ -21,9 +21,9 @@ Keyed = TypeVar("Keyed", CallFinished, Judged)
 class TaskHistory:
     task: Task
     step: StepOpened
-    calls: list[CallFinished] = field(default_factory=list)
-    judgements: list[Judged] = field(default_factory=list)
-    queued: Queued | None = None
+    calls: list[CallFinished]
+    judgements: list[Judged]
+    queued: Queued | None
 
     @property
     def changed(self) -> tuple[str, ...]:
@@ -31,13 +31,19 @@ class TaskHistory:
 
     @property
     def untouched(self) -> list[str]:
-        named = self.task.files
-        return [each for each in named if not any(matches(path, [each]) for path in self.changed)]
+        """The files that the task names and did not change."""
+        return [
+            pattern
+            for pattern in self.task.files
+            if not any(matches(path, [pattern]) for path in self.changed)
+        ]
 
     @property
     def evidence(self) -> str:
-        """What a tick rests on, beside green checks."""
-        return "diff" if self.changed else "verify" if self.task.verify else "review"
+        """What shows that the task is done, besides passing checks."""
+        if self.changed:
+            return "diff"
+        return "verify" if self.task.verify else "review"
 
     @property
     def green(self) -> bool:
@@ -54,32 +60,32 @@ class TaskHistory:
 
     @property
     def approved(self) -> bool:
-        return bool(self.rounds) and all(c.reply.verdict == "approve" for c in self.rounds[-1])
+        rounds = self.rounds
+        return bool(rounds) and all(call.reply.verdict == "approve" for call in rounds[-1])
 
     @property
     def work(self) -> str:
-        """The commit with its last candidate, which the attic keeps reachable."""
+        """The commit of the task's last candidate."""
+        if self.queued:
+            return self.queued.tip
         built = [call.candidate for call in self.calls if call.role not in REVIEWERS]
-        return self.queued.tip if self.queued else built[-1] if built else self.step.base
+        return built[-1] if built else self.step.base
 
 
 def task_histories(state: State) -> dict[str, TaskHistory]:
     read = state.last(PlanRead)
     tasks = {task.id: task for task in (read.tasks if read else ())}
-    found = {
-        name: TaskHistory(tasks[name], step)
-        for step in state.all(StepOpened)
-        for name in step_task_ids(step)
-        if name in tasks
-    }
-    calls = _by_step(each for each in state.all(CallFinished) if not each.void)
+    calls = _by_step(call for call in state.all(CallFinished) if not call.void)
     judgements = _by_step(state.all(Judged))
-    queued = {each.step: each for each in state.all(Queued)}
-    for history in found.values():
-        step = history.step.step
-        history.calls, history.judgements = calls[step], judgements[step]
-        history.queued = queued.get(step)
-    return found
+    queued = {event.step: event for event in state.all(Queued)}
+    histories = {}
+    for opened in state.all(StepOpened):
+        step = opened.step
+        for name in step_task_ids(opened):
+            if name in tasks:
+                events = calls[step], judgements[step], queued.get(step)
+                histories[name] = TaskHistory(tasks[name], opened, *events)
+    return histories
 
 
 def _by_step(events: Iterable[Keyed]) -> dict[str, list[Keyed]]:

@@ -1,4 +1,4 @@
-"""Where each task of a plan stands, as a fold of the ledger."""
+"""Computes the status of task task of a plan from the ledger."""
 
 import itertools
 
@@ -14,18 +14,18 @@ from haltwright.model.summary import TaskStatus
 
 
 def task_statuses(state: State) -> dict[str, TaskStatus]:
-    """Each task's status, in the plan's order. It is empty for a campaign with no plan."""
+    """Map task task's id to its status, in the plan's order. Empty if there is no plan."""
     if tally := state.last(PhasesTallied):  # a roadmap's state is also in its PHASE-N.md files
-        return {each.id: each for each in tally.tasks}
+        return {task.id: task for task in tally.tasks}
     read = state.last(PlanRead)
     if not read:
         return {}
     outcomes = propagate_outcomes(read.tasks, state.config.start, _outcomes(state))
-    return {each.id: each for each in to_statuses(read.tasks, outcomes)}
+    return {task.id: task for task in to_statuses(read.tasks, outcomes)}
 
 
 def step_task_ids(step: StepOpened) -> list[str]:
-    """A step takes on one task, or a group of them."""
+    """List the task, or the group of tasks, that a step works on."""
     return list(step.focus.get("tasks") or [step.task])
 
 
@@ -33,7 +33,7 @@ def _outcomes(state: State) -> dict[str, TaskOutcome]:
     outcomes: dict[str, TaskOutcome] = {}
     steps: dict[str, list[str]] = {}
     events = state.among(PlanRead, StepOpened, Landed, GaveUp, TasksUndone, Answered, Amended)
-    # A failure for want of an agent's answer stands only until the campaign is resumed.
+    # A task that failed because no agent answered is open again once the campaign is resumed.
     this_run = {event.step for event in state.since(Resumed) if isinstance(event, GaveUp)}
     events = [
         event
@@ -41,21 +41,25 @@ def _outcomes(state: State) -> dict[str, TaskOutcome]:
         if not (isinstance(event, GaveUp) and event.unanswered and event.step not in this_run)
     ]
     # Answers in a row are read together, since a later ruling withdraws an earlier one.
-    for by_person, group in itertools.groupby(events, lambda e: isinstance(e, Answered | Amended)):
-        if by_person:
-            outcomes = _merged(outcomes) if _may_help(list(group)) else outcomes
-            continue
-        for event in group:
-            outcomes = _apply(event, outcomes, steps)
+    for by_person, group in itertools.groupby(events, _is_by_person):
+        if not by_person:
+            for event in group:
+                outcomes = _apply(event, outcomes, steps)
+        elif _should_retry(list(group)):
+            outcomes = _without_failures(outcomes)
     return outcomes
+
+
+def _is_by_person(event: Event) -> bool:
+    return isinstance(event, Answered | Amended)
 
 
 def _apply(
     event: Event, outcomes: dict[str, TaskOutcome], steps: dict[str, list[str]]
 ) -> dict[str, TaskOutcome]:
-    """The outcomes after this event. `steps` collects the tasks of each step that is opened."""
+    """Return the outcomes after an event. `steps` collects the tasks of each opened step."""
     match event:
-        case PlanRead():  # the checkbox is the truth
+        case PlanRead():  # the plan's checkboxes override the ledger
             unticked = {(task.id, MERGED) for task in event.tasks if task.boxed}
             kept = dict(pair for pair in outcomes.items() if pair not in unticked)
             return kept | {task.id: MERGED for task in event.tasks if task.done}
@@ -63,7 +67,7 @@ def _apply(
             steps[event.step] = step_task_ids(event)
             return {name: was for name, was in outcomes.items() if name not in steps[event.step]}
         case Landed():
-            kept = _merged(outcomes) if event.by in ("person", "update") else outcomes
+            kept = _without_failures(outcomes) if event.by in ("person", "update") else outcomes
             return kept | {name: MERGED for step in event.steps for name in steps.get(step, ())}
         case GaveUp():
             status = "blocked" if event.blocked else "reverted"
@@ -73,13 +77,12 @@ def _apply(
     return outcomes
 
 
-def _merged(outcomes: dict[str, TaskOutcome]) -> dict[str, TaskOutcome]:
-    """Forgets every failure, so that those tasks are open again."""
+def _without_failures(outcomes: dict[str, TaskOutcome]) -> dict[str, TaskOutcome]:
     return {name: outcome for name, outcome in outcomes.items() if outcome == MERGED}
 
 
-def _may_help(events: list[Event]) -> bool:
-    """Whether a person said or changed something after which failed tasks deserve another try."""
+def _should_retry(events: list[Event]) -> bool:
+    """Whether a person said or changed something that could make failed tasks succeed."""
     answers = read_answers(events)
     if answers.revision or answers.notes or answers.permissions:
         return True

@@ -1,4 +1,4 @@
-"""The ledger as a timeline: its events, gathered by the step or question that they belong to."""
+"""Groups the ledger's events by the step or question that they belong to."""
 
 from dataclasses import dataclass, field
 
@@ -21,15 +21,14 @@ class TimelineItem:
 
     @property
     def title(self) -> str:
-        # A landing says best what was done, unless it is a merge of several steps.
-        named = [
-            e.title
-            for e in self.events
-            if isinstance(e, StepOpened) or (isinstance(e, Landed) and not e.steps[1:])
-        ]
-        roles = dict.fromkeys(e.role for e in self.events if isinstance(e, CallStarted))
-        asked = f"Asked the {', the '.join(roles)}" if roles else ""
-        return named[-1] if named else asked or self.events[0].headline() or "Judged a merge"
+        # A landing's title is the most exact, unless it is a merge of several steps.
+        for event in reversed(self.events):
+            if isinstance(event, StepOpened) or (isinstance(event, Landed) and not event.steps[1:]):
+                return event.title
+        roles = dict.fromkeys(event.role for event in self.events if isinstance(event, CallStarted))
+        if roles:
+            return f"Asked the {', the '.join(roles)}"
+        return self.events[0].headline() or "Judged a merge"
 
     @property
     def attempts(self) -> int:
@@ -38,25 +37,21 @@ class TimelineItem:
     @property
     def status(self) -> str:
         """kept, repaired, discarded, blocked or open for a step; otherwise asked, or note."""
-        events = self.events
-        if ended := next((e for e in events if isinstance(e, GaveUp)), None):
-            return "blocked" if ended.blocked else "discarded"
-        if any(isinstance(e, Landed) for e in events):
+        for event in self.events:
+            if isinstance(event, GaveUp):
+                return "blocked" if event.blocked else "discarded"
+        kinds = set(map(type, self.events))
+        if Landed in kinds:
             return "repaired" if self.attempts > 1 else "kept"
-        asked = any(isinstance(e, CallStarted) for e in events)
-        return "open" if self.is_open else "asked" if asked else "note"
+        if self.is_open:
+            return "open"
+        return "asked" if CallStarted in kinds else "note"
 
     @property
     def reason(self) -> str:
         """Why it was given up, or what its first attempt had to be repaired for."""
-        setbacks = [
-            e.reason if isinstance(e, GaveUp) else e.headline()
-            for e in self.events
-            if isinstance(e, GaveUp | Judged)
-            or (isinstance(e, CallFinished) and (e.failure or e.reply.verdict == "revise"))
-        ]
-        said = list(filter(None, setbacks))
-        return "" if not said else said[-1] if self.status in ("discarded", "blocked") else said[0]
+        problems = [problem for problem in map(_problem_in, self.events) if problem] or [""]
+        return problems[-1] if self.status in ("discarded", "blocked") else problems[0]
 
     @property
     def doing(self) -> str:
@@ -68,7 +63,7 @@ class TimelineItem:
 
 
 def attempt_of(event: Event) -> int:
-    """The attempt at a step that an event belongs to, or 0. Its key is `STEP/ATTEMPT/...`."""
+    """Read the attempt's number from an event's key, `STEP/ATTEMPT/...`. It is 0 if absent."""
     key = event.key if isinstance(event, CallStarted | CallFinished | Judged) else ""
     attempt = key.partition("/")[2].partition("/")[0]
     return int(attempt) if attempt.isdigit() else 0
@@ -77,14 +72,22 @@ def attempt_of(event: Event) -> int:
 def build_timeline(state: State) -> list[TimelineItem]:
     found: dict[str, TimelineItem] = {}
     for entry in state.entries:
-        for name in _homes(entry):
-            found.setdefault(
-                name, TimelineItem(name, is_open=name in state.open_steps)
-            ).entries.append(entry)
+        for name in _item_ids(entry):
+            item = found.setdefault(name, TimelineItem(name, is_open=name in state.open_steps))
+            item.entries.append(entry)
     return list(found.values())
 
 
-def _homes(entry: Entry) -> tuple[str, ...]:
+def _problem_in(event: Event) -> str:
+    if isinstance(event, GaveUp):
+        return event.reason
+    is_setback = isinstance(event, Judged) or (
+        isinstance(event, CallFinished) and (event.failure or event.reply.verdict == "revise")
+    )
+    return event.headline() if is_setback else ""
+
+
+def _item_ids(entry: Entry) -> tuple[str, ...]:
     match event := entry.event:
         case CallStarted() | CallFinished() | Judged():
             return (event.key.partition("/")[0],)

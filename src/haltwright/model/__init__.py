@@ -1,1 +1,1 @@
-"""Plain types that every other package shares."""
+"""Data types and text helpers that every other package shares."""

@@ -22,7 +22,7 @@ class Criterion(Record):
 
 
 class Constraints(Record):
-    """All are null when no check reports single tests."""
+    """Counts of passing tests. All are null when no check reports single tests."""
 
     passing_tests_never_worse: bool | None
     passing_count_before: int | None
@@ -51,38 +51,31 @@ class Evidence(Record):
 
     @property
     def objections(self) -> list[Objection]:
-        """All that stands between this evidence and "done"."""
-        unmet = [
-            Objection.of(
-                "criterion",
-                "reject",
-                f"`{each.comparison}` does not hold: `{each.metric}` is {each.final_value}.",
+        """The regressions, unmet criteria and order-dependent tests that rule out "done"."""
+        found = list(self.regressions)
+        for unmet in (criterion for criterion in self.criteria if not criterion.holds):
+            message = (
+                f"`{unmet.comparison}` does not hold: `{unmet.metric}` is {unmet.final_value}."
             )
-            for each in self.criteria
-            if not each.holds
-        ]
-        by_order = {
-            test: Objection.of(
-                "order-dependent",
-                "reject",
-                f"{test} passes in the usual order and not when shuffled (seed {replay.seed}). "
-                "It leans on state that another test sets up, or is hurt by what one leaves.",
-                subject=test,
+            found.append(Objection.of("criterion", "reject", message))
+        seeds = {test: replay.seed for replay in self.replays for test in replay.broke}
+        for test, seed in seeds.items():
+            message = (
+                f"{test} passes in the usual order and not when shuffled (seed {seed}). "
+                "It leans on state that another test sets up, or is hurt by what one leaves."
             )
-            for replay in self.replays
-            for test in replay.broke
-        }
-        return [*self.regressions, *unmet, *by_order.values()]
+            found.append(Objection.of("order-dependent", "reject", message, subject=test))
+        return found
 
 
 class Claims(Evidence):
-    """All that can be established about a branch: the evidence, the guards and the plan."""
+    """The evidence about a branch, with what the guards found and how far the plan has got."""
 
     tasks: dict[str, str]  # the title of each task of the plan at the head, by its id
     done: tuple[str, ...]  # the tasks that are merged and ticked
     allowed: tuple[Objection, ...]  # what the guards find, and the config lets through
     unread: tuple[str, ...]  # changed source files in a language that the guards cannot read
-    notes: tuple[str, ...]  # what a reader should know, though it decides nothing
+    notes: tuple[str, ...]  # information for the reader that does not affect the outcome
 
     @property
     def unfinished(self) -> list[str]:

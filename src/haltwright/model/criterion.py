@@ -40,12 +40,12 @@ class Comparison:
         return cls(match[1], match[2], as_metric(float(match[3])))
 
     def holds(self, metrics: Mapping[str, Metric]) -> bool:
-        """Whether it is met. A check that was not measured meets nothing."""
+        """Whether the metrics meet this comparison. It fails if its check was not measured."""
         value = metrics.get(self.check)
         return value is not None and _OPERATORS[self.operator](value, self.target)
 
     def gap(self, value: Metric) -> float:
-        """How far a value is from the target; lower is better."""
+        """Return how far a value is from the target; lower is better."""
         if self.operator == "==":
             return abs(value - self.target)
         return value - self.target if "<" in self.operator else self.target - value

@@ -1,4 +1,4 @@
-"""The failures that end a command instead of becoming a result."""
+"""The error that ends a command, and a helper for its messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -9,7 +9,7 @@ class HaltwrightError(Exception):
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or all of them when none is near."""
+    """Suggest the nearest known word, or list them all when none is near."""
     choices = sorted(known)
     if close := get_close_matches(word.lower(), choices, n=1):
         return f"Did you mean `{close[0]}`?"

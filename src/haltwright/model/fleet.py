@@ -1,4 +1,4 @@
-"""What passes between a fleet and the job in each of its repositories."""
+"""The messages between a fleet and the job in each of its repositories."""
 
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ Task = Literal["run", "measure", "check"]
 
 
 class Job(Record):
-    """All that a worker needs, since it shares no disk with the fleet."""
+    """A worker's whole input, since it shares no disk with the fleet."""
 
     repository: str  # as the user wrote it
     url: str
@@ -26,7 +26,7 @@ class Job(Record):
 
 
 class Heartbeat(Record):
-    """How a running job stands. Each says all there is to say, so one may be missed."""
+    """A running job's full state. None depends on an earlier one, so some may be lost."""
 
     line: str = "starting"
     metrics: Metrics = {}
@@ -38,7 +38,7 @@ class Heartbeat(Record):
 
 
 class Proposal(Record):
-    """What a pull request should say."""
+    """The content of a pull request to open."""
 
     branch: str
     head: str
@@ -48,7 +48,7 @@ class Proposal(Record):
 
 
 class Result(Record):
-    """Where one repository stands."""
+    """The outcome or progress of the job in one repository."""
 
     repository: str
     outcome: str
@@ -57,7 +57,7 @@ class Result(Record):
     metrics: Metrics = {}  # the latest, while there is no summary
     spent: float = 0
     unpriced: bool = False  # `spent` leaves out calls whose cost is unknown
-    tried: bool = False  # the campaign had work to do here, so the outcome says something of it
+    tried: bool = False  # there was work to do here, so the outcome reflects on the campaign
     learnings: tuple[str, ...] = ()
     interfaces: tuple[str, ...] = ()  # changes to what other services rely on
     pull_request: str | None = None
@@ -81,15 +81,17 @@ class Result(Record):
         return None if self.unpriced else self.spent
 
     def as_json(self) -> dict[str, Any]:
-        """A `run` object. The keys that a campaign would have given are there even without one."""
-        blank = dict.fromkeys(Summary.model_fields) | {"before": self.before, "after": self.after}
-        run = self.summary.model_dump(mode="json") if self.summary else blank | {"usd": self.usd}
+        """Return a `run` object, with all of a summary's keys even if no campaign ran."""
+        run = dict.fromkeys(Summary.model_fields)
+        run |= {"before": self.before, "after": self.after, "usd": self.usd}
+        if self.summary:
+            run = self.summary.model_dump(mode="json")
         own = {"outcome", "reason", "interfaces", "pull_request", "pull_request_error"}
         return {"repository": self.repository} | run | self.model_dump(mode="json", include=own)
 
 
 class Delivery(Record):
-    """What a job hands back. Only the result is kept in memory."""
+    """A finished job's output. Only the result is kept in memory."""
 
     result: Result
     certificate: str = ""

@@ -7,12 +7,12 @@ commit message has no quoting, and a squash merge can turn a pull request into o
 
 import re
 
-from haltwright.model.text import one_line, printable
+from haltwright.model.text import backtick_fence, one_line, printable
 
 SUBJECT_WIDTH = 72
 
 _CLOSING_VERB = r"(?i:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement\w*)"
-# A reference is broken wherever it stands, because a forge's closing keywords can be configured.
+# A reference is broken wherever it occurs, because a forge's closing keywords can be configured.
 _EDITS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -34,31 +34,31 @@ _ACTIVE_LINE = re.compile(r"\s*(?:[\w-]+\s*:|/[a-z]|---|diff -)")
 
 
 def sanitize_line(text: str, width: int) -> str:
-    """The text as one line of at most `width` characters, which nothing takes for a command."""
-    return one_line(_inert(one_line(text, len(text))), width)
+    """Shorten text to one line of at most `width` characters, with its commands broken."""
+    return one_line(_sanitize(one_line(text, len(text))), width)
 
 
 def commit_message(title: str, body: str = "") -> str:
-    """An inert message. A title that is too long for the subject is repeated whole in the body."""
+    """Build a sanitized message. A title too long for the subject is repeated in the body."""
     subject = sanitize_line(title, SUBJECT_WIDTH)
     is_whole = subject == sanitize_line(title, SUBJECT_WIDTH + 1)
-    paragraphs = [subject, "" if is_whole else _inert_lines(title), _inert_lines(body)]
-    return "\n\n".join(filter(None, paragraphs)) + "\n"
+    paragraphs = [subject, "" if is_whole else _sanitize_lines(title), _sanitize_lines(body)]
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph) + "\n"
 
 
 def code_span(text: str, width: int) -> str:
-    """An inert line as Markdown code, in which links, images and HTML stay text too."""
+    """Format a sanitized line as Markdown code, in which links, images and HTML stay text too."""
     line = sanitize_line(text, width).replace("<!--", "<! --")
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    fence = backtick_fence(line)
     return f"{fence} {line} {fence}" if "`" in line else f"`{line or ' '}`"
 
 
-def _inert_lines(text: str) -> str:
-    lines = _inert(printable(text).strip()).splitlines()
+def _sanitize_lines(text: str) -> str:
+    lines = _sanitize(printable(text).strip()).splitlines()
     return "\n".join(f"> {line}" if _ACTIVE_LINE.match(line) else line for line in lines)
 
 
-def _inert(text: str) -> str:
+def _sanitize(text: str) -> str:
     for pattern, replacement in _EDITS:
         text = pattern.sub(replacement, text)
     return text

@@ -1,4 +1,4 @@
-"""What one check saw on one tree."""
+"""The result of running one check on one tree."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,7 @@ WHOLE_SUITE = "the test run as a whole"
 
 
 class Finding(Record):
-    """One thing that a check objects to."""
+    """One problem that a check reports."""
 
     rule: str
     path: str = ""
@@ -60,8 +60,8 @@ class Measurement(Record):
     number: Metric = 0
     exit_code: int = 0
     shuffled: bool = False
-    partial: bool = False  # only some tests ran, so it is evidence about those and no more
-    durations: dict[str, float] = {}  # each test file's seconds, where the runner tells
+    partial: bool = False  # only some of the tests ran
+    durations: dict[str, float] = {}  # each test file's seconds, if the runner reports them
     tools: dict[str, str] = {}  # name to version
     leftovers: tuple[str, ...] = ()  # files that the run left in the tree
     seconds: float = 0
@@ -76,20 +76,17 @@ class Measurement(Record):
     @property
     def all_findings(self) -> list[Finding]:
         """The findings, failing tests included. A failure that names nothing is one finding."""
-        found = [
-            *self.findings,
-            *(
-                Finding(rule=case.id, path=case.path, line=case.line, message=case.message)
-                for case in self.cases
-                if case.red
-            ),
+        found = list(self.findings) + [
+            Finding(rule=case.id, path=case.path, line=case.line, message=case.message)
+            for case in self.cases
+            if case.red
         ]
         if not found and self.exit_code and self.kind != "number":
             return [Finding(rule="exit", message=f"the command exited with {self.exit_code}")]
         return found
 
     def with_cases(self, cases: Iterable[Case]) -> Self:
-        """A copy with other results. An exit code that only failed tests explain goes with them."""
+        """Copy with other results. The exit code is cleared if all the failing tests are gone."""
         kept = tuple(cases)
         cleared = any(case.red for case in self.cases) and not any(case.red for case in kept)
         return self.replace(cases=kept, exit_code=0 if cleared else self.exit_code)
@@ -104,7 +101,7 @@ class Measurement(Record):
 
     @property
     def failing(self) -> set[str]:
-        """The ids of the red tests."""
+        """The ids of the tests that failed or could not be collected."""
         red = {case.id for case in self.cases if case.red}
         return red or ({WHOLE_SUITE} if self.metric else set())
 
@@ -122,7 +119,7 @@ class Measurement(Record):
 
 
 class Counts(NamedTuple):
-    """What a suite gave on a commit when a campaign recorded it."""
+    """A suite's totals on a commit, as a campaign recorded them."""
 
     failing: Metric
     passed: int = 0

@@ -1,4 +1,4 @@
-"""How a running campaign deals with whoever runs it: a display, a person or a fleet."""
+"""The callbacks through which a running campaign reports to a display, a person or a fleet."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,29 +9,29 @@ from haltwright.model.events.campaign import Answered
 
 
 class Observer:
-    """Hears nothing by default. Its methods may be called from several threads."""
+    """Does nothing by default. Its methods may be called from several threads."""
 
     def on_message(self, text: str) -> None:
-        """Something happened that is worth a line."""
+        """Receive a line of progress."""
 
     def on_activity(self, text: str) -> None:
-        """Something slow has begun."""
+        """Receive the description of a slow operation that has begun."""
 
     def on_metrics(self, metrics: Metrics) -> None:
-        """These are the metrics of the branch now."""
+        """Receive the branch's current metrics."""
 
     def decide(self, question: str) -> Answered | None:
-        """A person's approval or revision, or None if nobody is there to ask."""
+        """Ask a person to approve or revise. Return None if nobody is there."""
         return None
 
     def on_event(self, event: Event) -> None:
-        """An event is in the ledger, and no other can follow until this returns."""
+        """Receive a recorded event. No other is recorded until this returns."""
 
     def shared_learnings(self) -> Sequence[str]:
-        """What agents have learnt in other repositories."""
+        """Return what agents have learnt in other repositories."""
         return ()
 
     @contextmanager
     def admit_call(self, agent: str, kind: str) -> Iterator[None]:
-        """Surrounds a call of this agent. A fleet waits here, or halts the campaign."""
+        """Wrap a call of this agent. A fleet waits here, or halts the campaign."""
         yield

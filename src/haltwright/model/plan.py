@@ -1,4 +1,4 @@
-"""A plan and its tasks, whatever form the file has."""
+"""A plan's tasks, whatever the file's format, and the outcome of task."""
 
 import functools
 import re
@@ -8,6 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from haltwright.model.record import Record
 from haltwright.model.summary import TaskStatus
 from haltwright.model.text import count
+
+TaskOutcome = tuple[str, str]  # a status, and the reason for it
+
+MERGED = ("merged", "")
+_MANUAL = ("blocked", "it needs a person; do it, and tick it on the branch")
 
 
 class Task(Record):
@@ -38,29 +43,23 @@ class Plan(Record):
 
 
 def resolve_id(name: str, ids: Sequence[str]) -> str | None:
-    """The id that a name stands for: `task-1`, `1` and `t1` may all mean `T1`."""
+    """Find the id that a name refers to: `task-1`, `1` and `t1` may all mean `T1`."""
     if name in ids:
         return name
-    plain = _plain(name)
-    alike = [each for each in ids if _plain(each) == plain]
-    return alike[0] if len(alike) == 1 else None
+    normalized = _normalize_id(name)
+    matching = [task_id for task_id in ids if _normalize_id(task_id) == normalized]
+    return matching[0] if len(matching) == 1 else None
 
 
 @functools.lru_cache(maxsize=8192)
-def _plain(name: str) -> str:
+def _normalize_id(name: str) -> str:
     return re.sub(r"^(?:task[-_ ]?)?(?:t-?(?=\d))?0*", "", name.lower())
-
-
-TaskOutcome = tuple[str, str]  # a status, and the reason for it
-
-MERGED = ("merged", "")
-_MANUAL = ("blocked", "it needs a person; do it, and tick it on the branch")
 
 
 def propagate_outcomes(
     tasks: Sequence[Task], start: str | None, known: Mapping[str, TaskOutcome]
 ) -> dict[str, TaskOutcome]:
-    """Adds the tasks that lie before `start`, need a person, or depend on a failure."""
+    """Add outcomes for tasks that come before `start`, need a person, or depend on a failure."""
     ids = [task.id for task in tasks]
     first = resolve_id(start or "", ids)
     cut = ids.index(first) if first else 0
@@ -69,8 +68,9 @@ def propagate_outcomes(
     failed = [task for task in rest if outcomes.get(task.id, MERGED) != MERGED]
     while failed:
         cause = failed.pop()
-        for task in (each for each in rest if each.id not in outcomes):
-            if cause.id in task.depends or (task.group and task.group == cause.group):
+        for task in rest:
+            needs_cause = cause.id in task.depends or (task.group and task.group == cause.group)
+            if needs_cause and task.id not in outcomes:
                 outcomes[task.id] = ("skipped", f"it needs {cause.id}, which is not merged")
                 failed.append(task)
     return dict.fromkeys(ids[:cut], ("skipped", f"the run starts from {first}")) | outcomes
@@ -79,19 +79,19 @@ def propagate_outcomes(
 def to_statuses(
     tasks: Iterable[Task], outcomes: Mapping[str, TaskOutcome]
 ) -> tuple[TaskStatus, ...]:
-    return tuple(
-        TaskStatus(id=task.id, title=task.title, status=status, reason=reason)
-        for task in tasks
-        for status, reason in [outcomes.get(task.id, ("open", ""))]
-    )
+    statuses = []
+    for task in tasks:
+        status, reason = outcomes.get(task.id, ("open", ""))
+        statuses.append(TaskStatus(id=task.id, title=task.title, status=status, reason=reason))
+    return tuple(statuses)
 
 
 def all_merged(tasks: Iterable[TaskStatus]) -> bool:
-    return all(each.status == "merged" for each in tasks)
+    return all(task.status == "merged" for task in tasks)
 
 
 def describe_totals(tasks: Iterable[TaskStatus], noun: str, verb: str) -> str:
-    """As in "3 of 5 tasks merged, 2 skipped."."""
-    totals = Counter(each.status for each in tasks)
+    """Write a sentence such as `3 of 5 tasks merged, 2 skipped.`"""
+    totals = Counter(task.status for task in tasks)
     rest = [f", {number} {status}" for status, number in totals.items() if status != "merged"]
     return f"{totals['merged']} of {count(totals.total(), noun)} {verb}{''.join(rest)}."

@@ -1,4 +1,4 @@
-"""The one shape in which every role answers."""
+"""The JSON reply that every role gives."""
 
 from typing import Annotated, Any, Literal
 
@@ -16,7 +16,7 @@ def _upper(value: object) -> object:
 
 
 class _Lenient(Record):
-    """Models write null or an empty string for "nothing", and numbers for ids."""
+    """Accepts what models often write: null or "" for a missing value, and numbers for ids."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -53,7 +53,7 @@ class Learning(_Lenient):
 
 
 class Footprint(_Lenient):
-    """A partitioner's footprint for one item of a plan."""
+    """The files and dependencies that the partitioner expects one item of a plan to have."""
 
     id: str = ""
     files: tuple[str, ...] = ()

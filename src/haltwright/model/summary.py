@@ -1,4 +1,4 @@
-"""Where a campaign stands, as `run` and `status` report it."""
+"""The summary of a campaign that `run` and `status` report."""
 
 from haltwright.model.criterion import Metrics
 from haltwright.model.record import Record

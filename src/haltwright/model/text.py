@@ -8,7 +8,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\
 
 
 def printable(text: str) -> str:
-    """Text without the escape codes and control characters that a terminal would obey."""
+    """Remove the escape codes and control characters that a terminal would obey."""
     return _CONTROLS.sub("", _ESCAPES.sub("", text))
 
 
@@ -18,12 +18,12 @@ def one_line(text: str, width: int = 200) -> str:
 
 
 def tail(text: str, lines: int = 12) -> str:
-    """The end of a log, indented to stand under a message."""
+    """Return the end of a log, indented to follow a message."""
     return "\n".join(f"  {line[:300]}" for line in printable(text).strip().splitlines()[-lines:])
 
 
 def clip(text: str, size: int) -> str:
-    """At most about `size` characters, taken from both ends."""
+    """Shorten text to about `size` characters, keeping both ends."""
     if len(text) <= size:
         return text
     half = size // 2
@@ -35,14 +35,14 @@ def count(number: float, noun: str) -> str:
 
 
 def short_list(names: Iterable[str], most: int = 3) -> str:
-    """The first few names, and how many more there are."""
+    """Join the first few names, and say how many more there are."""
     listed = list(names)
     shown = ", ".join(listed[:most])
     return shown if len(listed) <= most else f"{shown} and {len(listed) - most} more"
 
 
 def first_lines(lines: Sequence[str], most: int) -> list[str]:
-    """Returns the first few lines, and one that says how many more there are."""
+    """Return the first few lines, and one that says how many more there are."""
     return list(lines) if len(lines) <= most else [*lines[:most], f"and {len(lines) - most} more"]
 
 
@@ -53,6 +53,11 @@ def duration(seconds: float) -> str:
     if minutes < 60:
         return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
     return f"{minutes // 60}h{minutes % 60:02}m"
+
+
+def backtick_fence(text: str, shortest: int = 1) -> str:
+    """Return a run of backticks that is longer than any in the text, to quote it in Markdown."""
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def slug(text: str, width: int = 40) -> str:

@@ -1,4 +1,4 @@
-"""What the judge says about a change."""
+"""The judge's verdict on a change, and its findings."""
 
 import hashlib
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ class Objection(Record):
         line: int = 0,
         subject: str = "",
     ) -> Self:
-        """Build one whose id depends on its subject (else its message), not on its line."""
+        """Build an objection. Its id depends on its subject or else its message, not its line."""
         key = f"{path}\0{subject or message}".encode(errors="replace")
         name = f"{rule}-{hashlib.sha256(key).hexdigest()[:8]}"
         return cls(id=name, rule=rule, action=action, path=path, line=line, message=message)
@@ -45,7 +45,7 @@ class Objection(Record):
 
 
 class Verdict(Record):
-    """The judge's answer. `after` lacks the checks that a rejection made it needless to run."""
+    """The judge's answer. `after` lacks the checks that were skipped after a rejection."""
 
     findings: tuple[Objection, ...] = ()
     before: Metrics = {}

@@ -75,20 +75,6 @@ def _parse(parse: Callable[[str], Any], text: str, failure: str) -> Any:
 
 def _is_too_deep(data: object) -> bool:
     containers: list[Any] = [[data]]
-
-
-def values_at(table: Table, places: Iterable[str], kind: type[T]) -> list[T]:
-    """List the values of one type at dotted keys, which may be globs: `target.*.dependencies`."""
-    found: list[T] = []
-    for place in places:
-        key, _, rest = place.partition(".")
-        for name in fnmatch.filter(table, key):
-            if rest:
-                found += values_at(table_at(table, name), [rest], kind)
-            elif isinstance(table[name], kind):
-                found.append(table[name])
-    return found
-
     for _ in range(_MAX_DEPTH + 1):
         values = itertools.chain.from_iterable(
             container.values() if isinstance(container, dict) else container
@@ -104,6 +90,19 @@ def table_at(table: Table, *keys: str) -> Table:
         value = table.get(key)
         table = value if isinstance(value, dict) else {}
     return table
+
+
+def values_at(table: Table, paths: Iterable[str], kind: type[T]) -> list[T]:
+    """List the values of one type at dotted keys, which may be globs: `target.*.dependencies`."""
+    found: list[T] = []
+    for path in paths:
+        key, _, rest = path.partition(".")
+        for name in fnmatch.filter(table, key):
+            if rest:
+                found += values_at(table_at(table, name), [rest], kind)
+            elif isinstance(table[name], kind):
+                found.append(table[name])
+    return found
 
 
 # Readers for other tools' config files. Each returns None for text that is not a valid table.

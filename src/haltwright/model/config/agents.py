@@ -19,27 +19,27 @@ READING_ROLES = frozenset(
 SEATS = frozenset({"builder", "reviewer", "fallback"}) | EDITING_ROLES | READING_ROLES
 BUILDING_SEATS = frozenset({"builder", "fallback"}) | EDITING_ROLES
 
-_Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+_NoNul = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 _Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
 
 
 class AgentConfig(Section):
     use: str | None = None
     run: Shell | None = None
-    model: _Word = ""
+    model: _NoNul = ""
     url: Annotated[str, Field(pattern=r"^https?://[^\s@]+$")] | None = None
     args: Strings = ()
-    env: dict[_Variable, _Word] = {}
+    env: dict[_Variable, _NoNul] = {}
 
     @property
     def label(self) -> str:
-        """What it is called in messages. Agents with one label share their rate limits."""
-        return " ".join(filter(None, [self.use or self.run, self.model, self.url]))
+        """The agent's name in messages. Agents with one label share their rate limits."""
+        return " ".join(part for part in (self.use or self.run, self.model, self.url) if part)
 
     def is_like(self, other: Self) -> bool:
-        """Whether both are one model, as far as the config shows."""
+        """Whether both use the same model, as far as the config shows."""
         if self.model and other.model:
-            return _bare(self.model) == _bare(other.model)
+            return _without_provider(self.model) == _without_provider(other.model)
         return self.label == other.label
 
     @field_validator("use")
@@ -57,7 +57,7 @@ class AgentConfig(Section):
 
 
 def agent_table(flag: str) -> dict[str, str]:
-    """The table that `--agent` stands for: a tool, `TOOL:MODEL`, or a command."""
+    """Convert the value of `--agent` to a table: a tool, `TOOL:MODEL`, or a command."""
     tool, _, model = flag.strip().partition(":")
     if tool not in agent_tools() or " " in model:
         return {"run": flag}
@@ -70,7 +70,7 @@ class AgentKeys(Section):
     notify: Strings = ()
 
     def agent_settings(self, role: str) -> AgentConfig | None:
-        """Merges a role's table with those it inherits from, up to the first that names a tool.
+        """Merge a role's table with those it inherits from, up to the first that names a tool.
 
         `agents.selection.agent_for` adds the tool's default models to this.
         """
@@ -88,7 +88,7 @@ class AgentKeys(Section):
         return None
 
     @model_validator(mode="after")
-    def _seats_are_filled(self) -> Self:
+    def _tables_are_valid(self) -> Self:
         for seat in self.agents:
             if seat not in SEATS:
                 raise ValueError(f"agents: unknown role `{seat}`. {did_you_mean(seat, SEATS)}")
@@ -104,5 +104,5 @@ class AgentKeys(Section):
         return self
 
 
-def _bare(model: str) -> str:
+def _without_provider(model: str) -> str:
     return re.sub(r"^(anthropic|openai|openai-chat|google)[:/]", "", model.lower())

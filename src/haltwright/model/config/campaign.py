@@ -20,7 +20,7 @@ _NAME = re.compile(r"(?!.*\.\.)(?!.*\.lock$)\w[\w.-]{0,99}(?<!\.)")
 
 
 def validate_name(name: str) -> str:
-    """A campaign's name is part of a branch, a ref and a folder, so it must suit all three."""
+    """Check that a campaign's name can be part of a branch, a ref and a folder."""
     if not _NAME.fullmatch(name):
         raise ValueError(f"`{name}` cannot name a branch; use letters, digits, `-` and `_`")
     return name
@@ -53,7 +53,7 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, SpecKeys, TaskKeys):
             raise HaltwrightError(f"{origin}: {describe_errors(error)}") from None
 
     def as_written(self) -> dict[str, Any]:
-        """The keys that were given, which is the form that is frozen."""
+        """Return only the keys that were given, which is the form stored in the ledger."""
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
     @property
@@ -70,14 +70,15 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, SpecKeys, TaskKeys):
     @property
     def criterion(self) -> list[Comparison]:
         """The comparisons that can be measured."""
-        return [each for each in map(Comparison.parse, self.until) if each.check in self.checks]
+        comparisons = map(Comparison.parse, self.until)
+        return [comparison for comparison in comparisons if comparison.check in self.checks]
 
     _name = field_validator("name")(validate_name)
 
     @field_validator("withhold_env")
     @classmethod
     def _are_variable_names(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        """A pattern or a `$NAME` would match nothing, and so withhold nothing in silence."""
+        """Refuse a pattern or a `$NAME`, which would silently match nothing."""
         if not all(re.fullmatch(r"[\w.-]+", name) for name in names):
             raise ValueError('give each variable\'s exact name, as in ["GH_TOKEN", "NPM_TOKEN"]')
         return names
@@ -97,7 +98,7 @@ class Config(AgentKeys, JudgeKeys, PhaseKeys, SpecKeys, TaskKeys):
 
 
 def describe_errors(error: ValidationError) -> str:
-    """Pydantic's complaints as `key: problem` lines."""
+    """Format Pydantic's errors as `key: problem` lines."""
     lines = []
     for problem in error.errors()[:5]:
         where = ".".join(map(str, problem["loc"]))

@@ -9,6 +9,7 @@ from haltwright.model.errors import did_you_mean
 
 Setting = Literal["reject", "review", "off"]
 EVERYWHERE = "**"
+ARROW = "->"
 
 
 class Scope(Section):
@@ -32,7 +33,7 @@ class JudgeKeys(Section):
     rules: dict[str, Setting | dict[str, Setting]] = {}
 
     def settings_of(self, rule: str) -> dict[str, Setting]:
-        """A rule's setting for each path pattern, in the order written."""
+        """Return a rule's setting for each path pattern, in the order written."""
         given = self.rules.get(rule, {})
         return given if isinstance(given, dict) else {EVERYWHERE: given}
 
@@ -50,9 +51,6 @@ class JudgeKeys(Section):
         return rules
 
 
-ARROW = "->"
-
-
 class Drift(Section):
     api: Strings = ()
     openapi: ProjectPaths = ()
@@ -66,15 +64,16 @@ class Drift(Section):
 
     @field_validator("layers")
     @classmethod
-    def _an_order(cls, layers: tuple[str, ...]) -> tuple[str, ...]:
+    def _layers_are_distinct(cls, layers: tuple[str, ...]) -> tuple[str, ...]:
         if len(layers) == 1 or len(set(layers)) < len(layers):
             raise ValueError("list two or more different layers, from the top one down")
         return layers
 
     @field_validator("forbid")
     @classmethod
-    def _pairs(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
+    def _rules_are_pairs(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
         for rule in rules:
-            if [bool(side.strip()) for side in rule.split(ARROW)] != [True, True]:
+            sides = [side.strip() for side in rule.split(ARROW)]
+            if len(sides) != 2 or not all(sides):
                 raise ValueError(f"write `{rule}` as `IMPORTER {ARROW} IMPORTED`")
         return rules

@@ -22,7 +22,7 @@ class Limits(Section):
 
     @property
     def max_iterations(self) -> int | None:
-        """Some limit always applies: steps, unless money, tokens or time is limited."""
+        """The limit on steps. It has a default only if money, tokens and time are unlimited."""
         if (self.iterations, self.usd, self.tokens, self.hours) == (None, None, None, None):
             return DEFAULT_ITERATIONS
         return self.iterations

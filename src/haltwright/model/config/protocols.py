@@ -1,4 +1,4 @@
-"""The keys of a campaign that follows a plan."""
+"""The keys of the tasks, phases and spec protocols."""
 
 from pathlib import PurePosixPath
 from typing import Any, Literal
@@ -42,7 +42,7 @@ class TaskKeys(Section):
 class Phases(Section):
     refuters: int = Field(default=3, ge=2, le=3, strict=True)
     unanimous: bool = False
-    pentester: bool = False  # sits on every panel
+    pentester: bool = False  # put the pentester on every panel
     tracks: int = Field(default=4, ge=1, le=26, strict=True)
     models: dict[str, str] = {}  # the implementer's model, by the phase's id in the plan
     skip: Strings = ()
@@ -54,7 +54,7 @@ class PhaseKeys(Section):
 
 
 def drop_skipped_checks(table: dict[str, Any]) -> dict[str, Any]:
-    """A new campaign's config, less the checks that `phases.skip` names."""
+    """Remove the checks that `phases.skip` names from a new campaign's config."""
     phases, checks = table.get("phases"), table.get("checks", {})
     skip = phases.get("skip", []) if isinstance(phases, dict) else []
     names = [skip] if isinstance(skip, str) else skip
@@ -65,10 +65,7 @@ def drop_skipped_checks(table: dict[str, Any]) -> dict[str, Any]:
             raise HaltwrightError(
                 f"phases.skip: there is no check `{name}`. {did_you_mean(name, checks)}"
             )
-    return table | {"checks": {name: each for name, each in checks.items() if name not in names}}
-
-
-_DEFAULT_SPEC = "SPEC.md"
+    return table | {"checks": {name: check for name, check in checks.items() if name not in names}}
 
 
 class SpecKeys(Section):
@@ -78,4 +75,4 @@ class SpecKeys(Section):
 
     @property
     def spec_path(self) -> str:
-        return self.spec or _DEFAULT_SPEC
+        return self.spec or "SPEC.md"

@@ -9,7 +9,7 @@ from haltwright.model.errors import did_you_mean
 from haltwright.model.record import Record
 
 
-def _listed(value: object) -> object:
+def _wrap_string(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
@@ -20,9 +20,9 @@ def _inside_project(text: str) -> str:
     return str(path)
 
 
-Strings = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Strings = Annotated[tuple[str, ...], BeforeValidator(_wrap_string)]
 ProjectPath = Annotated[str, AfterValidator(_inside_project)]
-ProjectPaths = Annotated[tuple[ProjectPath, ...], BeforeValidator(_listed)]
+ProjectPaths = Annotated[tuple[ProjectPath, ...], BeforeValidator(_wrap_string)]
 Shell = Annotated[str, Field(pattern=r"\S")]
 Seconds = Annotated[float, Field(gt=0, strict=True)]
 Count = Annotated[int, Field(ge=1, strict=True)]

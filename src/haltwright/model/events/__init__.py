@@ -1,4 +1,4 @@
-"""Everything that can happen in a campaign, a module per topic.
+"""The events that a campaign's ledger stores, a module per topic.
 
 Stored events must open in every later release: add fields only with defaults, and never rename a
 field or a kind.
@@ -19,13 +19,13 @@ class Event(Record):
     elapsed: float = 0  # the campaign's running time
 
     def headline(self) -> str:
-        """One line for the progress display, or nothing if the event is bookkeeping."""
+        """Return a line for the progress display, or an empty string for bookkeeping."""
         return ""
 
 
 @functools.cache
 def kinds() -> dict[str, type[Event]]:
-    """Every event class, by the name under which it is stored."""
+    """Map each stored event name to its class."""
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
     return {event.kind: event for event in Event.__subclasses__()}

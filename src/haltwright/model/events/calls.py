@@ -15,7 +15,7 @@ class CallStarted(Event):
     role: str
     task: str = ""
     model: str = ""
-    tool: str = ""  # nothing for a command agent
+    tool: str = ""  # empty for a command agent
 
 
 class CallFinished(Event):
@@ -49,12 +49,12 @@ class CallFinished(Event):
 
     def headline(self) -> str:
         failure = self.complaint if self.unanswered else self.failure
-        said = failure or self.reply.blocked or self.reply.summary or self.reply.verdict
-        if said == self.reply.verdict and self.reply.findings:
-            said = f"{said}: {self.reply.findings[0]}"
+        text = failure or self.reply.blocked or self.reply.summary or self.reply.verdict
+        if text == self.reply.verdict and self.reply.findings:
+            text = f"{text}: {self.reply.findings[0]}"
         note = " (its edits were discarded)" if self.discarded_edits else ""
         note += " (this costs no attempt)" if self.void else ""
-        return f"{self.role}: {said or 'finished'}{note}"
+        return f"{self.role}: {text or 'finished'}{note}"
 
 
 class Paused(Event):

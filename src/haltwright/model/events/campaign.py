@@ -48,8 +48,8 @@ class Answered(Event):
     allow: tuple[str, ...] = ()
 
     def headline(self) -> str:
-        said = ["approved" * self.approve, self.revise, self.note, *self.allow]
-        return f"answered: {'; '.join(filter(None, said))}"
+        parts = ["approved" if self.approve else "", self.revise, self.note, *self.allow]
+        return f"answered: {'; '.join(part for part in parts if part)}"
 
 
 class Rebased(Event):
@@ -67,7 +67,7 @@ class Rebased(Event):
 
 
 class Reopened(Event):
-    """The work looked done, and then failed a closing test."""
+    """The work looked done, and then failed a final check."""
 
     kind = "reopened"
 

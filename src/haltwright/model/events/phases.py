@@ -9,8 +9,12 @@ from haltwright.model.summary import TaskStatus
 from haltwright.model.text import count, short_list
 from haltwright.model.verdict import Verdict, Waiver
 
+Stage = Literal["explore", "gate", "build", "integrate"]
+
 
 class PhaseScope(Record):
+    """What a phase may change, and what it must achieve."""
+
     title: str
     text: str  # the plan's item, as it read when it was scoped
     summary: str = ""
@@ -18,12 +22,12 @@ class PhaseScope(Record):
     dependencies: tuple[str, ...] = ()
     acceptance: tuple[str, ...]
     non_goals: tuple[str, ...] = ()
-    seats: dict[str, tuple[str, ...]] = {}  # who sits on its panel, and the signs that seat each
-    sensitive: tuple[str, ...] = ()  # the signs that it is
+    seats: dict[str, tuple[str, ...]] = {}  # the roles on its panel, with the reasons for each
+    sensitive: tuple[str, ...] = ()  # the reasons why it is sensitive, if it is
 
 
 class Candidate(Record):
-    """Green work, with what its handoff is written from."""
+    """A phase's work that passed the checks, with the material for its handoff."""
 
     commit: str
     verdict: Verdict
@@ -32,11 +36,8 @@ class Candidate(Record):
     learnings: tuple[str, ...] = ()
 
 
-Stage = Literal["explore", "gate", "build", "integrate"]
-
-
 class Scoped(Event):
-    """The explorer's scope, which now goes before the gate."""
+    """The explorer wrote a scope, which is reviewed next."""
 
     kind = "scoped"
 
@@ -133,7 +134,7 @@ class TracksForked(Event):
 
 
 class PhasesTallied(Event):
-    """Where each item stands, which the ledger alone cannot say: the branch has a part in it."""
+    """Each item's status. It is stored because it also depends on files on the branch."""
 
     kind = "phases-tallied"
 

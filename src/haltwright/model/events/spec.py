@@ -30,12 +30,11 @@ class SpecFrozen(Event):
     kind = "spec-frozen"
 
     sha256: str
-    amendment: str = ""  # why it is frozen anew
+    amendment: str = ""  # why it is frozen again
 
     def headline(self) -> str:
-        return f"the spec is frozen as {self.sha256[:12]}" + (
-            f", amended: {self.amendment}" if self.amendment else ""
-        )
+        amended = f", amended: {self.amendment}" if self.amendment else ""
+        return f"the spec is frozen as {self.sha256[:12]}{amended}"
 
 
 class Implemented(Event):
