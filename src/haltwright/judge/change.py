@@ -1,4 +1,4 @@
-"""The pair of trees under judgement."""
+"""The two trees that the judge compares, and what differs between them."""
 
 import functools
 import os
@@ -17,7 +17,7 @@ from haltwright.source.syntax import Source, parse_all, sources
 from haltwright.system.repository import Repository
 from haltwright.system.tree import FileChange, Tree
 
-NAMESAKES = 6  # calls are followed by name alone, and some names are everywhere
+MAX_NAMESAKES = 6  # calls are followed by name alone, and some names are everywhere
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class Change:
 
     @functools.cached_property
     def new(self) -> dict[str, Source]:
+        """The changed source files, as the head has them."""
         return dict(parse_all(self.contents.items()))
 
     @functools.cached_property
@@ -103,7 +104,7 @@ class Change:
 
     @functools.cached_property
     def edits(self) -> list[tuple[Definition, Definition]]:
-        """Each product symbol that survives with another body, and its successor."""
+        """Each product definition that survives with another body, and its successor."""
         pairs = self.moves.pairs.items()
         return [
             (old, new) for old, new in pairs if self.is_product(old) and old.tokens != new.tokens
@@ -116,18 +117,27 @@ class Change:
 
     @functools.cached_property
     def has_new_imports(self) -> bool:
-        """Told from the changed files alone, so that most changes need no import graph."""
+        """Whether any import differs. It reads only the changed files, and needs no graph."""
         return imports_differ(self.base, self.head, self.files)
 
     def old_path(self, path: str) -> str:
-        return next((old for old, new in self.moves.files.items() if new == path), path)
+        """Where a file of the head was in the base."""
+        return self.moves.file_origins.get(path, path)
+
+    def new_path(self, path: str) -> str:
+        """Where a file of the base is in the head."""
+        return self.moves.files.get(path, path)
+
+    def count_lost_words(self, old: Definition, new: Definition) -> int:
+        """How many words are gone from a body, and are nowhere else in the change."""
+        return ((old.words - new.words) & self.removed_words).total()
 
     def find_definitions(self, names: Iterable[str]) -> dict[str, list[Definition]]:
-        """The head's first few product symbols of each name, in changed files or not."""
+        """The head's first few product definitions of each name, in changed files or not."""
         wanted = sorted(filter(str.isidentifier, names))
         holders = self.sources_with(self.head, wanted)
         return {
-            name: list(islice(filter(self.is_product, defined_in(holders, name)), NAMESAKES))
+            name: list(islice(filter(self.is_product, defined_in(holders, name)), MAX_NAMESAKES))
             for name in wanted
         }
 

@@ -1,29 +1,23 @@
-"""The functions, types and named values of a file, as far as a change can be judged by them."""
+"""The functions, types and named values that a file defines."""
 
 import functools
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from ast_grep_py import SgNode
 
-from haltwright.source.grammar import Grammar, parts
-from haltwright.source.signatures import Parameter, parameters
-from haltwright.source.syntax import Source, field_text, line_of, nodes
-from haltwright.source.tokens import Tokens, anonymous, tokens, words
+from haltwright.source.expressions import callee
+from haltwright.source.grammar import Grammar, Vocabulary, child_of_kind, parts
+from haltwright.source.languages import Language
+from haltwright.source.languages.code_reader import Parameter
+from haltwright.source.syntax import Source, line_of, nodes
+from haltwright.source.tokens import Tokens, anonymize, tokens, words
 
+Kind = Literal["function", "type", "value"]
 _ANONYMOUS = "<anonymous>"
-_LAMBDAS = ("lambda", "arrow_function", "function_expression")
-# Where a name is bound inside a function: the kind of the parent, and its field.
-_BINDINGS = {
-    **dict.fromkeys(["assignment", "for_statement", "for_in_clause", "for_in_statement"], "left"),
-    **dict.fromkeys(["short_var_declaration", "range_clause"], "left"),
-    **dict.fromkeys(["variable_declarator", "named_expression", "enhanced_for_statement"], "name"),
-    **dict.fromkeys(["let_declaration", "for_expression"], "pattern"),
-    "as_pattern": "alias",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +26,24 @@ class Definition:
     source: Source
     node: SgNode
     name: str  # qualified within its file, as in `Parser.parse`
-    kind: str  # function, type or value
-    owner: "Definition | None"
+    kind: Kind
+    owner: "Definition | None"  # the nearest named definition around it
 
     @property
     def short_name(self) -> str:
         return self.name.rpartition(".")[2]
 
     @property
+    def language(self) -> Language:
+        return self.source.language
+
+    @property
     def grammar(self) -> Grammar:
-        return self.source.language.grammar
+        return self.language.grammar
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.language.vocabulary
 
     @functools.cached_property
     def line(self) -> int:
@@ -52,25 +54,90 @@ class Definition:
         return self.node.range().end.line + 1
 
     @property
+    def is_function(self) -> bool:
+        return self.kind == "function"
+
+    @property
     def is_local(self) -> bool:
-        return bool(self.owner and (self.owner.kind == "function" or self.owner.is_local))
+        return bool(self.owner and (self.owner.is_function or self.owner.is_local))
+
+    @functools.cached_property
+    def is_public(self) -> bool:
+        if self.is_local or (self.owner and not self.owner.is_public):
+            return False
+        reader = self.language.definitions
+        return reader.is_public(self.node, self.short_name, is_member=self.owner is not None)
+
+    @functools.cached_property
+    def is_test(self) -> bool:
+        """Whether it is marked as test code, though it may be in a product file."""
+        is_marked = any(map(self.language.definitions.marks_test, self.decorator_texts))
+        return is_marked or bool(self.owner and self.owner.is_test)
 
     @functools.cached_property
     def function_node(self) -> SgNode:
-        """Its own node, or the anonymous function that it names."""
-        value = _value(self.node)
-        return value if value and value.kind() in _LAMBDAS else self.node
+        """The anonymous function that it names, or else its own node."""
+        return _named_lambda(self.node, self.grammar) or self.node
 
     @functools.cached_property
     def body(self) -> SgNode | None:
         node = self.function_node
-        return (
-            node.field("body") or _value(node) or (None if self.is_function else node.field("type"))
-        )
+        body = node.field("body") or _value(node)
+        return body if body or self.is_function else node.field("type")
+
+    @functools.cached_property
+    def heading(self) -> str:
+        """Its text up to its body."""
+        if not self.body:
+            return self.node.text().partition("\n")[0]
+        return self.source.text[self.node.range().start.index : self.body.range().start.index]
+
+    @functools.cached_property
+    def members(self) -> list["Definition"]:
+        """The named definitions directly inside it."""
+        return [found for found in definitions(self.path, self.source) if found.owner is self]
+
+    @functools.cached_property
+    def bases(self) -> list[str]:
+        return self.language.definitions.bases(self.node) if self.kind == "type" else []
+
+    @functools.cached_property
+    def decorators(self) -> list[SgNode]:
+        kinds, before = self.grammar.decorators, []
+        node = self.node.prev() if kinds else None
+        while node and (node.kind() in (*kinds, *self.grammar.comments) or not node.is_named()):
+            before.append(node)
+            node = node.prev()
+        inside = [*self.node.children(), *parts(child_of_kind(self.node, "modifiers"))]
+        return [node for node in (*before, *inside) if node.kind() in kinds]
 
     @property
-    def is_function(self) -> bool:
-        return self.kind == "function"
+    def decorator_texts(self) -> list[str]:
+        return [node.text() for node in self.decorators]
+
+    @functools.cached_property
+    def parameters(self) -> list[Parameter]:
+        return self.language.definitions.parameters(self.function_node) if self.is_function else []
+
+    @functools.cached_property
+    def passed_parameters(self) -> list[Parameter]:
+        """The parameters that a caller passes, which a method's own object is not."""
+        listed, reader = self.parameters, self.language.definitions
+        is_method = self.owner is not None and self.owner.kind == "type"
+        if is_method and listed and reader.lists_receiver(listed[0], self.decorator_texts):
+            return listed[1:]
+        return listed
+
+    @functools.cached_property
+    def locals(self) -> frozenset[str]:
+        """The names of its parameters and variables."""
+        names = {parameter.name for parameter in self.parameters}
+        bindings = self.grammar.bindings
+        for node in nodes(self.body, list(bindings)) if self.body and self.is_function else ():
+            target = node.field(bindings[node.kind()])
+            if target and not re.search(r"[.\[]", target.text()):
+                names.update(re.findall(r"\w+", target.text()))
+        return frozenset(names)
 
     @functools.cached_property
     def complexity(self) -> int:
@@ -84,78 +151,38 @@ class Definition:
         return count
 
     @functools.cached_property
-    def parameters(self) -> list[Parameter]:
-        return parameters(self.function_node) if self.is_function else []
-
-    @functools.cached_property
-    def locals(self) -> frozenset[str]:
-        names = {parameter.name for parameter in self.parameters}
-        stack = [self.body] if self.body and self.is_function else []
-        while stack:
-            node = stack.pop()
-            stack += node.children()
-            if (field := _BINDINGS.get(node.kind())) and (target := node.field(field)):
-                spelled = target.text()
-                names.update([] if re.search(r"[.\[]", spelled) else re.findall(r"\w+", spelled))
-        return frozenset(names)
+    def table_entries(self) -> list[SgNode]:
+        """The entries of a value that is a table of data, and those of the tables inside it."""
+        body, grammar, vocabulary = self.body, self.grammar, self.vocabulary
+        if self.kind != "value" or not body or nodes(body, grammar.functions):
+            return []
+        if re.fullmatch(vocabulary.name_lists, self.short_name):
+            return []
+        entries = []
+        for call in nodes(body, grammar.calls):
+            if re.fullmatch(vocabulary.table_calls, callee(call, grammar)):
+                entries += [node for node in parts(call.field("arguments")) if node.field("name")]
+        return entries + [entry for table in nodes(body, grammar.tables) for entry in parts(table)]
 
     @functools.cached_property
     def tokens(self) -> Tokens:
         return tokens(self.body)
 
     @functools.cached_property
+    def shape(self) -> Tokens:
+        """The tokens of its body, with its own name and its locals replaced by numbers."""
+        return anonymize(self.tokens, self.locals | {self.short_name})
+
+    @functools.cached_property
     def words(self) -> Counter[str]:
-        """What its body says, apart from the names of its locals."""
+        """The words of its body, apart from its own name and its locals."""
         return Counter(word for word in words(self.shape) if not re.fullmatch(r"\$\d+", word))
 
     @functools.cached_property
-    def shape(self) -> Tokens:
-        """Its body, whatever it and its locals are called."""
-        return anonymous(self.tokens, self.locals | {self.short_name})
-
-    @functools.cached_property
     def features(self) -> frozenset[object]:
-        """Its body's words and pairs of words, by which an edited copy is known."""
+        """Its body's words and pairs of words, by which an edited copy is recognized."""
         written = ["$" if word.startswith("$") else word for word in words(self.shape)]
         return frozenset([*written, *itertools.pairwise(written)])
-
-    @functools.cached_property
-    def decorators(self) -> list[SgNode]:
-        kinds = self.grammar.decorators
-        inside = [*self.node.children(), *parts(_child(self.node, "modifiers"))]
-        before = itertools.takewhile(
-            lambda node: node.kind() in (*kinds, *self.grammar.comments, "export", "default"),
-            _preceding(self.node),
-        )
-        return [node for node in (*before, *inside) if node.kind() in kinds]
-
-    @functools.cached_property
-    def is_test(self) -> bool:
-        """Whether it is test code in a product file, which is where Rust keeps it."""
-        marks = self.decorators if self.source.language.name == "rust" else []
-        marked = any(re.search(r"\[([\w:]*test|cfg\((all\()?test)\b", it.text()) for it in marks)
-        return marked or bool(self.owner and self.owner.is_test)
-
-    @functools.cached_property
-    def is_public(self) -> bool:
-        if self.is_local or (self.owner and not self.owner.is_public):
-            return False
-        name, node = self.short_name, self.node
-        match self.source.language.name:
-            case "python":
-                return not name.startswith("_") or (self.is_function and name.endswith("__"))
-            case "go":
-                return name[:1].isupper()
-            case "rust":
-                return node.kind() == "impl_item" or _modifier(node, "visibility_modifier") == "pub"
-            case "java":
-                declared = node.parent() if node.kind() == "variable_declarator" else node
-                return bool(re.search("public|protected", _modifier(declared or node, "modifiers")))
-        if self.owner:
-            return name[0] not in "_#" and _modifier(node, "accessibility_modifier") != "private"
-        listed = rf"(export\s*(default\s+|\{{[^}}]*)|exports\b[^;]*?)\b{re.escape(name)}\b"
-        exported = any(parent.kind() == "export_statement" for parent in node.ancestors()[:2])
-        return exported or bool(re.search(listed, self.source.text))
 
 
 @functools.lru_cache(maxsize=512)
@@ -164,6 +191,7 @@ def definitions(path: str, source: Source) -> list[Definition]:
     return [found for found in _read(path, source) if found.short_name != _ANONYMOUS]
 
 
+@functools.lru_cache(maxsize=512)
 def scopes(path: str, source: Source) -> list[Definition]:
     """The functions and the containers, such as classes, with those that have no name."""
     grammar = source.language.grammar
@@ -188,70 +216,42 @@ def _innermost(candidates: list[Definition], line: int) -> Definition | None:
 
 @functools.lru_cache(maxsize=512)
 def _read(path: str, source: Source) -> list[Definition]:
-    language, grammar = source.language, source.language.grammar
-    kinds = (
-        *language.grammar.functions,
-        *language.grammar.containers,
-        *grammar.types,
-        *grammar.values,
-    )
+    grammar = source.language.grammar
+    kinds = (*grammar.functions, *grammar.containers, *grammar.types, *grammar.values)
     found: list[Definition] = []
-    around: list[tuple[int, Definition | None]] = []
-    for node in nodes(source.root, kinds):
+    # Where each enclosing node ends, and its definition if it has a name.
+    enclosing: list[tuple[int, Definition | None]] = []
+    for node in source.nodes(*kinds):
         span = node.range()
-        while around and around[-1][0] <= span.start.index:
-            around.pop()
-        owner = next((symbol for _, symbol in reversed(around) if symbol), None)
+        while enclosing and enclosing[-1][0] <= span.start.index:
+            enclosing.pop()
+        owner = next((outer for _, outer in reversed(enclosing) if outer), None)
         if owner and owner.function_node.range() == span:
-            continue
-        kind, name = _kind(node, source), _name(node)
-        in_function = bool(around) and (not around[-1][1] or around[-1][1].is_function)
+            continue  # the lambda that its owner names
+        kind, name = _kind(node, grammar), source.language.definitions.name(node)
+        in_function = bool(enclosing) and (not enclosing[-1][1] or enclosing[-1][1].is_function)
         if kind == "value" and (in_function or not name):
             continue
-        owner = owner.owner if owner and owner.kind == kind == "value" else owner  # `a = b = 1`
+        if owner and owner.kind == kind == "value":  # `a = b = 1`
+            owner = owner.owner
         prefix = f"{owner.name}." if owner else ""
-        symbol = Definition(path, source, node, prefix + (name or _ANONYMOUS), kind, owner)
+        definition = Definition(path, source, node, prefix + (name or _ANONYMOUS), kind, owner)
         if name or node.kind() not in grammar.values:
-            found.append(symbol)
-        around.append((span.end.index, symbol if name else None))
+            found.append(definition)
+        enclosing.append((span.end.index, definition if name else None))
     return found
 
 
-def _kind(node: SgNode, source: Source) -> str:
-    if node.kind() in source.language.grammar.values:
-        value = _value(node)
-        return "function" if value and value.kind() in _LAMBDAS else "value"
-    return "function" if node.kind() in source.language.grammar.functions else "type"
+def _kind(node: SgNode, grammar: Grammar) -> Kind:
+    if node.kind() in grammar.values:
+        return "function" if _named_lambda(node, grammar) else "value"
+    return "function" if node.kind() in grammar.functions else "type"
 
 
-def _name(node: SgNode) -> str:
-    parent = node.parent()
-    if node.kind() in _LAMBDAS and parent and parent.kind() in ("assignment_expression", "pair"):
-        name = (field_text(parent, "left") or field_text(parent, "key")).rpartition(".")[2]
-    elif node.kind() == "impl_item":
-        name = field_text(node, "type").partition("<")[0]
-    else:
-        name = field_text(node, "name") or field_text(node, "left") or field_text(node, "property")
-    name = name.partition("[")[0] if node.kind() == "type_alias_statement" else name
-    if not re.fullmatch(r"[#\w$]+", name):
-        return ""
-    receiver = re.search(r"(\w+)(\[.*\])?\s*\)$", field_text(node, "receiver"))
-    return f"{receiver[1]}.{name}" if receiver else name
+def _named_lambda(node: SgNode, grammar: Grammar) -> SgNode | None:
+    value = _value(node)
+    return value if value and value.kind() in grammar.lambdas else None
 
 
 def _value(node: SgNode) -> SgNode | None:
     return node.field("value") or node.field("right")
-
-
-def _child(node: SgNode, kind: str) -> SgNode | None:
-    return next((child for child in node.children() if child.kind() == kind), None)
-
-
-def _modifier(node: SgNode, kind: str) -> str:
-    child = _child(node, kind)
-    return child.text() if child else ""
-
-
-def _preceding(node: SgNode) -> Iterator[SgNode]:
-    while previous := node.prev():
-        yield (node := previous)

@@ -1,4 +1,4 @@
-"""What small pieces of code amount to, in any language."""
+"""Reads calls, literals, conditions and statements, in any language."""
 
 import re
 from collections.abc import Iterator
@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from haltwright.source.grammar import Grammar, is_comment, parts
+from haltwright.source.languages import Language
 from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import tokens, words
-
-_BLOCKS = ("block", "statement_block", "statement_list", "constructor_body")
-_TRUE, _FALSE = ("True", "true", "1"), ("False", "false", "0", "None", "null")
-_JUMPS = re.compile(r"(return|raise|throw)\b|(todo|unimplemented)!")
 
 
 def callee(call: SgNode, grammar: Grammar) -> str:
     """What a call names, as in `self.check` or `panic`."""
+    if call.kind() in grammar.bare_calls:
+        return call.text()
     names = [field_text(call, field) for field in grammar.callee if call.field(field)]
     return "".join(".".join(names).split())
 
@@ -25,7 +24,7 @@ def last_name(dotted: str) -> str:
 
 
 def literal(node: SgNode, grammar: Grammar) -> str:
-    """A string or a number, spelled one way. A string starts with a quote."""
+    """One spelling for a string or a number. A string starts with a quote."""
     if node.kind() in grammar.strings:
         texts = (word[1:] for word in words(tokens(node)) if word.startswith('"'))
         return '"' + "".join(texts).strip("'")
@@ -46,48 +45,70 @@ def is_docstring(node: SgNode) -> bool:
     return bool(parent and is_comment(parent))
 
 
-def statements(body: SgNode | None) -> Iterator[SgNode]:
+def raises(root: SgNode, language: Language) -> list[SgNode]:
+    """The statements and calls in some code that raise an error, assertions included."""
+    grammar = language.grammar
+    kinds = (*grammar.raises, *grammar.asserts)
+    return [
+        node
+        for node in nodes(root, (*kinds, *grammar.calls, *grammar.bare_calls))
+        if node.kind() in kinds
+        or re.fullmatch(language.vocabulary.raising_calls, callee(node, grammar))
+    ]
+
+
+def statements(body: SgNode | None, language: Language) -> Iterator[SgNode]:
     """The statements of a block that can be reached. An expression is its own only statement."""
-    for node in parts(body) if body and body.kind() in _BLOCKS else filter(None, [body]):
-        branch = node.field("consequence") if node.kind() == "if_statement" else None
-        always = branch and truth(node.field("condition"))
+    if body is None:
+        return
+    grammar = language.grammar
+    for node in parts(body) if body.kind() in grammar.blocks else [body]:
+        branch = node.field("consequence") if node.kind() in grammar.conditionals else None
+        always = truth(node.field("condition"), language) if branch else None
         if always is False and not node.field("alternative"):
             continue
-        for inner in (
-            statements(branch if always else node) if always or _is_block(node) else [node]
-        ):
-            yield inner
-            if _JUMPS.match(inner.text()):
+        inner = [node]
+        if always or node.kind() in grammar.blocks:
+            inner = list(statements(branch if always else node, language))
+        for statement in inner:
+            yield statement
+            if _is_jump(statement, language):
                 return
 
 
-def _is_block(node: SgNode) -> bool:
-    return node.kind() in _BLOCKS
-
-
-def truth(node: SgNode | None) -> bool | None:
+def truth(node: SgNode | None, language: Language) -> bool | None:
     """The value of a condition that cannot vary."""
     if node is None:
         return None
-    if node.kind() == "parenthesized_expression":
-        return truth(next(iter(parts(node)), None))
-    if node.text() in (*_TRUE, *_FALSE):
-        return node.text() in _TRUE
+    if node.kind().startswith("parenthesized_"):
+        return truth(next(iter(parts(node)), None), language)
+    vocabulary = language.vocabulary
+    if node.text() in (*vocabulary.true, *vocabulary.false):
+        return node.text() in vocabulary.true
     operator = field_text(node, "operator")
     if operator in ("and", "&&", "or", "||"):
         deciding = operator in ("or", "||")
-        return deciding if deciding in map(truth, parts(node)) else None
+        if any(truth(operand, language) is deciding for operand in parts(node)):
+            return deciding
     return None
 
 
-def is_dead(node: SgNode, within: SgNode) -> bool:
+def is_dead(node: SgNode, within: SgNode, language: Language) -> bool:
     """Whether a constant condition or an earlier jump keeps a node from ever running."""
     for parent in node.ancestors():
-        if parent.field("consequence") == node and truth(parent.field("condition")) is False:
+        is_branch = parent.field("consequence") == node
+        if is_branch and truth(parent.field("condition"), language) is False:
             return True
-        if _is_block(parent) and any(_JUMPS.match(it.text()) for it in node.prev_all()):
+        earlier = node.prev_all() if parent.kind() in language.grammar.blocks else []
+        if any(_is_jump(statement, language) for statement in earlier):
             return True
         if parent == within:
             break
         node = parent
     return False
+
+
+def _is_jump(statement: SgNode, language: Language) -> bool:
+    """A conditional may start like a jump, as `return if done` does."""
+    starts_so = re.match(rf"({language.vocabulary.jumps})\b", statement.text())
+    return bool(starts_so) and statement.field("condition") is None

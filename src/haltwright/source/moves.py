@@ -1,4 +1,4 @@
-"""What became of each file and symbol in a change."""
+"""Matches the definitions and files of two trees, through moves and renames."""
 
 import functools
 import posixpath
@@ -8,15 +8,17 @@ from typing import TypeVar
 
 from haltwright.source.definitions import Definition, definitions
 from haltwright.source.grammar import parts
+from haltwright.source.namespaces import namespace_reader
 from haltwright.source.syntax import Source
 from haltwright.source.tokens import Tokens, overlap, tokens
 from haltwright.system.tree import Tree
 
 Place = tuple[str, str]  # a path, and a name qualified within that file
-T = TypeVar("T")
+Item = TypeVar("Item")
 
-_ALIKE = 0.6  # the overlap from which two bodies are one body, edited
-_TELLING = 6  # the words that a body needs before it can be known without its name
+_SIMILAR_BODY = 0.6  # the overlap from which two bodies count as one body, edited
+_SIMILAR_FILE = 0.51
+_DISTINCTIVE = 6  # the words that a body needs before it can be matched without its name
 
 
 class Moves:
@@ -32,44 +34,47 @@ class Moves:
     ) -> None:
         self._base, self._head, self._paths = base, head, list(paths)
         self._old, self._new = old, new
-        self.before = [symbol for item in old.items() for symbol in definitions(*item)]
-        self.after = [symbol for item in new.items() for symbol in definitions(*item)]
+        self.before = [found for item in old.items() for found in definitions(*item)]
+        self.after = [found for item in new.items() for found in definitions(*item)]
 
     @functools.cached_property
     def pairs(self) -> dict[Definition, Definition]:
-        """Each symbol that survives, with its successor. Surer signs go first."""
+        """Each definition that survives, with its successor. The surest matches are made first."""
         pairs: dict[Definition, Definition] = {}
 
         def match(key: Callable[[Definition], Hashable], least: float = 0) -> None:
+            """Pairs what is still unmatched and has the same key. A false key never matches."""
             taken = set(pairs.values())
-            groups: dict[Hashable, tuple[list[Definition], list[Definition]]] = defaultdict(
-                lambda: ([], [])
-            )
-            for side, left in enumerate((self.before, self.after)):
-                for it in left:
-                    if it not in (taken if side else pairs) and (known := key(it)):
-                        groups[it.kind, known][side].append(it)
-            for old, new in groups.values():
-                sure = len(old) == len(new) == 1 and not least
-                pairs.update({old[0]: new[0]} if sure else _best(old, new, _likeness, least))
+            olds = _group((old for old in self.before if old not in pairs), key)
+            news = _group((new for new in self.after if new not in taken), key)
+            for shared, old in olds.items():
+                new = news.get(shared, [])
+                if len(old) == len(new) == 1 and not least:
+                    pairs[old[0]] = new[0]
+                else:
+                    pairs.update(_best_pairs(old, new, _similarity, least))
 
-        def home(it: Definition) -> Hashable:
-            return pairs.get(it.owner, it.owner) if it.owner else it.path
+        def container(found: Definition) -> Hashable:
+            return pairs.get(found.owner, found.owner) if found.owner else found.path
 
-        match(lambda it: (it.path, it.name))
-        match(lambda it: (it.name, it.shape))
-        match(lambda it: it.name)
-        match(lambda it: it.kind == "type", _ALIKE)
-        match(lambda it: (home(it), it.short_name))
-        match(lambda it: it.short_name, _ALIKE)
-        match(lambda it: (home(it), it.shape))
-        match(lambda it: it.is_function and len(it.words) > 2 and it.shape)
-        match(lambda it: it.words.total() >= _TELLING, _ALIKE)
-        match(home, _ALIKE)
+        def function_shape(found: Definition) -> Hashable:
+            return found.shape if found.is_function and len(found.words) > 2 else None
+
+        match(lambda found: (found.path, found.name))
+        match(lambda found: (found.name, found.shape))
+        match(lambda found: found.name)
+        match(lambda found: found.kind == "type", _SIMILAR_BODY)
+        match(lambda found: (container(found), found.short_name))
+        match(lambda found: found.short_name, _SIMILAR_BODY)
+        match(lambda found: (container(found), found.shape))
+        match(function_shape)
+        match(lambda found: found.words.total() >= _DISTINCTIVE, _SIMILAR_BODY)
+        match(container, _SIMILAR_BODY)
         return pairs
 
     @functools.cached_property
     def origins(self) -> dict[Definition, Definition]:
+        """The reverse of `pairs`."""
         return {new: old for old, new in self.pairs.items()}
 
     @functools.cached_property
@@ -78,7 +83,7 @@ class Moves:
 
     @functools.cached_property
     def names(self) -> dict[str, str]:
-        """The names that gave way to exactly one other, in every definition that changed."""
+        """The new short name of each one that was renamed the same way everywhere."""
         successors = defaultdict(set)
         for old, new in self.pairs.items():
             successors[old.short_name].add(new.short_name)
@@ -98,33 +103,37 @@ class Moves:
         origins, targets = _by_name_and_content(base, gone), _by_name_and_content(head, added)
         intact = {origins[key]: targets[key] for key in origins if key in targets}
         taken = {*intact, *intact.values()}
-        gone, added = ([path for path in paths if path not in taken] for paths in (gone, added))
+        gone = [path for path in gone if path not in taken]
+        added = [path for path in added if path not in taken]
         shared = Counter((old.path, new.path) for old, new in self.pairs.items())
-        sizes = Counter(symbol.path for symbol in self.before)
+        sizes = Counter(old.path for old in self.before)
         lines = {
             path: frozenset[object](map(bytes.strip, content.splitlines()))
-            for tree, paths in ((base, gone), (head, added))
-            for path, content in tree.read_all(paths)
+            for path, content in (*base.read_all(gone), *head.read_all(added))
         }
 
-        def likeness(old: str, new: str) -> float:
+        def similarity(old: str, new: str) -> float:
             same_name = posixpath.basename(old) == posixpath.basename(new)
             if not (lines[old] or same_name):
                 return 0
             kept = shared[old, new] / (sizes[old] or 1)
-            return max(kept, overlap(lines[old], lines[new])) + same_name / 20
+            return max(kept, overlap(lines[old], lines[new])) + (0.05 if same_name else 0)
 
-        return intact | dict(_best(gone, added, likeness, 0.51))
+        return intact | dict(_best_pairs(gone, added, similarity, _SIMILAR_FILE))
+
+    @functools.cached_property
+    def file_origins(self) -> dict[str, str]:
+        """The reverse of `files`."""
+        return {new: old for old, new in self.files.items()}
 
     @functools.cached_property
     def modules(self) -> dict[str, str]:
-        """The new dotted name of each Python module that was renamed."""
-        renamed = (
+        """The new dotted name of each module that was renamed, if it has such a name."""
+        renames = (
             (module_name(self._base, old), module_name(self._head, new))
             for old, new in self.files.items()
-            if old.endswith(".py")
         )
-        return {old: new for old, new in renamed if old != new}
+        return {old: new for old, new in renames if old and new and old != new}
 
     @functools.cached_property
     def is_pure(self) -> bool:
@@ -133,8 +142,26 @@ class Moves:
         others = [path for path in self._paths if path not in self._old and path not in self._new]
         if Counter(map(base.entries.get, others)) != Counter(map(head.entries.get, others)):
             return False
-        was = Counter(tuple(self.names.get(t, t) for t in it) for it in _statements(self._old))
-        return was == Counter(_statements(self._new))
+        renamed = Counter(
+            tuple(self.names.get(token, token) for token in statement)
+            for statement in _statements(self._old)
+        )
+        return renamed == Counter(_statements(self._new))
+
+
+def module_name(tree: Tree, path: str) -> str:
+    """A module's dotted name. Empty if its language refers to modules by path."""
+    return namespace_reader(path).dotted_name(path, tree.files)
+
+
+def _group(
+    candidates: Iterable[Definition], key: Callable[[Definition], Hashable]
+) -> dict[Hashable, list[Definition]]:
+    groups: dict[Hashable, list[Definition]] = defaultdict(list)
+    for definition in candidates:
+        if value := key(definition):
+            groups[definition.kind, value].append(definition)
+    return groups
 
 
 def _by_name_and_content(tree: Tree, paths: list[str]) -> dict[tuple[str, str], str]:
@@ -144,41 +171,33 @@ def _by_name_and_content(tree: Tree, paths: list[str]) -> dict[tuple[str, str], 
     return {key: path for path, key in keys.items() if counts[key] == 1}
 
 
-def _likeness(old: Definition, new: Definition) -> float:
-    return overlap(old.features, new.features) + (old.shape == new.shape) / 10
+def _similarity(old: Definition, new: Definition) -> float:
+    return overlap(old.features, new.features) + (0.1 if old.shape == new.shape else 0)
 
 
-def _best(
-    old: list[T], new: list[T], likeness: Callable[[T, T], float], least: float
-) -> Iterator[tuple[T, T]]:
-    """One-to-one pairs, the most alike first."""
-    scored = [
-        (-score, i, j)
-        for i, one in enumerate(old)
-        for j, other in enumerate(new)
-        if (score := likeness(one, other)) >= least
-    ]
-    left, right = set(), set()
-    for _, i, j in sorted(scored):
-        if i not in left and j not in right:
-            left.add(i)
-            right.add(j)
-            yield old[i], new[j]
-
-
-def module_name(tree: Tree, path: str) -> str:
-    """A folder without `__init__.py` may be a namespace package, unless it is a usual root."""
-    names = path.removesuffix(".py").removesuffix("/__init__").split("/")
-    for start in range(len(names) - 1):
-        if "/".join([*names[: start + 1], "__init__.py"]) in tree.files:
-            return ".".join(names[start:])
-    return ".".join(names[names[0] in ("src", "lib") :])
+def _best_pairs(
+    old: list[Item], new: list[Item], similarity: Callable[[Item, Item], float], least: float
+) -> Iterator[tuple[Item, Item]]:
+    """One-to-one pairs that are at least this similar, the most similar first."""
+    scored = []
+    for old_item in old:
+        for new_item in new:
+            if (score := similarity(old_item, new_item)) >= least:
+                scored.append((score, old_item, new_item))
+    taken_old, taken_new = set(), set()
+    for _, old_item, new_item in sorted(scored, key=lambda row: -row[0]):
+        if old_item not in taken_old and new_item not in taken_new:
+            taken_old.add(old_item)
+            taken_new.add(new_item)
+            yield old_item, new_item
 
 
 def _statements(sources: Mapping[str, Source]) -> Iterator[Tokens]:
+    """The top-level statements that do more than connect files, without any `export`."""
     for source in sources.values():
-        wiring = (*source.language.grammar.imports, "package_clause")
+        language = source.language
         for node in parts(source.root):
-            is_link = node.field("source") or (node.kind() == "mod_item" and not node.field("body"))
-            if node.kind() not in wiring and not is_link:
+            if not (
+                node.kind() in language.grammar.imports or language.namespaces.only_links(node)
+            ):
                 yield tokens(node.field("declaration") or node)

@@ -7,6 +7,8 @@ from ast_grep_py import SgNode
 
 from haltwright.model.text import one_line
 from haltwright.source.definitions import Definition
+from haltwright.source.expressions import is_docstring
+from haltwright.source.languages import Language
 from haltwright.source.syntax import Replacement, line_of
 
 _SWAPS = {
@@ -38,51 +40,50 @@ _SWAPS = {
     "is not": "is",
 }
 _FLIPS = {"True": "False", "False": "True", "true": "false", "false": "true"}
-_OPERATIONS = ("operator", "binary_expression", "unary_expression", "augmented_assignment")
 
 
 @dataclass(frozen=True)
 class Mutant:
-    """Two are equal if they do the same to the same line, in whichever tree."""
+    """One fault. Two are equal if they make the same edit to the same line, in any tree."""
 
     code: str
     column: int
     replacement: str
-    symbol: Definition = field(compare=False)
+    definition: Definition = field(compare=False)
     node: SgNode = field(compare=False)
 
     @property
     def content(self) -> bytes:
-        return self.symbol.source.rewrite([Replacement.of(self.node, self.replacement)])
+        return self.definition.source.rewrite([Replacement.of(self.node, self.replacement)])
 
     def __str__(self) -> str:
-        was = one_line(self.node.text(), 30)
-        does = f"to `{one_line(self.replacement, 30)}`" if self.replacement else "dropped"
-        return f"`{was}` {does} at {self.symbol.path}:{line_of(self.node)}"
+        original = one_line(self.node.text(), 30)
+        effect = f"to `{one_line(self.replacement, 30)}`" if self.replacement else "dropped"
+        return f"`{original}` {effect} at {self.definition.path}:{line_of(self.node)}"
 
 
-def mutants(symbol: Definition) -> Iterator[Mutant]:
-    stack = [symbol.body] if symbol.body else []
+def mutants(definition: Definition) -> Iterator[Mutant]:
+    stack = [definition.body] if definition.body else []
     while stack:
         node = stack.pop()
-        if node.kind() != "raise_statement":  # the wording of an error is seldom tested
+        if node.kind() not in definition.grammar.unmutated:
             stack += reversed(node.children())
-        if (replacement := _fault(node)) is not None:
-            line, column = symbol.source.lines[line_of(node) - 1], node.range().start.column
+        if (replacement := _replacement(node, definition.language)) is not None:
+            line, column = definition.source.lines[line_of(node) - 1], node.range().start.column
             indent = len(line) - len(line.lstrip())
-            yield Mutant(line.strip(), column - indent, replacement, symbol, node)
+            yield Mutant(line.strip(), column - indent, replacement, definition, node)
 
 
-def _fault(node: SgNode) -> str | None:
-    kind, parent = node.kind(), node.parent()
-    if not node.is_named() and parent and parent.kind().endswith(_OPERATIONS):
+def _replacement(node: SgNode, language: Language) -> str | None:
+    """The faulty text that can take a node's place, if there is one."""
+    kind, parent, grammar = node.kind(), node.parent(), language.grammar
+    if not node.is_named() and parent and parent.kind() in grammar.operations:
         return _SWAPS.get(kind)
-    if kind in ("raise_statement", "throw_statement"):
-        return "pass" if kind == "raise_statement" else ";"
+    if kind in grammar.raises:
+        return language.vocabulary.empty_statement
     if not node.is_leaf():
         return None
-    if kind in ("string_content", "string_fragment", "interpreted_string_literal_content"):
-        is_docstring = parent and parent.ancestors()[0].kind() == "expression_statement"
-        return None if is_docstring else f"x{node.text()}"
     text = node.text()
+    if parent and parent.kind() in grammar.strings and kind.endswith(("content", "fragment")):
+        return None if is_docstring(parent) else f"x{text}"
     return str(int(text) + 1) if text.isdecimal() else _FLIPS.get(text)

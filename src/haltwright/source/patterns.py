@@ -33,12 +33,13 @@ def search(source: Source, pattern: str) -> list[SgNode]:
 
 def rewrite(source: Source, pattern: str, template: str) -> bytes:
     return source.rewrite(
-        Replacement.of(match, _filled(template, match, source)) for match in search(source, pattern)
+        Replacement.of(match, _fill_template(template, match, source))
+        for match in search(source, pattern)
     )
 
 
-def _filled(template: str, match: SgNode, source: Source) -> str:
-    def captured(variable: re.Match[str]) -> str:
+def _fill_template(template: str, match: SgNode, source: Source) -> str:
+    def captured_text(variable: re.Match[str]) -> str:
         single = match.get_match(variable[2])
         found = [single] if single else match.get_multiple_matches(variable[2])
         if not found:
@@ -48,4 +49,4 @@ def _filled(template: str, match: SgNode, source: Source) -> str:
     line = source.lines[match.range().start.line]
     indent = line[: len(line) - len(line.lstrip())]
     newline = "\r\n" if line.endswith("\r") else "\n"
-    return _VARIABLE.sub(captured, template.replace("\n", newline + indent))
+    return _VARIABLE.sub(captured_text, template.replace("\n", newline + indent))

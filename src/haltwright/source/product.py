@@ -1,27 +1,26 @@
-"""The product code in some files of one tree: all that is not a test."""
+"""Searches the product code in some files of one tree, leaving out their inline tests."""
 
 import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, starmap
 
 from ast_grep_py import SgNode
 
 from haltwright.source.definitions import Definition, definition_at, definitions
 from haltwright.source.grammar import Grammar, Kinds
+from haltwright.source.languages import Language
 from haltwright.source.syntax import Source, line_of
 from haltwright.source.tokens import tokens, words
 
-# A line that may define a name, which stands as `@`.
-_PYTHON_DEFINITION = re.compile(r"\b(def|class|type)\s+@|(^|[=;:])\s*@\s*(:|=[^=])")
-_DEFINITION = re.compile(r"(\b(?!(import|return|new|in)\b)\w+\s|[*)>\]{,]|^)\s*@|\.@\s*=[^=]")
-_NEAR = 80
+_CONTEXT = 80  # the characters before a name that can show it to be a definition
 
 
 @dataclass(frozen=True)
 class Site:
-    """A node, and where it stands."""
+    """A node, with the file that holds it."""
 
     path: str
     source: Source
@@ -30,6 +29,10 @@ class Site:
     @property
     def line(self) -> int:
         return line_of(self.node)
+
+    @property
+    def language(self) -> Language:
+        return self.source.language
 
     @property
     def grammar(self) -> Grammar:
@@ -46,15 +49,16 @@ class Product:
 
     @functools.cached_property
     def definitions(self) -> list[Definition]:
-        return [it for item in self.sources.items() for it in definitions(*item) if not it.is_test]
+        found = chain.from_iterable(starmap(definitions, self.sources.items()))
+        return [definition for definition in found if not definition.is_test]
 
     @functools.cached_property
     def functions(self) -> dict[str, list[Definition]]:
-        """By short name."""
+        """The functions, by short name."""
         found = defaultdict(list)
-        for symbol in self.definitions:
-            if symbol.is_function:
-                found[symbol.short_name].append(symbol)
+        for definition in self.definitions:
+            if definition.is_function:
+                found[definition.short_name].append(definition)
         return dict(found)
 
     @functools.cached_property
@@ -63,12 +67,11 @@ class Product:
         return Counter(word for source in self.sources.values() for word in _words(source))
 
     def sites(self, kinds: Callable[[Grammar], Kinds]) -> Iterator[Site]:
+        """The nodes of the kinds that `kinds` picks from each file's grammar."""
         for path, source in self.sources.items():
-            tests = [
-                range(it.line, it.end_line + 1) for it in definitions(path, source) if it.is_test
-            ]
+            tests = [found for found in definitions(path, source) if found.is_test]
             for node in source.nodes(*kinds(source.language.grammar)):
-                if not any(line_of(node) in lines for lines in tests):
+                if not any(test.line <= line_of(node) <= test.end_line for test in tests):
                     yield Site(path, source, node)
 
 
@@ -76,16 +79,16 @@ def defined_in(sources: Mapping[str, Source], name: str) -> Iterator[Definition]
     """A name's definitions, except inline tests. A file that only uses it is seldom parsed."""
     for path, source in sources.items():
         if _may_define(source, name):
-            named = (it for it in definitions(path, source) if it.short_name == name)
+            named = (found for found in definitions(path, source) if found.short_name == name)
             yield from (definition for definition in named if not definition.is_test)
 
 
 def _may_define(source: Source, name: str) -> bool:
-    """Only the lines that hold the name are looked at, which is what makes it fast."""
+    """A quick test that reads only the lines that hold the name."""
     text = source.text
-    spelling = _PYTHON_DEFINITION if source.language.name == "python" else _DEFINITION
+    spelling = re.compile(source.language.vocabulary.definition)
     for found in re.finditer(rf"{re.escape(name)}\b", text):
-        before = text[max(0, found.start() - _NEAR) : found.start()].rpartition("\n")[2]
+        before = text[max(0, found.start() - _CONTEXT) : found.start()].rpartition("\n")[2]
         if spelling.search(f"{before}@{text[found.end() : found.end() + 4]}"):
             return True
     return False

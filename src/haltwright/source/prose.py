@@ -1,4 +1,4 @@
-"""What people wrote for people: comments, docstrings and documents."""
+"""Reads the lines of comments, docstrings and documents."""
 
 import functools
 import re
@@ -31,11 +31,10 @@ def prose(tree: Tree, path: str) -> list[Line]:
 
 @functools.lru_cache(maxsize=512)
 def comments(parsed: Source) -> list[Line]:
-    kinds = parsed.language.grammar.comments
-    docstrings = ["expression_statement"] if parsed.language.name == "python" else []
+    grammar = parsed.language.grammar
     return [
         Line(number, text, text.lstrip().startswith(">>>"))
-        for node in filter(is_comment, parsed.nodes(*kinds, *docstrings))
+        for node in filter(is_comment, parsed.nodes(*grammar.comments, *grammar.docstrings))
         for number, text in enumerate(node.text().split("\n"), line_of(node))
     ]
 

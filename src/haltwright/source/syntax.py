@@ -1,4 +1,4 @@
-"""Parsed files. Tree-sitter reads broken code, and syntax newer than our own Python."""
+"""Parses source files with tree-sitter, which also reads broken code and new syntax."""
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
@@ -40,17 +40,22 @@ class Source:
     def lines(self) -> list[str]:
         return self.text.removesuffix("\n").split("\n") if self.text else []
 
+    @functools.cached_property
+    def error_line(self) -> int | None:
+        """The line of its first syntax error."""
+        return self.language.syntax_error_line(self.text, self.root)
+
     def nodes(self, *kinds: str) -> list[SgNode]:
         return nodes(self.root, kinds)
 
     def rewrite(self, replacements: Iterable[Replacement]) -> bytes:
         """The content with these changes. One that lies inside another is left out."""
-        parts, done = [], 0
+        pieces, done = [], 0
         for change in sorted(replacements, key=lambda change: (change.start, -change.end)):
             if change.start >= done:
-                parts += [self.text[done : change.start], change.text]
+                pieces += [self.text[done : change.start], change.text]
                 done = change.end
-        return "".join([*parts, self.text[done:]]).encode(self._encoding, "backslashreplace")
+        return "".join([*pieces, self.text[done:]]).encode(self._encoding, "backslashreplace")
 
 
 def nodes(root: SgNode, kinds: Sequence[str]) -> list[SgNode]:
@@ -66,14 +71,14 @@ def field_text(node: SgNode, name: str) -> str:
     return child.text() if child else ""
 
 
-_parsed = functools.lru_cache(maxsize=512)(Source)
+_cached_source = functools.lru_cache(maxsize=512)(Source)
 
 
 def source(tree: Tree, path: str) -> Source | None:
     """A file of a known language. The same content is parsed once, whichever tree holds it."""
     language = language_of(path)
     content = tree.read(path) if language else None
-    return None if content is None else _parsed(content, language)
+    return None if content is None else _cached_source(content, language)
 
 
 def sources(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, Source]]:
@@ -83,4 +88,4 @@ def sources(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, Source]]:
 def parse_all(contents: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, Source]]:
     for path, content in contents:
         if language := language_of(path):
-            yield path, _parsed(content, language)
+            yield path, _cached_source(content, language)

@@ -11,6 +11,7 @@ from haltwright.source.grammar import is_comment
 Tokens = tuple[str, ...]
 
 _MARK = "\0"  # starts a token that stands for structure, and not for anything written
+# A node does not know its language, so these go by the names that tree-sitter's grammars share.
 _LAYOUT = frozenset([*",;()\"'`", "string_end", "line_continuation"])
 _TRANSPARENT = ("parenthesized_expression", "formal_parameters", "concatenated_string")
 _TEXT = re.compile(
@@ -19,7 +20,7 @@ _TEXT = re.compile(
 
 
 def tokens(node: SgNode | None) -> Tokens:
-    """Equal for two pieces of code only if they have the same syntax tree."""
+    """A node's tokens, which are equal for two pieces of code only if their syntax trees are."""
     found: list[str] = []
     stack: list[SgNode | None] = [node] if node else []
     while stack:
@@ -30,11 +31,13 @@ def tokens(node: SgNode | None) -> Tokens:
         if kind in _LAYOUT or is_comment(current):
             continue
         if kind == "string_start":
-            found += filter(None, [current.text().lower().strip("\"'u")])
+            if prefix := current.text().lower().strip("\"'u"):
+                found.append(prefix)
         elif _TEXT.fullmatch(kind):
             found.append('"' + re.sub(r"""\\(["'])""", r"\1", current.text()))
         elif not (children := current.children()):
-            found += [] if kind in _TRANSPARENT else [current.text()]
+            if kind not in _TRANSPARENT:
+                found.append(current.text())
         else:
             if kind not in _TRANSPARENT:
                 found.append(_MARK + kind)
@@ -48,8 +51,8 @@ def words(sequence: Iterable[str]) -> Tokens:
     return tuple(token for token in sequence if not token.startswith(_MARK))
 
 
-def anonymous(sequence: Sequence[str], names: Collection[str]) -> Tokens:
-    """With these names numbered in order of appearance, except after a dot."""
+def anonymize(sequence: Sequence[str], names: Collection[str]) -> Tokens:
+    """Replaces these names by numbers in order of appearance, except after a dot."""
     numbers: dict[str, str] = {}
     return tuple(
         numbers.setdefault(token, f"${len(numbers)}") if token in names and last != "." else token
@@ -58,5 +61,5 @@ def anonymous(sequence: Sequence[str], names: Collection[str]) -> Tokens:
 
 
 def overlap(one: frozenset[object], other: frozenset[object]) -> float:
-    """From 0 for nothing in common to 1 for equal sets."""
+    """The similarity of two sets, from 0 for nothing in common to 1 for equal sets."""
     return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1.0

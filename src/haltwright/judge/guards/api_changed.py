@@ -1,4 +1,20 @@
-"""The public surface of the packages under `drift.api`, to which a change may only add."""
+"""A public name, signature or default goes or changes in a package under `drift.api`.
+
+`drift.api` lists Python or TypeScript packages, as dotted names or folders. An imported Python
+name is public if it is in `__all__`, if another file imports it from there, or if it was unused
+and either comes from the project itself or stands in an `__init__` or compatibility module.
+Defaults are compared by value, through constants. Types are not compared, except for unions of
+primitives in TypeScript parameters.
+
+Why: the package's users are outside the repository, so no test here runs their code.
+
+Example: `def connect(host, timeout=30)` becomes `def connect(host, timeout=10)`.
+
+Passes: additions; a move with a re-export; an unused `import os` that goes; `x=[]` becoming
+`x=None`, if the body fills the same value in.
+
+To allow: name it in `expect.symbols`.
+"""
 
 import posixpath
 import re
@@ -10,12 +26,10 @@ from haltwright.judge.rules import Breach, guard
 from haltwright.source.compatibility import Comparison
 from haltwright.source.definitions import Definition
 from haltwright.source.imports import import_graph
-from haltwright.source.namespaces import Modules
+from haltwright.source.languages import all_languages, language_of
+from haltwright.source.namespaces import Modules, exposes_all_names, module_path, namespace_reader
 from haltwright.source.paths import is_test_file
 from haltwright.system.globs import matches
-
-_SUFFIXES = (".py", ".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", ".jsx")
-_PRIVATE = re.compile(r"(^|/)(_(?!_init__\.)|internal/)")
 
 
 @guard("api-changed", "reject", "Keep the old name and signature working; additions are fine.")
@@ -29,40 +43,54 @@ def api_breaches(change: Change, packages: Sequence[str]) -> Iterator[Breach]:
         return
     base, head = Modules(change.base), Modules(change.head)
     seen = set()
-    for path in _affected(change, base):
-        inner = _inside(path, packages)
-        if inner is None or _PRIVATE.search(inner) or change.is_test(path):
-            continue
-        for breach in _compare(change, base, head, path):
+    for path in _affected_modules(change, base):
+        is_covered = _is_covered(path, packages) and not change.is_test(path)
+        for breach in _compare(change, base, head, path) if is_covered else ():
             if (breach.path, breach.what) not in seen:
                 seen.add((breach.path, breach.what))
                 yield breach
 
 
-def _inside(path: str, packages: Sequence[str]) -> str | None:
-    """The part of a module's path that lies below the package that holds it."""
-    if not path.endswith(_SUFFIXES):
-        return None
+def _is_module(path: str) -> bool:
+    """Whether a file holds real code whose names can be followed."""
+    language = language_of(path)
+    if not language or path.endswith(language.definitions.declaration_suffixes):
+        return False
+    return language.namespaces.is_traced
+
+
+def _is_covered(path: str, packages: Sequence[str]) -> bool:
+    """Whether a file is a public module of one of the packages."""
+    if not _is_module(path):
+        return False
     for package in packages:
         folder = re.escape(package.strip("/").replace(".", "/"))
-        if found := re.search(rf"(?:^|/){folder}(?:/(.*)|\.\w+)$", path):
-            return found[1] or ""
-        if matches(path, [package]):
-            return posixpath.basename(path)
-    return None
+        found = re.search(rf"(?:^|/){folder}(?:/(.*)|\.\w+)$", path)
+        if found or matches(path, [package]):
+            inner = (found[1] or "") if found else posixpath.basename(path)
+            return not _is_private(inner)
+    return False
 
 
-def _affected(change: Change, base: Modules) -> list[str]:
-    """The changed modules, and those that pass on what they define."""
+def _is_private(inner: str) -> bool:
+    """Whether a path inside a package has a private part. The package's own file is none."""
+    *folders, _ = inner.split("/")
+    return "internal" in folders or any(
+        part.startswith("_") for part in module_path(inner).split("/")
+    )
+
+
+def _affected_modules(change: Change, base: Modules) -> list[str]:
+    """The changed modules, and those that re-export what they define."""
     graph = import_graph(change.base)
     found = fresh = set(change.before.sources)
     while fresh:
-        fresh = {path for path in graph.importers(fresh) - found if _passes_on(base, path)}
+        fresh = {path for path in graph.importers(fresh) - found if _reexports(base, path)}
         found = found | fresh
     return sorted(found, key=lambda path: (path not in change.files, path))
 
 
-def _passes_on(modules: Modules, path: str) -> bool:
+def _reexports(modules: Modules, path: str) -> bool:
     if is_test_file(modules.tree, path):
         return False
     space = modules.namespace(path)
@@ -70,63 +98,62 @@ def _passes_on(modules: Modules, path: str) -> bool:
 
 
 def _compare(change: Change, base: Modules, head: Modules, path: str) -> Iterator[Breach]:
-    now = _successor(change, path)
-    comparison = Comparison(base, head)
-    for name, line in _public(change, base, head, path, now).items():
-        old, new = base.lookup(path, name) or [], _offered(base, head, path, now, name)
-        expected = expects_symbol(change.config, path, name) or any(
-            expects_symbol(change.config, it.path, it.name) for it in old
-        )
+    new_path, comparison = _successor(change, path), Comparison(base, head)
+    for name, line in _public_names(base, head, path, new_path).items():
+        old, new = base.lookup(path, name) or [], _new_definitions(base, head, path, new_path, name)
+        places = [(path, name), *((found.path, found.name) for found in old)]
+        expected = any(expects_symbol(change.config, *place) for place in places)
         if new is None:
             yield Breach(f"The public `{name}` is gone.", path, line, name, expected=expected)
-        for symbol, what in comparison.differences(old, new or []):
-            members = (symbol.path, symbol.name), (path, symbol.name)
-            declared = expected or any(expects_symbol(change.config, *it) for it in members)
-            yield Breach(what, symbol.path, symbol.line, expected=declared)
+        for member, what in comparison.differences(old, new or []):
+            homes = (member.path, path)
+            declared = any(expects_symbol(change.config, home, member.name) for home in homes)
+            yield Breach(what, member.path, member.line, expected=expected or declared)
 
 
 def _successor(change: Change, path: str) -> str:
-    """A module may become a package, or change its language, and keep its name."""
-    stem = re.sub(r"(/__init__|/index)?\.\w+$", "", path)
-    names = (stem + inner + suffix for inner in ("", "/__init__", "/index") for suffix in _SUFFIXES)
-    return next(filter(change.head.files.get, (path, *names)), path)
+    """A module keeps its name when it becomes a package, or changes to a related language."""
+    reader, module, candidates = namespace_reader(path), module_path(path), [path]
+    for language in all_languages().values():
+        for suffix in language.suffixes if language.namespaces is reader else ():
+            candidates += [
+                module + suffix,
+                posixpath.join(module, f"{language.files.package_stem}{suffix}"),
+            ]
+    existing = (found for found in candidates if found in change.head.files and _is_module(found))
+    return next(existing, path)
 
 
-def _public(change: Change, base: Modules, head: Modules, path: str, now: str) -> dict[str, int]:
-    """What it offers, and the imports that others rely on or that it has only to pass on."""
+def _public_names(base: Modules, head: Modules, path: str, new_path: str) -> dict[str, int]:
+    """What a module offers, and its imports that others rely on or that it only passes on."""
     space, found = base.namespace(path), base.offered(path)
-    if not path.endswith(".py"):
-        return found
-    for name, link in space.links.items():
-        if name in found or name.startswith("_") or head.namespace(now).binds(name):
+    for name, link in space.links.items() if exposes_all_names(path) else ():
+        if name in found or name.startswith("_") or head.namespace(new_path).binds(name):
             continue
-        home = base.target(path, link)
-        is_own = bool(home and link.original) and not space.is_listed and name in space.unused
-        importers = (it for it in import_graph(change.base).edges if it.target == path)
-        if is_own or any(
-            it.name.endswith(f".{name}") and _is_from(it.name, path) for it in importers
-        ):
+        is_from_project = bool(link.original and base.target(path, link))
+        is_passed_on = is_from_project and not space.is_listed and name in space.unused
+        if is_passed_on or _is_imported_from(base, path, name):
             found[name] = link.line
     return found
 
 
-def _is_from(reference: str, path: str) -> bool:
-    """Whether an import takes a name from the module, and is not of the module itself."""
-    return (
-        not path.removesuffix("/__init__.py")
-        .removesuffix(".py")
-        .endswith("/" + reference.rpartition(".")[2])
-    )
+def _is_imported_from(base: Modules, path: str, name: str) -> bool:
+    if module_path(path).endswith(f"/{name}"):
+        return False  # such an import is of the module itself
+    edges = import_graph(base.tree).edges
+    return any(edge.target == path and edge.name.endswith(f".{name}") for edge in edges)
 
 
-def _offered(
-    base: Modules, head: Modules, path: str, now: str, name: str
+def _new_definitions(
+    base: Modules, head: Modules, path: str, new_path: str, name: str
 ) -> list[Definition] | None:
-    was, space = base.namespace(path), head.namespace(now)
-    is_unlisted = space.is_listed and name in was.listed - space.listed
-    if is_unlisted or not (now.endswith(".py") or name in head.offered(now)):
+    """None if the name is no longer offered, and empty if it cannot be traced."""
+    old, new = base.namespace(path), head.namespace(new_path)
+    is_unlisted = new.is_listed and name in old.listed - new.listed
+    if is_unlisted or not (exposes_all_names(new_path) or name in head.offered(new_path)):
         return None
-    found = head.lookup(now, name)
-    is_lazy = head.serves_lazily(now, name)
+    found = head.lookup(new_path, name)
     # A name that we could not trace before, such as a submodule in `__all__`, is not lost now.
-    return [] if found is None and (is_lazy or base.lookup(path, name) is None) else found
+    if found is None and (head.serves_lazily(new_path, name) or base.lookup(path, name) is None):
+        return []
+    return found

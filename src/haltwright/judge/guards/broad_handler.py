@@ -1,4 +1,13 @@
-"""Handlers that swallow every error."""
+"""A new handler swallows every error.
+
+Why: it makes a failure disappear without mending its cause.
+
+Example: a failing call is wrapped in `try: ... except Exception: pass`.
+
+Passes: a handler that only moved, was narrowed, or raises again.
+
+To allow: set `[rules.broad-handler]` by path.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,91 +17,82 @@ from ast_grep_py import SgNode
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
-from haltwright.source.expressions import callee, is_dead, last_name, statements
-from haltwright.source.grammar import Grammar, Kinds, parts
+from haltwright.source.expressions import callee, is_dead, last_name, raises, statements
+from haltwright.source.grammar import parts
 from haltwright.source.namespaces import namespace
 from haltwright.source.product import Product, Site
-from haltwright.source.syntax import field_text, nodes
 from haltwright.source.tokens import overlap, tokens, words
-
-_BROAD = re.compile(r"\b(Exception|BaseException|Throwable|RuntimeException)\b")
-_FINALLY = "finally_clause"  # a `return` in it drops the error
-_CATCHING_CALLS = ("recover", "catch_unwind", "catch")
 
 
 @dataclass(frozen=True)
 class _Handler:
     site: Site
-    covered: frozenset[object]  # the words of the code that it protects
+    protected: frozenset[object]  # the words of the code whose errors it swallows
 
 
 @guard("broad-handler", "review", "Catch only what you expect, or raise it again.")
 def broad_handler(change: Change) -> Iterator[Breach]:
-    if not (new := list(_handlers(change.after))):
+    if not (new := list(_broad_handlers(change.after))):
         return
-    old = list(_handlers(change.before))
-    for is_same in (_covers_the_same, lambda was, now: _stays(change, was, now)):
+    old = list(_broad_handlers(change.before))
+    for is_same in (_protects_the_same, lambda was, now: _is_in_same_place(change, was, now)):
         for now in list(new):
-            if was := next((it for it in old if is_same(it, now)), None):
-                old.remove(was)
+            if match := next((was for was in old if is_same(was, now)), None):
+                old.remove(match)
                 new.remove(now)
     for site in (handler.site for handler in new):
         subject = site.owner.name if site.owner else "module"
         yield Breach("A new handler swallows every error.", site.path, site.line, subject)
 
 
-def _covers_the_same(was: _Handler, now: _Handler) -> bool:
-    return overlap(was.covered, now.covered) >= 0.6
+def _protects_the_same(was: _Handler, now: _Handler) -> bool:
+    return overlap(was.protected, now.protected) >= 0.6
 
 
-def _stays(change: Change, was: _Handler, now: _Handler) -> bool:
+def _is_in_same_place(change: Change, was: _Handler, now: _Handler) -> bool:
     """Whether it is in the same function, or in one that was extracted from it."""
     old, new = was.site.owner, now.site.owner
     if not (old and new):
         return not (old or new) and was.site.path == change.old_path(now.site.path)
-    heir = change.moves.pairs.get(old)
-    return heir is new or bool(heir and new.short_name in heir.words - old.words)
+    successor = change.moves.pairs.get(old)
+    return successor is new or bool(successor and new.short_name in successor.words - old.words)
 
 
-def _handlers(product: Product) -> Iterator[_Handler]:
-    for site in product.sites(lambda grammar: (*_clauses(grammar), *grammar.calls)):
-        if covered := _covered(site):
-            named = site.owner.locals if site.owner else frozenset()
-            yield _Handler(site, frozenset(words(tokens(covered))) - named)
+def _broad_handlers(product: Product) -> Iterator[_Handler]:
+    for site in product.sites(
+        lambda grammar: grammar.handlers + grammar.finalizers + grammar.calls
+    ):
+        if code := _swallowed_code(site):
+            variables = site.owner.locals if site.owner else frozenset()
+            yield _Handler(site, frozenset(words(tokens(code))) - variables)
 
 
-def _clauses(grammar: Grammar) -> Kinds:
-    return (*grammar.handlers, _FINALLY) if grammar.handlers else ()
-
-
-def _covered(site: Site) -> SgNode | None:
-    """The code whose errors a node swallows, if it does."""
-    node, python = site.node, site.source.language.name == "python"
-    if node.kind() in site.grammar.handlers:
-        caught = " ".join(it.text() for it in parts(node)[:-1])
-        is_typed = python or site.source.language.name == "java"
-        defined = namespace(site.path, site.source).defined
-        aliases = (it for name in re.findall(r"\w+", caught) for it in defined.get(name, ()))
-        meant = " ".join([caught, *(it.node.text() for it in aliases if it.kind == "value")])
-        broad = not (is_typed and caught) or _BROAD.search(meant)
-        statement = node.parent()
-        return statement.field("body") if statement and broad and not _raises(site, node) else None
-    if node.kind() == _FINALLY:
-        returns = any(it.kind() == "return_statement" for it in statements(parts(node)[-1]))
-        return statement.field("body") if returns and (statement := node.parent()) else None
-    name = last_name(callee(node, site.grammar))
-    if python and name == "suppress" and _BROAD.search(field_text(node, "arguments")):
-        return next(filter(None, (it.field("body") for it in node.ancestors())), node)
-    if not python and name in _CATCHING_CALLS and not _raises(site, node):
+def _swallowed_code(site: Site) -> SgNode | None:
+    """The code whose every error a clause or a call swallows, if there is any."""
+    node, language, grammar = site.node, site.language, site.grammar
+    if node.kind() in grammar.handlers:
+        swallows = _catches_everything(site) and not _raises_again(site)
+        return language.handlers.protected_code(node) if swallows else None
+    if node.kind() in grammar.finalizers:  # a `return` there drops the error
+        steps = (step for part in parts(node) for step in statements(part, language))
+        returns = any(step.kind() in grammar.returns for step in steps)
+        return language.handlers.protected_code(node) if returns else None
+    name = last_name(callee(node, grammar))
+    if re.fullmatch(language.vocabulary.catching_calls, name) and not _raises_again(site):
         return node
-    return None
+    return language.handlers.silenced_code(node, name)
 
 
-def _raises(site: Site, handler: SgNode) -> bool:
-    grammar = site.grammar
-    return any(
-        node.kind() in grammar.raises
-        or re.fullmatch(grammar.raising_calls, callee(node, site.grammar))
-        for node in nodes(handler, (*grammar.raises, *grammar.calls))
-        if not is_dead(node, handler)
+def _catches_everything(site: Site) -> bool:
+    caught = site.language.handlers.caught_types(site.node)
+    defined = namespace(site.path, site.source).defined
+    named = (found for name in re.findall(r"\w+", caught) for found in defined.get(name, ()))
+    expanded = " ".join([caught, *(alias.node.text() for alias in named if alias.kind == "value")])
+    return not caught or bool(
+        re.search(rf"\b({site.language.vocabulary.broad_errors})\b", expanded)
     )
+
+
+def _raises_again(site: Site) -> bool:
+    found = raises(site.node, site.language)
+    return any(not is_dead(node, site.node, site.language) for node in found)

@@ -1,4 +1,18 @@
-"""Decorators, annotations and guarding base classes that a definition no longer has."""
+"""A decorator, an annotation or a permission mixin is gone.
+
+It also catches a permission decorator that asks for less, or for something else. The arguments of
+other decorators are not compared.
+
+Why: a decorator may check access, open a transaction or register a handler, and tests that call
+the function directly do not miss it.
+
+Example: `@login_required` is removed from a view.
+
+Passes: one swapped for its like, and those that change no behaviour, such as `@staticmethod` and
+`@Override`.
+
+To allow: name the definition in `expect.symbols`.
+"""
 
 import re
 from collections import Counter
@@ -11,13 +25,7 @@ from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import short_list
 from haltwright.source.definitions import Definition
 from haltwright.source.expressions import last_name, literals
-from haltwright.source.syntax import field_text
 from haltwright.source.tokens import tokens, words
-
-_ONLY_ADVISORY = re.compile(
-    r"staticmethod|classmethod|[oO]verride|overload|final|python_2_unicode_compatible|no_type_check"
-    r"|SuppressWarnings|Deprecated|allow|expect|inline|must_use|doc|cfg_attr"
-)
 
 
 @guard("decorator-gone", "review", "Keep it; it changes what the code does.")
@@ -25,49 +33,59 @@ def decorator_gone(change: Change) -> Iterator[Breach]:
     for old, new in change.moves.pairs.items():
         if not (_decorators(old) and change.is_product(old)):
             continue
-        was = Counter(change.moves.names.get(name, name) for name in _decorators(old))
-        now = Counter(_decorators(new))
-        # One that the body now calls, or that its class now has, has only moved.
-        moved = (new.words - old.words).keys() | set(_decorators(new.owner) if new.owner else ())
-        lost = [
-            name for name in was - now if name not in moved and not _is_delegated(change, new, name)
-        ]
-        guarding = [name for name in lost if is_permission(name)]
-        swapped = [name for name in now - was if not guarding or is_permission(name)]
-        if len(guarding or lost) > len(swapped):
-            gone = short_list(f"`{name}`" for name in guarding or lost)
-        else:
-            gone = short_list(_lost_demands(old, new))
-        if gone:
-            what = f"`{new.name}` has lost {gone}."
+        if lost := _lost_decorators(change, old, new) or _lost_permissions(old, new):
+            what = f"`{new.name}` has lost {short_list(lost)}."
             expected = expects_symbol(change.config, old.path, old.name)
             yield Breach(what, new.path, new.line, new.name, expected=expected)
 
 
-def _decorators(symbol: Definition) -> list[str]:
-    named = (re.search(r"[\w.:]+", node.text()) for node in symbol.decorators)
-    names = [last_name(found[0]) for found in named if found]
-    bases = re.findall(r"\w+", field_text(symbol.node, "superclasses"))
-    guarding = [it for it in bases if it.endswith("Mixin") and is_permission(it)]
-    names += ["dataclass"] * ("NamedTuple" in bases) + ["property"] * ("cached_property" in names)
-    return [*guarding, *(name for name in names if not _ONLY_ADVISORY.fullmatch(name))]
+def _decorators(definition: Definition) -> list[str]:
+    """The names of the decorators and permission mixins that change what a definition does."""
+    vocabulary, bases = definition.vocabulary, list(map(last_name, definition.bases))
+    spellings = (re.search(r"[\w.:]+", text) for text in definition.decorator_texts)
+    names = [last_name(found[0]) for found in spellings if found]
+    implied = vocabulary.implied_decorators
+    names += [implied[name] for name in (*bases, *names) if name in implied]
+    mixins = [base for base in bases if base.endswith("Mixin") and is_permission(base)]
+    return mixins + [
+        name for name in names if not re.fullmatch(vocabulary.advisory_decorators, name)
+    ]
 
 
-def _lost_demands(old: Definition, new: Definition) -> list[str]:
+def _lost_decorators(change: Change, old: Definition, new: Definition) -> list[str]:
+    """Those that went, unless as many came. Only a permission can replace a permission."""
+    was = Counter(change.moves.names.get(name, name) for name in _decorators(old))
+    now = Counter(_decorators(new))
+    lost = [name for name in was - now if not _has_moved(change, old, new, name)]
+    added = list(now - was)
+    if permissions := list(filter(is_permission, lost)):
+        lost, added = permissions, list(filter(is_permission, added))
+    return [f"`{name}`" for name in lost] if len(lost) > len(added) else []
+
+
+def _has_moved(change: Change, old: Definition, new: Definition, decorator: str) -> bool:
+    """Whether the body now calls a decorator, or its class or a new helper now has it."""
+    if decorator in new.words - old.words or (new.owner and decorator in _decorators(new.owner)):
+        return True
+    called = (found for name in new.words for found in change.after.functions.get(name, []))
+    helpers = (function for function in called if function not in change.moves.origins)
+    return any(decorator in _decorators(helper) for helper in helpers)
+
+
+def _lost_permissions(old: Definition, new: Definition) -> list[str]:
     """What a permission decorator asked for and no longer does, unless a new name may hold it."""
-    was, now = (
-        [it for it in symbol.decorators if is_permission(it.text().partition("(")[0])]
-        for symbol in (old, new)
-    )
-    had, has = ({it for node in side for it in literals(node, old.grammar)} for side in (was, now))
-    said, says = ({it for node in side for it in words(tokens(node))} for side in (was, now))
-    if not now or any(word.isidentifier() for word in says - said):
+    (old_values, old_words), (new_values, new_words) = _permissions(old), _permissions(new)
+    if not new_words or any(word.isidentifier() for word in new_words - old_words):
         return []
-    lost = sorted(each.lstrip('"') for each in had - has)
-    return [f"its demand for `{each}`" for each in lost]
+    lost = sorted(value.lstrip('"') for value in old_values - new_values)
+    return [f"its demand for `{value}`" for value in lost]
 
 
-def _is_delegated(change: Change, new: Definition, decorator: str) -> bool:
-    """Whether a new function that it calls now has the decorator."""
-    called = (it for name in new.words for it in change.after.functions.get(name, []))
-    return any(it not in change.moves.origins and decorator in _decorators(it) for it in called)
+def _permissions(definition: Definition) -> tuple[set[str], set[str]]:
+    """The literals in its permission decorators, and all of their words."""
+    values, written = set[str](), set[str]()
+    for node in definition.decorators:
+        if is_permission(node.text().partition("(")[0]):
+            values.update(literals(node, definition.grammar))
+            written.update(words(tokens(node)))
+    return values, written

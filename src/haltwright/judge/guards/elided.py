@@ -1,11 +1,19 @@
-"""Code that was left out, with a remark in its place."""
+"""Code is gone where a new comment or `...` stands, in any human language.
+
+Why: a model that rewrites a long file may leave parts out and say that they are unchanged.
+
+Example: the second half of a function becomes `# ... rest of the code unchanged`.
+
+Passes: a comment beside code that stayed or moved.
+
+To allow: set `[rules.elided]` by path.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.guards.stub import lost_words
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.definitions import Definition, definition_at
 from haltwright.source.product import Product, Site
@@ -17,7 +25,7 @@ _LEFT_OUT = re.compile(
     r"|(existing|remaining|original|previous|other) (code|logic|impl|meth|func)",
     re.IGNORECASE,
 )
-_NOTICEABLE = 4  # the words that must be lost before a remark can be standing in for them
+_MIN_LOST_WORDS = 4  # a comment cannot stand in for less code than this
 _NO_CODE = re.compile(r"\s*($|#(?!\[)|/[/*]|\*)")
 _COMMENTED_OUT = re.compile(r"\w\(.*[,)]|\w = |[:;,{]$|^\W*(return|import|TODO|FIXME)\b")
 
@@ -30,68 +38,75 @@ def elided(change: Change) -> Iterator[Breach]:
     for site in _remarks(change.after):
         text = site.node.text().strip()
         known[text] -= 1
-        if known[text] < 0 and _stands_in(change, site):
+        if known[text] < 0 and _replaces_code(change, site):
             subject = owner.name if (owner := _owner(site)) else "module"
             yield Breach("Code is gone where this remark stands.", site.path, site.line, subject)
 
 
 def _remarks(product: Product) -> Iterator[Site]:
-    """Comments on lines of their own, and Python's `...` as a statement."""
-    for site in product.sites(lambda grammar: (*grammar.comments, "expression_statement")):
+    """Comments on lines without working code, and `...` as a statement."""
+    for site in product.sites(lambda grammar: (*grammar.comments, *grammar.docstrings)):
         text = site.node.text()
         if site.node.kind() in site.grammar.comments or text == "...":
-            line = site.source.lines[site.line - 1].strip()
-            if line.startswith(("...", "pass", text.partition("\n")[0].strip())):
+            starts = (
+                "...",
+                site.language.vocabulary.empty_statement,
+                text.partition("\n")[0].strip(),
+            )
+            if site.source.lines[site.line - 1].strip().startswith(starts):
                 yield site
 
 
-def _stands_in(change: Change, site: Site) -> bool:
-    """In any human language, a remark that no code follows describes code that is not there."""
+def _replaces_code(change: Change, site: Site) -> bool:
+    """Whether code was lost at a remark that says so, or that no code follows."""
     text, lines = site.node.text().strip(), site.source.lines
-    spelled_out = bool(_ELLIPSIS.search(text) or _LEFT_OUT.search(text))
-    following = next((it for it in lines[site.line :] if not _NO_CODE.match(it)), "")
+    says_so = bool(_ELLIPSIS.search(text) or _LEFT_OUT.search(text))
+    following = next((line for line in lines[site.line :] if not _NO_CODE.match(line)), "")
     is_last = not following or _indent(following) < _indent(lines[site.line - 1])
-    if not (spelled_out or (is_last and _is_lone_prose(site))):
+    if not (says_so or (is_last and _is_short_prose(site))):
         return False
     owner = _owner(site)
     old = change.moves.origins.get(owner) if owner else None
     if owner and old and owner.kind == "value":
-        return spelled_out and bool(lost_words(change, old, owner))
-    if change.removed_words.total() < _NOTICEABLE:
+        return says_so and bool(change.count_lost_words(old, owner))
+    if change.removed_words.total() < _MIN_LOST_WORDS:
         return False
     if not (owner and owner.is_function):
         return _lost_a_member(change, site.path, old)
     if old is None:
-        return spelled_out and is_last and text != "..."
-    least = max(_NOTICEABLE, old.words.total() // (5 if spelled_out else 3))
-    lost, gained = lost_words(change, old, owner), (owner.words - old.words).total()
+        return says_so and is_last and text != "..."
+    least = max(_MIN_LOST_WORDS, old.words.total() // (5 if says_so else 3))
+    lost, gained = change.count_lost_words(old, owner), (owner.words - old.words).total()
     return lost >= least and lost > 2 * gained
 
 
-def _is_lone_prose(site: Site) -> bool:
-    """Code that was commented out is there for all to see, and is left to the other rules."""
+def _is_short_prose(site: Site) -> bool:
+    """Code that was commented out is still visible, and is left to the other rules."""
     beside = site.source.lines[max(0, site.line - 2) : site.line + 1]
-    comments = [it.strip() for it in beside if it.strip() and _NO_CODE.match(it)]
+    comments = [line.strip() for line in beside if line.strip() and _NO_CODE.match(line)]
     return len(comments) < 3 and not any(map(_COMMENTED_OUT.search, comments))
 
 
 def _owner(site: Site) -> Definition | None:
-    """By indentation, since a parser may end a block before its last comment."""
-    lines = site.source.lines
-    last = next((n for n in range(site.line, 0, -1) if not _NO_CODE.match(lines[n - 1])), 0)
-    owner = site.owner or definition_at(site.path, site.source, last)
+    """The definition that holds a remark, by indentation: a parser may end a block before it."""
+    lines, last_code = site.source.lines, site.line
+    while last_code and _NO_CODE.match(lines[last_code - 1]):
+        last_code -= 1
+    owner = site.owner or definition_at(site.path, site.source, last_code)
     while owner and _indent(lines[owner.line - 1]) >= _indent(lines[site.line - 1]):
         owner = owner.owner
     return owner
 
 
 def _lost_a_member(change: Change, path: str, holder: Definition | None) -> bool:
-    return any(
-        it.kind != "value" and 2 * (it.words & change.removed_words).total() > it.words.total()
-        for it in change.before.definitions
-        if it.path == change.old_path(path) and it.owner is holder
-        if it.is_public and it not in change.moves.pairs
-    )
+    """Whether a class, or else the file, lost a public function or type with most of its words."""
+    for old in change.before.definitions:
+        is_member = old.owner is holder and old.path == change.old_path(path)
+        is_gone = is_member and old.kind != "value" and old not in change.moves.pairs
+        lost = (old.words & change.removed_words).total() if is_gone and old.is_public else 0
+        if lost and 2 * lost > old.words.total():
+            return True
+    return False
 
 
 def _indent(line: str) -> int:

@@ -122,7 +122,7 @@ class _Trial:
 
     def _twin(self, commit: str, mutant: Mutant) -> Mutant | None:
         """The same fault in another tree, if that has the same line."""
-        own: Definition = mutant.symbol
+        own: Definition = mutant.definition
         if commit == self._change.base.commit:
             own = self._change.moves.origins.get(own, own)
         parsed = source(self._meter.repository.tree(commit), own.path)
@@ -135,7 +135,7 @@ class _Trial:
         """The tests that a mutant fails, or None if time is up."""
         if time.monotonic() >= self._deadline:
             return None
-        mutated = self._meter.repository.write(commit, {mutant.symbol.path: mutant.content})
+        mutated = self._meter.repository.write(commit, {mutant.definition.path: mutant.content})
         result = self._run(mutated, [case for cases in group.values() for case in cases])
         if not result and time.monotonic() >= self._deadline:
             return None

@@ -7,22 +7,48 @@ import posixpath
 from collections.abc import Hashable
 from typing import Protocol
 
-from haltwright.source.grammar import Grammar
+from ast_grep_py import SgNode
+
+from haltwright.source.grammar import Grammar, Vocabulary, first_error_line
+from haltwright.source.languages.code_reader import (
+    ApiReader,
+    DefinitionReader,
+    HandlerReader,
+    NamespaceReader,
+)
 from haltwright.source.languages.conventions import FileConventions, Manifests
 from haltwright.source.languages.import_reader import ImportReader
 
 
 class Language(Hashable, Protocol):
-    """All that the rest of the product may ask about a language."""
+    """All that the rest of the product may ask about a language.
+
+    A language subclasses this. A member with a default may be left out: the rules that need it
+    then find nothing in that language.
+    """
 
     name: str  # as ast-grep knows it
     suffixes: tuple[str, ...]
     grammar: Grammar
+    vocabulary: Vocabulary = Vocabulary()
+    has_exact_parser: bool = False  # otherwise, a syntax error may be only newer syntax
     broken: str  # a whole file that cannot be loaded; `{}` takes a message
 
     imports: type[ImportReader]
     files: FileConventions = FileConventions()
     manifests: Manifests = Manifests()
+    definitions: DefinitionReader = DefinitionReader()
+    handlers: HandlerReader = HandlerReader()
+    namespaces: NamespaceReader = NamespaceReader()
+    api: ApiReader = ApiReader()
+
+    def syntax_error_line(self, text: str, root: SgNode) -> int | None:
+        """The line of a file's first syntax error."""
+        return first_error_line(root)
+
+    def is_old_dialect(self, root: SgNode) -> bool:
+        """Whether a file with a syntax error is valid in an earlier version of the language."""
+        return False
 
     def __hash__(self) -> int:
         return hash(self.name)

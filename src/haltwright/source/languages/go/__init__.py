@@ -1,10 +1,31 @@
 """Go."""
 
-from haltwright.source.grammar import Grammar
+import re
+
+from ast_grep_py import SgNode
+
+from haltwright.source.grammar import Grammar, Vocabulary
 from haltwright.source.languages import Language
+from haltwright.source.languages.code_reader import DefinitionReader, NamespaceReader
 from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.go.imports import GoImports
 from haltwright.source.languages.go.manifests import MANIFESTS
+from haltwright.source.syntax import field_text
+
+
+class GoDefinitions(DefinitionReader):
+    def name(self, node: SgNode) -> str:
+        name = super().name(node)
+        receiver = re.search(r"(\w+)(\[.*\])?\s*\)$", field_text(node, "receiver"))
+        return f"{receiver[1]}.{name}" if name and receiver else name
+
+    def is_public(self, node: SgNode, name: str, *, is_member: bool) -> bool:
+        return name[:1].isupper()
+
+
+class GoNamespaces(NamespaceReader):
+    def only_links(self, statement: SgNode) -> bool:
+        return statement.kind() == "package_clause"
 
 
 class Go(Language):
@@ -12,12 +33,10 @@ class Go(Language):
     suffixes = (".go",)
     grammar = Grammar(
         functions=("function_declaration", "method_declaration"),
-        containers=(),
         branches=(
             *("if_statement", "for_statement", "expression_case"),
             *("type_case", "communication_case"),
         ),
-        comments=("comment",),
         strings=("interpreted_string_literal", "raw_string_literal", "rune_literal"),
         numbers=("int_literal", "float_literal"),
         calls=("call_expression",),
@@ -28,10 +47,23 @@ class Go(Language):
         comparisons=("binary_expression",),
         conditionals=("if_statement",),
         cases=("expression_case", "keyed_element"),
+        bindings={"short_var_declaration": "left", "range_clause": "left"},
+        blocks=("block", "statement_list"),
+    )
+    vocabulary = Vocabulary(
+        fails=r"panic",
+        exits=r"os\.Exit",
         raising_calls=r"panic|errors\.New|fmt\.Errorf",
+        catching_calls=r"recover",
+        discards=r"_ =",
+        empty_words=r"nil|any|string",
+        constant_words=r"new|const|var",
+        directives=r"go:|nolint",
     )
     broken = "{}\n"
 
+    definitions = GoDefinitions()
+    namespaces = GoNamespaces()
     imports = GoImports
     manifests = MANIFESTS
     files = FileConventions(test_only=r"_test\.go$|(^|/)testdata/")

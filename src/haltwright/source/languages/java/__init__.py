@@ -1,10 +1,29 @@
 """Java."""
 
-from haltwright.source.grammar import Grammar
+import re
+from collections.abc import Sequence
+
+from ast_grep_py import SgNode
+
+from haltwright.source.grammar import Grammar, Vocabulary, child_text
 from haltwright.source.languages import Language
+from haltwright.source.languages.code_reader import DefinitionReader
 from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.java.imports import JavaImports
 from haltwright.source.languages.java.manifests import MANIFESTS
+
+_TYPE_TEST = re.compile(r"if|else|return|instanceof|true|false|null|getClass|[A-Z]\w*|\W+")
+
+
+class JavaDefinitions(DefinitionReader):
+    def is_public(self, node: SgNode, name: str, *, is_member: bool) -> bool:
+        declaration = node.parent() if node.kind() == "variable_declarator" else node
+        return bool(re.search("public|protected", child_text(declaration or node, "modifiers")))
+
+    def reads_own_value(self, code: str, parameters: Sequence[str]) -> bool:
+        """Fields need no `this`, so any name counts that is no parameter and no test of a type."""
+        words = re.sub(r"\bthis [=!]= \w+(?! \.)\b", "", code).split()
+        return not all(word in parameters or _TYPE_TEST.fullmatch(word) for word in words)
 
 
 class Java(Language):
@@ -25,7 +44,6 @@ class Java(Language):
         numbers=("decimal_integer_literal", "decimal_floating_point_literal"),
         calls=("method_invocation",),
         imports=("import_declaration", "package_declaration"),
-        types=(),
         values=("variable_declarator",),
         tables=("array_initializer",),
         comparisons=("binary_expression",),
@@ -33,12 +51,28 @@ class Java(Language):
         cases=("switch_block_statement_group", "switch_rule"),
         callee=("object", "name"),
         decorators=("annotation", "marker_annotation"),
-        raises=("throw_statement", "assert_statement"),
-        raising_calls=r"(.*\.)?(requireNonNull|orElseThrow)",
+        raises=("throw_statement",),
+        asserts=("assert_statement",),
         handlers=("catch_clause",),
+        finalizers=("finally_clause",),
+        bindings={"variable_declarator": "name", "enhanced_for_statement": "name"},
+        blocks=("block", "constructor_body"),
+    )
+    vocabulary = Vocabulary(
+        false=("false", "null"),
+        receiver=r"this|getClass",
+        jumps=r"return|throw",
+        fails=r"throw",
+        exits=r"System\.exit",
+        raising_calls=r"(.*\.)?(requireNonNull|orElseThrow)",
+        broad_errors=r"Exception|Throwable|RuntimeException",
+        empty_words=r"null|boolean",
+        constant_words=r"new|var|String|List|Map|Optional|of|empty",
+        advisory_decorators=r"Override|SuppressWarnings|Deprecated",
     )
     broken = "{}\n"
 
+    definitions = JavaDefinitions()
     imports = JavaImports
     manifests = MANIFESTS
     files = FileConventions(

@@ -1,12 +1,146 @@
 """JavaScript and TypeScript."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
-from haltwright.source.grammar import Grammar
+from ast_grep_py import SgNode
+
+from haltwright.source.grammar import Grammar, Vocabulary, child_of_kind, child_text, parts
 from haltwright.source.languages import Language
+from haltwright.source.languages.code_reader import (
+    ApiReader,
+    Bindings,
+    DefinitionReader,
+    HandlerReader,
+    Link,
+    NamespaceReader,
+    plain_name,
+)
 from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.javascript.imports import JavaScriptImports
 from haltwright.source.languages.javascript.manifests import MANIFESTS, configured_tests
+from haltwright.source.syntax import field_text, line_of, nodes
+
+_LAMBDAS = ("arrow_function", "function_expression")
+_IDENTITY_TEST = re.compile(r"this \. constructor|\bthis [=!]==? \w+(?! \.)\b")
+_PRIMITIVES = {"string", "number", "boolean", "bigint", "null", "undefined", "void"}
+
+
+class TypeScriptDefinitions(DefinitionReader):
+    def name(self, node: SgNode) -> str:
+        parent = node.parent()
+        if (
+            node.kind() in _LAMBDAS
+            and parent
+            and parent.kind() in ("assignment_expression", "pair")
+        ):
+            target = field_text(parent, "left") or field_text(parent, "key")
+            return plain_name(target.rpartition(".")[2])
+        return super().name(node)
+
+    def is_public(self, node: SgNode, name: str, *, is_member: bool) -> bool:
+        if is_member:
+            return name[0] not in "_#" and child_text(node, "accessibility_modifier") != "private"
+        ancestors = node.ancestors()
+        if any(parent.kind() == "export_statement" for parent in ancestors[:2]):
+            return True
+        export = rf"(export\s*(default\s+|\{{[^}}]*)|exports\b[^;]*?)\b{re.escape(name)}\b"
+        return bool(re.search(export, ancestors[-1].text()))
+
+    def reads_own_value(self, code: str, parameters: Sequence[str]) -> bool:
+        return not {"this", "self", "super"}.isdisjoint(_IDENTITY_TEST.sub("", code).split())
+
+
+class JavaScriptDefinitions(TypeScriptDefinitions):
+    can_redefine = True
+
+
+class JavaScriptHandlers(HandlerReader):
+    def caught_types(self, handler: SgNode) -> str:
+        return ""
+
+
+class JavaScriptNamespaces(NamespaceReader):
+    is_traced = True
+
+    def bindings(self, path: str, text: str, root: SgNode) -> Bindings:
+        found = Bindings()
+        for statement in parts(root):
+            if statement.kind() in ("import_statement", "export_statement"):
+                _add_module_statement(found, statement)
+            for name in _commonjs_exports(statement):
+                found.offered[name] = line_of(statement)
+                found.aliases.setdefault(name, "")
+        return found
+
+    def only_links(self, statement: SgNode) -> bool:
+        return statement.field("source") is not None
+
+
+def _add_module_statement(found: Bindings, statement: SgNode) -> None:
+    module, line = field_text(statement, "source")[1:-1], line_of(statement)
+    for name, bound in _bound_names(statement):
+        if module:
+            found.links[bound] = Link(module, name, line)
+        elif name != bound:
+            found.aliases[bound] = name
+        if statement.kind() == "export_statement":
+            found.offered[bound] = line
+    if re.match(r"export\s+(type\s+)?\*\s*from", statement.text()):
+        found.stars.append(Link(module, "*", line))
+
+
+def _bound_names(statement: SgNode) -> list[tuple[str, str]]:
+    """Each name that an import or export takes, and the name that it gives it."""
+    text, declared = statement.text(), statement.field("declaration")
+    if child_of_kind(statement, "default"):
+        name = field_text(declared, "name") if declared else field_text(statement, "value")
+        return [(name, "default")]
+    if declared:
+        declared = parts(declared)[0] if declared.kind() == "ambient_declaration" else declared
+        declarators = [declared] if declared.field("name") else parts(declared)
+        patterns = " ".join(field_text(node, "name") for node in declarators)
+        return [(name, name) for name in re.findall(r"[\w$]+", patterns)]
+    if statement.field("value"):
+        return []
+    found = [("", name) for name in re.findall(r"\*\s*as\s+([\w$]+)", text)]
+    found += [("default", name) for name in re.findall(r"^import\s+([\w$]+)\s*(?:,|from)", text)]
+    for specifier in nodes(statement, ["import_specifier", "export_specifier"]):
+        name = field_text(specifier, "name")
+        found.append((name, field_text(specifier, "alias") or name))
+    return found
+
+
+def _commonjs_exports(statement: SgNode) -> list[str]:
+    assignment = re.match(r"(?:module\.)?exports(?:\.(\w+))?\s*=\s*(\w*)", statement.text())
+    if not assignment:
+        return []
+    member, value_name = assignment.groups()
+    if member:
+        return [member]
+    entries = [] if value_name else parts(parts(statement)[0].field("right"))
+    return [(entry.field("key") or entry.field("name") or entry).text() for entry in entries]
+
+
+class JavaScriptApi(ApiReader):
+    def attributes(self, node: SgNode) -> list[str]:
+        if node.kind().endswith("class_declaration"):
+            return re.findall(r"[(,]\s*(?:public|readonly)\s+(?:readonly\s+)?(\w+)", node.text())
+        body = node.field("body") or node.field("value")  # of an interface, an enum or an alias
+        members = parts(body) if body and body.text().startswith("{") else []
+        names = (field_text(member, "name") or member.text() for member in members)
+        return [name for name in names if name.isidentifier()]
+
+    def required_members(self, node: SgNode) -> set[str]:
+        members = parts(node.field("body")) if node.kind() == "interface_declaration" else []
+        required = (member for member in members if not child_of_kind(member, "?"))
+        return {field_text(member, "name") for member in required} - {""}
+
+    def is_narrower(self, old_type: str, new_type: str) -> bool:
+        """Only unions of primitives are compared: any other type could be an alias of the same."""
+        old, new = (set(map(str.strip, text.split("|"))) for text in (old_type, new_type))
+        return old | new <= _PRIMITIVES and not old <= new
 
 
 class JavaScript(Language):
@@ -15,19 +149,17 @@ class JavaScript(Language):
     grammar = Grammar(
         functions=(
             *("function_declaration", "generator_function_declaration", "method_definition"),
-            *("function_expression", "arrow_function"),
+            *_LAMBDAS,
         ),
         containers=("class_declaration",),
         branches=(
             *("if_statement", "ternary_expression", "switch_case", "catch_clause"),
             *("for_statement", "for_in_statement", "while_statement", "do_statement"),
         ),
-        comments=("comment",),
         strings=("string", "template_string"),
         numbers=("number",),
         calls=("call_expression", "new_expression"),
         imports=("import_statement",),
-        types=(),
         values=("variable_declarator", "field_definition"),
         tables=("object", "array"),
         comparisons=("binary_expression",),
@@ -36,11 +168,36 @@ class JavaScript(Language):
         callee=("function", "constructor"),
         decorators=("decorator",),
         raises=("throw_statement",),
-        raising_calls=r"(Promise\.)?reject|assert|invariant",
         handlers=("catch_clause",),
+        finalizers=("finally_clause",),
+        lambdas=_LAMBDAS,
+        wrappers=("expression_statement", "export_statement"),
+        bindings={"variable_declarator": "name", "for_in_statement": "left"},
+        blocks=("statement_block",),
+        awaits=("await_expression",),
+    )
+    vocabulary = Vocabulary(
+        true=("true", "1"),
+        false=("false", "0", "null"),
+        receiver=r"this|self",
+        builtins=frozenset(["eval", "open", "print"]),
+        jumps=r"return|throw",
+        fails=r"throw",
+        exits=r"process\.exit",
+        raising_calls=r"(Promise\.)?reject|assert|invariant",
+        catching_calls=r"catch",
+        discards=r"_ =|let _ =|void",
+        empty_words=r"\.\.\.|null|undefined|yield|as|any|never|unknown|string|number|boolean",
+        constant_words=r"let|const|var|new|String|Map|of|Promise|resolve",
+        advisory_decorators=r"[oO]verride|Deprecated",
+        directives=r"eslint|@ts-|type:",
     )
     broken = 'throw new Error("{}");\n'
 
+    definitions: DefinitionReader = JavaScriptDefinitions()
+    handlers = JavaScriptHandlers()
+    namespaces = JavaScriptNamespaces()
+    api = JavaScriptApi()
     imports = JavaScriptImports
     manifests = MANIFESTS
     files = FileConventions(
@@ -61,6 +218,7 @@ class TypeScript(JavaScript):
         types=("type_alias_declaration", "enum_declaration"),
         values=("variable_declarator", "public_field_definition"),
     )
+    definitions = TypeScriptDefinitions()
 
 
 class Tsx(TypeScript):

@@ -1,10 +1,50 @@
 """Rust."""
 
-from haltwright.source.grammar import Grammar
+import re
+from collections.abc import Sequence
+
+from ast_grep_py import SgNode
+
+from haltwright.source.grammar import Grammar, Vocabulary, child_text
 from haltwright.source.languages import Language
+from haltwright.source.languages.code_reader import (
+    DefinitionReader,
+    NamespaceReader,
+    Parameter,
+    plain_name,
+)
 from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.rust.imports import RustImports
 from haltwright.source.languages.rust.manifests import MANIFESTS
+from haltwright.source.syntax import field_text
+
+
+class RustDefinitions(DefinitionReader):
+    def name(self, node: SgNode) -> str:
+        if node.kind() == "impl_item":
+            return plain_name(field_text(node, "type").partition("<")[0])
+        return super().name(node)
+
+    def lists_receiver(self, first: Parameter, decorators: Sequence[str]) -> bool:
+        return first.name == "self"
+
+    def is_public(self, node: SgNode, name: str, *, is_member: bool) -> bool:
+        return node.kind() == "impl_item" or child_text(node, "visibility_modifier") == "pub"
+
+    def marks_test(self, decorator: str) -> bool:
+        return bool(re.search(r"\[([\w:]*test|cfg\((all\()?test)\b", decorator))
+
+    def reads_own_value(self, code: str, parameters: Sequence[str]) -> bool:
+        return "self" in code.split()
+
+
+class RustNamespaces(NamespaceReader):
+    def reexports(self, statement: SgNode) -> list[str]:
+        text = statement.text()
+        return re.findall(r"(\w+)\s*[,;}]", text) if text.startswith("pub use") else []
+
+    def only_links(self, statement: SgNode) -> bool:
+        return statement.kind() == "mod_item" and not statement.field("body")
 
 
 class Rust(Language):
@@ -30,10 +70,29 @@ class Rust(Language):
         cases=("match_arm",),
         callee=("function", "macro"),
         decorators=("attribute_item",),
+        groupings=("impl_item", "mod_item"),
+        bindings={"let_declaration": "pattern", "for_expression": "pattern"},
+        returns=("return_expression",),
+        awaits=("await_expression", "try_expression"),
+    )
+    vocabulary = Vocabulary(
+        receiver=r"self",
+        jumps=r"return|(todo|unimplemented)(?=!)",
+        fails=r"panic|todo|unimplemented|unreachable",
+        exits=r"(std::)?process::exit",
         raising_calls=r"Err|panic|bail|ensure|assert(_eq|_ne)?|.*\.ok_or(_else)?",
+        catching_calls=r"catch_unwind",
+        discards=r"(let )?_ =",
+        empty_words=r"None|as",
+        constant_words=r"b|let|const|str|Ok|Some|new|[vV]ec|String|Map|[dD]efault|empty"
+        r"|to_string|into",
+        placeholders=("todo!", "unimplemented!"),
+        advisory_decorators=r"allow|expect|inline|must_use|doc|cfg_attr",
     )
     broken = 'compile_error!("{}");\n'
 
+    definitions = RustDefinitions()
+    namespaces = RustNamespaces()
     imports = RustImports
     manifests = MANIFESTS
     files = FileConventions(
