@@ -10,10 +10,10 @@ from haltwright.api.config_tables import overlay, with_settings
 from haltwright.api.run_request import config_file
 from haltwright.checks.cache import Cache
 from haltwright.checks.canary import run_canary
-from haltwright.checks.detection import detect
 from haltwright.checks.ignored_work import needed_from_checkout
 from haltwright.checks.meter import Meter
 from haltwright.checks.skipped_tests import skip_notes
+from haltwright.checks.toolchains import detect
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
 from haltwright.judge.guards.ignored_file import ignored_file

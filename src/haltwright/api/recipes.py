@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from haltwright.api.config_tables import overlay
-from haltwright.checks.detection import named_tools, toolchains
 from haltwright.checks.python_versions import declared_support
-from haltwright.checks.toolchains import Toolchain, python
+from haltwright.checks.toolchains import Toolchain, named_tools, python, toolchains
 from haltwright.checks.toolchains.python import PythonProject
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.source.documents import Table

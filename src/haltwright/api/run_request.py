@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from haltwright.api.config_tables import differences, overlay, with_edits, with_settings
 from haltwright.api.recipes import recipe as load_recipe
-from haltwright.checks.detection import detect
+from haltwright.checks.toolchains import detect
 from haltwright.ledger.locations import campaign_names
 from haltwright.ledger.state import State
 from haltwright.model.config import FILE_NAME, Config

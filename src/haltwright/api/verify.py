@@ -21,8 +21,8 @@ from haltwright.campaign.certificate.verification import (
     submission_of,
 )
 from haltwright.campaign.plan_file import plan_at_start
-from haltwright.checks.detection import detect
 from haltwright.checks.meter import Meter
+from haltwright.checks.toolchains import detect
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
 from haltwright.model.certificate import FORMAT, Certificate, Predicate, Verification

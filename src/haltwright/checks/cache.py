@@ -1,4 +1,4 @@
-"""Measurements kept on disk, so that a tree is measured once by each command."""
+"""Keeps measurements on disk, so that later commands need not repeat them."""
 
 import hashlib
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from haltwright.checks import shell
 from haltwright.checks.environment import search_path, user_venv
 from haltwright.model.config import Config
 from haltwright.model.measurement import Measurement
@@ -22,7 +23,7 @@ _VOLATILE = ("_", "SHLVL", "PWD", "OLDPWD", "COLUMNS", "LINES", "PYTEST_CURRENT_
 class Cache:
     def __init__(self, repository: Repository, config: Config) -> None:
         self._folder = repository.store / "cache"
-        self._surroundings = _surroundings(repository, config)
+        self._fingerprint = _fingerprint(repository, config)
         for path in self._folder.glob("*.json"):
             if _is_old(path):
                 path.unlink(missing_ok=True)
@@ -40,7 +41,7 @@ class Cache:
             return  # a file name that is not UTF-8; such a result is simply not kept
 
     def _path(self, key: str) -> Path:
-        name = hashlib.sha256(ascii(self._surroundings + key).encode()).hexdigest()
+        name = hashlib.sha256(ascii(self._fingerprint + key).encode()).hexdigest()
         return self._folder / f"{name}.json"
 
 
@@ -51,17 +52,17 @@ def _is_old(path: Path) -> bool:
         return False
 
 
-def _surroundings(repository: Repository, config: Config) -> str:
+def _fingerprint(repository: Repository, config: Config) -> str:
     """What a result depends on besides the tree: variables, installed packages, copied files."""
     project = repository.project
     path = os.pathsep.join(search_path(user_venv(project, repository.top)))
     programs = [shutil.which(name, path=path) for name in ("python", "python3")]
-    commands = " ".join(check.run or "" for check in config.checks.values())
-    programs += [word for word in commands.split() if word.startswith("/") and "/bin/" in word]
+    words = shell.all_words(check.run for check in config.checks.values())
+    programs += [word for word in words if word.startswith("/") and "/bin/" in word]
     watched = [Path(__file__), project / "node_modules"]
     watched += [found for pattern in config.copies for found in project.glob(pattern)]
     for program in filter(None, programs):
         watched += Path(program).parent.parent.glob("lib/python*/site-packages")
-    stamps = [(str(each), each.stat().st_mtime_ns) for each in watched if each.exists()]
+    stamps = [(str(file), file.stat().st_mtime_ns) for file in watched if file.exists()]
     variables = sorted(item for item in os.environ.items() if item[0] not in _VOLATILE)
     return repr((repository.directory, config.setup, stamps, variables))

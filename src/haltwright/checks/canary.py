@@ -1,8 +1,10 @@
-"""Proves that the tests run the worktree's code, by breaking it and watching them go red."""
+"""Proves that the tests run the worktree's code, by breaking it and seeing them fail."""
 
 import posixpath
-import re
+from fnmatch import fnmatchcase
 
+from haltwright.checks import shell
+from haltwright.checks.formats import all_formats
 from haltwright.checks.meter import Meter
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Measurement, Unmeasured
@@ -11,8 +13,6 @@ from haltwright.source.paths import is_build_script, is_test_path
 from haltwright.system.tree import Entry, Tree
 
 _MESSAGE = "broken on purpose by the haltwright canary"
-# Django's runner loads its settings, and would stop before it loads any code under test.
-_SETTINGS = re.compile(r"(\w+_)?settings\.py")
 
 
 class GreenCanary(HaltwrightError):
@@ -20,7 +20,7 @@ class GreenCanary(HaltwrightError):
 
 
 def run_canary(meter: Meter, commit: str) -> bool:
-    """True if the tests noticed, False if there is no telling. Raises if they stayed green."""
+    """Return True if the tests noticed, and False if that cannot be told. Raise if they passed."""
     measured = meter.require_all(commit)
     names = [
         name
@@ -28,13 +28,13 @@ def run_canary(meter: Meter, commit: str) -> bool:
         if meter.config.checks[name].canary
         and (measurement.kind == "tests" or meter.runs_tests(name))
     ]
-    broken = _broken(meter, commit) if names else commit
+    broken = _break_sources(meter, commit) if names else commit
     if broken == commit:
         return False
     if any(_noticed(measured[name], meter.measure(broken, name)) for name in names):
         return True
     if any(measured[name].metric and not measured[name].passed for name in names):
-        return False  # nothing passed before, so nothing could go red
+        return False  # nothing passed before, so nothing could start to fail
     raise GreenCanary(
         f"`{names[0]}` gives the same result with every source file broken, so it does not test "
         "the worktree's code (the canary stayed green). It may load an installed copy, old build "
@@ -49,13 +49,14 @@ def _noticed(before: Measurement, after: Measurement | Unmeasured) -> bool:
     return after.passed < before.passed or after.metric > before.metric
 
 
-def _broken(meter: Meter, commit: str) -> str:
+def _break_sources(meter: Meter, commit: str) -> str:
     repository = meter.repository
     tree = repository.tree(commit)
-    commands = " ".join(check.run or "" for check in meter.config.checks.values())
+    words = shell.all_words(check.run for check in meter.config.checks.values())
+    named = set(map(posixpath.normpath, words))
     blobs: dict[str, str] = {}
     entries = {}
-    for path in _product_files(tree, commands):
+    for path in _product_files(tree, named):
         language = language_of(path)
         assert language
         if language.name not in blobs:
@@ -64,8 +65,9 @@ def _broken(meter: Meter, commit: str) -> str:
     return repository.edit(commit, entries, "A canary")
 
 
-def _product_files(tree: Tree, commands: str) -> list[str]:
-    named = {posixpath.normpath(word) for word in commands.split()}
+def _product_files(tree: Tree, named: set[str]) -> list[str]:
+    """The source files to break. Those that a command names are runners, and are left out."""
+    runner_files = [glob for reader in all_formats().values() for glob in reader.runner_files]
     return [
         path
         for path in tree.files
@@ -73,5 +75,5 @@ def _product_files(tree: Tree, commands: str) -> list[str]:
         and not is_test_path(path)
         and path not in named
         and not is_build_script(path)  # a runner that fails to start proves nothing
-        and not _SETTINGS.fullmatch(posixpath.basename(path))
+        and not any(fnmatchcase(posixpath.basename(path), glob) for glob in runner_files)
     ]

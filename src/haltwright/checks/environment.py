@@ -1,4 +1,4 @@
-"""The environment in which a command sees the user's tools and the worktree's code."""
+"""Builds the environment in which a command sees the user's tools and the worktree's code."""
 
 import os
 import shlex
@@ -52,22 +52,24 @@ def inherited_environment(config: Config) -> dict[str, str]:
 
 
 def environment(worktree: Worktree, config: Config, *, shared_venv: bool) -> dict[str, str]:
-    """`shared_venv` lets uv use the user's environment, which it must then never sync."""
+    """A command's variables. `shared_venv` lets uv use the user's environment, without syncing."""
     repository = worktree.repository
     env = inherited_environment(config)
     for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"):
         env.pop(name, None)
-    own = _venv_in(worktree.project)
-    own = own if own and not (own / "bin").is_symlink() else None
-    venv = own or user_venv(repository.project, repository.top)
+    worktree_venv = _venv_in(worktree.project)
+    if worktree_venv and (worktree_venv / "bin").is_symlink():
+        worktree_venv = None  # it only links to the user's
+    venv = worktree_venv or user_venv(repository.project, repository.top)
     if venv and shared_venv:
         env |= {"VIRTUAL_ENV": str(venv), "UV_PROJECT_ENVIRONMENT": str(venv)}
-        env |= {} if own else {"UV_NO_SYNC": "1"}
-    shims, spares = _tools(worktree.home)
-    folders = dict.fromkeys([worktree.project, worktree.top])
-    node_bins = [str(bin) for folder in folders if (bin := folder / "node_modules/.bin").is_dir()]
+        if not worktree_venv:
+            env["UV_NO_SYNC"] = "1"
+    shims, fallbacks = _tool_folders(worktree.home)
+    bins = [folder / "node_modules/.bin" for folder in (worktree.project, worktree.top)]
+    node_bins = [str(folder) for folder in dict.fromkeys(bins) if folder.is_dir()]
     return env | {
-        "PATH": os.pathsep.join([str(shims), *node_bins, *search_path(venv), str(spares)]),
+        "PATH": os.pathsep.join([str(shims), *node_bins, *search_path(venv), str(fallbacks)]),
         # Cargo goes by file times, so a folder shared with another checkout would run its code.
         "CARGO_TARGET_DIR": str(cargo_target(worktree)),
         "PYTHONPATH": os.pathsep.join(filter(None, [INSIDE, env.get("PYTHONPATH")])),
@@ -98,17 +100,17 @@ def _venv_in(folder: Path) -> Path | None:
     return next(found, None)
 
 
-def _tools(home: Path) -> tuple[Path, Path]:
+def _tool_folders(home: Path) -> tuple[Path, Path]:
     """Folders for the start of PATH, with the shims, and for its end, with our own ruff."""
-    shims, spares = home / "shims", home / "spares"
-    if not spares.exists():
+    shims, fallbacks = home / "shims", home / "fallbacks"
+    if not fallbacks.exists():
         shims.mkdir(exist_ok=True)
         for name in _SHIMMED:
             places = {"inside": shlex.quote(INSIDE), "shims": shlex.quote(str(shims))}
             (shims / name).write_text(_SHIM.format(name=name, **places))
             (shims / name).chmod(0o755)
-        spares.mkdir()
-        (spares / "ruff").symlink_to(find_ruff_bin())
-        (spares / "python").write_text('#!/bin/sh\nexec python3 "$@"\n')
-        (spares / "python").chmod(0o755)
-    return shims, spares
+        fallbacks.mkdir()
+        (fallbacks / "ruff").symlink_to(find_ruff_bin())
+        (fallbacks / "python").write_text('#!/bin/sh\nexec python3 "$@"\n')
+        (fallbacks / "python").chmod(0o755)
+    return shims, fallbacks

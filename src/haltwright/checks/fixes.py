@@ -27,11 +27,11 @@ def fixable_rules(check: Check, measurement: Measurement) -> dict[str, set[str]]
     """The rules that the fix can be run for one at a time, each with the files that break it."""
     rules: dict[str, set[str]] = {}
     if has_fix(check):
-        itemised = check.run and measurement.kind == "findings"
-        narrows = itemised and check.fix and format_of(check).fix_only(check.fix, "")
+        lists_findings = check.run and measurement.kind == "findings"
+        can_narrow = lists_findings and check.fix and format_of(check).fix_only(check.fix, "")
         for finding in measurement.all_findings:
-            if finding.fixable or not narrows:
-                rules.setdefault(finding.rule if narrows else WHOLE, set()).add(finding.path)
+            if finding.fixable or not can_narrow:
+                rules.setdefault(finding.rule if can_narrow else WHOLE, set()).add(finding.path)
         if measurement.kind == "number":
             rules[WHOLE] = set()
     return rules
@@ -51,19 +51,22 @@ def run_fix(meter: Meter, commit: str, name: str, rule: str) -> Edits:
 
 
 def run_formatter(meter: Meter, base: str, commit: str) -> Edits:
-    """The formatter's edits to the changed files. One that it never formatted is left alone."""
+    """The formatter's edits to the changed files, except those that it would change at the base."""
     command = meter.config.formatter
-    changes = [c for c in meter.repository.changes(base, commit) if c.new] if command else []
-    if not command or not changes:
+    if not command:
+        return {}
+    changes = [change for change in meter.repository.changes(base, commit) if change.new]
+    if not changes:
         return {}
     edits = _edits_of(meter, commit, _on_files(command, [change.path for change in changes]))
     old = [change.path for change in changes if change.old and change.path in edits]
     unformatted = _edits_of(meter, base, _on_files(command, old)) if old else {}
-    return {c.path: edits[c.path] for c in changes if c.path in edits.keys() - unformatted.keys()}
+    paths = [change.path for change in changes if change.path not in unformatted]
+    return {path: edits[path] for path in paths if path in edits}
 
 
 def _on_files(command: str, paths: list[str]) -> str:
-    """The command, with `{}` standing for the files. Without `{}` it picks its own."""
+    """Put the files in place of `{}`. A command without `{}` picks its own files."""
     return command.replace("{}", shlex.join(f"./{path}" for path in paths))
 
 
@@ -73,11 +76,8 @@ def _edits_of(meter: Meter, commit: str, command: str) -> Edits:
         finished = workspace.shell(worktree, command, timeout=FIX_SECONDS)
         fixed = with_ignored_work(meter, worktree, worktree.snapshot(commit))
     # Most fixers exit 1 when findings remain, so only a worse exit with no edits is a failure.
-    if (
-        finished.cut_short
-        or finished.code in NOT_RUNNABLE
-        or (finished.code > 1 and fixed == commit)
-    ):
+    has_crashed = finished.code in NOT_RUNNABLE or (finished.code > 1 and fixed == commit)
+    if finished.cut_short or has_crashed:
         how = finished.cut_short or f"exited with {finished.code}"
         raise HaltwrightError(f"`{command}` {how}:\n{tail(finished.log)}")
     return _edits_between(meter, commit, fixed)

@@ -39,8 +39,8 @@ def with_ignored_work(meter: Meter, worktree: Worktree, commit: str) -> str:
     repository = meter.repository
     tracked = repository.tree(commit).entries
     paths = [path for path in worktree.ignored() if path not in tracked]
-    found = _reasons(repository, worktree.commit, commit, worktree.project, paths)
-    for path in _ordinary(repository.tree(commit), paths):
+    found = _used_by_change(repository, worktree.commit, commit, worktree.project, paths)
+    for path in _without_byproducts(repository.tree(commit), paths):
         # Builds write JavaScript, and whatever the user's checkout has too.
         is_generated = language_of(path) is JAVASCRIPT or (repository.project / path).exists()
         if language_of(path) and not is_generated:
@@ -58,14 +58,14 @@ def needed_from_checkout(meter: Meter, base: str, head: str) -> dict[str, str]:
     repository = meter.repository
     tracked = repository.tree(base).entries
     paths = [path for path in meter.workspace.left_behind(head) if path not in tracked]
-    found = _reasons(repository, base, head, repository.project, paths)
+    found = _used_by_change(repository, base, head, repository.project, paths)
     return _not_made_by_checks(meter, head, found)
 
 
-def _reasons(
+def _used_by_change(
     repository: Repository, base: str, head: str, folder: Path, paths: Sequence[str]
 ) -> dict[str, str]:
-    """Those of these files in `folder` that the change uses, and how."""
+    """Those of these files in `folder` that the change uses, each with the reason."""
     changed = [change.path for change in repository.changes(base, head)] if paths else []
     if not changed:
         return {}
@@ -74,7 +74,7 @@ def _reasons(
     new_names = set(_FILE_NAME.findall(added)) - set(_FILE_NAME.findall("\n".join(old)))
     suffixes = {posixpath.splitext(path)[1] for path in changed}
     reasons = {}
-    for path in _ordinary(repository.tree(head), paths):
+    for path in _without_byproducts(repository.tree(head), paths):
         file = folder / path
         if file.suffix in suffixes and _consists_of(file, removed):
             reasons[path] = "it holds what the change removes"
@@ -83,13 +83,13 @@ def _reasons(
     sources = list(filter(language_of, paths))
     words = set(re.findall(r"[\w-]+", added))
     # Most changes mention none of the files, and so need no import graph.
-    if any(_imported_name(path) in words for path in sources):
+    if any(_import_words(path) & words for path in sources):
         before, after = (_importers(repository, commit, sources) for commit in (base, head))
         reasons |= {path: f"{after[path]} now imports it" for path in after if path not in before}
     return reasons
 
 
-def _ordinary(tree: Tree, paths: Iterable[str]) -> list[str]:
+def _without_byproducts(tree: Tree, paths: Iterable[str]) -> list[str]:
     """Leave out secrets, tools' output, and files that .gitignore lists by their own name."""
     if not (paths := [path for path in paths if not path.endswith(_BYPRODUCTS)]):
         return []
@@ -107,18 +107,16 @@ def _ordinary(tree: Tree, paths: Iterable[str]) -> list[str]:
 
 def _importers(repository: Repository, commit: str, paths: Sequence[str]) -> dict[str, str]:
     """For each of these absent files that a commit imports, one file that does."""
-    # Empty stand-ins resolve an import as well, and keep the content out of git's objects.
-    stand_ins = dict.fromkeys(paths, b"")
-    graph = import_graph(repository.tree(repository.write(commit, stand_ins)))
-    return {edge.target: edge.path for edge in graph.edges if edge.target in stand_ins}
+    # Empty files resolve an import as well, and keep the content out of git's objects.
+    placeholders = dict.fromkeys(paths, b"")
+    graph = import_graph(repository.tree(repository.write(commit, placeholders)))
+    return {edge.target: edge.path for edge in graph.edges if edge.target in placeholders}
 
 
-def _imported_name(path: str) -> str:
-    """The word that an import of a file must hold: the file's own name, or its folder's."""
+def _import_words(path: str) -> set[str]:
+    """An import of a file holds one of these: the file's own name, or its folder's."""
     folder, name = posixpath.split(path)
-    stem = name.partition(".")[0]
-    is_package = stem in ("__init__", "index", "mod") or name.endswith(".go")
-    return posixpath.basename(folder) if is_package else stem
+    return {name.partition(".")[0], posixpath.basename(folder)}
 
 
 def _not_made_by_checks(meter: Meter, commit: str, found: dict[str, str]) -> dict[str, str]:

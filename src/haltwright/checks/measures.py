@@ -23,12 +23,13 @@ Measure = Callable[[Tree, Check, Config], Iterator[Finding]]
 
 _DEFAULT_SIZE = 500
 _DEFAULT_COMPLEXITY = 10
-_ALIASES = {"py": "python", "js": "javascript", "jsx": "javascript", "ts": "typescript"}
 
 
 def language_name(check: Check) -> str:
+    """The name of a check's language, which the config may also give as a suffix, such as `py`."""
     name = (check.language or "").lower()
-    return _ALIASES.get(name, name)
+    language = language_of(f"file.{name}")
+    return language.name if language else name
 
 
 def files_read(tree: Tree, check: Check) -> list[str]:
@@ -58,14 +59,14 @@ def size(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
 def complexity(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
     limit = _DEFAULT_COMPLEXITY if check.limit is None else check.limit
     for path, source in sources(tree, files_read(tree, check)):
-        for each in scopes(path, source):
-            if each.is_function and each.complexity > limit:
+        for scope in scopes(path, source):
+            if scope.is_function and scope.complexity > limit:
                 yield Finding(
                     rule="complexity",
                     path=path,
-                    line=each.line,
-                    message=f"`{each.name}` has complexity {each.complexity}, over {limit}",
-                    weight=each.complexity - limit,
+                    line=scope.line,
+                    message=f"`{scope.name}` has complexity {scope.complexity}, over {limit}",
+                    weight=scope.complexity - limit,
                 )
 
 
@@ -99,9 +100,11 @@ def layers(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
     """One finding for each import of a file that breaks a rule, however many names it takes."""
     paths = set(files_read(tree, check))
     found = violations(tree, config.drift)
-    for each in {(v.edge.path, v.edge.target or v.edge.line): v for v in found}.values():
-        if each.edge.path in paths:
-            yield Finding(rule="layer", path=each.edge.path, line=each.edge.line, message=str(each))
+    by_import = {(bad.edge.path, bad.edge.target or bad.edge.line): bad for bad in found}
+    for violation in by_import.values():
+        edge = violation.edge
+        if edge.path in paths:
+            yield Finding(rule="layer", path=edge.path, line=edge.line, message=str(violation))
 
 
 def validate_layers(config: Config, base: Tree) -> None:

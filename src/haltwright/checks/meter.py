@@ -1,4 +1,4 @@
-"""Measures commits: runs a check in a clean worktree, and remembers the answer."""
+"""Measures commits: runs a check in a clean worktree, and caches the result."""
 
 import copy
 import json
@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
-from haltwright.checks import measures
+from haltwright.checks import measures, shell
 from haltwright.checks.cache import Cache
 from haltwright.checks.formats import format_of
 from haltwright.checks.formats.base import Format, Invocation, NoMeasurement
@@ -35,10 +35,12 @@ _TIMEOUT_FACTOR = 10
 _LOG_SIZE = 2 * 2**20
 _REMEMBERED = 32
 _NO_BYTECODE = "PYTHONDONTWRITEBYTECODE"
-_TEST_COMMAND = re.compile(r"(?<=[\s/_-])(tests?|specs?)\b(?![/\\])|run_?tests|pytest")
+_TEST_WORD = re.compile(r"(^|[/_-])(tests?|specs?)\b(?![/\\])|run_?tests|pytest")
 
 
 class Meter:
+    """Runs the config's checks on any commit, and remembers their results by tree."""
+
     def __init__(self, workspace: Workspace, cache: Cache | None = None) -> None:
         self.workspace = workspace
         self.repository = workspace.repository
@@ -53,7 +55,7 @@ class Meter:
         self.turn = FairLock(self.repository.store / "tests.lock", workspace.cancel)
 
     def in_fresh_checkout(self) -> Self:
-        """This meter, but running checks in a checkout that nothing has run in yet."""
+        """A copy of this meter that runs checks in a checkout in which nothing has run yet."""
         meter = copy.copy(self)
         meter._purpose = f"fresh-{uuid.uuid4().hex}"
         return meter
@@ -64,7 +66,7 @@ class Meter:
 
     @property
     def names(self) -> list[str]:
-        """The checks, with the tests last since they are the slowest way to hear a no."""
+        """The names of the checks. Tests come last, since they are the slowest."""
         return sorted(self.config.checks, key=self.runs_tests)
 
     def runs_tests(self, name: str) -> bool:
@@ -75,19 +77,20 @@ class Meter:
         if reader.name == "auto" and name in ("test", "tests"):
             return True
         by_exit_code = reader.name in ("auto", "exit")
-        return reader.runs_tests or (by_exit_code and bool(_TEST_COMMAND.search(check.run)))
+        return reader.runs_tests or (by_exit_code and _mentions_tests(check.run))
 
     def is_suite(self, name: str, measurement: Measurement) -> bool:
         """Whether a check's result is that of tests, reported one by one or by an exit code."""
         return measurement.kind == "tests" or (measurement.kind == "exit" and self.runs_tests(name))
 
     def known(self, commit: str, name: str) -> Measurement | Unmeasured | None:
+        """A check's result on a commit's tree, if it is in memory or in the cache."""
         key = self._key(commit, name)
         return self._recent.get(key) or (self._cache.get(key) if self._cache else None)
 
     def measure(self, commit: str, name: str, *, again: bool = False) -> Measurement | Unmeasured:
-        """A check's result on a commit's tree. `again` runs it even if the answer is known."""
-        if known := None if again else self.known(commit, name):
+        """A check's result on a commit's tree. `again` runs it even if the result is known."""
+        if not again and (known := self.known(commit, name)):
             self.remember(commit, name, known)
             return known
         result = self.observe(commit, name)
@@ -115,7 +118,7 @@ class Meter:
     def remember(
         self, commit: str, name: str, result: Measurement | Unmeasured, *, lasting: bool = False
     ) -> None:
-        """Make this the check's answer for a tree; if `lasting`, for later commands too."""
+        """Make this the check's result for a tree; if `lasting`, for later commands too."""
         key = self._key(commit, name)
         if isinstance(result, Measurement):
             assert not result.partial, "part of a suite is no measurement of a tree"
@@ -137,7 +140,7 @@ class Meter:
         return shown.log if shown else ""
 
     def require(self, commit: str, name: str, *, again: bool = False) -> Measurement:
-        """The measurement of a commit that others are compared with, which has to exist."""
+        """Measure a commit that others are compared with. Raise if there is no measurement."""
         result = self.measure(commit, name, again=again)
         if isinstance(result, Unmeasured):
             log = f"\n{tail(result.log)}" if result.log.strip() else ""
@@ -167,7 +170,7 @@ class Meter:
         reader = format_of(check)
         try:
             with (
-                self._turn_of(name),
+                self._lock_for(name),
                 self.workspace.checkout(commit, self._purpose) as worktree,
                 around(worktree),
             ):
@@ -175,12 +178,12 @@ class Meter:
                 # Nothing edits a tree while it is measured, and a reset drops what may be stale.
                 invocation.env[_NO_BYTECODE] = os.environ.get(_NO_BYTECODE, "")
                 if focus:
-                    invocation.env["HALTWRIGHT_FOCUS"] = _written(focus, worktree)
+                    invocation.env["HALTWRIGHT_FOCUS"] = _write_focus(focus, worktree)
                 return self._invoke(invocation, name, reader, timeout or self.timeout(name))
         except SetupFailed as failure:
             return Unmeasured(reason=str(failure))
 
-    def _turn_of(self, name: str) -> AbstractContextManager[object]:
+    def _lock_for(self, name: str) -> AbstractContextManager[object]:
         check = self.config.checks[name]
         may_be_tests = self.runs_tests(name) or format_of(check).name == "auto"
         return self.turn if may_be_tests and not check.parallel else nullcontext()
@@ -194,11 +197,11 @@ class Meter:
         """The versions of the tools that do not report their own while they run."""
         commands = {format_of(check).version_command for check in self.config.checks.values()}
         versions = {}
-        for command in sorted(filter(None, commands)):
+        for command in sorted(commands - {""}):
             with self.workspace.checkout(commit, self._purpose, lenient=True) as worktree:
-                said = self.workspace.shell(worktree, command, timeout=_SHORTEST_TIMEOUT).stdout
-            if version := re.search(r"\d+\.\d+[\w.-]*", said):
-                versions[command.split()[0]] = version[0]
+                finished = self.workspace.shell(worktree, command, timeout=_SHORTEST_TIMEOUT)
+            if version := re.search(r"\d+\.\d+[\w.-]*", finished.stdout):
+                versions[shell.first_word(command)] = version[0]
         return versions
 
     def _key(self, commit: str, name: str) -> str:
@@ -241,7 +244,13 @@ def metrics(measurements: dict[str, Measurement]) -> Metrics:
     return {name: measurement.metric for name, measurement in measurements.items()}
 
 
-def _written(focus: Focus, worktree: Worktree) -> str:
+def _mentions_tests(command: str) -> bool:
+    """Whether a command looks like `make test`. The shell's own `test` does not count."""
+    commands = [words for words in shell.simple_commands(command) if words[0] != "test"]
+    return any(_TEST_WORD.search(word) for words in commands for word in words)
+
+
+def _write_focus(focus: Focus, worktree: Worktree) -> str:
     path = worktree.scratch / "focus.json"
     files = [str(worktree.project / file) for file in focus.files]
     path.write_text(json.dumps(focus.model_dump() | {"files": files}))

@@ -1,4 +1,4 @@
-"""The versions of Python that a project declares that it supports."""
+"""Reads which versions of Python a project declares that it supports."""
 
 import ast
 import re
@@ -33,9 +33,9 @@ def declared_support(tree: Tree) -> PythonSupport:
     Installers obey the requirement, so a version that it excludes counts for nothing elsewhere.
     """
     requirements, classifiers = _metadata(tree)
-    listed = {*_classified(classifiers), *_tox_versions(tree)}
+    listed = {*_classifier_versions(classifiers), *_tox_versions(tree)}
     allowed = {version for text in requirements for version in allowed_by(text)}
-    # `>=2.7` and `>=3` allow 3.0 without meaning it, so there the lists know better.
+    # `>=2.7` and `>=3` allow 3.0 without meaning it, so there the listed versions decide.
     if allowed and (3, 0) not in allowed:
         declared = allowed
     elif allowed:
@@ -80,7 +80,7 @@ def _metadata(tree: Tree) -> tuple[list[str], list[str]]:
     flit = table_at(pyproject, "tool", "flit", "metadata")
     setup_cfg = documents.ini(tree.text("setup.cfg")) or {}
     options, metadata = table_at(setup_cfg, "options"), table_at(setup_cfg, "metadata")
-    setup_py = _parsed(tree.text("setup.py"))
+    setup_py = _parse_setup(tree.text("setup.py"))
     requirements = [
         project.get("requires-python"),
         table_at(poetry, "dependencies").get("python"),
@@ -103,7 +103,7 @@ def _lines(value: Any, *, split: bool) -> Iterator[str]:
             yield from _lines(item, split=split)
 
 
-def _parsed(code: str) -> ast.Module:
+def _parse_setup(code: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code)
@@ -137,7 +137,7 @@ def _python_requires(setup_py: ast.Module) -> Iterator[str]:
         yield ",".join(_strings(resolved))
 
 
-def _classified(classifiers: list[str]) -> Iterator[Version]:
+def _classifier_versions(classifiers: list[str]) -> Iterator[Version]:
     for classifier in map(str.strip, classifiers):
         if classifier.startswith(_CLASSIFIER):
             major, _, minor = classifier.removeprefix(_CLASSIFIER).partition(".")
@@ -145,11 +145,12 @@ def _classified(classifiers: list[str]) -> Iterator[Version]:
 
 
 def _tox_versions(tree: Tree) -> Iterator[Version]:
+    in_pyproject = table_at(documents.toml(tree.text("pyproject.toml")) or {}, "tool", "tox")
     tables = (
         table_at(documents.ini(tree.text("tox.ini")) or {}, "tox"),
         table_at(documents.ini(tree.text("setup.cfg")) or {}, "tox:tox"),
         documents.toml(tree.text("tox.toml")) or {},
-        in_pyproject := table_at(documents.toml(tree.text("pyproject.toml")) or {}, "tool", "tox"),
+        in_pyproject,
         table_at(documents.ini(str(in_pyproject.get("legacy_tox_ini", ""))) or {}, "tox"),
     )
     lists = [table.get(key) for table in tables for key in ("envlist", "env_list")]

@@ -6,7 +6,7 @@ A call may follow a wrapper, as in `uv run mypy`, or be quoted, as in `sh -c 'my
 import functools
 import posixpath
 import shlex
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -72,6 +72,11 @@ def all_words(commands: Iterable[str | None]) -> list[str]:
     return [word for words in parsed for word in words]
 
 
+def first_word(command: str) -> str:
+    """The word that a command starts with. Raises `ValueError` if a quote is not closed."""
+    return shlex.split(command)[0]
+
+
 def calls(command: str, *programs: Program) -> list[Call]:
     """The calls of any of these programs."""
     return [call for words in _parse(command) if (call := _find_call(words, programs))]
@@ -90,6 +95,12 @@ def edit_arguments(command: str, programs: Collection[Program], edit: ArgumentEd
         # One by one, since a redirection may stand between two of them.
         replacements += [(argument.gap, argument.end, "") for argument in arguments]
     return _replace(command, replacements)
+
+
+def replace_words(command: str, replacements: Mapping[str, str]) -> str:
+    """Replace these words with other shell text, wherever they are written without quotes."""
+    found = [word for words in _parse(command) for word in words if word.text in replacements]
+    return _replace(command, [(word.start, word.end, replacements[word.text]) for word in found])
 
 
 def prefix_assignments(command: str, variable: str, prefix: str) -> str:

@@ -24,9 +24,9 @@ from haltwright.system.ignored_files import is_private
 from haltwright.system.worktree import Worktree
 
 _NOT_RUN = ("skipped", "uncollected")
-_MOST_BYTES_OF_A_KIND = 200 * 2**20
+_MOST_BYTES_IN_GROUP = 200 * 2**20
 
-_Kind = list[str]  # files that are taken to be made together
+_FileGroup = list[str]  # files that were probably generated together
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,16 @@ class SkippedTests:
         tests = f"{count(len(self.cases), 'test')} ({short_list(case.id for case in self.cases)})"
         return (
             f"`{self.check}` leaves out {tests} for want of {short_list(self.files)}, "
-            "which git ignores. "
-            f"{self.advice}"
+            f"which git ignores. {self.advice}"
         )
 
     @property
     def advice(self) -> str:
         if any(path.endswith(LIBRARY_SUFFIXES) for path in self.files):
             return "Build that in `setup`, since a `copy` would not follow its source."
-        patterns = json.dumps([_pattern(kind) for kind in _by_kind(self.files)], ensure_ascii=False)
+        patterns = json.dumps(
+            [_pattern(group) for group in _group_files(self.files)], ensure_ascii=False
+        )
         return f"Make that in `setup`, or set `copy = {patterns}`."
 
 
@@ -66,53 +67,57 @@ def runnable_skips(meter: Meter, commit: str, name: str) -> SkippedTests | None:
         return None
     project = meter.repository.project
     # With the user's keys, a test could reach a real service that they did not offer us.
-    lendable = [path for path in meter.workspace.left_behind(commit) if not is_private(path)]
-    kinds = [
-        kind
-        for kind in _by_kind(lendable)
-        if _size(project / path for path in kind) <= _MOST_BYTES_OF_A_KIND
+    candidates = [path for path in meter.workspace.left_behind(commit) if not is_private(path)]
+    groups = [
+        group
+        for group in _group_files(candidates)
+        if _size(project / path for path in group) <= _MOST_BYTES_IN_GROUP
     ]
-    if not kinds:
+    if not groups:
         return None
     newly_run = functools.partial(_newly_run, meter, commit, name, usual)
-    cases = newly_run(kinds)
+    cases = newly_run(groups)
 
-    def suffice(some_kinds: list[_Kind]) -> bool:
-        return newly_run(some_kinds).keys() >= cases.keys()
+    def are_enough(borrowed: list[_FileGroup]) -> bool:
+        return newly_run(borrowed).keys() >= cases.keys()
 
     # Tests that run with no file at all were skipped because of the tests before them.
-    if not cases or suffice([]):
+    if not cases or are_enough([]):
         return None
-    return SkippedTests(name, tuple(cases.values()), _flattened(_fewest(kinds, [], suffice)))
+    return SkippedTests(
+        name, tuple(cases.values()), _all_files(_fewest_groups(groups, [], are_enough))
+    )
 
 
 def run_with_files(
     meter: Meter, commit: str, name: str, focus: Focus, paths: Sequence[str]
 ) -> Measurement:
     """Run some tests with these files of the checkout. A run that gives no result has no cases."""
-    result = meter.run(commit, name, focus=focus, around=functools.partial(_borrowing, paths))
+    result = meter.run(commit, name, focus=focus, around=functools.partial(_borrow_files, paths))
     return result.replace(log="") if isinstance(result, Measurement) else Measurement(kind="tests")
 
 
-def _fewest(
-    kinds: list[_Kind], given: list[_Kind], suffice: Callable[[list[_Kind]], bool]
-) -> list[_Kind]:
-    """Those of the kinds that are needed on top of the `given` ones, found by bisection."""
-    if len(kinds) == 1:
-        return kinds
-    left, right = kinds[: len(kinds) // 2], kinds[len(kinds) // 2 :]
+def _fewest_groups(
+    groups: list[_FileGroup],
+    given: list[_FileGroup],
+    are_enough: Callable[[list[_FileGroup]], bool],
+) -> list[_FileGroup]:
+    """Those of the groups that are needed on top of the `given` ones, found by bisection."""
+    if len(groups) == 1:
+        return groups
+    left, right = groups[: len(groups) // 2], groups[len(groups) // 2 :]
     for half in (left, right):
-        if suffice(given + half):
-            return _fewest(half, given, suffice)
-    left = _fewest(left, given + right, suffice)
-    return left + _fewest(right, given + left, suffice)
+        if are_enough(given + half):
+            return _fewest_groups(half, given, are_enough)
+    left = _fewest_groups(left, given + right, are_enough)
+    return left + _fewest_groups(right, given + left, are_enough)
 
 
 def _newly_run(
-    meter: Meter, commit: str, name: str, usual: Measurement, kinds: list[_Kind]
+    meter: Meter, commit: str, name: str, usual: Measurement, groups: list[_FileGroup]
 ) -> dict[str, Case]:
     """The tests that run with these files, and did not in the usual run."""
-    skipped, paths = _not_run(usual), _flattened(kinds)
+    skipped, paths = _not_run(usual), _all_files(groups)
     cache = Cache(meter.repository, meter.config)
     # The tree is no part of the key, so the search is not repeated for each step or commit.
     key = repr((meter.config.checks[name], [case.id for case in skipped], paths))
@@ -127,7 +132,7 @@ def _newly_run(
 
 
 @contextmanager
-def _borrowing(paths: Sequence[str], worktree: Worktree) -> Iterator[None]:
+def _borrow_files(paths: Sequence[str], worktree: Worktree) -> Iterator[None]:
     borrowed = []
     try:
         for path in paths:
@@ -154,21 +159,21 @@ def _not_run(measurement: Measurement) -> list[Case]:
     return [case for case in measurement.cases if case.outcome in _NOT_RUN]
 
 
-def _by_kind(paths: Sequence[str]) -> list[_Kind]:
-    """Files that share their top folder and their suffix are taken to be made together."""
-    kinds = defaultdict(list)
+def _group_files(paths: Sequence[str]) -> list[_FileGroup]:
+    """Group the files that share their top folder and their suffix."""
+    groups = defaultdict(list)
     for path in paths:
         folder = path.partition("/")[0] if "/" in path else ""
-        kinds[folder, posixpath.splitext(path)[1] or path].append(path)
-    return list(kinds.values())
+        groups[folder, posixpath.splitext(path)[1] or path].append(path)
+    return list(groups.values())
 
 
-def _pattern(kind: _Kind) -> str:
-    if len(kind) == 1:
-        return kind[0]
-    folder, suffix = posixpath.commonpath(kind), posixpath.splitext(kind[0])[1]
+def _pattern(group: _FileGroup) -> str:
+    if len(group) == 1:
+        return group[0]
+    folder, suffix = posixpath.commonpath(group), posixpath.splitext(group[0])[1]
     return f"{folder}/**/*{suffix}" if folder else f"*{suffix}"
 
 
-def _flattened(kinds: list[_Kind]) -> tuple[str, ...]:
-    return tuple(path for kind in kinds for path in kind)
+def _all_files(groups: list[_FileGroup]) -> tuple[str, ...]:
+    return tuple(path for group in groups for path in group)

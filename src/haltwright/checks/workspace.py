@@ -1,10 +1,10 @@
-"""Worktrees that are ready to run the project, and commands run in them."""
+"""Prepares worktrees to run the project, and runs commands in them."""
 
 import functools
 import shutil
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Self
 
@@ -23,7 +23,7 @@ from haltwright.system.repository import Repository
 from haltwright.system.secrets import without_model_keys
 from haltwright.system.worktree import Worktree
 
-_OUR_PURPOSES = ("checks", "fresh", "fixers")  # worktrees in which no agent works
+_PURPOSES_WITHOUT_AGENT = ("checks", "fresh", "fixers")
 _SETUP_SECONDS = 3600
 _TEARDOWN_SECONDS = 300
 
@@ -47,7 +47,7 @@ class Workspace:
 
     @contextmanager
     def checkout(self, commit: str, purpose: str, *, lenient: bool = False) -> Iterator[Worktree]:
-        """A prepared worktree. Agents and checks never share one, so no ignored file crosses over.
+        """Lease a prepared worktree. Agents and checks never share one, or its ignored files.
 
         `lenient` goes on after a failed `setup`, for an agent that is there to repair it.
         """
@@ -57,8 +57,8 @@ class Workspace:
             _keep_cargo_files(worktree)
             if not self.config.setup:
                 self._link_venv(worktree)
-                node_modules.bring(worktree, linked=purpose.startswith(_OUR_PURPOSES))
-            with suppress(*([SetupFailed] if lenient else [])):
+                node_modules.mirror(worktree, linked=purpose.startswith(_PURPOSES_WITHOUT_AGENT))
+            with suppress(SetupFailed) if lenient else nullcontext():
                 self._set_up(worktree)
             yield worktree
 
@@ -142,8 +142,8 @@ class Workspace:
             return
         for output in node_modules.build_outputs(worktree):
             files.remove(worktree.top / output)
-        worktree.prepared_for = {"unfinished": ""}  # `teardown` is owed even if this fails
-        finished = self._hook(worktree, self.config.setup, _SETUP_SECONDS, self.cancel)
+        worktree.prepared_for = {"unfinished": ""}  # so that `teardown` runs even if this fails
+        finished = self._run_hook(worktree, self.config.setup, _SETUP_SECONDS, self.cancel)
         if finished.code or finished.cut_short:
             how = finished.cut_short or f"exited with {finished.code}"
             raise SetupFailed(f"setup (`{self.config.setup}`) {how}:\n{tail(finished.log)}")
@@ -172,9 +172,9 @@ class Workspace:
 
     def _teardown(self, worktree: Worktree) -> None:
         if self.config.teardown and worktree.project.is_dir():
-            self._hook(worktree, self.config.teardown, _TEARDOWN_SECONDS, threading.Event())
+            self._run_hook(worktree, self.config.teardown, _TEARDOWN_SECONDS, threading.Event())
 
-    def _hook(
+    def _run_hook(
         self, worktree: Worktree, text: str, timeout: float, cancel: threading.Event
     ) -> Finished:
         # An installer must not be pointed at the user's environment, or it would repoint it here.
@@ -184,7 +184,7 @@ class Workspace:
 
 
 def _keep_cargo_files(worktree: Worktree) -> None:
-    """Spare cargo a build from nothing each time, and keep what it writes out of any change."""
+    """Keep cargo's output between runs, which saves a full build and leaves it out of changes."""
     repository = worktree.repository
     tracked = repository.tree(worktree.commit).entries
     if "Cargo.toml" not in tracked:

@@ -14,8 +14,8 @@ from haltwright.api.run import reopen, run_campaign
 from haltwright.api.run_request import RunRequest
 from haltwright.campaign.agent_calls.learnings import lessons
 from haltwright.campaign.lifecycle.resume import restore_branch
-from haltwright.checks.detection import detect
 from haltwright.checks.meter import Meter, metrics
+from haltwright.checks.toolchains import detect
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
 from haltwright.fleet.clone import Clone, sync_clone

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from haltwright.api.recipes import recipe
-from haltwright.checks.detection import detect
 from haltwright.checks.formats import format_of
+from haltwright.checks.toolchains import detect
 from haltwright.model.config.checks import Check
 from haltwright.system.repository import Repository
 from tests.support.seeded.case import Stage, edited

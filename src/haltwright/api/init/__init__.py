@@ -8,9 +8,8 @@ from haltwright.api.config_tables import as_list, overlay, with_settings
 from haltwright.api.init.loop_config import Imported, import_loop_config
 from haltwright.api.recipes import public_api, setup_and_formatter
 from haltwright.checks import measures
-from haltwright.checks.detection import named_tools, toolchains
 from haltwright.checks.meter import Meter
-from haltwright.checks.toolchains import Toolchain
+from haltwright.checks.toolchains import Toolchain, named_tools, toolchains
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
 from haltwright.model.config import Config

@@ -97,6 +97,8 @@ class Format:
     settings_files: ClassVar[tuple[str, ...]] = ()
     # Globs for the names of files that decide what the tests load. An edit reruns the canary.
     harness_files: ClassVar[tuple[str, ...]] = ()
+    # Globs for the names of source files without which the runner stops before it loads any code.
+    runner_files: ClassVar[tuple[str, ...]] = ()
     compiles: ClassVar[tuple[str, ...]] = ()  # the suffixes of the sources that every run builds
 
     def recognises(self, command: str) -> bool:

@@ -62,6 +62,7 @@ class PythonTests(Unknown):
         *("conftest.py", "*customize.py", "noxfile.py", "manage.py", "run*test*.py"),
         *("pytest.py", "unittest.py", "*.pth", "*.ini"),
     )
+    runner_files = ("settings.py", "*_settings.py")  # Django's
 
 
 class Unittest(Unknown):

@@ -1,8 +1,16 @@
-"""How a project is tested, linted and built, as far as its files and installed tools tell."""
+"""Detects how a project is tested, linted and built, from its files and the installed tools.
 
+Each module here exports `find(repository, tree)`, which yields the toolchains that it recognises.
+"""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from haltwright.source.paths import Role, role_by_name
+from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
 
@@ -17,7 +25,7 @@ def product_paths(tree: Tree, suffixes: tuple[str, ...]) -> list[str]:
 class Tool:
     run: str
     fix: str | None = None
-    chosen: bool = True  # the project has set it up, and we are not just offering it
+    chosen: bool = True  # the project has configured it; otherwise it is only installed
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Toolchain:
     setup: str | None = None  # what a worktree needs, where the checkout has nothing installed
     sources: tuple[str, ...] = ()  # the product's packages, where the language has such a thing
     is_library: bool = False
+    has_manifest: bool = True
 
     def size(self, tree: Tree) -> int:
         return sum(path.endswith(self.suffixes) for path in tree.files)
@@ -38,3 +47,36 @@ class Toolchain:
         """The outermost folders and files that hold the product's code."""
         product = product_paths(tree, self.suffixes)
         return list(self.sources) or sorted({path.partition("/")[0] for path in product})
+
+
+def toolchains(repository: Repository, tree: Tree) -> list[Toolchain]:
+    """One for each language that the project is built in, the one with the most files first."""
+    found: list[Toolchain] = []
+    for module in pkgutil.iter_modules(__path__):
+        found += importlib.import_module(f"{__name__}.{module.name}").find(repository, tree)
+    # A stray script is no reason to test a language, if the project declares another.
+    declared = [toolchain for toolchain in found if toolchain.has_manifest]
+    return sorted(declared or found, key=lambda toolchain: -toolchain.size(tree))
+
+
+def detect(repository: Repository, tree: Tree, *, full: bool = False) -> dict[str, Any]:
+    """Detect the checks of a project with no config, as `haltwright.toml` would give them.
+
+    They are the tests, and the linter and type checker that the project has configured. `full`
+    adds those that are only installed, and the build.
+    """
+    checks = {
+        name: {"run": tool.run}
+        for name, tool in named_tools(toolchains(repository, tree))
+        if full or tool.chosen
+    }
+    return {"checks": checks} if checks else {}
+
+
+def named_tools(found: list[Toolchain]) -> Iterator[tuple[str, Tool]]:
+    """Each tool with its check's name. A name that is taken gets the language as a suffix."""
+    taken = set()
+    for toolchain in found:
+        for name, tool in toolchain.tools.items():
+            yield f"{name}_{toolchain.language}" if name in taken else name, tool
+            taken.add(name)

@@ -4,19 +4,20 @@ import shutil
 from collections.abc import Iterator
 
 from haltwright.checks.toolchains import Tool, Toolchain
+from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
+_GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 
-def find(tree: Tree) -> Iterator[Toolchain]:
+
+def find(repository: Repository, tree: Tree) -> Iterator[Toolchain]:
     if "Cargo.toml" in tree.files:
         yield _rust(tree)
     if "go.mod" in tree.files:
         yield _go(tree)
     if "pom.xml" in tree.files:
         yield _java(tree, "maven", "mvn")
-    elif {"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"} & set(
-        tree.files
-    ):
+    elif any(name in tree.files for name in _GRADLE_FILES):
         yield _java(tree, "gradle", "gradle")
 
 
@@ -27,9 +28,8 @@ def _rust(tree: Tree) -> Toolchain:
     has_tests = any(b"test]" in content or b"/// ```" in content for _, content in files)
     tools = {"tests": Tool(f"cargo test{scope}")} if has_tests else {}
     if shutil.which("cargo-clippy"):
-        chosen = "lints.clippy" in manifest or bool(
-            {"clippy.toml", ".clippy.toml"} & set(tree.files)
-        )
+        has_config = "clippy.toml" in tree.files or ".clippy.toml" in tree.files
+        chosen = has_config or "lints.clippy" in manifest
         clippy = f"cargo clippy{scope} --all-targets"
         tools["lint"] = Tool(clippy, f"{clippy} --fix --allow-dirty", chosen)
     if not has_tests:

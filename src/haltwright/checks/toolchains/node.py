@@ -1,12 +1,14 @@
-"""The tools of a JavaScript or TypeScript project."""
+"""Detects the tools of a JavaScript or TypeScript project, and follows its package scripts."""
 
 import functools
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
+from haltwright.checks import shell
 from haltwright.checks.toolchains import Tool, Toolchain
 from haltwright.source import documents
 from haltwright.source.documents import table_at
@@ -17,22 +19,39 @@ from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}
-_TOOL = re.compile(
-    r"(?<![^\s/;&(])(?:(jest|vitest|tape|eslint|tsc)|(node)\s(?:[^;&|]*\s)?--test)(?![^\s;&)])"
+_MANAGERS = ("npm", "pnpm", "yarn")
+_TOOLS = (
+    shell.Program("jest", "vitest", "tape", "eslint", "tsc"),
+    shell.Program("node", when=lambda arguments: "--test" in arguments),
 )
 _EVERY_PACKAGE_FLAGS = {"-r", "--recursive", "--workspaces", "-ws", "workspaces"}
 _SOME_PACKAGES = re.compile(r"--filter|-F|--workspace(=|$)|workspace$|--prefix|-C|--dir|--cwd")
 _NOT_SCRIPTS = {"run", "run-script", "foreach", "workspaces"}
+_RUNNERS = {"jest", "vitest", "tape", "node"}
+_NOT_TESTS = re.compile(r"\b(\w*lint|aud(it)?|standard|prettier|xo|tsd|biome)\b|--noEmit")
+_RUN_IN_EVERY_PACKAGE = {
+    "npm": "npm run {} --workspaces --if-present",
+    "pnpm": "pnpm -r {}",
+    "yarn": "yarn workspaces run {}",
+}
+_PRETTIER = "npx prettier --write --ignore-unknown {}"
+_ESLINT_CONFIG = re.compile(r"eslint\.config\.[cm]?[jt]s|\.eslintrc(\.\w+)?")
 
 
 def tools_in(command: str) -> list[str]:
-    """The tools that a shell command itself calls, of those whose results we read."""
-    own = re.sub(r"\b(npm|pnpm|yarn)\s+(\S+\s+)?run\s+\S+", "", command)
-    return [tool or node for tool, node in _TOOL.findall(own)]
+    """The tools whose results we read that a command calls directly."""
+    tools = []
+    for call in shell.calls(command, *_TOOLS):
+        names_script = call.wrapper[-1:] == ["run"] and set(_MANAGERS).intersection(call.wrapper)
+        if not names_script:
+            tools.append(posixpath.basename(call.program))
+    return tools
 
 
 @dataclass(frozen=True)
 class NodeProject:
+    """The packages and scripts that a project's `package.json` files declare."""
+
     tree: Tree
 
     def manifest(self, folder: str = "") -> dict[str, Any]:
@@ -47,7 +66,7 @@ class NodeProject:
         declared = str(self.manifest().get("packageManager", "")).partition("@")[0]
         names = {path.replace("../", "") for path in self.tree.entries}
         locked = (manager for name, manager in _LOCK_FILES.items() if name in names)
-        return declared if declared in ("npm", "pnpm", "yarn") else next(locked, "npm")
+        return declared if declared in _MANAGERS else next(locked, "npm")
 
     @functools.cached_property
     def packages(self) -> list[str]:
@@ -55,9 +74,9 @@ class NodeProject:
         listed: Any = documents.yml(self.tree.text("pnpm-workspace.yaml"))
         listed = listed or self.manifest().get("workspaces")
         listed = listed.get("packages") if isinstance(listed, dict) else listed
-        patterns = [str(each) for each in listed] if isinstance(listed, list) else []
-        wanted = [f"{each.rstrip('/')}/package.json" for each in patterns if each[:1] != "!"]
-        unwanted = [each[1:] for each in patterns if each[:1] == "!"]
+        patterns = [str(glob) for glob in listed] if isinstance(listed, list) else []
+        wanted = [f"{glob.rstrip('/')}/package.json" for glob in patterns if glob[:1] != "!"]
+        unwanted = [glob[1:] for glob in patterns if glob[:1] == "!"]
         return [
             posixpath.dirname(path)
             for path in self.tree.files
@@ -68,73 +87,62 @@ class NodeProject:
 
     def commands(self, command: str) -> list[str]:
         """A command, and the text of each script that it is certain to run."""
-        return [command, *(self.scripts(folder)[name] for folder, name in self.called(command))]
+        return [
+            command,
+            *(self.scripts(folder)[name] for folder, name in self.scripts_called(command)),
+        ]
 
-    def called(self, command: str) -> list[tuple[str, str]]:
-        """Those scripts, by folder and name."""
-        found = list(self._calls(command, ""))
-        for folder, name in found:  # it grows as we go
-            found += [c for c in self._calls(self.scripts(folder)[name], folder) if c not in found]
+    def scripts_called(self, command: str) -> list[tuple[str, str]]:
+        """The folder and name of each script that a command is certain to run."""
+        found = list(self._direct_calls(command, ""))
+        for folder, name in found:  # the list grows during the loop
+            inner = self._direct_calls(self.scripts(folder)[name], folder)
+            found += [script for script in inner if script not in found]
         return found
 
-    def _calls(self, command: str, here: str) -> Iterator[tuple[str, str]]:
-        for manager, rest in re.findall(r"\b(npm|pnpm|yarn)\s([^;&|)]*)", command):
-            words = rest.partition(" -- ")[0].split()
-            if any(_SOME_PACKAGES.match(word) for word in words):
+    def _direct_calls(self, command: str, here: str) -> Iterator[tuple[str, str]]:
+        for call in shell.calls(command, shell.Program(*_MANAGERS)):
+            words = list(takewhile(lambda word: word != "--", call.arguments))
+            if any(map(_SOME_PACKAGES.match, words)):
                 continue
-            name = next((w for w in words if w[0] != "-" and w not in _NOT_SCRIPTS), "")
-            name = "test" if name == "t" and manager != "yarn" else name
+            names = (word for word in words if word[:1] != "-" and word not in _NOT_SCRIPTS)
+            name = next(names, "")
+            if name == "t" and not call.program.endswith("yarn"):
+                name = "test"
             for folder in self.packages if _EVERY_PACKAGE_FLAGS.intersection(words) else [here]:
                 scripts = self.scripts(folder)
                 hooks = (f"pre{name}", name, f"post{name}") if name in scripts else ()
-                yield from ((folder, each) for each in hooks if each in scripts)
+                yield from ((folder, script) for script in hooks if script in scripts)
 
 
-_RUNNERS = {"jest", "vitest", "tape", "node"}
-_NOT_TESTS = re.compile(r"\b(\w*lint|aud(it)?|standard|prettier|xo|tsd|biome)\b|--noEmit")
-_EVERY_PACKAGE = {
-    "npm": "npm run {} --workspaces --if-present",
-    "pnpm": "pnpm -r {}",
-    "yarn": "yarn workspaces run {}",
-}
-_ESLINT_CONFIG = re.compile(r"eslint\.config\.[cm]?[jt]s|\.eslintrc(\.\w+)?")
-
-
-def find(repository: Repository, tree: Tree) -> Toolchain | None:
+def find(repository: Repository, tree: Tree) -> Iterator[Toolchain]:
     if "package.json" not in tree.files:
-        return None
+        return
     project = NodeProject(tree)
-    installed = [f / "node_modules" for f in (repository.project, repository.top)]
-    installed = [folder for folder in installed if folder.is_dir()]
+    folders = [folder / "node_modules" for folder in (repository.project, repository.top)]
+    installed = [folder for folder in folders if folder.is_dir()]
     declared = _dependencies(project)
-    at_hand = {path.name for folder in installed for path in folder.glob(".bin/*")}
+    available = {path.name for folder in installed for path in folder.glob(".bin/*")}
     needs_setup = bool(declared) and not installed
     if needs_setup:
-        at_hand = {"tsc" if name == "typescript" else name for name in declared}
+        available = {"tsc" if name == "typescript" else name for name in declared}
     tools = {
-        "tests": _tests(project, at_hand),
-        "lint": _eslint(project) if "eslint" in at_hand else None,
-        "types": _tsc(tree) if "tsc" in at_hand else None,
+        "tests": _tests(project, available),
+        "lint": _eslint(project, chosen=not needs_setup) if "eslint" in available else None,
+        "types": _tsc(tree, chosen=not needs_setup) if "tsc" in available else None,
         "build": Tool(build, chosen=False) if (build := _script(project, "build")) else None,
     }
-    has_prettier = "prettier" in project.manifest() or any(
+    configures_prettier = "prettier" in project.manifest() or any(
         path.startswith((".prettierrc", "prettier.config.")) for path in tree.files
     )
-    return Toolchain(
-        "typescript"
-        if any(path.endswith("tsconfig.json") for path in tree.files)
-        else "javascript",
+    is_typescript = any(path.endswith("tsconfig.json") for path in tree.files)
+    yield Toolchain(
+        "typescript" if is_typescript else "javascript",
         project.manager,
         (*JAVASCRIPT.suffixes, *TYPESCRIPT.suffixes, *TSX.suffixes),
-        {
-            name: replace(tool, chosen=False) if needs_setup and name != "tests" else tool
-            for name, tool in tools.items()
-            if tool
-        },
-        "npx prettier --write --ignore-unknown {}"
-        if has_prettier and "prettier" in at_hand
-        else None,
-        _install(project) if needs_setup else None,
+        {name: tool for name, tool in tools.items() if tool},
+        formatter=_PRETTIER if configures_prettier and "prettier" in available else None,
+        setup=_install(project) if needs_setup else None,
     )
 
 
@@ -160,34 +168,34 @@ def _script(project: NodeProject, name: str) -> str | None:
     if name in project.scripts() and "no test specified" not in project.scripts()[name]:
         return f"{project.manager} {name if name == 'test' else f'run {name}'}"
     if any(name in project.scripts(folder) for folder in project.packages):
-        return _EVERY_PACKAGE[project.manager].format(name)
+        return _RUN_IN_EVERY_PACKAGE[project.manager].format(name)
     return None
 
 
-def _tests(project: NodeProject, at_hand: set[str]) -> Tool | None:
+def _tests(project: NodeProject, available: set[str]) -> Tool | None:
     command = _script(project, "test")
     if command:
-        command = _tests_alone(project, command)
+        command = _without_lint_steps(project, command)
     elif any(is_test_path(path) for path in project.tree.files):
         runners = {"vitest": "npx vitest run", "jest": "npx jest"}
-        command = next((run for name, run in runners.items() if name in at_hand), None)
+        command = next((run for name, run in runners.items() if name in available), None)
     if not command:
         return None
     build = _script(project, "build")
-    builds = any(name == "build" for _, name in project.called(command))
-    return Tool(
-        f"{build} && {command}" if build and not builds and _needs_build(project) else command
-    )
+    builds = any(name == "build" for _, name in project.scripts_called(command))
+    if build and not builds and _needs_build(project):
+        command = f"{build} && {command}"
+    return Tool(command)
 
 
-def _tests_alone(project: NodeProject, command: str) -> str:
-    """`npm test` often lints or audits too. Then it is only its parts that run tests."""
+def _without_lint_steps(project: NodeProject, command: str) -> str:
+    """Reduce a test script that also lints or audits to the scripts that run tests."""
     scripts = project.scripts()
-    called = [name for folder, name in project.called(command) if not folder]
-    parts = [name for name in called if _RUNNERS.intersection(tools_in(scripts[name]))]
-    mixed = any(_NOT_TESTS.search(scripts[name]) for name in called if name not in parts)
-    if mixed and parts and "test" not in parts:
-        return " && ".join(f"{project.manager} run {name}" for name in parts)
+    called = [name for folder, name in project.scripts_called(command) if not folder]
+    tests = [name for name in called if _RUNNERS.intersection(tools_in(scripts[name]))]
+    lints = any(_NOT_TESTS.search(scripts[name]) for name in called if name not in tests)
+    if lints and tests and "test" not in tests:
+        return " && ".join(f"{project.manager} run {name}" for name in tests)
     return command
 
 
@@ -205,21 +213,18 @@ def _needs_build(project: NodeProject) -> bool:
     return any(re.search(rb"""["'][./]+/(dist|build)\b""", content) for _, content in tests)
 
 
-def _eslint(project: NodeProject) -> Tool | None:
-    if not (
-        "eslintConfig" in project.manifest()
-        or any(map(_ESLINT_CONFIG.fullmatch, project.tree.files))
-    ):
+def _eslint(project: NodeProject, *, chosen: bool) -> Tool | None:
+    has_config_file = any(map(_ESLINT_CONFIG.fullmatch, project.tree.files))
+    if not has_config_file and "eslintConfig" not in project.manifest():
         return None
-    own = project.scripts().get("lint", "")
-    plain = own.startswith("eslint") and not re.search(r"[;&|]|--fix", own)
-    command = f"npx {own if plain else 'eslint .'}"
-    return Tool(command, f"{command} --fix")
+    script = project.scripts().get("lint", "")
+    is_only_eslint = script.startswith("eslint") and len(shell.simple_commands(script)) == 1
+    command = f"npx {script}" if is_only_eslint and "--fix" not in script else "npx eslint ."
+    return Tool(command, f"{command} --fix", chosen)
 
 
-def _tsc(tree: Tree) -> Tool | None:
+def _tsc(tree: Tree, *, chosen: bool) -> Tool | None:
     if "tsconfig.json" not in tree.files:
         return None
-    return Tool(
-        "npx tsc --build" if '"references"' in tree.text("tsconfig.json") else "npx tsc --noEmit"
-    )
+    flag = "--build" if '"references"' in tree.text("tsconfig.json") else "--noEmit"
+    return Tool(f"npx tsc {flag}", chosen=chosen)

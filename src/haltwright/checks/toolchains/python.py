@@ -1,10 +1,11 @@
-"""Python's tools."""
+"""Detects how a Python project is tested, linted, type-checked and formatted."""
 
 import posixpath
 import re
 import shlex
 import shutil
 import subprocess
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -13,15 +14,32 @@ from haltwright.checks.python_versions import Version, allowed_by, declared_supp
 from haltwright.checks.toolchains import Tool, Toolchain, product_paths
 from haltwright.source import documents
 from haltwright.source.documents import Table
+from haltwright.source.languages.import_reader import folders_above
 from haltwright.source.paths import is_test_file, is_test_path
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
-OLDEST_RUFF_TARGET = (3, 7)
+_OLDEST_RUFF_TARGET = (3, 7)
+_MODERN_RULES = "UP,SIM,C4,PIE,RET,F,I,B,C901"
+# Ruff assumes Python 3.7 at least. These rules ask for code that is newer than some Python 3.
+_RULES_SINCE = {
+    (3, 2): ("UP005",),  # unittest's present names
+    (3, 3): ("UP023", "UP024", "UP026", "UP028"),  # one OSError, unittest.mock, `yield from`
+    (3, 4): ("SIM105",),  # contextlib.suppress
+    (3, 6): ("UP013", "UP014", "UP032"),  # annotated fields, f-strings
+    (3, 7): ("UP021", "UP022", "UP035", "UP036"),  # subprocess, typing, version checks
+}
+_MANIFESTS = (
+    *("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"),
+    *("manage.py", "pytest.ini", "tox.ini"),
+)
+_LOCK_FILES = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile": "pipenv"}
 
 
 @dataclass(frozen=True)
 class PythonProject:
+    """What a project's own files say about its Python code and tools."""
+
     repository: Repository
     tree: Tree
 
@@ -33,8 +51,8 @@ class PythonProject:
     def sources(self) -> list[str]:
         """The packages, or failing that the modules, that make up the product."""
         product = product_paths(self.tree, (".py",))
-        packages = {posixpath.dirname(p) for p in product if p.endswith("/__init__.py")}
-        outermost = {p for p in packages if not any(p.startswith(f"{o}/") for o in packages)}
+        packages = {posixpath.dirname(path) for path in product if path.endswith("/__init__.py")}
+        outermost = {folder for folder in packages if packages.isdisjoint(folders_above(folder))}
         return sorted(outermost or {path.split("/")[0] for path in product})
 
     @property
@@ -59,18 +77,22 @@ class PythonProject:
             return "python manage.py test"
         if not uses_pytest and not self.can_import("pytest"):
             folder = posixpath.dirname(min(tests, key=len))
-            loose = folder and f"{folder}/__init__.py" not in self.tree.files
-            return f"python -m unittest discover -s {folder}" if loose else "python -m unittest"
-        usual = any(re.search(r"(^|/)test_[^/]*\.py$|_test\.py$", path) for path in tests)
-        odd = [path for path in tests if re.search(r"(^|/)tests?\.py$", path)]
-        named = [] if usual or "python_files" in settings else odd
+            is_not_package = folder and f"{folder}/__init__.py" not in self.tree.files
+            return (
+                f"python -m unittest discover -s {folder}"
+                if is_not_package
+                else "python -m unittest"
+            )
+        has_usual_names = any(re.search(r"(^|/)test_[^/]*\.py$|_test\.py$", path) for path in tests)
+        uncollected = [path for path in tests if re.search(r"(^|/)tests?\.py$", path)]
+        named = [] if has_usual_names or "python_files" in settings else uncollected
         return " ".join(["python -m pytest", *named])
 
     @property
     def oldest_python(self) -> Version | None:
         """The oldest Python 3 that the project declares, to installers, to tox or to ruff."""
         declared = (declared_support(self.tree).oldest_python_3, self.ruff_target)
-        return min(filter(None, declared), default=None)
+        return min((version for version in declared if version), default=None)
 
     @property
     def ruff_target(self) -> Version | None:
@@ -80,7 +102,7 @@ class PythonProject:
             return 3, int(minor)
         required = allowed_by(str(self._pyproject("project").get("requires-python")))
         oldest = min(required, default=None)
-        return oldest if oldest and oldest >= OLDEST_RUFF_TARGET else None
+        return oldest if oldest and oldest >= _OLDEST_RUFF_TARGET else None
 
     @property
     def ignored_rules(self) -> list[str]:
@@ -143,33 +165,16 @@ class PythonProject:
         return documents.ini(self.tree.text(path)) or {}
 
 
-MODERN_RULES = "UP,SIM,C4,PIE,RET,F,I,B,C901"
-# Ruff assumes Python 3.7 at least. These rules ask for code that is newer than some Python 3.
-_RULES_SINCE = {
-    (3, 2): ("UP005",),  # unittest's present names
-    (3, 3): ("UP023", "UP024", "UP026", "UP028"),  # one OSError, unittest.mock, `yield from`
-    (3, 4): ("SIM105",),  # contextlib.suppress
-    (3, 6): ("UP013", "UP014", "UP032"),  # annotated fields, f-strings
-    (3, 7): ("UP021", "UP022", "UP035", "UP036"),  # subprocess, typing, version checks
-}
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py", "Pipfile")
-_LOCK_FILES = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile": "pipenv"}
-
-
-def is_declared(tree: Tree) -> bool:
-    return any(name in tree.files for name in (*_MANIFESTS, "pytest.ini", "tox.ini"))
-
-
-def find(repository: Repository, tree: Tree) -> Toolchain | None:
+def find(repository: Repository, tree: Tree) -> Iterator[Toolchain]:
     project = PythonProject(repository, tree)
     if not project.modules:
-        return None
+        return
     tools = {"tests": Tool(tests)} if (tests := project.test_command) else {}
     if project.sources:
         tools["lint"] = _own_ruff(project) if project.configures_ruff else modern_ruff(project)
         if project.can_import("mypy"):
             tools["types"] = Tool(mypy(project), chosen=project.mypy_settings is not None)
-    return Toolchain(
+    yield Toolchain(
         "python",
         next((name for file, name in _LOCK_FILES.items() if file in tree.files), "pip"),
         (".py",),
@@ -177,20 +182,22 @@ def find(repository: Repository, tree: Tree) -> Toolchain | None:
         formatter=project.formatter,
         sources=tuple(project.sources),
         is_library=project.is_library,
+        has_manifest=any(name in tree.files for name in _MANIFESTS),
     )
 
 
 def modern_ruff(project: PythonProject) -> Tool:
+    """A ruff check that modernises the code, as far as the project's oldest Python allows."""
     oldest, rules, target = project.oldest_python, project.ignored_rules, []
     if oldest and oldest != project.ruff_target:
-        target = ["--target-version", f"py3{max(oldest, OLDEST_RUFF_TARGET)[1]}"]
+        target = ["--target-version", f"py3{max(oldest, _OLDEST_RUFF_TARGET)[1]}"]
     for version, newer_rules in _RULES_SINCE.items():
         if oldest and oldest < version:
             rules += newer_rules
     ignored = ["--ignore", ",".join(rules)] if rules else []
     excluded = [f"--extend-exclude={path}" for path in project.tests_among_sources]
     arguments = shlex.join([*target, *ignored, *excluded, *project.sources])
-    command = f"ruff check --select {MODERN_RULES}"
+    command = f"ruff check --select {_MODERN_RULES}"
     return Tool(f"{command} {arguments}", f"{command} --fix --unsafe-fixes {arguments}", False)
 
 

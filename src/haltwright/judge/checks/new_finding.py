@@ -24,7 +24,7 @@ from haltwright.judge.rules import Breach, Rule
 from haltwright.model.measurement import Finding, Measurement
 from haltwright.model.verdict import Objection
 from haltwright.source.definitions import definition_at, scope_at, scopes
-from haltwright.source.syntax import source
+from haltwright.source.syntax import line_of, source
 
 NEW_FINDING = Rule("new-finding", "reject")
 
@@ -56,7 +56,7 @@ class _PlacedFinding:
     @property
     def can_move(self) -> bool:
         """Whether its line may have moved. An import moves only along with code."""
-        if self.owner or not re.match(r"import|from.*import", self.code):
+        if self.owner or not self.is_import:
             return bool(self.code)
         moves = self._change.moves
         own, links = (moves.before, moves.pairs) if self._is_old else (moves.after, moves.origins)
@@ -67,6 +67,12 @@ class _PlacedFinding:
             for definition in own
             if definition.path == self.path
         )
+
+    @functools.cached_property
+    def is_import(self) -> bool:
+        parsed = source(self._tree, self.path)
+        imports = parsed.nodes(*parsed.language.grammar.imports) if parsed else ()
+        return any(line_of(node) == self.finding.line for node in imports)
 
     @functools.cached_property
     def code(self) -> str:
@@ -84,7 +90,7 @@ class _PlacedFinding:
     @property
     def shape(self) -> str:
         """The line with its names blanked, except an import, which is nothing but names."""
-        return self.code if "import" in self.code else re.sub(r"\w+", "_", self.code)
+        return self.code if self.is_import else re.sub(r"\w+", "_", self.code)
 
     @functools.cached_property
     def surviving_place(self) -> tuple[str, str]:
