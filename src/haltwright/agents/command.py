@@ -10,13 +10,14 @@ from pathlib import Path
 
 from haltwright.agents.base import Cost, Fault, Health, Request, Response
 from haltwright.agents.replies import read_reply, stated_cost
+from haltwright.checks import shell
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line, tail
 from haltwright.system import process, sandbox
 from haltwright.system.secrets import redact
 
 _SHELL_WORDS = {"cd", "exec", "exit", "export", "for", "if", "case", "while", "set", ".", ":"}
-_PROGRAM_OR_SCRIPT = re.compile(r"^[\w./-]+(?=\s|$)|(?<=\s)[\w./-]+\.(py|sh|[cm]?js|rb|pl)(?=\s|$)")
+_SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".cjs", ".mjs", ".rb", ".pl")
 _LONGEST_FILE_NAME = 255
 
 
@@ -52,7 +53,7 @@ class CommandAgent:
 
     def install_problem(self, path: str) -> str:
         try:
-            program = shlex.split(self.command)[0]
+            program = shell.first_word(self.command)
         except ValueError as error:
             return f"`{self.command}`: {error}"
         # We supply a `python` where the system has only `python3`.
@@ -67,11 +68,10 @@ class CommandAgent:
 
     def _with_uncommitted_scripts(self, folder: Path) -> str:
         """Returns the command, with absolute paths for scripts that the worktree lacks."""
-
-        def absolute(match: re.Match[str]) -> str:
-            word, script = match[0], self.home / match[0]
+        words = shell.all_words([self.command])
+        absolute = {}
+        for word in [*words[:1], *(word for word in words if word.endswith(_SCRIPT_SUFFIXES))]:
+            script = self.home / word
             if len(word) < _LONGEST_FILE_NAME and script.is_file() and not (folder / word).exists():
-                return shlex.quote(str(script))
-            return word
-
-        return _PROGRAM_OR_SCRIPT.sub(absolute, self.command)
+                absolute[word] = shlex.quote(str(script))
+        return shell.replace_words(self.command, absolute)

@@ -15,7 +15,6 @@ from haltwright.checks.compiled_sources import LIBRARY_SUFFIXES
 from haltwright.checks.meter import Meter
 from haltwright.source.imports import import_graph
 from haltwright.source.languages import language_of
-from haltwright.source.languages.javascript import JAVASCRIPT
 from haltwright.source.manifests import affects_install
 from haltwright.system.ignored_files import is_private
 from haltwright.system.repository import Repository
@@ -41,9 +40,9 @@ def with_ignored_work(meter: Meter, worktree: Worktree, commit: str) -> str:
     paths = [path for path in worktree.ignored() if path not in tracked]
     found = _used_by_change(repository, worktree.commit, commit, worktree.project, paths)
     for path in _without_byproducts(repository.tree(commit), paths):
-        # Builds write JavaScript, and whatever the user's checkout has too.
-        is_generated = language_of(path) is JAVASCRIPT or (repository.project / path).exists()
-        if language_of(path) and not is_generated:
+        language = language_of(path)
+        # A file that the user's checkout has too was written by a build.
+        if language and not (language.is_often_generated or (repository.project / path).exists()):
             found.setdefault(path, "it is a new source file")
     entries = {}
     for path in _not_made_by_checks(meter, commit, found):

@@ -7,14 +7,13 @@ from haltwright.model.config.checks import Check
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Finding
 from haltwright.model.text import one_line
-from haltwright.source import patterns
+from haltwright.source import patterns, removals
 from haltwright.source.definitions import scopes
 from haltwright.source.imports import import_graph
 from haltwright.source.imports.cycles import cycles
 from haltwright.source.imports.layers import require_known, violations
 from haltwright.source.languages import all_languages, language_of
 from haltwright.source.paths import is_test_path
-from haltwright.source.removals import SUCCESSORS, removals
 from haltwright.source.syntax import Source, line_of, sources
 from haltwright.system.globs import matches
 from haltwright.system.tree import Tree
@@ -34,15 +33,10 @@ def language_name(check: Check) -> str:
 
 def files_read(tree: Tree, check: Check) -> list[str]:
     """The files that a check reads. Size and complexity leave tests out unless `paths` is set."""
-    paths = [path for path in tree.files if language_of(path)]
-    wanted = "python" if check.measure == "removals" else language_name(check)
-    if wanted:
-        # TypeScript has a second grammar for the files that hold JSX.
-        languages = [
-            all_languages()[wanted],
-            *([all_languages()["tsx"]] if wanted == "typescript" else []),
-        ]
-        paths = [path for path in paths if language_of(path) in languages]
+    wanted = removals.LANGUAGE if check.measure == "removals" else language_name(check)
+    names = (wanted, *all_languages()[wanted].dialects) if wanted else all_languages()
+    languages = {all_languages()[name] for name in names}
+    paths = [path for path in tree.files if language_of(path) in languages]
     if check.paths:
         return [path for path in paths if matches(path, check.paths)]
     return paths if wanted else [path for path in paths if not is_test_path(path)]
@@ -72,8 +66,8 @@ def complexity(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
 
 def removed_names(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
     for path, source in sources(tree, files_read(tree, check)):
-        for use in removals(source):
-            message = f"`{use.name}` was removed from Python; use `{SUCCESSORS[use.name]}`"
+        for use in removals.removals(source):
+            message = f"`{use.name}` was removed from Python; use `{removals.SUCCESSORS[use.name]}`"
             yield Finding(rule="removed", path=path, line=use.line, message=message, fixable=True)
 
 
@@ -131,4 +125,4 @@ def apply_rewrite(source: Source, check: Check) -> bytes:
     """A file after the check's built-in fix."""
     if check.pattern is not None:
         return patterns.rewrite(source, check.pattern, check.rewrite or "")
-    return source.rewrite({change for use in removals(source) for change in use.repair})
+    return source.rewrite({change for use in removals.removals(source) for change in use.repair})

@@ -29,6 +29,8 @@ class Language(Hashable, Protocol):
 
     name: str  # as ast-grep knows it
     suffixes: tuple[str, ...]
+    dialects: tuple[str, ...] = ()  # other languages that a check in this one reads too
+    is_often_generated: bool = False  # builds write such files, so an ignored one is no lost work
     grammar: Grammar
     vocabulary: Vocabulary = Vocabulary()
     has_exact_parser: bool = False  # otherwise, a syntax error may be only newer syntax

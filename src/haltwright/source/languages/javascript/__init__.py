@@ -146,6 +146,7 @@ class JavaScriptApi(ApiReader):
 class JavaScript(Language):
     name = "javascript"
     suffixes: tuple[str, ...] = (".js", ".mjs", ".cjs", ".jsx")
+    is_often_generated = True
     grammar = Grammar(
         functions=(
             *("function_declaration", "generator_function_declaration", "method_definition"),
@@ -212,6 +213,8 @@ class JavaScript(Language):
 class TypeScript(JavaScript):
     name = "typescript"
     suffixes: tuple[str, ...] = (".ts", ".mts", ".cts")
+    dialects = ("tsx",)
+    is_often_generated = False
     grammar = replace(
         JavaScript.grammar,
         containers=("class_declaration", "abstract_class_declaration", "interface_declaration"),
