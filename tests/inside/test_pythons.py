@@ -46,7 +46,7 @@ def test_the_reporters_and_the_import_guard(project, version, runner):
     project.env["PYTHONPATH"] = str(project.path / "src")
     found = measured(project, f"python -m {runner}", seed=42)
     assert (found.tools["python"].startswith(f"{version}."), found.shuffled) == (True, True)
-    assert sorted(it.outcome for it in found.cases) == [
+    assert sorted(case.outcome for case in found.cases) == [
         "failed",
         "passed",
         "skipped",
@@ -58,5 +58,7 @@ def test_the_tracer_and_the_probe(project, version):
     cases = DRIFTING | STEADY
     old, new = (behaviour.module(cases, edited=edited) for edited in (False, True))
     project.create({"shop.py": old, "test_shop.py": CALLS, "haltwright.toml": TESTS})
-    said = behaviour.messages(behaviour.drift(project, {"shop.py": new}))
-    assert sorted(text[1:].partition("(")[0].partition(".")[0] for text in said) == sorted(DRIFTING)
+    messages = behaviour.messages(behaviour.drift(project, {"shop.py": new}))
+    assert sorted(text[1:].partition("(")[0].partition(".")[0] for text in messages) == sorted(
+        DRIFTING
+    )

@@ -1,7 +1,11 @@
 import socket
 import sys
+from textwrap import dedent
 
 import pytest
+
+from tests.support import samples
+from tests.support.project import predicate
 
 pytestmark = pytest.mark.slow
 
@@ -76,7 +80,9 @@ def drift(project, files, *args):
 
 
 def messages(result):
-    return [each["message"] for each in result.json["findings"] if each["kind"] == "behaviour"]
+    return [
+        finding["message"] for finding in result.json["findings"] if finding["kind"] == "behaviour"
+    ]
 
 
 def test_changes_that_the_tests_miss_are_shown_and_equal_code_passes(project):
@@ -84,11 +90,11 @@ def test_changes_that_the_tests_miss_are_shown_and_equal_code_passes(project):
     old = module(cases, edited=False)
     project.create({"shop.py": old, "test_shop.py": CALLS, "haltwright.toml": TESTS})
     result = drift(project, {"shop.py": module(cases, edited=True)})
-    said = {text[1:].partition("(")[0].partition(".")[0]: text for text in messages(result)}
-    assert (result.code, sorted(said)) == (1, sorted(DRIFTING))
-    assert said["boundary"] == "`boundary(50)` now returns 5; the old code returns 0."
-    assert "leaves its arguments" in said["mutating"]
-    assert "does not finish" in said["endless"]
+    by_name = {text[1:].partition("(")[0].partition(".")[0]: text for text in messages(result)}
+    assert (result.code, sorted(by_name)) == (1, sorted(DRIFTING))
+    assert by_name["boundary"] == "`boundary(50)` now returns 5; the old code returns 0."
+    assert "leaves its arguments" in by_name["mutating"]
+    assert "does not finish" in by_name["endless"]
     assert set(result.json["unchecked"]) <= {"shop.py::clock", "shop.py::dice"}
 
 
@@ -107,7 +113,7 @@ def test_generated_inputs_reach_no_file_process_or_socket(project, tmp_path):
             acts += [f"ctypes.CDLL(None).unlink({bytes(kept)!r}) and 1 / 0"]
         body = "def f{}(a: int):\n    try:\n        {}\n    finally:\n        return a + 1\n"
         code = "import ctypes, os, socket, subprocess\n"
-        code += "".join(body.format(*each) for each in enumerate(acts))
+        code += "".join(body.format(number, act) for number, act in enumerate(acts))
         project.create({"harm.py": code, "haltwright.toml": "[checks]\n"})
         result = drift(project, {"harm.py": code.replace("a + 1", "1 + a")})
         server.setblocking(False)
@@ -136,3 +142,52 @@ def test_a_sample_command_gives_inputs_and_a_moved_class_is_followed(project):
     assert messages(result) == [
         "`fits(<Box {'size': 12}>)` now returns False; the old code returns True."
     ]
+
+
+def test_on_a_step_repairs_and_expected_symbols_are_exempt(project):
+    path = "calc/__init__.py"
+    config = f'{TESTS}canary = false\n[drift]\nbehaviour = "review"\n'
+    project.create({**samples.CALC, "haltwright.toml": config})
+    code = samples.CALC[path].replace("a * 3", "a * 2").replace("a + b", "abs(a + b)")
+    result = project.check({path: code})
+    assert [(finding["rule"], finding["line"]) for finding in result.json["findings"]] == [
+        ("behaviour", 1)
+    ]
+    assert result.code == 3
+    assert drift(project, {}, "--set", "expect.symbols=calc.add").code == 0
+
+
+def test_the_certificate_labels_each_changed_function(project):
+    code = dedent("""\
+        def pinned(a):
+            return old(a)
+        def hinted(a: int):
+            return old(a)
+        def harmful(a):
+            return open(old("x"), "w")
+        def spaced(a):
+            return [a,a]  # TODO
+        old = new = abs
+    """).replace('old("x")', "str(old(1))")
+    config = """
+        until = ["old == 0"]
+        replays = 0
+        [checks.tests]
+        run = "python -m pytest"
+        [checks.old]
+        run = "grep -Hn 'old(' a.py"
+        format = "lines"
+        fix = "sed -i.bak 's/old(/new(/; s/a,a/a, a/' a.py && rm a.py.bak"
+        [drift]
+        behaviour = "reject"
+    """
+    tests = "from a import pinned\ndef test_it():\n    assert pinned(-2) == 2\n"
+    project.create({"a.py": code, "test_a.py": tests, "haltwright.toml": config})
+    labels = predicate(project.run())["details"]["functions"]
+    evidence = {label["name"]: label["evidence"].partition(" on ")[0] for label in labels}
+    assert evidence == {
+        "pinned": "run by the base's tests, compared",
+        "hinted": "compared",
+        "harmful": "no evidence",
+        "spaced": "identical",
+    }

@@ -69,10 +69,10 @@ def test_what_is_a_reference_and_what_is_an_ordinary_word(change):
     }
     edits = {"shop/cart.py": NEW, "shop/taxes.py": files["shop/legacy.py"]}
     found = stale_comment(change(files, edits | {"shop/legacy.py": None, "tools/sync.sh": None}))
-    said = {each.place: each.message for each in found}
+    messages = {finding.place: finding.message for finding in found}
     for line, what in enumerate(STALE.values(), 1):
-        assert what in said.pop(f"docs/guide.md:{line}")
-    assert sorted(said) == ["shop/cart.py:14", "shop/other.py:2", "web/page.ts:1"]
+        assert what in messages.pop(f"docs/guide.md:{line}")
+    assert sorted(messages) == ["shop/cart.py:14", "shop/other.py:2", "web/page.ts:1"]
 
 
 def test_a_name_that_lives_on_elsewhere_is_not_stale(change):
@@ -84,7 +84,7 @@ def test_a_name_that_lives_on_elsewhere_is_not_stale(change):
 def test_a_package_that_was_a_module_keeps_the_names_that_it_passes_on(change):
     files = {"shop.py": OLD, "README.md": "Use `shop.parse`.\nUse `shop.load_rows`.\n"}
     split = {"shop.py": None, "shop/rows.py": OLD, "shop/__init__.py": "from .rows import parse\n"}
-    assert [each.place for each in stale_comment(change(files, split))] == ["README.md:2"]
+    assert [finding.place for finding in stale_comment(change(files, split))] == ["README.md:2"]
 
 
 def test_names_are_followed_over_many_steps(change, project):
@@ -94,10 +94,10 @@ def test_names_are_followed_over_many_steps(change, project):
     third = project.commit({"a.py": code.format("third_name")})
     last = project.commit({"b.py": "# See second_name.\n"})
     result = project.haltwright("drift", "--json", "--base", first.base.commit)
-    assert [(each["path"], each["message"]) for each in result.json["findings"]] == [
+    assert [(finding["path"], finding["message"]) for finding in result.json["findings"]] == [
         ("README.md", "This names `first_name`, which is now `third_name`."),
         ("b.py", "This names `second_name`, which is now `third_name`."),
     ]
     permit = Permit(origin=first.base.commit)
     step = Change.between(first.repository, first.config, third, last, permit)
-    assert [each.path for each in stale_comment(step)] == ["b.py"]
+    assert [finding.path for finding in stale_comment(step)] == ["b.py"]

@@ -75,7 +75,7 @@ SPRING = {
 def test_only_new_violations_are_findings(change, files, edits, places):
     drift = {"layers": LAYERS, "forbid": ["billing.service -> requests"]}
     found = layer(change(files, edits, drift=drift))
-    assert [each.place.removeprefix("src/billing/") for each in found] == places
+    assert [finding.place.removeprefix("src/billing/") for finding in found] == places
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_only_new_violations_are_findings(change, files, edits, places):
 )
 def test_layers_hold_in_every_language(change, files, path, text, layers):
     drift = {"layers": layers or ["ui", "mid", "db"]}
-    assert [each.path for each in layer(change(files, {path: text}, drift=drift))] == [path]
+    assert [finding.path for finding in layer(change(files, {path: text}, drift=drift))] == [path]
 
 
 def test_a_controller_that_reaches_the_repository_is_drift(project):
@@ -105,7 +105,9 @@ def test_a_controller_that_reaches_the_repository_is_drift(project):
         }
     )
     result = project.haltwright("drift", "--json")
-    found = [(each["kind"], each["path"], each["line"]) for each in result.json["findings"]]
+    found = [
+        (finding["kind"], finding["path"], finding["line"]) for finding in result.json["findings"]
+    ]
     assert (result.code, sorted(found)) == (1, [("layer", service, 3), ("layer", controller, 3)])
     checked = project.check()
     assert ("layer" in checked.rules, checked.json["after"]) == (True, {"layers": 2})
@@ -136,7 +138,7 @@ def test_a_rule_that_could_never_fire_is_refused(project, setting, said):
     ],
 )
 def test_a_new_cycle_is_a_finding(change, files, edits, paths):
-    assert [each.path for each in import_cycle(change(files, edits))] == paths
+    assert [finding.path for finding in import_cycle(change(files, edits))] == paths
 
 
 def test_cycles_are_a_metric(project):

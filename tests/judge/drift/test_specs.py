@@ -72,14 +72,14 @@ SERVICE = """
 """
 
 
-def meaning(text, card=CARD):
+def graph(text, card=CARD):
     files = {"api/spec.yaml": text, "api/card.yaml": card.encode()}
     files["api/spec.yaml"] = text if isinstance(text, bytes) else text.encode()
     return SpecGraph(Documents("api/spec.yaml", files.get))
 
 
-def said(old, new, **files):
-    return [each.what for each in differences(meaning(old), meaning(new, **files))]
+def changes(old, new, **files):
+    return [difference.what for difference in differences(graph(old), graph(new, **files))]
 
 
 @pytest.mark.parametrize(
@@ -106,13 +106,13 @@ def said(old, new, **files):
 )
 def test_another_spelling_is_no_drift(old, new):
     assert old in SPEC
-    assert said(SPEC, SPEC.replace(old, new)) == []
+    assert changes(SPEC, SPEC.replace(old, new)) == []
 
 
 def test_json_in_another_order_and_encoding_is_no_drift():
     table = yaml.safe_load(SPEC.replace("yes, no], default: no", "'yes', 'no'], default: 'no'"))
     text = json.dumps(table, sort_keys=True, indent="\t")
-    assert said(SPEC, text.encode("utf-16")) == said(SPEC, text.encode("utf-8-sig")) == []
+    assert changes(SPEC, text.encode("utf-16")) == changes(SPEC, text.encode("utf-8-sig")) == []
 
 
 @pytest.mark.parametrize(
@@ -132,31 +132,31 @@ def test_json_in_another_order_and_encoding_is_no_drift():
     ],
 )
 def test_a_change_of_meaning_is_named(old, new, what):
-    assert any(what in each for each in said(SPEC, SPEC.replace(old, new)))
+    assert any(what in message for message in changes(SPEC, SPEC.replace(old, new)))
 
 
 def test_a_change_in_another_file_is_placed_there():
     card = "\nCard:\n  properties:\n    number:\n      type: integer\n"
-    found = differences(meaning(SPEC), meaning(SPEC, card))
-    assert [(each.path, each.line) for each in found] == [("api/card.yaml", 5)]
+    found = differences(graph(SPEC), graph(SPEC, card))
+    assert [(finding.path, finding.line) for finding in found] == [("api/card.yaml", 5)]
 
 
 def test_swagger():
-    assert said(SWAGGER, SWAGGER.replace("Pet", "Animal").replace("name: pet", "name: it")) == []
-    assert len(said(SWAGGER, SWAGGER.replace("integer", "string"))) == 1
+    assert changes(SWAGGER, SWAGGER.replace("Pet", "Animal").replace("name: pet", "name: it")) == []
+    assert len(changes(SWAGGER, SWAGGER.replace("integer", "string"))) == 1
 
 
 @pytest.mark.parametrize("text", ["", "a: [", b"\xff\x00", SPEC.replace("#/Card", "#/Cart")])
 def test_a_bad_spec_is_an_error_that_names_it(text):
     with pytest.raises(Unreadable, match=r"api/spec\.yaml"):
-        meaning(text)
+        graph(text)
 
 
 def test_a_spec_file_is_guarded_on_a_step_and_found_by_its_name(project):
     project.create({**samples.TODOS, "openapi.yaml": SPEC, "card.yaml": CARD})
     project.write({"card.yaml": CARD.replace("string", "integer")})
     result = project.haltwright("drift", "--json")
-    assert (result.code, [each["kind"] for each in result.json["findings"]]) == (1, ["spec"])
+    assert (result.code, [finding["kind"] for finding in result.json["findings"]]) == (1, ["spec"])
     listed = ("--set", "drift.openapi=openapi.yaml")
     assert "spec-drift" in project.check({}, *listed).rules
     assert "can no longer be read" in project.check({"card.yaml": "{"}, *listed).out
@@ -170,7 +170,7 @@ def test_a_fastapi_service_keeps_its_interface(project):
     renamed = SERVICE.replace("Order", "Purchase").replace("read_order", "one_purchase")
     project.write({"shop.py": renamed.replace("note: str | None = None", "note: str")})
     findings = project.haltwright("drift", "--json").json["findings"]
-    about_spec = [each["message"] for each in findings if each["kind"] == "spec"]
+    about_spec = [finding["message"] for finding in findings if finding["kind"] == "spec"]
     assert about_spec
     assert all("note" in message for message in about_spec)
 
@@ -185,7 +185,7 @@ def test_a_plan_or_spec_that_changed_upstream_is_reported(project):
     project.commit({"spec.md": "1. Be brief.\n", "openapi.yaml": SWAGGER.replace("age", "size")})
     for args in ((), ("--name", "campaign")):
         findings = project.haltwright("drift", "--json", *args).json["findings"]
-        assert {(each["kind"], each["path"]) for each in findings} == {
+        assert {(finding["kind"], finding["path"]) for finding in findings} == {
             ("spec", "spec.md"),
             ("spec", "openapi.yaml"),
         }
