@@ -49,6 +49,11 @@ class Definition:
     def line(self) -> int:
         return line_of(self.node)
 
+    @property
+    def first_line(self) -> int:
+        """Where it starts, with its decorators."""
+        return min(map(line_of, (self.node, *self.decorators)))
+
     @functools.cached_property
     def end_line(self) -> int:
         return self.node.range().end.line + 1
@@ -56,6 +61,10 @@ class Definition:
     @property
     def is_function(self) -> bool:
         return self.kind == "function"
+
+    @property
+    def is_constructor(self) -> bool:
+        return self.short_name == self.language.api.constructor
 
     @property
     def is_local(self) -> bool:

@@ -81,8 +81,7 @@ def _write_plan(worktree: Worktree, functions: Mapping[str, Definition], lines: 
     """Write the tracer's arguments to a file."""
     files = defaultdict(list)
     for key, function in functions.items():
-        first = min([function.line, *(node.range().start.line + 1 for node in function.decorators)])
-        span = [key, function.short_name, first, function.end_line]
+        span = [key, function.short_name, function.first_line, function.end_line]
         files[str(worktree.project / function.path)].append(span)
     plan = worktree.scratch / "trace.json"
     plan.write_text(json.dumps({"folder": str(plan.parent), "files": files, "lines": lines}))

@@ -1,13 +1,12 @@
 """Tells which words in a line of prose refer to code, and how prose may spell a lost file."""
 
-import builtins
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
-from haltwright.source.languages import language_of
+from haltwright.source.languages import all_languages, language_of
 from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.import_reader import folders_above
 from haltwright.source.prose import Line
@@ -18,7 +17,7 @@ _CODE_SPAN = re.compile(r"``.+?``|`[^`]+`|\{@\w+ [^}]+\}|<code>.+?</code>|@see \
 _PATH = re.compile(r"(?<![\w:/.@-])[\w./-]*[\w/]")
 # `snake_case`, `_private` or `camelCase`, but not `__special__`.
 _CODE_SPELLING = re.compile(r"(?!__\w+__$)(_*[^\W_]+_+[^\W_]\w*|_+[^\W_]+$|\w*[a-z\d][A-Z]\w*)")
-_COMMON_NAMES = {*dir(builtins), "self", "cls", "args", "kwargs", "unicode", "long", "main", "null"}
+_COMMON_NAMES = {"self", "cls", "args", "kwargs", "unicode", "long", "main", "null"}
 
 LostFiles = Mapping[str, str | None]  # each old path, with its new one if it was renamed
 
@@ -37,8 +36,13 @@ class Mention(NamedTuple):
     def is_reference(self) -> bool:
         if self.is_spelled_as_code:
             return True
-        is_common = self.word in _COMMON_NAMES or len(self.word) < 3 or self.word.endswith("__")
-        return self.is_marked and not self.qualifier and not is_common
+        return self.is_marked and not self.qualifier and not _is_common(self.word)
+
+
+def _is_common(word: str) -> bool:
+    if word in _COMMON_NAMES or len(word) < 3 or word.endswith("__"):
+        return True
+    return any(word in language.vocabulary.builtins for language in all_languages().values())
 
 
 def mentions(line: Line, wanted: AbstractSet[str]) -> Iterator[Mention]:

@@ -18,6 +18,7 @@ from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.imports import import_graph
 from haltwright.source.imports.scope import scope
+from haltwright.source.languages import all_languages
 from haltwright.system.globs import matches
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
@@ -75,7 +76,8 @@ class _Scope:
         graph, inside = import_graph(change.head), old | scope(change.head, roots)
         joining = {path for path in added if path in inside or graph.linked(path, old)}
         joining |= added & graph.imported(joining)
-        packages = {f"{posixpath.dirname(path)}/__init__.py" for path in joining}
+        markers = {language.files.package_marker for language in all_languages().values()} - {None}
+        packages = {f"{posixpath.dirname(path)}/{marker}" for path in joining for marker in markers}
         return old | joining | (added & packages)
 
 

@@ -33,6 +33,8 @@ class FileConventions:
     configured_tests: Callable[[Tree], list[str]] = _no_settings
     fixture_files: tuple[str, ...] = ()  # what the runner loads for all tests in or below a folder
     package_stem: str | None = None  # the file that stands for its folder, without its suffix
+    package_marker: str | None = None  # the file that a folder needs in order to be a package
+    dotted_modules: bool = False  # whether `shop/cart` is written `shop.cart`
 
 
 class Dependency(NamedTuple):

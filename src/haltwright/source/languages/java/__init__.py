@@ -79,6 +79,7 @@ class Java(Language):
         tests=r"^(?!.*src/main/).*Tests?\.java$",
         test_only=r"(^|/)src/test/.*\.java$",
         test_declaration=r"@\w*Test\b|extends TestCase",
+        dotted_modules=True,
     )
 
 

@@ -166,6 +166,8 @@ class Python(Language):
         configured_tests=configured_tests,
         fixture_files=("conftest.py",),
         package_stem="__init__",
+        package_marker="__init__.py",
+        dotted_modules=True,
     )
 
     def syntax_error_line(self, text: str, root: SgNode) -> int | None:
