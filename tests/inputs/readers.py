@@ -181,7 +181,9 @@ def _fleet(path):
 def _spec(name):
     def read(data):
         old = SpecGraph(Documents("old.yaml", {"old.yaml": dedent(SPEC).encode()}.get))
-        return [it.what for it in differences(old, SpecGraph(Documents(name, {name: data}.get)))]
+        return [
+            item.what for item in differences(old, SpecGraph(Documents(name, {name: data}.get)))
+        ]
 
     return read
 
@@ -197,7 +199,7 @@ def _report(name):
         invocation = Invocation(Check(run="true", report=path.name), worktree, "true")
         aside.rename(path)
         found = all_formats()[name].measure(invocation, SimpleNamespace(code=0, stderr=""))
-        return found.metric, [each.model_dump_json() for each in (*found.cases, *found.findings)]
+        return found.metric, [item.model_dump_json() for item in (*found.cases, *found.findings)]
 
     return _saved("report", read)
 

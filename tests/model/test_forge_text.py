@@ -43,7 +43,7 @@ def assert_inert(message):
 
 
 @pytest.mark.parametrize("order", ORDERS)
-def test_an_order_is_inert_wherever_it_stands(order):
+def test_a_forge_command_is_broken_wherever_it_occurs(order):
     assert_inert(commit_message(order))
     assert_inert(commit_message("Tidy", order))
     assert_inert(commit_message(f"{'Tidy ' * 20}\n\n{order}"))
@@ -64,7 +64,7 @@ def test_ordinary_text_is_left_alone(text):
 
 
 @pytest.mark.parametrize("protocol", CAMPAIGNS)
-def test_no_commit_of_a_campaign_carries_an_order(project, protocol):
+def test_no_commit_of_a_campaign_carries_a_forge_command(project, protocol):
     summary = "Closes #12 for @octocat\n\n" + "\n".join(ORDERS)
     agent = project.agent(f"""
         if role in ("solver", "engineer", "implementer"):

@@ -18,8 +18,8 @@ def read(text, name="plan.md", **options):
 def outline(plan):
     """Each task as `id`, with `*` if it is done and `<` before what it depends on."""
     return " ".join(
-        f"{each.id}{'*' * each.done}{''.join(f'<{name}' for name in each.depends)}"
-        for each in plan.tasks
+        f"{task.id}{'*' * task.done}{''.join(f'<{name}' for name in task.depends)}"
+        for task in plan.tasks
     )
 
 
@@ -193,7 +193,7 @@ def test_boundaries_are_whole_paths_for_the_plan_or_for_one_task():
     preamble = "Boundaries: do not touch vendor/ or `db/*.sql`, the API of `a.py`\n"
     plan = read(f"{preamble}- [ ] a\n  Do not touch: b.py (generated)\n- [ ] c")
     shared = ("vendor/", "db/*.sql")
-    assert [each.boundaries for each in plan.tasks] == [(*shared, "b.py"), shared]
+    assert [task.boundaries for task in plan.tasks] == [(*shared, "b.py"), shared]
 
 
 def test_nothing_starts_beside_a_task_that_is_not_parallel_safe():
@@ -235,12 +235,12 @@ def test_ticking_changes_one_character_and_annotating_can_be_undone(boxes, end, 
     data = text.encode(encoding)
     before = plans.read(data, "p.md").tasks
     assert len(before) == len(boxes)
-    for each in (each for each in before if not each.done):
-        ticked = plans.mark_tasks(data, "p.md", done=[each.id])
+    for task in (task for task in before if not task.done):
+        ticked = plans.mark_tasks(data, "p.md", done=[task.id])
         assert sum(a != b for a, b in zip(data, ticked, strict=True)) == 1
         done = {t.id for t in plans.read(ticked, "p.md").tasks if t.done}
-        assert done == {each.id, *(t.id for t in before if t.done)}
-        noted = plans.mark_tasks(data, "p.md", failed={each.id: ("reverted", "a\n- [x] <b>")})
+        assert done == {task.id, *(old.id for old in before if old.done)}
+        noted = plans.mark_tasks(data, "p.md", failed={task.id: ("reverted", "a\n- [x] <b>")})
         assert noted != data
         assert plans.read(noted, "p.md").tasks == before
-        assert plans.mark_tasks(noted, "p.md", done=[each.id]) == ticked
+        assert plans.mark_tasks(noted, "p.md", done=[task.id]) == ticked

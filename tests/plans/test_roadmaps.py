@@ -22,7 +22,7 @@ CODE = {
     "tests/test_plain.py": "import json, subprocess\n",
 }
 # The item, its files, and the initials of: pentester, systems, and `!` for sensitive.
-SEATS = [
+PANELS = [
     ("Build a greeting for each author", "app/plain.py tests/test_plain.py", ""),
     ("Rename the clock block; the build passes\nParallel-safe: yes", "app/sparse.py", ""),
     ("Split text into tokens", "app/new.py", ""),
@@ -56,8 +56,8 @@ def tree_with(tmp_path_factory):
     )
 
 
-@pytest.mark.parametrize(("text", "files", "expected"), SEATS)
-def test_seats_follow_from_text_paths_and_imports(tree_with, text, files, expected):
+@pytest.mark.parametrize(("text", "files", "expected"), PANELS)
+def test_the_panel_follows_from_text_paths_and_imports(tree_with, text, files, expected):
     scope = PhaseScope(title="", text=text, files=files.split(), acceptance=["ok"])
     scope = select_panel(scope, tree_with({}), pentester=False)
     assert "".join(seat[0] for seat in scope.seats) + "!" * bool(scope.sensitive) == f"a{expected}"

@@ -99,7 +99,7 @@ def test_git_answers_in_a_worktree_as_in_the_checkout(project, init, clone):
     assert ours.startswith("v1-1-g")
 
 
-def test_linked_worktrees_of_an_earlier_release_are_swept_and_the_users_are_not(project):
+def test_linked_worktrees_of_an_earlier_release_are_removed_and_the_users_are_not(project):
     project.create(ONE)
     pool = project.base / "old-cache/haltwright-pool-dead"
     for folder in (pool / "0/tree/project", project.base / "mine"):

@@ -7,13 +7,14 @@ from haltwright.model.config.checks import Check
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Finding
 from haltwright.model.text import one_line
-from haltwright.source import patterns, removals
+from haltwright.source import patterns
 from haltwright.source.definitions import scopes
 from haltwright.source.imports import import_graph
 from haltwright.source.imports.cycles import cycles
 from haltwright.source.imports.layers import require_known, violations
 from haltwright.source.languages import all_languages, language_of
 from haltwright.source.paths import is_test_path
+from haltwright.source.removals import LANGUAGE_WITH_REMOVALS, SUCCESSORS, removals
 from haltwright.source.syntax import Source, line_of, sources
 from haltwright.system.globs import matches
 from haltwright.system.tree import Tree
@@ -33,7 +34,7 @@ def language_name(check: Check) -> str:
 
 def files_read(tree: Tree, check: Check) -> list[str]:
     """The files that a check reads. Size and complexity leave tests out unless `paths` is set."""
-    wanted = removals.LANGUAGE if check.measure == "removals" else language_name(check)
+    wanted = LANGUAGE_WITH_REMOVALS if check.measure == "removals" else language_name(check)
     names = (wanted, *all_languages()[wanted].dialects) if wanted else all_languages()
     languages = {all_languages()[name] for name in names}
     paths = [path for path in tree.files if language_of(path) in languages]
@@ -66,8 +67,8 @@ def complexity(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
 
 def removed_names(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
     for path, source in sources(tree, files_read(tree, check)):
-        for use in removals.removals(source):
-            message = f"`{use.name}` was removed from Python; use `{removals.SUCCESSORS[use.name]}`"
+        for use in removals(source):
+            message = f"`{use.name}` was removed from Python; use `{SUCCESSORS[use.name]}`"
             yield Finding(rule="removed", path=path, line=use.line, message=message, fixable=True)
 
 
@@ -125,4 +126,4 @@ def apply_rewrite(source: Source, check: Check) -> bytes:
     """A file after the check's built-in fix."""
     if check.pattern is not None:
         return patterns.rewrite(source, check.pattern, check.rewrite or "")
-    return source.rewrite({change for use in removals.removals(source) for change in use.repair})
+    return source.rewrite({change for use in removals(source) for change in use.repair})

@@ -1,13 +1,12 @@
-"""Plan files: reading one as tasks, and marking a task in it without changing anything else."""
+"""Reads a plan file as tasks, and marks tasks in it without changing anything else."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.plan import Plan
 from haltwright.model.text import one_line
 from haltwright.plans import markdown, stories
-from haltwright.plans.dependencies import link, name_all
+from haltwright.plans.dependencies import assign_ids, build_plan
 from haltwright.plans.entry import MOST_TASKS, ParsedPlan, PlanError, Span
 from haltwright.plans.schedule import units
 from haltwright.system.text import decode_document, encode_like, require_size, to_text
@@ -17,16 +16,18 @@ _LARGEST_PLAN = 4 * 2**20
 
 
 def read(data: bytes, name: str, *, phases: bool = False) -> Plan:
-    """`phases` reads a roadmap: a `Phase N` section is one item, and so is a plain list's item."""
-    with _located(name):
-        reading = _reading(_text(data, name), name, phases)
-        if not reading.entries:
+    """Read a plan. With `phases`, a `Phase N` section or a plain list's item is one task."""
+    try:
+        parsed = _parse(_decode(data, name), name, phases)
+        if not parsed.entries:
             raise HaltwrightError(f"{name} has no tasks. {_how_to_write(name)}")
-        if len(reading.entries) > MOST_TASKS:
+        if len(parsed.entries) > MOST_TASKS:
             raise HaltwrightError(f"{name} has more than {MOST_TASKS} tasks. Split it up.")
-        plan = link(reading)
+        plan = build_plan(parsed)
         units(plan.tasks)  # groups can make a cycle of their own
-        return plan
+    except PlanError as error:
+        raise HaltwrightError(f"{name}, {error}") from None
+    return plan
 
 
 def mark_tasks(
@@ -38,10 +39,10 @@ def mark_tasks(
     undone: Mapping[str, str] | None = None,
     phases: bool = False,
 ) -> bytes:
-    """The file with `done` ticked, `undone` unticked, and the reasons beside what is not done."""
-    text = _text(data, name)
+    """Tick `done`, untick `undone`, and write the reason beside each task that is not done."""
+    text = _decode(data, name)
     edits: dict[Span, str] = {}
-    for entry in _reading(text, name, phases).entries:
+    for entry in _parse(text, name, phases).entries:
         if entry.id in done:
             edits |= {mark.span: mark.ticked for mark in entry.marks if not mark.done}
             edits |= {mark.note: "" for mark in entry.marks if mark.note}
@@ -58,25 +59,22 @@ def mark_tasks(
 
 
 def _note(status: str, reason: str) -> str:
-    return f" \u2014 {_NOTES[status]}: {_inert(reason)}"
+    """Format an agent's words as one line that is neither markup nor more of the plan."""
+    line = one_line(reason, 300).replace("<", "&lt;").replace("](", "] (")
+    return f" \u2014 {_NOTES[status]}: {line or 'no reason given'}"
 
 
-def _inert(reason: str) -> str:
-    """An agent's words, as one line that is neither markup nor more of the plan."""
-    return one_line(reason, 300).replace("<", "&lt;").replace("](", "] (") or "no reason given"
-
-
-def _text(data: bytes, name: str) -> str:
+def _decode(data: bytes, name: str) -> str:
     """Validate and decode a plan. Line ends are kept, so that it can be written back."""
     require_size(data, name, _LARGEST_PLAN)
     decode_document(data, name)
     return to_text(data)
 
 
-def _reading(text: str, name: str, phases: bool) -> ParsedPlan:
-    reading = stories.read(text, name) if _is_json(name) else markdown.read(text, phases=phases)
-    name_all(reading.entries)
-    return reading
+def _parse(text: str, name: str, phases: bool) -> ParsedPlan:
+    parsed = stories.read(text, name) if _is_json(name) else markdown.read(text, phases=phases)
+    assign_ids(parsed.entries)
+    return parsed
 
 
 def _is_json(name: str) -> bool:
@@ -87,11 +85,3 @@ def _how_to_write(name: str) -> str:
     if _is_json(name):
         return "List them under `userStories`, each with a `title`."
     return "Write each as a checkbox: `- [ ] 1.1 Extract the parser`."
-
-
-@contextmanager
-def _located(name: str) -> Iterator[None]:
-    try:
-        yield
-    except PlanError as flaw:
-        raise HaltwrightError(f"{name}, {flaw}") from None

@@ -1,4 +1,4 @@
-"""Turns what a format read into tasks whose ids are unique and whose order can be kept."""
+"""Turns a parsed plan into tasks with unique ids, resolved dependencies and an order of work."""
 
 import graphlib
 import heapq
@@ -12,13 +12,14 @@ from haltwright.plans import fields
 from haltwright.plans.entry import Entry, ParsedPlan, PlanError
 
 _LONGEST_ID = 200
+_ALL_EARLIER = re.compile(r"(?i)all(?: (?:of )?(?:the )?(?:above|previous|prior|earlier|tasks))*")
 
 
-def name_all(entries: list[Entry]) -> None:
-    """An entry with no id is known by its position."""
+def assign_ids(entries: list[Entry]) -> None:
+    """Refuse duplicate ids, and number the entries that have none by their position."""
     lines: dict[str, int] = {}
-    for entry in (each for each in entries if each.id):
-        if entry.id in lines:
+    for entry in entries:
+        if entry.id and entry.id in lines:
             raise PlanError(
                 entry.line, f"duplicate id `{entry.id}`, first on line {lines[entry.id]}"
             )
@@ -27,22 +28,22 @@ def name_all(entries: list[Entry]) -> None:
         entry.id = entry.id or (f"item-{position}" if str(position) in lines else str(position))
 
 
-def link(reading: ParsedPlan) -> Plan:
-    entries = {entry.id: entry for entry in reading.entries}
+def build_plan(parsed: ParsedPlan) -> Plan:
+    entries = {entry.id: entry for entry in parsed.entries}
     ids = list(entries)
-    tasks = {name: _task(entry, ids, reading.boundaries) for name, entry in entries.items()}
-    turns = {name: turn for turn, name in enumerate(_ordered(tasks))}
+    tasks = {name: _build_task(entry, ids, parsed.boundaries) for name, entry in entries.items()}
+    turns = {name: turn for turn, name in enumerate(_work_order(tasks))}
     return Plan(
         tasks=tuple(task.replace(turn=turns[name]) for name, task in tasks.items()),
-        boundaries=tuple(reading.boundaries),
-        warnings=(*reading.warnings, *_warnings(entries, tasks)),
+        boundaries=tuple(parsed.boundaries),
+        warnings=(*parsed.warnings, *_warnings(entries, tasks)),
     )
 
 
-def sorter(
+def prepare_sorter(
     graph: Mapping[str, Sequence[str]], lines: Mapping[str, int]
 ) -> graphlib.TopologicalSorter[str]:
-    """One that is ready to use. A cycle is refused."""
+    """Return a prepared topological sorter, or refuse a graph that has a cycle."""
     order = graphlib.TopologicalSorter(graph)
     try:
         order.prepare()
@@ -52,11 +53,17 @@ def sorter(
     return order
 
 
-def _task(entry: Entry, ids: list[str], boundaries: list[str]) -> Task:
-    said = entry.fields
-    names = fields.references(said.get("depends", ""))
-    verify = fields.command(said.get("verify", ""))
-    prose = "" if verify else said.get("verify", "")
+def _build_task(entry: Entry, ids: list[str], boundaries: list[str]) -> Task:
+    values = entry.fields
+    depends = []
+    for name in fields.references(values.get("depends", "")):
+        depends += _resolve_dependency(name, entry, ids)
+    # A task that declares its dependencies and files is parallel, unless it says otherwise.
+    parallel = {"depends", "files"} <= values.keys()
+    if "parallel" in values:
+        parallel = fields.is_yes(values["parallel"])
+    verify = fields.command(values.get("verify", ""))
+    criteria = [values.get("criterion"), "" if verify else values.get("verify")]
     return Task(
         id=entry.id,
         title=one_line(entry.title, 1000),
@@ -64,30 +71,25 @@ def _task(entry: Entry, ids: list[str], boundaries: list[str]) -> Task:
         text=entry.text,
         done=entry.done,
         boxed=bool(entry.marks),
-        depends=tuple(dict.fromkeys(each for name in names for each in _named(name, entry, ids))),
-        queues="depends" not in said,
+        depends=tuple(dict.fromkeys(depends)),
+        queues="depends" not in values,
         section=entry.section,
-        files=tuple(fields.paths(said.get("files", ""))),
-        boundaries=(*boundaries, *fields.boundaries(said.get("boundaries", ""))),
-        parallel=(
-            fields.is_yes(said["parallel"])
-            if "parallel" in said
-            else {"depends", "files"} <= said.keys()
-        ),
-        criterion="\n".join(filter(None, [said.get("criterion"), prose])),
-        smells=said.get("smells", ""),
+        files=tuple(fields.paths(values.get("files", ""))),
+        boundaries=(*boundaries, *fields.boundaries(values.get("boundaries", ""))),
+        parallel=parallel,
+        criterion="\n".join(criterion for criterion in criteria if criterion),
+        smells=values.get("smells", ""),
         verify=verify,
-        group=next(iter(fields.paths(said.get("group", ""))), ""),
-        manual=fields.is_yes(said.get("manual", "")),
+        group=next(iter(fields.paths(values.get("group", ""))), ""),
+        manual=fields.is_yes(values.get("manual", "")),
     )
 
 
-def _named(name: str, entry: Entry, ids: list[str]) -> list[str]:
+def _resolve_dependency(name: str, entry: Entry, ids: list[str]) -> list[str]:
+    """List the ids that a dependency names: one task, all earlier tasks, or a range."""
     if found := resolve_id(name, ids):
         return [found]
-    if re.fullmatch(
-        r"all(?: (?:of )?(?:the )?(?:above|previous|prior|earlier|tasks))*", name, re.IGNORECASE
-    ):
+    if _ALL_EARLIER.fullmatch(name):
         return ids[: ids.index(entry.id)]
     for dash in re.finditer(r"\.\.|-", name[:_LONGEST_ID]):
         first, last = resolve_id(name[: dash.start()], ids), resolve_id(name[dash.end() :], ids)
@@ -99,21 +101,22 @@ def _named(name: str, entry: Entry, ids: list[str]) -> list[str]:
     )
 
 
-def _ordered(tasks: Mapping[str, Task]) -> Iterator[str]:
-    """The plan's order, except that a task waits for one that it depends on further down."""
+def _work_order(tasks: Mapping[str, Task]) -> Iterator[str]:
+    """Yield the ids in the plan's order, except that a task follows its dependencies."""
     graph = {name: task.depends for name, task in tasks.items()}
-    order = sorter(graph, {name: task.line for name, task in tasks.items()})
-    places = {name: place for place, name in enumerate(tasks)}
+    order = prepare_sorter(graph, {name: task.line for name, task in tasks.items()})
+    positions = {name: place for place, name in enumerate(tasks)}
     ready: list[tuple[int, str]] = []
     while order.is_active():
         for name in order.get_ready():
-            heapq.heappush(ready, (places[name], name))
-        order.done(name := heapq.heappop(ready)[1])
+            heapq.heappush(ready, (positions[name], name))
+        _, name = heapq.heappop(ready)
+        order.done(name)
         yield name
 
 
 def _warnings(entries: Mapping[str, Entry], tasks: Mapping[str, Task]) -> Iterator[str]:
-    for task in (each for each in tasks.values() if not each.done):
+    for task in (task for task in tasks.values() if not task.done):
         where = f"line {task.line}: `{task.id}`"
         if task.manual:
             yield f"{where} needs a person, and will be set aside"

@@ -1,4 +1,4 @@
-"""What a plan format reads, before ids and dependencies are checked."""
+"""A plan as its format's parser returns it, before ids and dependencies are checked."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,7 @@ Span = tuple[int, int]  # of the file's text
 
 @dataclass(frozen=True)
 class Mark:
-    """Where a file says whether something is done, and what it says there once it is."""
+    """A checkbox or flag in the file, with the text that ticks and unticks it."""
 
     span: Span
     done: bool
@@ -44,7 +44,7 @@ class ParsedPlan:
 
 
 class PlanError(HaltwrightError):
-    """What makes a plan unusable, and where."""
+    """A problem that makes a plan unusable, with its line."""
 
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(f"line {line}: {problem}")

@@ -1,5 +1,6 @@
-"""The labelled lines of a task, such as `Files:` and `Depends on:`, and what their values mean."""
+"""Parses the labelled lines of a task, such as `Files:` and `Depends on:`, and their values."""
 
+import itertools
 import re
 from collections.abc import Iterable
 
@@ -31,7 +32,7 @@ _FORBIDDING = re.compile(
     r"| (?:folder|directory)\W*$",
     re.IGNORECASE,
 )
-_PART = re.compile(r"(?:\{[^{}]*+\}|[^,;])++")  # a comma in `{a,b}` parts nothing
+_PART = re.compile(r"(?:\{[^{}]*+\}|[^,;])++")  # a comma in `{a,b}` is not a separator
 _CODE = re.compile(r"`([^`\n]+)`")
 _SENTENCE = re.compile(r"[A-Z][a-z]*\s|(?:that|the|all|no|manually|by)\s")
 _SUCCEEDS = re.compile(
@@ -40,10 +41,10 @@ _SUCCEEDS = re.compile(
 
 
 def fields(lines: Iterable[str]) -> dict[str, str]:
-    """A value is the rest of its line, and what is indented or listed below it."""
+    """Collect each field's value: the rest of its line, and what is indented or listed below."""
     found: dict[str, str] = {}
     name, depth, listed, fenced = "", 0, False, False
-    for line in (part for whole in lines for part in _NEXT_ON_THE_LINE.split(whole)):
+    for line in itertools.chain.from_iterable(map(_NEXT_ON_THE_LINE.split, lines)):
         text = line.strip()
         indent, bullet = len(line) - len(line.lstrip()), bool(re.match(_BULLET, text))
         fence = text.startswith(("```", "~~~"))
@@ -56,9 +57,8 @@ def fields(lines: Iterable[str]) -> dict[str, str]:
             opens_a_list = not listed and (not value or value.startswith("\n")) and bullet
             runs_on = (not value or value.endswith(",")) and not _ANY_LABEL.match(f"{text} ")
             block = (fenced or fence) and not value.partition("\n")[0]
-            if (indent > depth and not (value and _is_label(text, value))) or (
-                opens_a_list or runs_on or block
-            ):
+            indented = indent > depth and not (value and _is_label(text, value))
+            if indented or opens_a_list or runs_on or block:
                 found[name] += f"\n{text}"
             else:
                 name = ""
@@ -75,6 +75,7 @@ def is_yes(value: str) -> bool:
 
 
 def paths(value: str) -> list[str]:
+    """List the paths in a value, without line numbers and test names."""
     found = []
     for line in _items(value):
         listed = re.sub(r"^\w+:\s+", "", line)  # as in `Modify: a.py`
@@ -85,7 +86,7 @@ def paths(value: str) -> list[str]:
 
 
 def boundaries(value: str) -> list[str]:
-    """Only whole paths: "the API of `a.py`" does not put the file off limits."""
+    """List the whole paths in a value. "The API of `a.py`" does not put that file off limits."""
     parts = (part for line in _items(value) for part in re.split(r"[,;]|\s(?:and|or)\s", line))
     named = [_FORBIDDING.sub("", _REASON.split(part)[0]).strip().rstrip(".") for part in parts]
     return paths("\n".join(name for name in named if len(name.split()) == 1))
@@ -97,7 +98,7 @@ def _bare_paths(text: str) -> list[str]:
 
 
 def references(value: str) -> list[str]:
-    """The ids that a `Depends on:` value names. A range stays one word, as in `T1..T3`."""
+    """List the ids in a `Depends on:` value. A range stays one word, as in `T1..T3`."""
     found = []
     for line in _items(value):
         line = _REASON.split(re.sub(r"[`*\[\]\"'#]", "", line))[0]
@@ -110,7 +111,7 @@ def references(value: str) -> list[str]:
 
 
 def command(value: str) -> str:
-    """The command in a `Verify:` value, or nothing if it is prose."""
+    """Return the command in a `Verify:` value, or an empty string if it is prose."""
     if block := re.fullmatch(r"(```|~~~)\w*\n(.*)\n\1", value, re.DOTALL):
         return f"set -e\n{block[2]}" if "\n" in block[2] else block[2]
     if spans := _CODE.findall(value):

@@ -1,4 +1,4 @@
-"""The Phase Handoff with which a planning phase passes its plan on."""
+"""Parses a `PHASE HANDOFF` block, with which a planning phase passes its plan on."""
 
 import re
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ _LABELS = (
 _FIELD = re.compile(
     rf"^[ \t]*[*_]*({_LABELS})[*_]*:[*_]*(?:[ \t]+|(?=\s))", re.IGNORECASE | re.MULTILINE
 )
+_GOAL_LABELS = ("scope", "boundaries", "decisions", "for next")
 _RESUME = re.compile(r"RESUME_FROM:\s*`?([^\s`]+)", re.IGNORECASE)
 
 
@@ -33,19 +34,20 @@ def read(text: str) -> Handoff | None:
     if not (block := _BLOCK.search(text)):
         return None
     _, *parts = _FIELD.split(block[1])
-    said = {
+    values = {
         label.lower().replace("_", " ").removesuffix(" id"): value.strip()
         for label, value in zip(parts[::2], parts[1::2], strict=True)
     }
-    change = re.search(r"[\w.-]+", said.get("openspec", ""))
+    change = re.search(r"[\w.-]+", values.get("openspec", ""))
     listed = re.search(r"openspec/changes/[^/\s]+/tasks\.md", block[1])
-    branch = re.search(r"refactor/([\w.-]+)", said.get("branch", ""))
+    branch = re.search(r"refactor/([\w.-]+)", values.get("branch", ""))
     start = _RESUME.search(text)
-    told = [label for label in ("scope", "boundaries", "decisions", "for next") if said.get(label)]
+    goal = [f"{label.capitalize()}: {values[label]}" for label in _GOAL_LABELS if values.get(label)]
+    plan = tasks_of(change[0]) if change else values.get("tasks path", "")
     return Handoff(
-        plan=listed[0] if listed else tasks_of(change[0]) if change else said.get("tasks path", ""),
+        plan=listed[0] if listed else plan,
         name=branch[1] if branch else "",
-        goal="\n".join(f"{label.capitalize()}: {said[label]}" for label in told),
-        boundaries=tuple(boundaries(said.get("boundaries", ""))),
+        goal="\n".join(goal),
+        boundaries=tuple(boundaries(values.get("boundaries", ""))),
         start=start[1] if start else "",
     )

@@ -1,4 +1,4 @@
-"""Where OpenSpec keeps a change."""
+"""The paths at which OpenSpec keeps a change's tasks."""
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath

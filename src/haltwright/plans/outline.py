@@ -1,13 +1,16 @@
-"""A Markdown file as headings, list items and checkboxes, each with its place in the text."""
+"""Parses Markdown into sections, list items and checkboxes, each with its position in the text."""
 
 import functools
+import io
 import itertools
 import re
 from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from haltwright.plans.entry import Mark, PlanError
+from haltwright.system.text import normalize_newlines
 
 _ITEM = re.compile(r"(?P<indent>[\s>]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:\s+|(?=\[.?\]))")
 _BOX = re.compile(r"\[(?P<mark>\s*+[^\s\]]?\s*+)\](?![(:])\s*")
@@ -40,17 +43,14 @@ class Label:
 
     @classmethod
     def of(cls, text: str) -> "Label":
-        match = _LABEL.match(text)
-        kind = next((kind for kind in ("task", "stage") if match and match[kind]), "")
-        # "10 fixtures are committed" has no id.
-        if not match or (match["id"][0].isdigit() and not _is_numbering(match, kind)):
+        if not (match := _LABEL.match(text)):
+            return cls("", text)
+        kind = next((kind for kind in ("task", "stage") if match[kind]), "")
+        is_numbering = kind or match["close"] or "." in match["id"]
+        if match["id"][0].isdigit() and not is_numbering:  # as in "10 fixtures are committed"
             return cls("", text)
         title = text[match.end() :]
         return cls(match["id"], title.replace("**", "", title.count("**") % 2), kind)
-
-
-def _is_numbering(match: re.Match[str], kind: str) -> bool:
-    return bool(kind or match["close"] or "." in match["id"])
 
 
 @dataclass
@@ -86,32 +86,56 @@ class Section:
     def boxes(self) -> list[Item]:
         return [item for item in self.items if item.mark]
 
+    @property
+    def all_boxes(self) -> list[Item]:
+        """The checkboxes of this section and of all those below it."""
+        return [box for section in self.walk() for box in section.boxes]
+
     def walk(self) -> list["Section"]:
-        return [self, *(each for child in self.children for each in child.walk())]
+        """List this section and all those below it, in the file's order."""
+        return [self, *itertools.chain.from_iterable(child.walk() for child in self.children)]
 
 
-def outline(text: str) -> Section:
-    """Items are found line by line, since people indent them in ways that Markdown forbids."""
+def outline(text: str) -> tuple[Section, list[str]]:
+    """Return the root section, and the content of each Mermaid block."""
     blanked = _ODD_SPACE.sub(" ", text)  # character for character, so that offsets hold
-    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", blanked)
+    lines = io.StringIO(blanked, newline="").readlines()
     if len(lines) > _MOST_LINES:
         raise PlanError(
             _MOST_LINES + 1, f"a plan may have at most {_MOST_LINES} lines. Split it up."
         )
-    headings, hidden = _structure(lines)
+    source = normalize_newlines(blanked).removesuffix("\n") + "\n"
+    # Plans indent freely and put Markdown inside HTML, so neither may hide what follows.
+    parser = MarkdownIt("commonmark").disable(["code", "html_block", "lheading", "inline"])
+    tokens = parser.parse(source)
+    fences = [token for token in tokens if token.type == "fence"]
+    hidden = _comment_lines(source) | _fenced_lines(fences, lines)
+    headings = {}
+    for token, content in itertools.pairwise(tokens):
+        if token.type == "heading_open" and token.map and token.map[0] + 1 not in hidden:
+            number = token.map[0] + 1
+            headings[number] = Section(number, int(token.tag[1]), content.content)
+    diagrams = [fence.content for fence in fences if fence.info.strip() == "mermaid"]
+    return _build_sections(lines, headings, hidden), diagrams
+
+
+def _build_sections(lines: list[str], headings: dict[int, Section], hidden: set[int]) -> Section:
+    """Find the items line by line, since people indent them in ways that Markdown forbids."""
     path = [Section(0, 0, "")]
     last: Item | None = None  # the box that the next lines may belong to
     offsets = itertools.accumulate(map(len, lines), initial=0)
     for number, (raw, offset) in enumerate(zip(lines, offsets, strict=False), 1):
         line = raw.rstrip("\r\n")
-        informal = number not in hidden and _is_title(line, path)
-        if section := headings.get(number, Section(number, _INFORMAL, line) if informal else None):
-            path = [each for each in path if each.level < section.level]
+        section = headings.get(number)
+        if not section and number not in hidden and _is_title(line, path):
+            section = Section(number, _INFORMAL, line)
+        if section:
+            path = [parent for parent in path if parent.level < section.level]
             path[-1].children.append(section)
             path.append(section)
             last = None
             continue
-        item = None if number in hidden else _item(line, number, offset)
+        item = None if number in hidden else _parse_item(line, number, offset)
         if item:
             path[-1].items.append(item)
         if item and item.mark:
@@ -129,7 +153,8 @@ def _is_title(line: str, path: list[Section]) -> bool:
     """Whether a line such as `**T1: Rename**` opens a task that has no heading."""
     if not line.lstrip(" *")[:1].isalpha() or _ITEM.match(line) or _indent(line) > 1:
         return False
-    label, within = Label.of(line), any(s.label.is_task and s.level < _INFORMAL for s in path)
+    label = Label.of(line)
+    within = any(parent.label.is_task and parent.level < _INFORMAL for parent in path)
     marked = line.strip().startswith("**") or (label.kind == "task" and ":" in line[:20])
     return label.is_task and marked and not within
 
@@ -140,31 +165,28 @@ def _continues(box: Item, line: str, item: Item | None) -> bool:
     return not item and not box.has_gap
 
 
-def _structure(lines: list[str]) -> tuple[dict[int, Section], set[int]]:
-    """The headings by line, and the lines that are code or comment."""
-    parser = MarkdownIt("commonmark").disable(["code", "html_block", "lheading", "inline"])
-    source = "\n".join(line.rstrip("\r\n") for line in lines) + "\n"
-    hidden: set[int] = set()
+def _comment_lines(source: str) -> set[int]:
+    numbers: set[int] = set()
     first, counted = 1, 0
     for comment in _COMMENT.finditer(source, 0, source.rfind("-->") + len("-->")):
         first, counted = first + source.count("\n", counted, comment.start()), comment.start()
-        hidden.update(range(first, first + comment[0].count("\n") + 1))
-    tokens, headings = parser.parse(source), {}
-    for index, token in enumerate(tokens):
-        start, end = token.map or (0, 0)
-        if token.type == "heading_open" and start + 1 not in hidden:
-            headings[start + 1] = Section(start + 1, int(token.tag[1]), tokens[index + 1].content)
-        elif token.type == "fence":
-            hidden.update(range(start + 1, end + 1))
-            boxed = any(_BOX.search(line) and _ITEM.match(line) for line in lines[start:end])
-            if boxed and token.markup not in lines[end - 1]:
-                raise PlanError(
-                    start + 1, "this code fence is never closed, and it hides checkboxes"
-                )
-    return headings, hidden
+        numbers.update(range(first, first + comment[0].count("\n") + 1))
+    return numbers
 
 
-def _item(line: str, number: int, offset: int) -> Item | None:
+def _fenced_lines(fences: list[Token], lines: list[str]) -> set[int]:
+    numbers: set[int] = set()
+    for fence in fences:
+        start, end = fence.map or (0, 0)
+        inside = lines[start:end]
+        numbers.update(range(start + 1, end + 1))
+        has_boxes = any(_BOX.search(line) and _ITEM.match(line) for line in inside)
+        if has_boxes and fence.markup not in inside[-1]:
+            raise PlanError(start + 1, "this code fence is never closed, and it hides checkboxes")
+    return numbers
+
+
+def _parse_item(line: str, number: int, offset: int) -> Item | None:
     if not (start := _ITEM.match(line)):
         return None
     indent, ordered = _indent(line), start["marker"][0].isdigit()

@@ -1,4 +1,4 @@
-"""Who sits on a scope's panel, and whether the phase is sensitive. No agent has a say in either.
+"""Chooses the reviewers of a phase's scope, and whether it is sensitive, without asking an agent.
 
 A topic is recognised by the item's text, by the scope's paths, and by what those files import.
 """
@@ -13,7 +13,7 @@ from haltwright.source.paths import is_test_path
 from haltwright.system.globs import matches
 from haltwright.system.tree import Tree
 
-_SIGNS_PER_TOPIC = 3
+_REASONS_PER_TOPIC = 3
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class _Topic:
     """Each pattern matches whole words, in lower case and with one space between them."""
 
     name: str
-    seat: str
+    reviewer: str
     words: str  # in the item's text, or in a path
     modules: str  # at the start of an outside import's name, or of a dependency's
     paths: str = ""  # words that are too common to mean anything outside a path
@@ -116,61 +116,58 @@ _TOPICS = (
 
 
 def select_panel(scope: PhaseScope, tree: Tree, *, pentester: bool) -> PhaseScope:
-    """The scope with its seats and sensitivity. A seat that it already has is kept."""
+    """Return the scope with its panel and sensitivity. Reviewers that it already has are kept."""
     clues = list(_clues(scope, tree))
-    seats: dict[str, list[str]] = {"architect": [], "pentester": [], "systems": []}
-    seats["pentester"] += [f"a new dependency: {name}" for name in scope.dependencies]
+    by_role: dict[str, list[str]] = {"architect": [], "pentester": [], "systems": []}
+    by_role["pentester"] += [f"a new dependency: {name}" for name in scope.dependencies]
     sensitive = []
     for topic in _TOPICS:
-        signs = list(dict.fromkeys(_signs(topic, clues)))[:_SIGNS_PER_TOPIC]
-        seats[topic.seat] += signs
-        sensitive += signs if topic.sensitive else []
-    always = {"architect", *scope.seats, *["pentester"] * pentester}
-    sitting = {seat: tuple(signs) for seat, signs in seats.items() if signs or seat in always}
-    return scope.replace(seats=sitting, sensitive=tuple(sensitive))
+        reasons = list(dict.fromkeys(_reasons(topic, clues)))[:_REASONS_PER_TOPIC]
+        by_role[topic.reviewer] += reasons
+        sensitive += reasons if topic.sensitive else []
+    required = {"architect", *scope.seats} | ({"pentester"} if pentester else set())
+    panel = {role: tuple(why) for role, why in by_role.items() if why or role in required}
+    return scope.replace(seats=panel, sensitive=tuple(sensitive))
 
 
 def files_in(scope: PhaseScope, tree: Tree) -> list[str]:
-    """The existing files that the scope's paths and patterns name."""
+    """List the existing files that the scope's paths and patterns name."""
     return [path for path in tree.files if matches(path, scope.files)]
 
 
 def operational_files(tree: Tree) -> list[str]:
-    """The project's config, build and deployment files."""
+    """List the project's config, build and deployment files."""
     topics = [topic for topic in _TOPICS if topic.name in ("config", "build or deploy")]
     return [
         path
         for path in sorted(tree.files, key=lambda path: path.count("/"))
-        if any(_found(topic, "path", _spaced(path)) for topic in topics)
+        if any(_find_topic(topic, "path", _split_words(path)) for topic in topics)
     ]
 
 
 def _clues(scope: PhaseScope, tree: Tree) -> Iterator[tuple[str, str, str]]:
-    """Each as its kind, its words, and where it was seen."""
-    yield "text", _spaced(f"{scope.title} {scope.text}"), "the item"
+    """Yield each text to search for topics: its kind, its words, and where it comes from."""
+    yield "text", _split_words(f"{scope.title} {scope.text}"), "the item"
     existing = files_in(scope, tree)
     for path in dict.fromkeys([*scope.files, *existing]):
-        yield "path", _spaced(path), path
+        yield "path", _split_words(path), path
     for name in scope.dependencies:
-        yield "module", _spaced(name), f"the dependency {name}"
+        yield "module", _split_words(name), f"the dependency {name}"
     imports = import_graph(tree).imports if existing else {}
     for path in (path for path in existing if not is_test_path(path)):
         for edge in (edge for edge in imports.get(path, ()) if edge.kind != "mention"):
-            words = _spaced(edge.target or edge.name.removeprefix("node:"))
+            words = _split_words(edge.target or edge.name.removeprefix("node:"))
             yield "own" if edge.target else "module", words, f"{path} imports {edge.name}"
 
 
-def _signs(topic: _Topic, clues: list[tuple[str, str, str]]) -> Iterator[str]:
+def _reasons(topic: _Topic, clues: list[tuple[str, str, str]]) -> Iterator[str]:
     for kind, words, where in clues:
-        if found := _found(topic, kind, words):
-            yield (
-                f'{topic.name}: {where} says "{found}"'
-                if kind == "text"
-                else f"{topic.name}: {where}"
-            )
+        if found := _find_topic(topic, kind, words):
+            quote = f' says "{found}"' if kind == "text" else ""
+            yield f"{topic.name}: {where}{quote}"
 
 
-def _found(topic: _Topic, kind: str, words: str) -> str:
+def _find_topic(topic: _Topic, kind: str, words: str) -> str:
     patterns = {
         "text": rf"\b({topic.words})\b",
         "path": rf"\b({topic.words}|{topic.paths or topic.words})\b",
@@ -178,12 +175,11 @@ def _found(topic: _Topic, kind: str, words: str) -> str:
         # Nearly every file imports its project's config, but few import its auth.
         "own": rf"\b({topic.words})\b" if topic.sensitive else "",
     }
-    match = patterns[kind] and re.search(patterns[kind], words)
+    match = re.search(patterns[kind], words) if patterns[kind] else None
     return match[0] if match else ""
 
 
-def _spaced(text: str) -> str:
-    """`useAuth.ts` and `use_auth.py` both hold the word `auth`, and `author` does not."""
-    return " ".join(
-        re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text).lower())
-    )
+def _split_words(text: str) -> str:
+    """Split text into lower-case words, so that `useAuth.ts` holds `auth` and `author` does not."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text)
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))

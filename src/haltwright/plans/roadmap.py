@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import itertools
 import json
 import posixpath
 import re
@@ -45,17 +46,13 @@ class Roadmap:
         self.items = {task.id: task for task in self.plan.tasks}
         # Handoffs go beside the plan, unless the project already keeps them in a usual place.
         folders = ["" if name.startswith("../") else posixpath.dirname(name), *_USUAL_FOLDERS]
-        self.folder = next((each for each in folders if _handoffs_in(tree, each)), folders[0])
+        self.folder = next((folder for folder in folders if _handoffs_in(tree, folder)), folders[0])
         found = _handoffs_in(tree, self.folder)
-        self.handoffs = [
-            PhaseFile(
-                path,
-                found[path]["track"] or "",
-                int(found[path]["number"]),
-                normalize_newlines(to_text(content)),
-            )
-            for path, content in tree.read_all(found)
-        ]
+        self.handoffs = []
+        for path, content in tree.read_all(found):
+            track, number = found[path].groups("")
+            text = normalize_newlines(to_text(content))
+            self.handoffs.append(PhaseFile(path, track, int(number), text))
 
     @property
     def text(self) -> str:
@@ -66,39 +63,40 @@ class Roadmap:
 
     @property
     def reserved(self) -> tuple[str, ...]:
-        """What only Haltwright writes."""
-        chains = [self.path(f"{kind}-*.md", t) for kind in ("SCOPE", "PHASE") for t in ("", "*")]
-        return self.name, self.path("TRACKS.md"), *chains
+        """Patterns for the files that only Haltwright may write."""
+        pairs = itertools.product(("SCOPE-*.md", "PHASE-*.md"), ("", "*"))
+        return self.name, self.path("TRACKS.md"), *itertools.starmap(self.path, pairs)
 
     def documents(self, track: str) -> dict[str, bytes]:
         folder = self.path("", track)
         return dict(self.tree.read_all(path for path in self.tree.files if path.startswith(folder)))
 
     def latest(self, track: str = "") -> PhaseFile | None:
-        chain = [each for each in self.handoffs if each.track == track]
-        return max(chain, key=lambda each: each.number, default=None)
+        chain = [handoff for handoff in self.handoffs if handoff.track == track]
+        return max(chain, key=lambda handoff: handoff.number, default=None)
 
     def next_number(self, track: str = "") -> int:
         return latest.number + 1 if (latest := self.latest(track)) else 1
 
     @functools.cached_property
     def handed_off(self) -> dict[str, str]:
-        """The items that a `PHASE-N.md` is about, and its path."""
-        return {item.id: each.path for each in self.handoffs if (item := self._subject(each))}
+        """The path of the `PHASE-N.md` of each item that has one."""
+        subjects = ((self._subject(handoff), handoff) for handoff in self.handoffs)
+        return {item.id: handoff.path for item, handoff in subjects if item}
 
     def is_done(self, item: str) -> bool:
         return self.items[item].done or item in self.handed_off
 
     def stamp(self, item: Task) -> str:
-        """The line by which a handoff of ours names its item."""
+        """Build the HTML comment by which our own handoffs name their item."""
         names = json.dumps({"plan": self.name, "item": item.id, "title": item.title})
-        inert = names.replace("<", "\\u003c").replace(">", "\\u003e")
-        return f"<!-- haltwright {inert} -->"
+        escaped = names.replace("<", "\\u003c").replace(">", "\\u003e")
+        return f"<!-- haltwright {escaped} -->"
 
     def tick(self, done: Collection[str]) -> bytes:
-        """The plan with these items ticked, but for those whose box touches one still to come.
+        """Return the plan with these items ticked, except any whose box is next to an open one.
 
-        Git cannot revert a line once its neighbour has changed, so touching boxes are ticked
+        Git cannot revert a line once its neighbour has changed, so adjacent boxes are ticked
         together.
         """
         lines = {item.id: self._open_boxes[item.id] for item in self.plan.tasks if not item.done}
@@ -107,37 +105,40 @@ class Roadmap:
             near = {line + step for name in waiting for line in lines[name] for step in (-1, 1)}
             held = {name for name in lines.keys() & done if lines[name] & near} - waiting
             if not held:
-                return self._marked((lines.keys() & done) - waiting)
+                return self._tick_items((lines.keys() & done) - waiting)
             waiting |= held
 
-    def _marked(self, items: Collection[str]) -> bytes:
+    def _tick_items(self, items: Collection[str]) -> bytes:
         return plans.mark_tasks(self._data, self.name, done=items, phases=True)
 
     @functools.cached_property
     def _open_boxes(self) -> dict[str, set[int]]:
         """For each item, the lines that ticking it would change."""
         ordered = sorted(self.plan.tasks, key=lambda item: item.line)
-        ticked = decode_document(self._marked(self.items), self.name)
+        ticked = decode_document(self._tick_items(self.items), self.name)
         pairs = zip(self.text.split("\n"), ticked.split("\n"), strict=False)
         lines: dict[str, set[int]] = {name: set() for name in self.items}
-        for number in (number for number, (old, new) in enumerate(pairs, 1) if old != new):
-            above = bisect.bisect(ordered, number, key=lambda item: item.line)
-            lines[ordered[max(0, above - 1)].id].add(number)
+        for number, (old, new) in enumerate(pairs, 1):
+            if old != new:
+                above = bisect.bisect(ordered, number, key=lambda item: item.line)
+                lines[ordered[max(0, above - 1)].id].add(number)
         return lines
 
     def _subject(self, handoff: PhaseFile) -> Task | None:
         if not (stamp := _STAMP.search(handoff.text)):
-            return self._guessed_subject(handoff)
+            return self._guess_subject(handoff)
         with suppress(ValueError, KeyError):
             names = json.loads(stamp[1])
-            alike = [item for item in self.plan.tasks if item.title == names["title"]]
+            same_title = [item for item in self.plan.tasks if item.title == names["title"]]
             # An id that is only a position moves when an item is put in above it.
-            exact = [item for item in alike if item.id == names["item"] or len(alike) == 1]
+            exact = [
+                item for item in same_title if item.id == names["item"] or len(same_title) == 1
+            ]
             return exact[0] if exact and names["plan"] == self.name else None
         return None
 
-    def _guessed_subject(self, handoff: PhaseFile) -> Task | None:
-        """Someone else's handoff names its item in its heading, or else by its number."""
+    def _guess_subject(self, handoff: PhaseFile) -> Task | None:
+        """Find the item of a handoff that we did not write, by its heading or else its number."""
         # A file that the plan points to, or that is a list of things to do, describes work to come.
         to_do = "[ ]" in handoff.text and "[x]" not in handoff.text.lower()
         awaited = any(posixpath.basename(handoff.path) in item.text for item in self.plan.tasks)
@@ -156,7 +157,8 @@ class Roadmap:
 def _handoffs_in(tree: Tree, folder: str) -> dict[str, re.Match[str]]:
     prefix = posixpath.join(folder, "")
     inside = (path for path in tree.files if path.startswith(prefix))
-    return {path: match for path in inside if (match := _HANDOFF.fullmatch(path, len(prefix)))}
+    matches = (_HANDOFF.fullmatch(path, len(prefix)) for path in inside)
+    return {match.string: match for match in matches if match}
 
 
 def _words(text: str) -> list[str]:

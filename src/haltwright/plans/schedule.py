@@ -1,4 +1,4 @@
-"""Which tasks may start, and beside which others."""
+"""Decides which tasks may start, and which may run at the same time."""
 
 import functools
 import graphlib
@@ -9,13 +9,15 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from haltwright.model.plan import Task
-from haltwright.plans.dependencies import sorter
+from haltwright.plans.dependencies import prepare_sorter
 from haltwright.system.globs import matches
+
+_WILDCARD = re.compile(r"[*?{]")
 
 
 @dataclass(frozen=True)
 class Unit:
-    """What is gated and merged as one: a task, or a group of them."""
+    """A task, or a group of tasks, that is judged and merged as one."""
 
     tasks: tuple[Task, ...]
     waits_for: frozenset[str]  # the ids of other units
@@ -23,7 +25,7 @@ class Unit:
 
     @functools.cached_property
     def id(self) -> str:
-        return _name(self.tasks)
+        return _unit_id(self.tasks)
 
     @property
     def ids(self) -> list[str]:
@@ -43,33 +45,33 @@ class Unit:
 
 
 def units(tasks: Sequence[Task]) -> list[Unit]:
-    """The tasks that are still to do as units, in the plan's order."""
+    """Group tasks into units, in the plan's order. A cycle between units is refused."""
     groups: dict[tuple[str, str], list[Task]] = defaultdict(list)
     for task in tasks:
         groups[task.group, "" if task.group else task.id].append(task)
-    members = {_name(group): group for group in groups.values()}
-    home = {task.id: name for name, group in members.items() for task in group}
+    members = {_unit_id(group): group for group in groups.values()}
+    unit_of = {task.id: name for name, group in members.items() for task in group}
 
-    graph = {
-        name: {home[each] for task in group for each in task.depends if each in home} - {name}
-        for name, group in members.items()
-    }
-    sorter(
+    graph = {}
+    for name, group in members.items():
+        needed = {other for task in group for other in task.depends} & unit_of.keys()
+        graph[name] = {unit_of[other] for other in needed} - {name}
+    prepare_sorter(
         {name: sorted(edges) for name, edges in graph.items()},
         {name: group[0].line for name, group in members.items()},
     )
-    _add_queueing(graph, members, home)
+    _add_queueing(graph, members, unit_of)
     chains = dict.fromkeys(members, 1)
     for name in reversed(list(graphlib.TopologicalSorter(graph).static_order())):
         for other in graph[name]:
             chains[other] = max(chains[other], chains[name] + 1)
-    return [Unit(tuple(g), frozenset(graph[name]), chains[name]) for name, g in members.items()]
+    return [Unit(tuple(members[name]), frozenset(graph[name]), chains[name]) for name in members]
 
 
 def _add_queueing(
-    graph: dict[str, set[str]], members: dict[str, list[Task]], home: dict[str, str]
+    graph: dict[str, set[str]], members: dict[str, list[Task]], unit_of: dict[str, str]
 ) -> None:
-    """With nothing declared, only parallel tasks under one heading may overtake each other."""
+    """Make each task that declares no dependencies wait for earlier ones that it cannot overtake."""
     tasks = sorted(itertools.chain(*members.values()), key=lambda task: task.turn)
     is_grouped = len(members) < len(tasks)
     awaited_by = defaultdict(set)
@@ -78,11 +80,11 @@ def _add_queueing(
             awaited_by[other].add(name)
     ahead: list[Task] = []
     for task in tasks:
-        name = home[task.id]
+        name = unit_of[task.id]
         if task.queues and task is members[name][0]:
-            others = {home[each.id] for each in ahead if not _may_overtake(task, each)}
+            others = {unit_of[earlier.id] for earlier in ahead if not _may_overtake(task, earlier)}
             # A group brings its later members forward, so order gives way where it would deadlock.
-            for other in others - _reached(awaited_by, name):
+            for other in others - _reachable(awaited_by, name):
                 graph[name].add(other)
                 awaited_by[other].add(name)
             if not (task.parallel or is_grouped):
@@ -95,7 +97,7 @@ def _may_overtake(task: Task, other: Task) -> bool:
 
 
 def startable(left: Sequence[Unit], under_way: Collection[str]) -> Iterator[Unit]:
-    """The units to start now, longest chain first. `left` includes those that are under way."""
+    """Yield the units to start now, longest chain first. `left` includes those under way."""
     unfinished = {unit.id for unit in left}
     busy = [unit for unit in left if unit.id in under_way]
     for unit in sorted(left, key=lambda unit: -unit.chain):
@@ -106,15 +108,16 @@ def startable(left: Sequence[Unit], under_way: Collection[str]) -> Iterator[Unit
 
 
 def waves(tasks: Sequence[Task]) -> list[list[Unit]]:
-    """The order of work if every unit took as long as any other, and jobs were unlimited."""
+    """List the units that would run together if all took equally long and jobs were unlimited."""
     by_id = {unit.id: unit for unit in units(tasks)}
-    places = {name: place for place, name in enumerate(by_id)}
+    positions = {name: place for place, name in enumerate(by_id)}
     order = graphlib.TopologicalSorter({name: unit.waits_for for name, unit in by_id.items()})
     order.prepare()
     ready: set[str] = set()
     found = []
     while ready := ready | set(order.get_ready()):
-        found.append(list(startable([by_id[n] for n in sorted(ready, key=places.__getitem__)], ())))
+        candidates = [by_id[name] for name in sorted(ready, key=positions.__getitem__)]
+        found.append(list(startable(candidates, ())))
         started = [unit.id for unit in found[-1]]
         order.done(*started)
         ready.difference_update(started)
@@ -123,33 +126,42 @@ def waves(tasks: Sequence[Task]) -> list[list[Unit]]:
 
 def overlap(ours: Iterable[str], theirs: Iterable[str]) -> bool:
     """Whether two lists of paths, folders and globs may name the same file."""
-    return any(itertools.starmap(_may_meet, itertools.product(ours, theirs)))
+    return any(itertools.starmap(_may_overlap, itertools.product(ours, theirs)))
 
 
-def _may_meet(one: str, other: str) -> bool:
-    if not (_start(one).startswith(_start(other)) or _start(other).startswith(_start(one))):
+def _may_overlap(one: str, other: str) -> bool:
+    if not _one_starts_other(_fixed_prefix(one), _fixed_prefix(other)):
         return False  # as for most pairs, and much quicker than matching
     if matches(one, [other]) or matches(other, [one]):
         return True
-    (a, *wild_a), (b, *wild_b) = (re.split(r"[*?{]", each, maxsplit=1) for each in (one, other))
     # A glob can reach into a folder, or meet another glob, wherever their fixed parts agree.
-    open_ended = [wild or "." not in each[-6:] for each, wild in ((a, wild_a), (b, wild_b))]
-    return bool(wild_a or wild_b) and all(open_ended) and (a.startswith(b) or b.startswith(a))
+    starts = [_WILDCARD.split(pattern)[0] for pattern in (one, other)]
+    has_glob = starts != [one, other]
+    return has_glob and not (_is_file(one) or _is_file(other)) and _one_starts_other(*starts)
+
+
+def _is_file(pattern: str) -> bool:
+    """Whether a pattern has no wildcard and seems to end in a file's suffix."""
+    return not _WILDCARD.search(pattern) and "." in pattern[-6:]
+
+
+def _one_starts_other(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)
 
 
 @functools.cache
-def _start(pattern: str) -> str:
-    """What every path that a pattern names begins with."""
+def _fixed_prefix(pattern: str) -> str:
+    """Return the text with which every path that matches a pattern begins."""
     return re.split(r"[*?{[\\]|//", pattern.removeprefix("./"))[0].rstrip("/.")
 
 
-def _reached(graph: dict[str, set[str]], start: str) -> set[str]:
+def _reachable(graph: dict[str, set[str]], start: str) -> set[str]:
     seen, frontier = {start}, {start}
     while frontier:
-        frontier = {each for name in frontier for each in graph[name]} - seen
+        frontier = {other for name in frontier for other in graph[name]} - seen
         seen |= frontier
     return seen
 
 
-def _name(tasks: Iterable[Task]) -> str:
+def _unit_id(tasks: Iterable[Task]) -> str:
     return "+".join(task.id for task in tasks)

@@ -1,4 +1,4 @@
-"""A `prd.json`: user stories, each of which `passes` or does not."""
+"""Parses a `prd.json`: a list of user stories, each with a `passes` flag."""
 
 import itertools
 import json
@@ -16,7 +16,7 @@ _GAP = re.compile(r"[\s,:]*")
 
 
 class _Value(NamedTuple):
-    """A value with its place, so that a tick can leave the rest of the file as it is."""
+    """A value with its position, so that a tick can leave the rest of the file as it is."""
 
     data: Any
     span: Span
@@ -29,8 +29,8 @@ def read(text: str, name: str) -> ParsedPlan:
         line += len(re.findall(r"\r\n?|\n", text[counted : story.span[0]]))
         counted = story.span[0]
         members = _members(text, story)
-        said = {key: _lines(value.data) for key, value in members.items()}
-        ranked.append((_rank(said), _entry(said, line, members.get("passes"))))
+        texts = {key: _lines(value.data) for key, value in members.items()}
+        ranked.append((_priority(texts), _entry(texts, line, members.get("passes"))))
     return ParsedPlan([entry for _, entry in sorted(ranked, key=lambda pair: pair[0])])
 
 
@@ -38,41 +38,41 @@ def _stories(text: str) -> Iterator[_Value]:
     root = next(_values(text, 0))
     members = _members(text, root)
     choices = [root, *(members[key] for key in _LISTS if key in members)]
-    if listed := next((each for each in choices if isinstance(each.data, list)), None):
+    if listed := next((value for value in choices if isinstance(value.data, list)), None):
         yield from _values(text, listed.span[0] + 1)
 
 
 def _members(text: str, value: _Value) -> dict[str, _Value]:
-    """An object's values, by keys in which `dependsOn` and `depends_on` are the same."""
+    """Map an object's keys to its values. `dependsOn` and `depends_on` give the same key."""
     parts = _values(text, value.span[0] + 1) if isinstance(value.data, dict) else iter(())
     return {re.sub(r"[\W_]", "", key.data).lower(): next(parts) for key in parts}
 
 
 def _values(text: str, end: int) -> Iterator[_Value]:
-    """The keys and values of valid JSON, from here to the closing bracket."""
+    """Yield the keys and values of valid JSON, from offset `end` to the closing bracket."""
     while (gap := _GAP.match(text, end)) and text[gap.end()] not in "]}":
         data, end = json.JSONDecoder().raw_decode(text, gap.end())
         yield _Value(data, (gap.end(), end))
 
 
-def _entry(said: dict[str, str], line: int, passes: _Value | None) -> Entry:
-    title, description, notes = (said.get(key, "") for key in ("title", "description", "notes"))
+def _entry(texts: dict[str, str], line: int, passes: _Value | None) -> Entry:
+    title, description, notes = (texts.get(key, "") for key in ("title", "description", "notes"))
     if not (title or description):
         raise PlanError(line, "a story must be an object with a `title`")
     if passes and not isinstance(passes.data, bool | None):
         raise PlanError(line, "`passes` must be true or false, without quotes")
     return Entry(
-        id=said.get("id", "").strip(),
+        id=texts.get("id", "").strip(),
         title=title or description,
         line=line,
-        text="\n\n".join(filter(None, [title, description, notes])),
+        text="\n\n".join(part for part in (title, description, notes) if part),
         marks=[Mark(passes.span, bool(passes.data), "true", unticked="false")] if passes else [],
-        fields={name: said[key] for key, name in _FIELDS.items() if key in said},
+        fields={name: texts[key] for key, name in _FIELDS.items() if key in texts},
     )
 
 
-def _rank(said: dict[str, str]) -> float:
-    number = re.fullmatch(r"\s*[Pp]?(-?\d+(?:\.\d+)?)\s*", said.get("priority", ""))
+def _priority(texts: dict[str, str]) -> float:
+    number = re.fullmatch(r"\s*[Pp]?(-?\d+(?:\.\d+)?)\s*", texts.get("priority", ""))
     return float(number[1]) if number else math.inf
 
 

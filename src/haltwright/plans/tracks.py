@@ -1,4 +1,4 @@
-"""Works out tracks from footprints. The width is discovered: an agent cannot declare it."""
+"""Splits a roadmap into tracks that can run in parallel, from the files that footprint item touches."""
 
 import itertools
 import string
@@ -11,27 +11,27 @@ from haltwright.model.text import short_list
 from haltwright.plans.schedule import overlap
 
 
-def partition(items: Sequence[Task], proposed: Sequence[Footprint], most: int) -> Partitioned:
-    """Items that share a file or an edge, by the plan or by the partitioner, share a track."""
+def partition(items: Sequence[Task], proposed: Sequence[Footprint], max_tracks: int) -> Partitioned:
+    """Put items in one track if the plan or the partitioner gives them a common file or an edge."""
     ids = [item.id for item in items]
     files = {item.id: list(item.files) for item in items}
     edges = {item.id: set(item.depends) & set(ids) for item in items}
-    for each in proposed:
-        if name := resolve_id(each.id, ids):
-            files[name] += filter(None, map(str.strip, each.files))
-            edges[name] |= {resolve_id(other, ids) or name for other in each.depends} - {name}
+    for footprint in proposed:
+        if name := resolve_id(footprint.id, ids):
+            files[name] += [path.strip() for path in footprint.files if path.strip()]
+            edges[name] |= {resolve_id(other, ids) or name for other in footprint.depends} - {name}
     if unknown := [name for name in ids if not files[name]]:
         return Partitioned(straight=f"nothing says which files {short_list(unknown)} would touch")
 
-    groups = _connected(ids, files, edges)
+    groups = _connected_groups(ids, files, edges)
     if len(groups) < 2:
         return Partitioned(straight="its items all share a file or a dependency")
-    if most < 2:
+    if max_tracks < 2:
         return Partitioned(straight="`phases.tracks` is 1")
-    while len(groups) > most:
+    while len(groups) > max_tracks:
         smallest, second, *rest = sorted(groups, key=len)
         groups = [smallest | second, *rest]
-    ordered = [_in_order([name for name in ids if name in group], edges) for group in groups]
+    ordered = [_sort_track([name for name in ids if name in group], edges) for group in groups]
     ordered.sort(key=lambda track: min(map(ids.index, track)))
     tracks = dict(zip(string.ascii_uppercase, ordered, strict=False))
     return Partitioned(
@@ -43,7 +43,7 @@ def partition(items: Sequence[Task], proposed: Sequence[Footprint], most: int) -
     )
 
 
-def _connected(
+def _connected_groups(
     ids: list[str], files: dict[str, list[str]], edges: dict[str, set[str]]
 ) -> list[frozenset[str]]:
     group = {name: frozenset([name]) for name in ids}
@@ -56,8 +56,8 @@ def _connected(
     return list(dict.fromkeys(group.values()))
 
 
-def _in_order(left: list[str], edges: dict[str, set[str]]) -> tuple[str, ...]:
-    """The plan's order, except that an item waits for its dependencies. A cycle is ignored."""
+def _sort_track(left: list[str], edges: dict[str, set[str]]) -> tuple[str, ...]:
+    """Keep the plan's order, except that an item follows its dependencies. A cycle is ignored."""
     ordered = []
     while left:
         ordered.append(next((name for name in left if edges[name].isdisjoint(left)), left[0]))

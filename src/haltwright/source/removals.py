@@ -9,7 +9,7 @@ from ast_grep_py import SgNode
 
 from haltwright.source.syntax import Replacement, Source, field_text, line_of, nodes
 
-LANGUAGE = "python"
+LANGUAGE_WITH_REMOVALS = "python"
 _ABSTRACT_CLASSES = (
     *("AsyncGenerator", "AsyncIterable", "AsyncIterator", "Awaitable", "ByteString", "Callable"),
     *("Collection", "Container", "Coroutine", "Generator", "Hashable", "ItemsView", "Iterable"),

@@ -10,6 +10,7 @@ from haltwright.judge.rules import Breach
 from haltwright.model.measurement import Finding, Measurement, Unmeasured
 from haltwright.model.verdict import Action, Objection
 from haltwright.source.definitions import definition_at
+from haltwright.source.languages import language_of
 from haltwright.system.globs import matches
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
@@ -18,8 +19,9 @@ _SYNTAX_ERROR = b") ] }\n"
 
 
 def may_be_newer_syntax(objection: Objection) -> bool:
-    """Python's syntax is judged by real parsers, and the rest by grammars that lag behind."""
-    return objection.rule == syntax_error.name and not objection.path.endswith((".py", ".pyi"))
+    """Whether this is a syntax error according to a grammar that may lag behind its language."""
+    language = language_of(objection.path)
+    return objection.rule == syntax_error.name and not (language and language.has_exact_parser)
 
 
 def errors_in_unchecked_files(
