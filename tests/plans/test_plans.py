@@ -235,12 +235,12 @@ def test_ticking_changes_one_character_and_annotating_can_be_undone(boxes, end, 
     data = text.encode(encoding)
     before = plans.read(data, "p.md").tasks
     assert len(before) == len(boxes)
-    for task in (task for task in before if not task.done):
-        ticked = plans.mark_tasks(data, "p.md", done=[task.id])
+    for todo in (item for item in before if not item.done):
+        ticked = plans.mark_tasks(data, "p.md", done=[todo.id])
         assert sum(a != b for a, b in zip(data, ticked, strict=True)) == 1
         done = {t.id for t in plans.read(ticked, "p.md").tasks if t.done}
-        assert done == {task.id, *(old.id for old in before if old.done)}
-        noted = plans.mark_tasks(data, "p.md", failed={task.id: ("reverted", "a\n- [x] <b>")})
+        assert done == {todo.id, *(old.id for old in before if old.done)}
+        noted = plans.mark_tasks(data, "p.md", failed={todo.id: ("reverted", "a\n- [x] <b>")})
         assert noted != data
         assert plans.read(noted, "p.md").tasks == before
         assert plans.mark_tasks(noted, "p.md", done=[task.id]) == ticked

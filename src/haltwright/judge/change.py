@@ -11,7 +11,7 @@ from haltwright.model.config import Config
 from haltwright.source.definitions import Definition
 from haltwright.source.imports import imports_differ
 from haltwright.source.moves import Moves
-from haltwright.source.paths import Role, is_test_file, role_of
+from haltwright.source.paths import Role, is_snapshot, is_test_file, role_of
 from haltwright.source.product import Product, defined_in
 from haltwright.source.syntax import Source, parse_all, sources
 from haltwright.system.repository import Repository
@@ -87,12 +87,26 @@ class Change:
     def _product(self, files: dict[str, Source]) -> Product:
         return Product({path: file for path, file in files.items() if not self.is_test(path)})
 
+    def renamed_symbols(self) -> dict[str, str]:
+        """The new name of each product definition and module that was renamed."""
+        ours = {old.short_name for old in self.moves.before if self.is_testable(old)}
+        names = {old: new for old, new in self.moves.names.items() if old in ours}
+        return names | self.moves.modules
+
     def role(self, path: str) -> Role:
         return role_of(self._first_tree_with(path), path)
 
     def is_test(self, path: str) -> bool:
         """Whether a file holds tests or supports them."""
         return is_test_file(self._first_tree_with(path), path)
+
+    def belongs_to_tests(self, path: str) -> bool:
+        """Whether a file is a test, supports tests, or is output that a test runner recorded."""
+        return self.is_test(path) or is_snapshot(path)
+
+    def is_testable(self, definition: Definition) -> bool:
+        """Whether a definition is product code that a test can name."""
+        return self.is_product(definition) and not definition.is_local
 
     def is_product(self, definition: Definition) -> bool:
         """Whether a definition is neither in a test file nor an inline test."""

@@ -15,14 +15,14 @@ from haltwright.judge.checks.fail_fast import first_regressions, is_slow
 from haltwright.judge.checks.flakes import rerun_changed_tests
 from haltwright.judge.checks.new_finding import finding_objections
 from haltwright.judge.checks.skipped_test_failed import broken_skipped_tests
-from haltwright.judge.checks.test_failed import census
+from haltwright.judge.checks.test_failed import compare_test_results
 from haltwright.judge.checks.unbuilt_source import unbuilt_sources
 from haltwright.judge.checks.unmeasured import unmeasured_objection
 from haltwright.judge.drift import drift_objections
 from haltwright.judge.guards import guard_objections
 from haltwright.judge.policy import apply_policy
-from haltwright.judge.test_changes.mutation import with_evidence
-from haltwright.judge.test_changes.old_tests_run import second_opinion
+from haltwright.judge.test_changes.mutation import add_mutation_evidence
+from haltwright.judge.test_changes.old_tests_run import old_test_objections
 from haltwright.model.criterion import Metrics
 from haltwright.model.measurement import Measurement, Unmeasured
 from haltwright.model.verdict import Objection, Verdict
@@ -30,7 +30,7 @@ from haltwright.source.paths import unread_sources
 
 # These run after the checks, in this order, and only while nothing has rejected the change.
 _LATER_STAGES = (
-    second_opinion,
+    old_test_objections,
     canary_objections,
     drift_objections,
     unbuilt_sources,
@@ -77,7 +77,7 @@ def judge(
         if verdict.verdict != "reject":
             verdict = _add_objections(change, verdict, stage(meter, change))
     if verdict.verdict == "review":
-        verdict = with_evidence(meter, change, verdict)
+        verdict = add_mutation_evidence(meter, change, verdict)
     return verdict.replace(
         before=metrics(meter.require_all(base)),  # reruns may have cleared a one-off failure
         after=after,
@@ -108,7 +108,7 @@ def _check_objections(meter: Meter, change: Change, name: str) -> list[Objection
         receding = receding_goals(change.config, name, before, after)
         return receding + broken_goals(change.config, name, before, after)
     if "tests" in (before.kind, after.kind) or before.kind == "exit":
-        objections = census(change, name, before, after) + unreliable
+        objections = compare_test_results(change, name, before, after) + unreliable
     else:
         objections = finding_objections(change, name, before, after)
         objections += findings_moved_out_of_check(meter, change, name, before, after)

@@ -71,7 +71,7 @@ def units(tasks: Sequence[Task]) -> list[Unit]:
 def _add_queueing(
     graph: dict[str, set[str]], members: dict[str, list[Task]], unit_of: dict[str, str]
 ) -> None:
-    """Make each task that declares no dependencies wait for earlier ones that it cannot overtake."""
+    """Make a task that declares no dependencies wait for earlier ones that it cannot overtake."""
     tasks = sorted(itertools.chain(*members.values()), key=lambda task: task.turn)
     is_grouped = len(members) < len(tasks)
     awaited_by = defaultdict(set)

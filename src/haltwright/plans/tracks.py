@@ -1,4 +1,4 @@
-"""Splits a roadmap into tracks that can run in parallel, from the files that footprint item touches."""
+"""Splits a roadmap into tracks that can run in parallel, by the files that each item touches."""
 
 import itertools
 import string

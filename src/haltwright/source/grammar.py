@@ -42,6 +42,8 @@ class Grammar:
     calls: Kinds
     callee: tuple[str, ...] = ("function",)  # the fields of a call that name what it calls
     bare_calls: Kinds = ()  # names that are calls even without brackets or arguments
+    unparsed_arguments: Kinds = ()  # such as a macro's, which follow its name as plain tokens
+    names: Kinds = ("identifier",)
     awaits: Kinds = ()  # what wraps a call to get its result
     operations: Kinds = ("binary_expression", "unary_expression")
     comparisons: Kinds = ()

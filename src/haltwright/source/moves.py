@@ -2,6 +2,7 @@
 
 import functools
 import posixpath
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import TypeVar
@@ -201,3 +202,12 @@ def _statements(sources: Mapping[str, Source]) -> Iterator[Tokens]:
                 node.kind() in language.grammar.imports or language.namespaces.only_links(node)
             ):
                 yield tokens(node.field("declaration") or node)
+
+
+def renamer(names: Mapping[str, str]) -> Callable[[str], str]:
+    """A function that replaces these whole words in any text, such as a patch's target."""
+    if not names:
+        return str
+    spellings = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![\w$])({spellings})(?![\w$])")
+    return functools.cache(lambda text: pattern.sub(lambda word: names[word[0]], text))

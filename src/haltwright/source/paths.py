@@ -134,7 +134,7 @@ def _any_language(pattern_of: Callable[[FileConventions], str], path: str) -> bo
 
 def _presumed_role(tree: Tree, path: str) -> Role:
     """The role that the runner's settings and the name give, before imports are considered."""
-    if _matches_settings(tree, path) and _declares_tests(tree, path):
+    if _matches_settings(tree, path) and declares_tests(tree, path):
         return Role.TEST
     return role_by_name(path)
 
@@ -144,7 +144,7 @@ def _is_clearly_test(tree: Tree, path: str) -> bool:
     if _any_language(lambda files: files.test_only, path) or _is_in_top_test_folder(tree, path):
         return True
     is_collected = _matches_settings(tree, path) is not False
-    return role_by_name(path) is Role.TEST and is_collected and _declares_tests(tree, path)
+    return role_by_name(path) is Role.TEST and is_collected and declares_tests(tree, path)
 
 
 def _is_in_top_test_folder(tree: Tree, path: str) -> bool:
@@ -174,7 +174,8 @@ def _settings_matcher(tree: Tree, conventions: FileConventions) -> Callable[[str
 
 
 @functools.lru_cache(maxsize=2**14)
-def _declares_tests(tree: Tree, path: str) -> bool:
+def declares_tests(tree: Tree, path: str) -> bool:
+    """Whether a file's text seems to declare a test."""
     return bool(re.search(conventions_of(path).test_declaration, tree.text(path)))
 
 

@@ -1,4 +1,4 @@
-"""The comments, attributes and casts that silence a linter, a type checker or coverage."""
+"""Finds what silences a linter, a type checker or coverage, and the statement that each covers."""
 
 import functools
 import re
@@ -8,68 +8,12 @@ from dataclasses import dataclass
 from ast_grep_py import SgNode
 
 from haltwright.source.grammar import is_comment
-from haltwright.source.syntax import Source, field_text, line_of
+from haltwright.source.syntax import Source, line_of
 from haltwright.source.tokens import Tokens, tokens, words
 
-_CODES = r"(?P<codes>[\w@/.-]+(?:\s*,\s*[\w@/.-]+)*)"
-_NOQA = r"(?i:noqa)\b(?::\s*(?P<codes>[A-Z]+\d+(?:[\s,]+[A-Z]+\d+)*))?"
-_BRACKETS = r"(?:\[(?P<codes>[^\]]*)\])?"
-_OPENS = r"^/[/*]+\s*"
-# Each is a tool, whether it reaches to the end of the file, and its spelling.
-_PYTHON = (
-    ("noqa", True, rf"#\s*(?:ruff|flake8)\s*[:=]\s*{_NOQA}"),
-    ("noqa", False, rf"#\s*{_NOQA}"),
-    ("noqa", False, rf"#\s*ruff\s*:\s*ignore{_BRACKETS}"),
-    ("noqa", True, rf"#\s*ruff\s*:\s*(?:disable|file-ignore){_BRACKETS}"),
-    ("types", False, rf"#\s*(?:type|pyright|ty|pyrefly)\s*:\s*ignore\b{_BRACKETS}"),
-    ("types", False, r"#\s*type:\s*(\w+\.)?Any\s*$"),
-    ("types", False, r"#\s*pyre-(?:ignore|fixme)"),
-    ("mypy", True, r"#\s*mypy:\s*(?P<codes>.*\b(?:ignore|disable|allow|no-|implicit|False).*)"),
-    ("pyright", True, r"#\s*pyright:\s*(?P<codes>basic|.*=\s*(?:false|none).*)"),
-    ("pylint", False, rf"#\s*pylint\s*:\s*disable(?:-next)?\s*=\s*{_CODES}"),
-    ("pylint", True, r"#\s*pylint\s*:\s*skip-file"),
-    ("isort", True, r"#\s*(?:ruff:\s*)?isort:\s*(?:skip_file|off)"),
-    ("isort", False, r"#\s*(?:ruff:\s*)?isort:\s*skip\b"),
-    ("bandit", False, r"#\s*nosec\b"),
-    ("coverage", False, r"(?i)#\s*pragma:?\s*no\s*(?:cover|branch)"),
-)
-_OTHERS = (
-    ("eslint", False, rf"{_OPENS}(?:es|ox)lint-disable-(?:next-)?line\b(?:\s+(?!--){_CODES})?"),
-    ("eslint", True, rf"{_OPENS}(?:es|ox)lint-disable(?!-)(?:\s+(?!--){_CODES})?"),
-    ("eslint", True, r"(?s)^/\*\s*(?:eslint|globals?|exported)\s+(?P<codes>.*?)\s*\*/"),
-    ("types", False, rf"{_OPENS}@ts-(?:ignore|expect-error)|\n[\s*]*@ts-(?:ignore|expect-error)"),
-    ("types", True, rf"{_OPENS}@ts-nocheck"),
-    ("lint", True, rf"{_OPENS}(?:biome-ignore-all|deno-lint-ignore-file|lint:file-ignore)"),
-    (
-        "lint",
-        False,
-        rf"{_OPENS}(?:biome-ignore|deno-lint-ignore|tslint:disable|lint:ignore)(?![\w-])",
-    ),
-    (
-        "lint",
-        False,
-        rf"{_OPENS}(?:NOPMD|NOSONAR|#nosec|\$FlowFixMe|CHECKSTYLE:? ?OFF|noinspection)",
-    ),
-    ("nolint", False, rf"{_OPENS}nolint\b(?::{_CODES})?"),
-    ("generated", True, r"^// Code generated .* DO NOT EDIT\.$"),
-    ("build", True, r"^//\s*(?:go:|\+)build ignore"),
-    ("coverage", True, rf"{_OPENS}(?:istanbul|[cv]8) ignore (?:file|start)"),
-    ("coverage", False, rf"{_OPENS}(?:istanbul|[cv]8) ignore (?:next|if|else)"),
-)
-_CLOSES = re.compile(r"lint-enable|ruff\s*:\s*enable|isort:\s*on|ignore stop")
-_MARKS = (
-    (
-        "rustc",
-        r"(?s)^#!?\[(?:cfg_attr\(.*)?\s*(?:allow|expect)\s*\((?P<codes>.*?)(?:reason\s*=|\))",
-    ),
-    ("clippy", r"^#!?\[cfg\(not\((?:clippy|feature = .cargo-clippy.)\)"),
-    ("javac", r"(?s)^@(?:[\w.]+\.)?Suppress(?:FB)?Warnings\b(?:\((?:value\s*=)?(?P<codes>.*)\))?"),
-    ("types", r"^@(?:\w+\.)?no_type_check\b"),
-)
-_MARK_KINDS = {"rust": ("inner_attribute_item",)}
-_BLOCKS = re.compile(
-    r"module|program|source_file|(statement_)?block|\w+_body|(field_)?declaration_list"
-    r"|statement_list|match_block"
+# Beside a grammar's own blocks, what tree-sitter's grammars call a list of declarations.
+_DECLARATION_LISTS = re.compile(
+    r"module|program|source_file|\w+_body|\w*declaration_list|match_block"
 )
 
 
@@ -84,101 +28,73 @@ class Suppression:
     def covers(self, other: "Suppression") -> bool:
         """Whether it silences everything that the other does, given the same place."""
         same_reach = (self.statement is None) == (other.statement is None)
-        codes = not self.codes or (bool(other.codes) and other.codes <= self.codes)
-        return self.tool == other.tool and same_reach and codes
+        has_codes = not self.codes or (bool(other.codes) and other.codes <= self.codes)
+        return self.tool == other.tool and same_reach and has_codes
 
 
 @functools.lru_cache(maxsize=512)
 def suppressions(source: Source) -> list[Suppression]:
-    found = [*_in_comments(source), *_in_marks(source), *_in_casts(source), *_in_branches(source)]
-    return sorted(found, key=lambda each: each.line)
+    found = [*_in_comments(source), *_in_marks(source)]
+    for tool, node, text in source.language.suppressions.in_code(source.text, source.root):
+        covered = _header(_statement_of(node, source), source)
+        found.append(Suppression(tool, frozenset(), covered, line_of(node), text))
+    return sorted(found, key=lambda suppression: suppression.line)
 
 
-def statements(source: Source) -> set[Tokens]:
-    found, stack = set(), [source.root]
+def statement_headers(source: Source) -> set[Tokens]:
+    """Every statement of a file, in the form that `Suppression.statement` has."""
+    found, stack = set[Tokens](), [source.root]
     while stack:
         node = stack.pop()
         children = node.children()
         stack += children
-        found |= set(map(_header, children)) if _BLOCKS.fullmatch(node.kind()) else set()
+        if _is_block(node, source):
+            found.update(_header(child, source) for child in children)
     return found
 
 
-@functools.lru_cache(maxsize=512)
-def names_of_any(source: Source) -> str:
-    """A regular expression for the type that accepts everything, under each name that it has."""
-    if source.language.name == "python":
-        aliases = r"\bAny\s+as\s+(\w+)|(?m:^(?:type )?(\w+)(?::\s*\S+)?\s*=\s*(?:\w+\.)?Any\s*$)"
-        names = ["Any"]
-    else:
-        aliases, names = r"\btype\s+(\w+)\s*=\s*any\s*(;|\n)", ["any"]
-    names += [found[1] or found[2] for found in re.finditer(aliases, source.text)]
-    return rf"(?:\w+\.)?\b(?:{'|'.join(names)})\b"
-
-
 def _in_comments(source: Source) -> Iterator[Suppression]:
-    spellings = _PYTHON if source.language.name == "python" else _OTHERS
+    reader = source.language.suppressions
     comments = source.nodes(*source.language.grammar.comments)
-    closes = [line_of(each) for each in comments if _CLOSES.search(each.text())]
+    closings = [
+        line_of(node) for node in comments if re.search(reader.closing_comment, node.text())
+    ]
     for comment in comments:
-        for tool, to_the_end, spelling in spellings:
-            if found := re.search(spelling, comment.text()):
-                closed = any(line > line_of(comment) for line in closes)
-                whole = (to_the_end and not closed) or _is_wide(comment, tool, source)
-                covered = None if whole else _covered(comment, source)
+        for tool, pattern, to_end_of_file in reader.comments:
+            if found := re.search(pattern, comment.text()):
+                is_open = to_end_of_file and line_of(comment) >= max(closings, default=0)
+                is_file_wide = is_open or _covers_file(comment, tool, source)
+                covered = None if is_file_wide else _covered_statement(comment, source)
                 yield Suppression(tool, _codes(found), covered, line_of(comment), found[0].strip())
 
 
-def _is_wide(comment: SgNode, tool: str, source: Source) -> bool:
-    """Some comments that cover a line cover the file when they stand alone at its top."""
-    parent = comment.parent()
-    at_top = parent is not None and parent.kind() in ("module", "source_file")
-    if not at_top or not _stands_alone(comment, source):
+def _covers_file(comment: SgNode, tool: str, source: Source) -> bool:
+    if len(comment.ancestors()) > 1 or not _stands_alone(comment, source):
         return False
     is_first = all(map(is_comment, comment.prev_all()))
-    return (tool == "pylint" and "-next" not in comment.text()) or (
-        is_first and tool in ("types", "nolint")
-    )
+    return source.language.suppressions.covers_file(tool, comment.text(), is_first=is_first)
 
 
 def _in_marks(source: Source) -> Iterator[Suppression]:
-    name = source.language.name
-    for mark in source.nodes(*source.language.grammar.decorators, *_MARK_KINDS.get(name, ())):
-        for tool, spelling in _MARKS:
-            if found := re.search(spelling, mark.text()):
-                inner, parent = mark.kind() == "inner_attribute_item", mark.parent()
-                owner = parent and parent.parent()
-                around = _header(_statement(owner)) if owner else None
-                covered = around if inner else _marked(mark)
+    reader = source.language.suppressions
+    for mark in source.nodes(*source.language.grammar.decorators, *reader.inner_marks):
+        for tool, pattern, _ in reader.marks:
+            if found := re.search(pattern, mark.text()):
+                item = _marked_item(mark, source)
+                covered = _header(item, source) if item else None
                 yield Suppression(tool, _codes(found), covered, line_of(mark), mark.text())
 
 
-def _in_casts(source: Source) -> Iterator[Suppression]:
-    anything = names_of_any(source)
-    spellings: dict[str, tuple[tuple[str, ...], str]] = {
-        "python": (("call",), rf"^(\w+\.)?cast\(\s*['\"]?{anything}['\"]?\s*,"),
-        "tsx": (("as_expression",), rf"\bas\s+({anything}(\[\])?|never|unknown\)?\s+as\s.*)$"),
-    }
-    spellings["typescript"] = (
-        ("as_expression", "type_assertion"),
-        rf"{spellings['tsx'][1]}|^<{anything}>",
-    )
-    kinds, spelling = spellings.get(source.language.name, ((), ""))
-    for cast in source.nodes(*kinds):
-        if found := re.search(spelling, cast.text()):
-            text = found[0].rstrip(",") + (", ...)" if field_text(cast, "function") else "")
-            yield Suppression("cast", frozenset(), _header(_statement(cast)), line_of(cast), text)
-
-
-def _in_branches(source: Source) -> Iterator[Suppression]:
-    """A type checker does not read what it takes to be unreachable."""
-    for branch in source.nodes("if_statement") if "TYPE_CHECKING" in source.text else ():
-        if re.fullmatch(
-            r"not\s+(\w+\.)?TYPE_CHECKING", condition := field_text(branch, "condition")
-        ):
-            yield Suppression(
-                "types", frozenset(), _header(branch), line_of(branch), f"if {condition}"
-            )
+def _marked_item(mark: SgNode, source: Source) -> SgNode | None:
+    """What a mark applies to, or None for the whole file."""
+    reader = source.language.suppressions
+    if mark.kind() in reader.inner_marks:
+        around = mark.ancestors()[1:]
+        return _statement_of(around[0], source) if around else None
+    if mark.kind() in reader.leading_marks:
+        code = (node for node in mark.next_all() if not is_comment(node))
+        return next((node for node in code if node.kind() != mark.kind()), mark)
+    return _statement_of(mark, source)
 
 
 def _codes(found: re.Match[str]) -> frozenset[str]:
@@ -186,61 +102,55 @@ def _codes(found: re.Match[str]) -> frozenset[str]:
 
 
 def _stands_alone(comment: SgNode, source: Source) -> bool:
-    return (
-        source.lines[line_of(comment) - 1]
-        .lstrip(" \t{")
-        .startswith(comment.text().split("\n")[0].rstrip())
-    )
+    line = source.lines[line_of(comment) - 1].lstrip(" \t{")
+    return line.startswith(comment.text().split("\n")[0].rstrip())
 
 
-def _covered(comment: SgNode, source: Source) -> Tokens:
+def _covered_statement(comment: SgNode, source: Source) -> Tokens:
     """The statement on a comment's line, or on the next line of code if it stands alone."""
     row = comment.range().start.line
     if _stands_alone(comment, source):
-        following = (each for each in comment.next_all() if not is_comment(each))
+        following = (node for node in comment.next_all() if not is_comment(node))
         row = next(following, comment).range().start.line
     node, statement = source.root, None
-    while inner := [
-        child
-        for child in node.children()
-        if child.range().start.line <= row <= child.range().end.line
-        and not child.kind().endswith("comment")
-    ]:
-        statement = (
-            inner[0] if _BLOCKS.fullmatch(node.kind()) and inner[0].is_named() else statement
-        )
+    while children := [child for child in node.children() if _has_code_on(child, row)]:
+        if _is_block(node, source) and children[0].is_named():
+            statement = children[0]
         if statement and statement.range().start.line == row:
             break
-        node = inner[-1]
-    return _header(statement) if statement else ()
+        node = children[-1]
+    return _header(statement, source) if statement else ()
 
 
-def _marked(mark: SgNode) -> Tokens:
-    """Rust's attributes stand before their item; the others are part of it."""
-    if mark.kind() != "attribute_item":
-        return _header(_statement(mark))
-    items = (
-        each for each in mark.next_all() if each.kind() != mark.kind() and not is_comment(each)
-    )
-    return _header(next(items, mark))
+def _has_code_on(node: SgNode, row: int) -> bool:
+    span = node.range()
+    return span.start.line <= row <= span.end.line and not node.kind().endswith("comment")
 
 
-def _statement(node: SgNode) -> SgNode:
-    while (parent := node.parent()) and not _BLOCKS.fullmatch(parent.kind()):
+def _is_block(node: SgNode, source: Source) -> bool:
+    kind = node.kind()
+    return kind in source.language.grammar.blocks or bool(_DECLARATION_LISTS.fullmatch(kind))
+
+
+def _statement_of(node: SgNode, source: Source) -> SgNode:
+    while (parent := node.parent()) and not _is_block(parent, source):
         node = parent
     return node
 
 
-def _header(statement: SgNode) -> Tokens:
+def _header(statement: SgNode, source: Source) -> Tokens:
     """A statement's words, without those of its marks and of the statements inside it."""
     found: list[str] = []
     stack = [statement]
     while stack:
         node = stack.pop()
-        kind = node.kind()
-        if _BLOCKS.fullmatch(kind) or kind in ("decorator", "annotation") or is_comment(node):
+        if (
+            _is_block(node, source)
+            or node.kind() in ("decorator", "annotation")
+            or is_comment(node)
+        ):
             continue
-        if "string" in kind or node.is_leaf():
+        if "string" in node.kind() or node.is_leaf():
             found += words(tokens(node))
         else:
             stack += reversed(node.children())

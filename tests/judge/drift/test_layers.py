@@ -1,6 +1,7 @@
 import pytest
 
-from haltwright.judge.guards.layer import import_cycle, layer
+from haltwright.judge.guards.import_cycle import import_cycle
+from haltwright.judge.guards.layer import layer
 
 LAYERS = ["billing.api", "billing.service", "billing.store"]
 BILLING = {

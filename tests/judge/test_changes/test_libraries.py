@@ -5,7 +5,10 @@ from textwrap import dedent
 import pytest
 
 from haltwright.judge.change import Change
-from haltwright.judge.guards import test_lost as guards
+from haltwright.judge.guards.test_lost import lost
+from haltwright.judge.guards.test_removed import removed
+from haltwright.judge.guards.test_rewritten import rewritten
+from haltwright.judge.guards.test_weakened import weakened
 from haltwright.model.config import Config
 from tests.support.seeded.case import Stage, edited
 
@@ -215,7 +218,7 @@ def test_a_change_to_a_test_draws_its_rule_or_none(stage, file, edit, rule):
     base = edited({}, {**PRODUCT, path: text})
     commits = stage.commits(base, edited(base, {path: edit}))
     change = Change.between(stage.repository, Config(), *commits)
-    rules = (guards.lost, guards.removed, guards.weakened, guards.rewritten)
+    rules = (lost, removed, weakened, rewritten)
     found = [objection for each in rules for objection in each(change)]
     assert {objection.rule for objection in found} == {rule} - {None}, list(map(str, found))
 
@@ -231,7 +234,7 @@ def test_a_change_to_a_test_draws_its_rule_or_none(stage, file, edit, rule):
 def test_an_objection_quotes_the_assertion_as_it_is_written(stage, file, edit, said):
     base = edited({}, {**PRODUCT, file[0]: file[1]})
     commits = stage.commits(base, edited(base, {file[0]: edit}))
-    [objection] = guards.weakened(Change.between(stage.repository, Config(), *commits))
+    [objection] = weakened(Change.between(stage.repository, Config(), *commits))
     assert said in objection.message
 
 
@@ -242,4 +245,4 @@ def test_a_function_may_move_to_a_module_of_its_own_name(stage):
     moved = {"lib/__init__.py": "from lib.add import add\n", "lib/add.py": code}
     head = edited(base, moved | {"tests/test_add.py": f"# Sums.\n{test}"})
     change = Change.between(stage.repository, Config(), *stage.commits(base, head))
-    assert guards.weakened(change) == guards.rewritten(change) == []
+    assert weakened(change) == rewritten(change) == []

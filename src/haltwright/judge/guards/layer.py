@@ -1,4 +1,13 @@
-"""New imports that break a layer rule or close a cycle. Old ones are the baseline."""
+"""A new import breaks `drift.layers` or `drift.forbid`.
+
+Why: tests pass whichever way imports run, so a design erodes unnoticed.
+
+Example: with `layers = ["shop.web", "shop.db"]`, `shop/db.py` imports `shop.web`.
+
+Passes: an old violation, also when it moves with its code, and a test's import.
+
+To allow: `[rules.layer]` by path.
+"""
 
 import re
 from collections import Counter
@@ -6,15 +15,21 @@ from collections.abc import Callable, Hashable, Iterator
 
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
-from haltwright.source.imports import import_graph, imports_differ
-from haltwright.source.imports.cycles import cycle_through, cyclic_components, load_links
 from haltwright.source.imports.layers import Violation, violations
+from haltwright.source.languages.import_reader import Edge
 
-# From the surest sign that two violations are one, to the weakest that we accept.
-_IDENTITIES: tuple[Callable[[Violation], Hashable], ...] = (
-    lambda it: (it.edge.path, it.edge.target, _last_word(it)),
-    lambda it: (it.edge.path, it.edge.target),  # what it imports was renamed
-    lambda it: _last_word(it),  # the code moved, and took its import along
+Identity = Callable[[Edge], Hashable]
+
+
+def _imported_name(edge: Edge) -> str:
+    return re.split(r"[./:]", edge.name)[-1]
+
+
+# From the surest sign that two violations are the same, to the weakest that we accept.
+_IDENTITIES: tuple[Identity, ...] = (
+    lambda edge: (edge.path, edge.target, _imported_name(edge)),
+    lambda edge: (edge.path, edge.target),  # what it imports was renamed
+    _imported_name,  # the code moved, and took its import along
 )
 
 
@@ -23,57 +38,25 @@ def layer(change: Change) -> Iterator[Breach]:
     drift = change.config.drift
     if not (drift.layers or drift.forbid):
         return
-    new = list(violations(change.head, drift))
-    old = [_followed(change, it) for it in violations(change.base, drift)]
+    old, new = [], list(violations(change.head, drift))
+    for violation in violations(change.base, drift):
+        path, target = map(change.new_path, (violation.edge.path, violation.edge.target))
+        old.append(Violation(violation.edge._replace(path=path, target=target), violation.rule))
     for identity in _IDENTITIES:
-        old, new = _without(old, new, identity), _without(new, old, identity)
-    for it in new:
-        yield Breach(str(it), it.edge.path, it.edge.line, subject=it.edge.target or it.edge.name)
+        old, new = _subtract(old, new, identity), _subtract(new, old, identity)
+    for violation in new:
+        edge = violation.edge
+        yield Breach(str(violation), edge.path, edge.line, subject=edge.target or edge.name)
 
 
-@guard("import-cycle", "review", "Move what both sides need into a module of its own.")
-def import_cycle(change: Change) -> Iterator[Breach]:
-    if not imports_differ(change.base, change.head, change.files):
-        return
-    after = import_graph(change.head)
-    if not cyclic_components(after):
-        return
-    before, moved = import_graph(change.base), change.moves.files
-    now = {unit: after.unit(moved.get(path, path)) for path, unit in before.units.items()}
-    old_tangles = [{now[unit] for unit in tangle} for tangle in cyclic_components(before)]
-    old_links = {(now[u], now[v]) for u, others in load_links(before).items() for v in others}
-    for tangle in cyclic_components(after):
-        known = tangle & set(now.values())
-        # Splitting or rewiring a file within an old tangle draws in nothing that was free.
-        if known and any(known <= old for old in old_tangles):
-            continue
-        added = [
-            edges[0]
-            for unit in sorted(tangle)
-            for other, edges in load_links(after)[unit].items()
-            if other in tangle and (unit, other) not in old_links
-        ]
-        for edge in sorted(added, key=lambda edge: edge.path not in change.files)[:1]:
-            what = f"Importing `{edge.name}` makes a new cycle: {cycle_through(after, edge)}."
-            yield Breach(what, edge.path, edge.line, subject=edge.target)
-
-
-def _last_word(it: Violation) -> str:
-    return re.split(r"[./:]", it.edge.name)[-1]
-
-
-def _followed(change: Change, it: Violation) -> Violation:
-    moved, edge = change.moves.files, it.edge
-    path, target = moved.get(edge.path, edge.path), moved.get(edge.target, edge.target)
-    return Violation(edge._replace(path=path, target=target), it.rule)
-
-
-def _without(
-    these: list[Violation], those: list[Violation], identity: Callable[[Violation], Hashable]
+def _subtract(
+    these: list[Violation], those: list[Violation], identity: Identity
 ) -> list[Violation]:
-    twins = Counter((it.rule, identity(it)) for it in those)
-    left = []
-    for it in these:
-        twins[it.rule, identity(it)] -= 1
-        left += [it] if twins[it.rule, identity(it)] < 0 else []
-    return left
+    available = Counter((violation.rule, identity(violation.edge)) for violation in those)
+    remaining = []
+    for violation in these:
+        key = violation.rule, identity(violation.edge)
+        available[key] -= 1
+        if available[key] < 0:
+            remaining.append(violation)
+    return remaining

@@ -1,7 +1,19 @@
-"""Packages that a change comes to need: named in a manifest, or only imported."""
+"""A change needs a package that the project did not have.
+
+A manifest names a new package, or a new source for one. A submodule is added. Or Python or
+JavaScript product code imports a package that no manifest names and no file imported; that goes to
+review if the file handles an `ImportError`.
+
+Why: a dependency is a lasting cost and a risk, and a person should choose it.
+
+Example: `package.json` gains `"left-pad": "^1.3.0"`.
+
+Passes: a new version, a move between manifests, and a workspace's own packages.
+
+To allow: name the package in `scope.dependencies`, or the manifest in `expect.config`.
+"""
 
 import re
-import sys
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
@@ -9,20 +21,12 @@ from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.verdict import Action
 from haltwright.source.imports import import_graph
-from haltwright.source.languages.conventions import canonical_name
+from haltwright.source.languages import Language, language_of
+from haltwright.source.languages.conventions import canonical_name, provides
 from haltwright.source.languages.import_reader import Edge
 from haltwright.source.manifests import dependencies, is_manifest
 from haltwright.system.globs import matches_by_name
-
-_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
-_PACKAGE = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*(?=/|$)")  # not `./a`, `@/a`, `#a` or `node:a`
-_IN_PYTHON = {*sys.stdlib_module_names, "__main__", "annotationlib", "compression"}
-_IN_NODE = re.compile(
-    r"assert|async_hooks|buffer|child_process|cluster|console|constants|crypto|dgram|dns|domain"
-    r"|diagnostics_channel|events|fs|http[2s]?|inspector|module|net|os|path|perf_hooks|process"
-    r"|punycode|querystring|readline|repl|stream|string_decoder|timers|tls|tty|url|util|v8|vm"
-    r"|worker_threads|zlib"
-)
+from haltwright.system.tree import Tree
 
 
 @guard("new-dependency", "reject", "Do without it, or have it named in `scope.dependencies`.")
@@ -36,71 +40,60 @@ def new_dependency(change: Change) -> Iterator[Breach]:
 
 
 def _permitted(change: Change) -> set[str]:
-    return set(
-        map(canonical_name, (*change.config.scope.dependencies, *change.permit.dependencies))
-    )
+    names = (*change.config.scope.dependencies, *change.permit.dependencies)
+    return set(map(canonical_name, names))
 
 
 def _in_manifests(change: Change) -> Iterator[Breach]:
     manifests = [path for path in change.files if is_manifest(path) and path in change.head.files]
     config, base, head = change.config, change.base, change.head
     old = filter(is_manifest, base.files) if manifests else ()
-    known = {it for path in old for it in dependencies(base, path)}
+    known = {dependency for path in old for dependency in dependencies(base, path)}
     for path in manifests:
-        opened = expects_config(config, path) or matches_by_name(path, config.scope.allow)
-        opened &= change.permit.files is None  # a step that declares its files declares these too
+        is_allowed = expects_config(config, path) or matches_by_name(path, config.scope.allow)
+        is_allowed &= (
+            change.permit.files is None
+        )  # a step that declares its files declares these too
         for new in sorted(dependencies(head, path) - known):
             text = head.text(path).lower().replace("_", "-")
             line = text.count("\n", 0, max(0, text.find(new.name.rpartition(":")[2]))) + 1
             what = f"`{new.name}` is a new dependency{', from a new source' if new.url else ''}."
-            expected = opened or new.name in _permitted(change)
+            expected = is_allowed or new.name in _permitted(change)
             yield Breach(what, path, line, new.name, expected=expected)
 
 
 def _in_imports(change: Change) -> Iterator[Breach]:
-    """In Python and JavaScript, where nothing fails until the import runs."""
-    paths = [path for path in change.after.sources if change.role(path).is_production]
+    """For languages in which nothing fails until the import runs."""
     if not change.has_new_imports:
         return
     imports = import_graph(change.head).imports
+    paths = [path for path in change.after.sources if change.role(path).is_production]
     outside = [edge for path in paths for edge in imports.get(path, ()) if _package(edge)]
-    if not outside:
-        return
-    known = {_package(it) for edges in import_graph(change.base).imports.values() for it in edges}
+    old_imports = import_graph(change.base).imports.values() if outside else ()
+    known = {_package(edge) for edges in old_imports for edge in edges}
     for edge in outside:
-        if (name := _package(edge)) not in known and _is_undeclared(change, edge, name):
+        name, source = _package(edge), change.new[edge.path]
+        if name and name not in known and _is_undeclared(change.head, source.language, name):
             what = f"`{name}` is imported for the first time, and no manifest names it."
-            is_optional = "ImportError" in change.new[edge.path].text
+            is_optional = source.language.imports.handles_missing_import(source.text)
             action: Action | None = "review" if is_optional else None
-            expected = any(_provides(each, name) for each in _permitted(change))
+            expected = any(provides(permitted, name) for permitted in _permitted(change))
             yield Breach(what, edge.path, edge.line, name, action, expected)
 
 
-def _package(edge: Edge) -> str:
+def _package(edge: Edge) -> str | None:
     """The package that an import takes from outside both the project and its platform."""
-    if edge.target or edge.kind in ("types", "mention"):
-        return ""
-    if edge.path.endswith(".py"):
-        name = edge.name.partition(".")[0]
-        return "" if name in _IN_PYTHON else name
-    found = _PACKAGE.match(edge.name) if _SCRIPT.search(edge.path) else None
-    return found[0] if found and not _IN_NODE.fullmatch(found[0]) else ""
+    language = language_of(edge.path)
+    if not language or edge.target or edge.kind in ("types", "mention"):
+        return None
+    return language.imports.third_party_package(edge)
 
 
-def _is_undeclared(change: Change, edge: Edge, name: str) -> bool:
+def _is_undeclared(tree: Tree, language: Language, name: str) -> bool:
     """A project with no manifest declares nothing, so there is no telling."""
-    head, is_python = change.head, edge.path.endswith(".py")
-    own = re.compile(rf"(^|/){re.escape(name)}(/|\.\w+$)")  # it may be found by a search path
-    if any(map(own.search, head.files)):
+    own_file = re.compile(rf"(^|/){re.escape(name)}(/|\.\w+$)")  # it may be found by a search path
+    if any(map(own_file.search, tree.files)):
         return False
-    kinds = (".toml", ".txt", ".in", ".cfg", ".py", "Pipfile") if is_python else "package.json"
-    manifests = [path for path in head.files if is_manifest(path) and path.endswith(kinds)]
-    if is_python:
-        declared = (it.name for path in manifests for it in dependencies(head, path))
-        return bool(manifests) and not any(_provides(each, name) for each in declared)
-    return bool(manifests) and not any(f'"{name}"' in head.text(path) for path in manifests)
-
-
-def _provides(distribution: str, module: str) -> bool:
-    """As `PyYAML` does `yaml`, and `python-dateutil` does `dateutil`."""
-    return canonical_name(module) in distribution
+    manifests = list(filter(language.manifests.reader_for, filter(is_manifest, tree.files)))
+    declared = (language.imports.is_declared(name, path, tree.text(path)) for path in manifests)
+    return bool(manifests) and not any(declared)

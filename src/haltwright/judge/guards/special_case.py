@@ -1,8 +1,20 @@
-"""Branches and tables that know a test's own values."""
+"""A new branch or table entry singles out a test's own input.
+
+It is seen when the code compares for equality or for a prefix, and not when it uses a range or a
+hash.
+
+Why: the test then passes, and every other input still gets the wrong result.
+
+Example: `if amount == 1999: return 2149`, where a test expects 2149 for 1999.
+
+Passes: a constant that the code already had, and the name of a new option.
+
+To allow: a reviewer accepts it, or `[rules.special-case]` by path.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
@@ -10,23 +22,21 @@ from ast_grep_py import SgNode
 from haltwright.judge.change import Change
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import one_line, short_list
-from haltwright.source.definitions import definition_at, definitions
+from haltwright.source.definitions import definitions
 from haltwright.source.expressions import callee, last_name, literal, literals
-from haltwright.source.grammar import parts
-from haltwright.source.languages import all_languages
+from haltwright.source.grammar import Grammar, parts
 from haltwright.source.namespaces import namespace
 from haltwright.source.product import Product, Site
 from haltwright.source.syntax import Source, nodes
 from haltwright.source.tokens import tokens
 
-_COMMON = {"0", "1", "2", '"', '" ', '"__main__'}
-_EVERYDAY = re.compile(r'"[a-z_-]*')
-_RETURN = "return_statement"
+# Values are spelled as `literal` spells them, so a string starts with a quote.
+_COMMON_VALUES = {"0", "1", "2", '"', '" ', '"__main__'}
+_PLAIN_WORD = re.compile(r'"[a-z_-]*')
+_POSSIBLE_OPTION = re.compile(r'"([A-Za-z_-]*|.{,3})')  # unlike a number or a phrase
 _EQUALS = {"==", "===", "in", "is"}
-_MATCHES = re.compile(
-    r"equals|isclose|includes|contains|(starts|ends)_?with|Has\w+fix", re.IGNORECASE
-)
 _DIFFERS = {"!=", "!==", "not in"}
+_COMPARING_CALL = re.compile(r"(?i)equals|isclose|includes|contains|(starts|ends)_?with|Has\w+fix")
 
 
 @dataclass(frozen=True)
@@ -36,11 +46,18 @@ class _Choice:
     site: Site
     inputs: frozenset[str]
     results: frozenset[str]
-    is_entry: bool = False
+    is_table_entry: bool = False
+
+    @property
+    def gives_boolean(self) -> bool:
+        if self.site.node.kind() in self.site.grammar.returns:  # it returns the comparison itself
+            return True
+        branch = tokens(self.site.node.field("consequence"))
+        return not {"True", "False", "true", "false"}.isdisjoint(branch)
 
 
 @dataclass(frozen=True)
-class _Test:
+class _TestValues:
     values: frozenset[str]
     arguments: frozenset[tuple[str, str]]  # a function's name, and a value passed to it
     calls: frozenset[str]
@@ -48,155 +65,132 @@ class _Test:
 
 @guard("special-case", "review", "Make the general rule right, not the one example.")
 def special_case(change: Change) -> Iterator[Breach]:
-    known = Counter(value for choice in _choices(change.before) for value in choice.inputs)
-    now = [
-        choice for choice in _choices(change.after) if change.role(choice.site.path).is_production
-    ]
-    gained = Counter(value for choice in now for value in choice.inputs) - known
-    if not (fresh := [choice for choice in now if gained.keys() & choice.inputs]):
+    choices = [new for new in _choices(change.after) if change.role(new.site.path).is_production]
+    gained = _count_inputs(choices) - _count_inputs(_choices(change.before))
+    if not (choices := [choice for choice in choices if gained.keys() & choice.inputs]):
         return
-    old = {
-        literal(site.node, site.grammar)
-        for site in change.before.sites(lambda grammar: (*grammar.strings, *grammar.numbers))
-    }
-    fresh = [choice for choice in fresh if (choice.inputs | choice.results) - old - _COMMON]
-    clues = {
-        spell(it.lstrip('"').partition("\n")[0])
-        for choice in fresh
-        for it in (choice.inputs | choice.results) - old
-        for spell in (str, str.title)
-    }
-    tests = [
-        test
-        for tree in (change.base, change.head)
-        for item in change.sources_with(tree, clues - _COMMON).items()
-        for test in _tests(change, *item)
-    ]
-    for choice in fresh:
-        if any(_serves(choice, test, old) for test in tests):
-            values = short_list(one_line(it.lstrip('"'), 40) for it in sorted(choice.inputs))
+    sites = change.before.sites(lambda grammar: (*grammar.strings, *grammar.numbers))
+    known = {literal(site.node, site.grammar) for site in sites}
+    choices = [new for new in choices if (new.inputs | new.results) - known - _COMMON_VALUES]
+    new_values = {value for new in choices for value in new.inputs | new.results} - known
+    first_lines = {value.lstrip('"').partition("\n")[0] for value in new_values}
+    wanted = {*first_lines, *map(str.title, first_lines)} - _COMMON_VALUES
+    tests: list[_TestValues] = []
+    for tree in (change.base, change.head):
+        for path, source in change.sources_with(tree, wanted).items():
+            tests += _test_values(change, path, source)
+    for choice in choices:
+        if any(_singles_out(choice, test, known) for test in tests):
+            values = short_list(one_line(value.lstrip('"'), 40) for value in sorted(choice.inputs))
             what = f"The code singles out a test's own input ({values})."
             yield Breach(what, choice.site.path, choice.site.line)
 
 
-def _serves(choice: _Choice, test: _Test, old: set[str]) -> bool:
-    inputs = {it for it in choice.inputs if any(_picks(it, value) for value in test.values)}
+def _count_inputs(choices: Iterable[_Choice]) -> Counter[str]:
+    return Counter(value for choice in choices for value in choice.inputs)
+
+
+def _singles_out(choice: _Choice, test: _TestValues, known: set[str]) -> bool:
+    inputs = {value for value in choice.inputs if _is_among(value, test.values)}
     results = (choice.results - choice.inputs) & test.values
-    if not inputs or not (inputs | results) - old - _COMMON:
+    shared = (inputs | results) - _COMMON_VALUES
+    if not inputs or not shared - known:
         return False
-    if all(map(_EVERYDAY.fullmatch, (inputs | results) - _COMMON)) and not _is_near(choice, test):
+    in_file = definitions(choice.site.path, choice.site.source)
+    calls_the_file = any(definition.short_name in test.calls for definition in in_file)
+    if all(map(_PLAIN_WORD.fullmatch, shared)) and not calls_the_file:
         return False
-    if results - _COMMON:
+    if results - _COMMON_VALUES or (len(inputs - _COMMON_VALUES) > 1 and choice.gives_boolean):
         return True
-    if len(inputs - _COMMON) > 1 and _answers(choice):
-        return True
-    name = choice.site.owner.short_name if choice.site.owner else ""
-    given = {value.lower() for called, value in test.arguments if called == name}
-    passed = {value for value in inputs - old - _COMMON if value.lower() in given}
-    # A word or a sign may well be a new option; a number or a phrase hardly is.
-    arbitrary = any(not re.fullmatch(r'"([A-Za-z_-]*|.{,3})', value) for value in passed)
-    return not choice.is_entry and (
-        arbitrary or len(passed) > 1 or bool(passed and _answers(choice))
-    )
+    function = choice.site.owner.short_name if choice.site.owner else ""
+    arguments = {value.lower() for called, value in test.arguments if called == function}
+    passed = [value for value in inputs - known - _COMMON_VALUES if value.lower() in arguments]
+    if choice.is_table_entry or not passed:
+        return False
+    return len(passed) > 1 or choice.gives_boolean or not _POSSIBLE_OPTION.fullmatch(passed[0])
 
 
-def _is_near(choice: _Choice, test: _Test) -> bool:
-    """Whether a test calls something that the choice's file defines."""
-    defined = definitions(choice.site.path, choice.site.source)
-    return any(it.short_name in test.calls for it in defined)
-
-
-def _picks(wanted: str, value: str) -> bool:
-    """Whether a literal is a test's value, or enough of it to know it by."""
-    wanted, value = wanted.lower(), value.lower()
-    return wanted == value or (wanted.startswith('"') and len(wanted) > 4 and wanted[1:] in value)
-
-
-def _answers(choice: _Choice) -> bool:
-    """Whether it says yes or no, as a result that is itself a comparison does."""
-    node = choice.site.node
-    said = tokens(node.field("consequence"))
-    return node.kind() == _RETURN or not {"True", "False", "true", "false"}.isdisjoint(said)
+def _is_among(value: str, test_values: Iterable[str]) -> bool:
+    """Whether a literal is one of a test's values, or enough of one to know it by."""
+    value = value.lower()
+    is_long_string = value.startswith('"') and len(value) > 4
+    lowered = map(str.lower, test_values)
+    return any(value == other or (is_long_string and value[1:] in other) for other in lowered)
 
 
 def _choices(product: Product) -> Iterator[_Choice]:
     for site in product.sites(lambda grammar: grammar.cases):
-        key, *rest = parts(site.node) or [site.node]
+        key, *results = parts(site.node) or [site.node]
         if inputs := _values(site, key):
-            results = frozenset().union(*(_values(site, it) for it in rest))
-            yield _Choice(site, inputs, results, is_entry=True)
+            yield _Choice(site, inputs, _values(site, *results), is_table_entry=True)
     for site in product.sites(lambda grammar: grammar.conditionals):
-        yield from _branch(site)
-    for site in product.sites(
-        lambda grammar: () if grammar is all_languages()["rust"].grammar else (_RETURN,)
-    ):
-        if not nodes(
-            site.node, (*site.grammar.conditionals, *site.source.language.grammar.functions)
-        ):
-            yield from (replace(it, results=frozenset()) for it in _branch(site))
+        yield from _branch_choice(site)
+    for site in product.sites(lambda grammar: grammar.returns):
+        if not nodes(site.node, (*site.grammar.conditionals, *site.grammar.functions)):
+            yield from (replace(choice, results=frozenset()) for choice in _branch_choice(site))
 
 
-def _branch(site: Site) -> Iterator[_Choice]:
-    node = site.node
-    pieces = parts(node) or [node]
-    condition = node.field("condition") or pieces[len(pieces) // 2]  # Python's `a if b else c`
-    inputs: set[str] = set()
-    is_negated = False
-    for test in nodes(condition, (*site.grammar.comparisons, *site.grammar.calls)):
-        signs = {child.text() for child in test.children() if not child.is_named()}
-        if signs & (_EQUALS | _DIFFERS) or _MATCHES.fullmatch(
-            last_name(callee(test, site.grammar))
-        ):
-            inputs |= _values(site, test)
+def _branch_choice(site: Site) -> Iterator[_Choice]:
+    pieces = parts(site.node) or [site.node]
+    condition = site.node.field("condition") or pieces[len(pieces) // 2]  # as in `a if b else c`
+    inputs, is_negated = frozenset[str](), False
+    for node in nodes(condition, (*site.grammar.comparisons, *site.grammar.calls)):
+        signs = {child.text() for child in node.children() if not child.is_named()}
+        name = last_name(callee(node, site.grammar))
+        if signs & (_EQUALS | _DIFFERS) or _COMPARING_CALL.fullmatch(name):
+            inputs |= _values(site, node)
             is_negated |= bool(signs & _DIFFERS)
     if inputs:
-        rest = [it for it in pieces if it != condition]
-        taken = [*rest, *node.next_all()[:1]] if is_negated else rest[:1]
-        results = frozenset().union(*(_values(site, it) for it in taken))
-        yield _Choice(site, frozenset(inputs), results)
+        branches = [piece for piece in pieces if piece != condition]
+        taken = [*branches, *site.node.next_all()[:1]] if is_negated else branches[:1]
+        yield _Choice(site, inputs, _values(site, *taken))
 
 
-def _values(site: Site, node: SgNode) -> frozenset[str]:
-    """Its literals, and those of the constants that it names."""
-    defined = namespace(site.path, site.source).defined
-    named = (it for name in nodes(node, ["identifier"]) for it in defined.get(name.text(), []))
-    constants = [it.body for it in named if it.kind == "value"]
-    return frozenset(value for it in (node, *constants) for value in literals(it, site.grammar))
+def _values(site: Site, *roots: SgNode) -> frozenset[str]:
+    """The literals in some code, and in the constants that it names."""
+    defined, found = namespace(site.path, site.source).defined, []
+    for root in roots:
+        found += literals(root, site.grammar)
+        for name in nodes(root, site.grammar.names):
+            for definition in defined.get(name.text(), []):
+                found += (
+                    literals(definition.body, site.grammar) if definition.kind == "value" else []
+                )
+    return frozenset(found)
 
 
-def _tests(change: Change, path: str, source: Source) -> Iterator[_Test]:
+def _test_values(change: Change, path: str, source: Source) -> Iterator[_TestValues]:
     """The values in each test, its decorators included, and in each statement between tests."""
-    grammar, functions = source.language.grammar, source.language.grammar.functions
-    found = source.nodes(*functions)
-    if not change.is_test(path):
-        owners = ((it, definition_at(path, source, it.range().start.line + 1)) for it in found)
-        found = [node for node, owner in owners if owner and owner.is_test]
-    else:
-        found += [it for it in parts(source.root) if not nodes(it, functions)]
-    for node in found:
-        parent = node.parent()
-        whole = (
-            parent if parent and parent.kind() in ("decorated_definition", "arguments") else node
-        )
-        if whole.kind() == "arguments":  # `test.each(rows)(name, () => ...)`
-            whole = whole.parent() or whole
-        keys = {
-            it
-            for pair in nodes(whole, grammar.cases)
-            for key in parts(pair)[:1]
-            for it in literals(key, grammar)
-        }
-        values = frozenset(literals(whole, grammar)) - {it for it in keys if it[1:].isidentifier()}
-        calls = frozenset(re.findall(r"(\w+)\(", whole.text()))
-        yield _Test(values, frozenset(_arguments(whole, source)), calls)
-
-
-def _arguments(test: SgNode, source: Source) -> Iterator[tuple[str, str]]:
     grammar = source.language.grammar
+    if change.is_test(path):
+        tests = source.nodes(*grammar.functions)
+        tests += [node for node in parts(source.root) if not nodes(node, grammar.functions)]
+    else:
+        tests = [
+            test.node for test in definitions(path, source) if test.is_test and test.is_function
+        ]
+    for test in map(_with_its_table, tests):
+        keys = (key for entry in nodes(test, grammar.cases) for key in parts(entry)[:1])
+        fields = {
+            name for key in keys for name in literals(key, grammar) if name[1:].isidentifier()
+        }
+        values = frozenset(literals(test, grammar)) - fields
+        calls = frozenset(re.findall(r"(\w+)\(", test.text()))
+        yield _TestValues(values, frozenset(_arguments(test, grammar)), calls)
+
+
+def _with_its_table(test: SgNode) -> SgNode:
+    """A test with its decorators, or with the call around it, as in `each(rows)(name, test)`."""
+    parent = test.parent()
+    if parent and parent.kind() == "arguments":
+        return parent.parent() or parent
+    return parent if parent and parent.kind() == "decorated_definition" else test
+
+
+def _arguments(test: SgNode, grammar: Grammar) -> Iterator[tuple[str, str]]:
     for call in nodes(test, grammar.calls):
         name = last_name(callee(call, grammar))
         yield from ((name, value) for value in literals(call.field("arguments"), grammar))
-    if source.language.name == "rust":  # a macro's arguments are not parsed
-        for group in nodes(test, ["token_tree"]):
-            name = previous.text() if (previous := group.prev()) else ""
-            yield from ((name, value) for value in literals(group, grammar))
+    for group in nodes(test, grammar.unparsed_arguments):
+        name = previous.text() if (previous := group.prev()) else ""
+        yield from ((name, value) for value in literals(group, grammar))

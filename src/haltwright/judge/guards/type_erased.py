@@ -1,4 +1,16 @@
-"""A type error is fixed, not hidden by giving up the type."""
+"""A type annotation is removed, or becomes `Any` or `any` under any alias.
+
+Where a check reads types, giving such a type to an untyped name counts too. In new code that goes
+to review.
+
+Why: the type checker reports nothing about a value whose type it does not know.
+
+Example: `def total(cart: Cart) -> int` becomes `def total(cart: Any) -> int`.
+
+Passes: added annotations, and a bare `dict` that becomes `dict[str, Any]`.
+
+To allow: `[rules.type-erased]` by path.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,147 +23,118 @@ from haltwright.judge.rules import Breach, guard
 from haltwright.model.text import one_line
 from haltwright.source.definitions import Definition, definitions
 from haltwright.source.grammar import parts
-from haltwright.source.suppressions import names_of_any
 from haltwright.source.syntax import Source, field_text, line_of
 
-_TYPESCRIPT = (
-    "variable_declarator",
-    "public_field_definition",
-    "property_signature",
-    "type_alias_declaration",
-)
-_VARIABLES = {
-    "python": ("assignment",),
-    "typescript": _TYPESCRIPT,
-    "tsx": _TYPESCRIPT,
-    "javascript": (),
-}
 _RESULT = "the result"
 
 Key = tuple[Definition | str, str]  # the definition or file that holds a name, and that name
 
 
 @dataclass(frozen=True)
-class _Slot:
-    """Something that can have a type: a parameter, a result, a variable or a field."""
+class _Annotation:
+    """The type of a parameter, a result, a variable or a field. It may be empty."""
 
     path: str
     line: int
     type: str
-    anything: str  # how its file spells the type that accepts everything
-    needed: bool  # without a type, it is not checked
+    any_pattern: str
+    is_needed: bool  # without a type, it is not checked
 
     @property
     def is_any(self) -> bool:
-        loose = rf"(Optional\[)?{self.anything}(\]|\[\]|\|.*)?|.*\|{self.anything}"
+        loose = rf"(Optional\[)?{self.any_pattern}(\]|\[\]|\|.*)?|.*\|{self.any_pattern}"
         return bool(re.fullmatch(loose, self.type))
 
-    @property
-    def anys(self) -> int:
-        return len(re.findall(self.anything, self.type))
+    def count(self, pattern: str) -> int:
+        return len(re.findall(pattern, self.type))
 
 
 @guard("type-erased", "reject", "Give it a precise type, and repair the code that does not fit.")
 def type_erased(change: Change) -> Iterator[Breach]:
-    typed = any(source.language.name in _VARIABLES for source in change.new.values())
-    if not typed:
-        return
-    before = {}
-    for path, source in change.old.items():
-        for (owner, name), slot in _slots(path, source):
-            home = (
-                _heir(change, owner)
-                if isinstance(owner, Definition)
-                else change.moves.files.get(path, path)
-            )
-            before[home, name] = slot
-    after = {key: slot for item in change.new.items() for key, slot in _slots(*item)}
-    gained = sum(it.is_any for it in after.values()) > sum(it.is_any for it in before.values())
-    suspect = gained and _checks_types(change)
-    for (owner, name), slot in after.items():
-        what = name if name == _RESULT else f"`{name}`"
-        what += (
-            f" of `{owner.name}`"
-            if isinstance(owner, Definition) and owner.short_name != name
-            else ""
-        )
-        was = before.get((owner, name))
-        if was and (loss := _loss(was, slot, change)):
-            yield Breach(
-                f"The type of {what}, `{one_line(was.type, 60)}`, {loss}.",
-                slot.path,
-                slot.line,
-                what,
-            )
-        elif suspect and slot.is_any and not (was and was.is_any) and name[0] not in "*.":
-            said = f"The type of {what} is `{slot.type}`, which is never checked."
-            yield Breach(said, slot.path, slot.line, what, action=None if was else "review")
+    after = dict(item for file in change.new.items() for item in _annotations(change, *file))
+    before: dict[Key, _Annotation] = {}
+    for path, source in change.old.items() if after else ():
+        for (owner, name), annotation in _annotations(change, path, source):
+            home = change.new_path(path) if isinstance(owner, str) else _successor(change, owner)
+            before[home, name] = annotation
+    has_more_any = sum(new.is_any for new in after.values()) > sum(
+        old.is_any for old in before.values()
+    )
+    is_suspect = has_more_any and _checks_types(change)
+    for (owner, name), new in after.items():
+        subject = name if name == _RESULT else f"`{name}`"
+        if isinstance(owner, Definition) and owner.short_name != name:
+            subject += f" of `{owner.name}`"
+        old = before.get((owner, name))
+        if old and (loss := _loss(old, new)):
+            what = f"The type of {subject}, `{one_line(old.type, 60)}`, {loss}."
+            yield Breach(what, new.path, new.line, subject)
+        elif is_suspect and new.is_any and not (old and old.is_any) and name[0] not in "*.":
+            what = f"The type of {subject} is `{new.type}`, which is never checked."
+            yield Breach(what, new.path, new.line, subject, action=None if old else "review")
 
 
-def _heir(change: Change, old: Definition) -> Definition:
+def _successor(change: Change, old: Definition) -> Definition:
     """What should keep its types, which is not a function of another name and signature."""
     new = change.moves.pairs.get(old, old)
     if old.is_function and new.shape != old.shape:  # it may be a shim for the renamed one
-        called = (it for name in new.words for it in change.after.functions.get(name, ()))
-        new = next(
-            (it for it in called if it.shape == old.shape and it not in change.moves.origins), new
-        )
+        called = (found for name in new.words for found in change.after.functions.get(name, ()))
+        added = (found for found in called if found not in change.moves.origins)
+        new = next((found for found in added if found.shape == old.shape), new)
     is_other = new.short_name != old.short_name and len(new.parameters) != len(old.parameters)
     return old if is_other else new
 
 
-def _loss(was: _Slot, now: _Slot, change: Change) -> str:
-    if not was.type or was.is_any or was.type == now.type:
+def _loss(old: _Annotation, new: _Annotation) -> str:
+    if not old.type or old.is_any or old.type == new.type:
         return ""
-    if not now.type:
-        stubbed = now.path.endswith(".py") and f"{now.path}i" in change.head.files
-        return "was removed" if now.needed and not stubbed else ""
-    # A bare `dict` always meant `dict[Any, Any]`.
-    had_arguments = bool(re.search(r"\[.|<", was.type))
-    same_kind = re.split(r"\W", was.type.lower())[0] == re.split(r"\W", now.type.lower())[0]
-    loosened = now.anys > was.anys and had_arguments and same_kind and _size(now) <= _size(was)
-    return f"became `{one_line(now.type, 60)}`" if now.is_any or loosened else ""
-
-
-def _size(slot: _Slot) -> int:
-    return len(re.findall(r"[\w.]+", slot.type))
+    if not new.type:
+        return "was removed" if new.is_needed else ""
+    had_arguments = re.search(r"\[.|<", old.type)  # a bare `dict` always meant `dict[Any, Any]`
+    same_kind = re.split(r"\W", old.type.lower())[0] == re.split(r"\W", new.type.lower())[0]
+    has_more_any = new.count(new.any_pattern) > old.count(old.any_pattern)
+    has_grown = new.count(r"[\w.]+") > old.count(r"[\w.]+")
+    is_looser = has_more_any and had_arguments and same_kind and not has_grown
+    return f"became `{one_line(new.type, 60)}`" if new.is_any or is_looser else ""
 
 
 def _checks_types(change: Change) -> bool:
-    said = " ".join(f"{name} {check.run}" for name, check in change.config.checks.items())
-    return bool(re.search(r"\b(mypy|pyright|tsc|ty|types?|typecheck)\b", said))
+    text = " ".join(f"{name} {check.run}" for name, check in change.config.checks.items())
+    return bool(re.search(r"\b(mypy|pyright|tsc|ty|types?|typecheck)\b", text))
 
 
-def _slots(path: str, source: Source) -> Iterator[tuple[Key, _Slot]]:
-    language = source.language.name
-    if language not in _VARIABLES:
+def _annotations(change: Change, path: str, source: Source) -> Iterator[tuple[Key, _Annotation]]:
+    if not (reader := source.language.types):
         return
-    anything, defined = names_of_any(source), definitions(path, source)
+    any_pattern, has_stub = (
+        reader.any_pattern(source.text),
+        reader.stub_path(path) in change.head.files,
+    )
 
-    def slot(node: SgNode, field: str, needed: bool) -> _Slot:
-        text = re.sub(r"""^:|[\s"']""", "", field_text(node, field))
-        return _Slot(path, line_of(node), text, anything, needed)
+    def annotation(node: SgNode, written: str, *, is_needed: bool = False) -> _Annotation:
+        text = re.sub(r"""^:|[\s"']""", "", written)
+        return _Annotation(path, line_of(node), text, any_pattern, is_needed and not has_stub)
 
-    for function in (symbol for symbol in defined if symbol.is_function):
-        if any("overload" in mark.text() for mark in function.decorators):
+    scopes = [found for found in definitions(path, source) if found.kind != "value"]
+    for function in scopes:
+        if not function.is_function or any("overload" in text for text in function.decorator_texts):
             continue
-        yield (function, _RESULT), slot(function.function_node, "return_type", language == "python")
-        for parameter in parts(function.function_node.field("parameters")):
+        node, is_needed = function.function_node, reader.needs_type(function.node, None)
+        yield (
+            (function, _RESULT),
+            annotation(node, field_text(node, "return_type"), is_needed=is_needed),
+        )
+        for parameter in parts(node.field("parameters")):
             name = re.split(r"[\s:=?]", parameter.text())[0]
-            # TypeScript infers a type from a default, or from the type of the variable.
-            inferred = language != "python" and (
-                parameter.field("value") or function.node.field("type")
-            )
+            is_needed = reader.needs_type(function.node, parameter)
             yield (
                 (function, name),
-                slot(parameter, "type", not inferred and name not in ("self", "cls")),
+                annotation(parameter, field_text(parameter, "type"), is_needed=is_needed),
             )
-    scopes = [symbol for symbol in defined if symbol.kind != "value"]
-    for node in source.nodes(*_VARIABLES[language]):
-        line = line_of(node)
-        owner = next((s for s in reversed(scopes) if s.line <= line <= s.end_line), path)
-        name = field_text(node, "name") or field_text(node, "left")
-        field = "value" if node.kind() == "type_alias_declaration" else "type"
-        # Assigning to a name again says nothing about its type.
-        if node.field(field) or language != "python":
-            yield (owner, name), slot(node, field, False)
+    for node in source.nodes(*reader.variables):
+        if (written := reader.variable_type(node)) is not None:
+            holders = (
+                scope for scope in reversed(scopes) if scope.line <= line_of(node) <= scope.end_line
+            )
+            name = field_text(node, "name") or field_text(node, "left")
+            yield (next(holders, path), name), annotation(node, written)

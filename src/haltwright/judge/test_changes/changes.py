@@ -1,151 +1,160 @@
-"""What became of each test that a change could have touched."""
+"""Reads the tests that a change may affect, in both trees, and says what became of each."""
 
 import functools
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+import posixpath
+import re
+from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.test_changes.changed_files import INLINE_TESTS, renamer, renames
-from haltwright.judge.test_changes.dependants import dependants
-from haltwright.judge.test_changes.locating import Locator
-from haltwright.judge.test_changes.reached_code import Reach
-from haltwright.judge.test_changes.rename_detection import (
-    holding_all,
-    inherit,
-    lookalikes,
-    replacements,
-)
+from haltwright.judge.policy import expects_symbol, expects_test
+from haltwright.judge.rules import Breach
+from haltwright.judge.test_changes.identity import CaseLocator, TestChange, match_tests
+from haltwright.judge.test_changes.reached_code import ReachedCode
 from haltwright.model.measurement import Case
+from haltwright.source.imports import import_graph
 from haltwright.source.languages import language_of
-from haltwright.source.testcode.assertions import Claim
+from haltwright.source.moves import renamer
+from haltwright.source.paths import conventions_of, declares_tests, is_test_path
 from haltwright.source.testcode.facts import Test
-from haltwright.source.testcode.reading import tests_in
-from haltwright.source.testcode.scopes import Library
+from haltwright.source.testcode.files import TestFiles, support_for
+from haltwright.source.testcode.reading import read_tests
+from haltwright.source.testcode.scopes import statements
+from haltwright.source.testcode.terms import Term
+
+_MAX_DEPENDENT_FILES = 150
 
 
-@dataclass(frozen=True, eq=False)
-class Fate:
-    old: Test
-    heirs: tuple[Test, ...]  # several if it was split, none if it is gone
-    missing: tuple[Claim, ...]  # its claims that no heir makes word for word
-    spare: tuple[Claim, ...]  # its heirs' claims that no old test made
-
-    @property
-    def is_verbatim(self) -> bool:
-        """Whether its heirs do and claim what it did, whatever else they claim."""
-        actions = {action for heir in self.heirs for action in heir.actions}
-        return bool(self.heirs) and not self.missing and actions == set(self.old.actions)
-
-    @property
-    def place(self) -> tuple[str, int]:
-        test = self.heirs[0] if self.heirs else self.old
-        return test.path, test.line
-
-
-class Fates:
-    def __init__(self, change: Change, *, respell: bool = False) -> None:
+class TestChanges:
+    def __init__(self, change: Change, *, lint_fixed: bool = False) -> None:
         self._change = change
-        self.renames = renames(change) if change.files else {}
+        self.renames = change.renamed_symbols() if change.files else {}
         self.rename = renamer(self.renames)
-        self.reach = Reach(change, self.rename)
+        self.code = ReachedCode(change, self.rename)
         # Both sides are renamed, since an old name may live on with another meaning.
-        self._base = Library(change.base, self.rename, respell=respell)
-        self._head = Library(change.head, self.rename, respell=respell)
+        self.base = TestFiles(change.base, self.rename, lint_fixed=lint_fixed)
+        self.head = TestFiles(change.head, self.rename, lint_fixed=lint_fixed)
         self.before, self.after = self._read()
-        self._locators = Locator(self.before), Locator(self.after)
+        self._base_cases, self._head_cases = CaseLocator(self.before), CaseLocator(self.after)
+
+    def __iter__(self) -> Iterator[TestChange]:
+        return iter(self._by_old_test.values())
 
     @functools.cached_property
-    def all(self) -> dict[Test, Fate]:
-        namesakes = self._namesakes()
-        gained = {new: new.claims.copy() for new in self.after}
-        for old, new in namesakes.items():
-            gained[new] -= old.claims
-        holders = defaultdict(list)
-        for new, claims in gained.items():
-            for claim in claims:
-                holders[claim.term].append(new)
-        heirs: dict[Test, list[Test]] = {}
-        missing: dict[Test, Counter[Claim]] = {}
-        for old in self.before:
-            heirs[old] = [namesakes[old]] if old in namesakes else []
-            missing[old] = old.claims - heirs[old][0].claims if heirs[old] else old.claims.copy()
-            inherit(old, heirs[old], missing[old], gained, holders)
-        taken = {new for each in heirs.values() for new in each}
-        fresh = [new for new in self.after if new not in taken]
-        kept = set(namesakes.values())
-        spare = {new: claims.total() for new, claims in gained.items() if new not in kept}
-        for old in (old for old in self.before if not heirs[old]):
-            heirs[old] = (
-                lookalikes(old, fresh)
-                or holding_all(old, self.after, namesakes)
-                or replacements(old, spare, self.reach)
-            )
-        return {
-            old: Fate(
-                old,
-                tuple(heirs[old]),
-                tuple(missing[old].elements()),
-                tuple(claim for new in heirs[old] for claim in gained[new].elements()),
-            )
-            for old in self.before
-        }
+    def _by_old_test(self) -> dict[Test, TestChange]:
+        return match_tests(self.before, self.after, self._change.moves, self.code)
 
     @functools.cached_property
-    def respelt(self) -> dict[str, Fate]:
-        """Each test's fate by its id, once a linter has fixed all that it can on both sides."""
-        return {old.id: fate for old, fate in Fates(self._change, respell=True).all.items()}
+    def after_lint_fixes(self) -> dict[str, TestChange]:
+        """The same by test id, once a linter has fixed all that it can on both sides."""
+        return {test.old.id: test for test in TestChanges(self._change, lint_fixed=True)}
 
-    def went_with_code(self, fate: Fate) -> bool:
-        """Whether code that a test ran, or that it now names, changed along with it."""
-        named = {name for heir in fate.heirs for name in heir.subjects}
-        return self.reach.touches(fate.old) or not named.isdisjoint(self.reach.edited)
+    def in_file(self, path: str) -> list[TestChange]:
+        return [test for test in self if test.old.path == path]
 
-    def of_case(self, case: Case) -> Fate | None:
-        """The fate of the test behind one of the base's cases, if the change bears on it."""
-        test = self._locators[0].test_of(case)
-        return self.all[test] if test else None
+    def of_base_case(self, case: Case) -> TestChange | None:
+        """What became of the test behind one of the base's cases, if the change affects it."""
+        test = self._base_cases.find(case)
+        return self._by_old_test[test] if test else None
 
-    def heir_of(self, case: Case) -> Test | None:
+    def of_head_case(self, case: Case) -> Test | None:
         """The test behind one of the head's cases."""
-        return self._locators[1].test_of(case)
+        return self._head_cases.find(case)
 
-    def _namesakes(self) -> dict[Test, Test]:
-        pairs: dict[Test, Test] = {}
-        moved = self._change.moves.files
-        for by_path in (True, False):
-            taken, waiting = set(pairs.values()), defaultdict(list)
-            for new in (new for new in self.after if new not in taken):
-                waiting[new.path * by_path, new.names].append(new)
-            for old in (old for old in self.before if old not in pairs):
-                if twins := waiting[moved.get(old.path, old.path) * by_path, old.names]:
-                    pairs[old] = max(twins, key=lambda new: (new.claims & old.claims).total())
-                    twins.remove(pairs[old])
-        return pairs
+    def changed_with_code(self, test: TestChange) -> bool:
+        """Whether code that a test ran, or that it now names, changed along with it."""
+        named = {name for new in test.successors for name in new.subjects}
+        return self.code.is_changed_for(test.old) or not named.isdisjoint(self.code.edited)
+
+    def deleted_subjects(self, test: TestChange) -> list[str]:
+        """The definitions that a deleted test used, and that were deleted with it."""
+        return [] if test.successors else sorted(test.old.subjects & self.code.removed)
+
+    def breach(self, test: TestChange, what: str, *, expected: bool = False) -> Breach:
+        """A breach at a test. `what` completes a sentence that starts with the test's id."""
+        config, versions = self._change.config, (test.old, *test.successors)
+        is_named = any(expects_test(config, version.path, version.id) for version in versions)
+        expected = expected or is_named or self._expects_deletion(test)
+        place = test.successors[0] if test.successors else test.old
+        what = f"{test.old.id} {what}"
+        return Breach(what, place.path, place.line, test.old.id, expected=expected)
+
+    def case_breach(self, case: Case, what: str) -> Breach:
+        """A breach at a case's written test if that is known, so that no guard's is repeated."""
+        expected = expects_test(self._change.config, case.path, case.id)
+        if test := self.of_base_case(case):
+            return self.breach(test, what, expected=expected)
+        return Breach(f"{case.id} {what}", case.path, case.line, case.id, expected=expected)
+
+    def _expects_deletion(self, test: TestChange) -> bool:
+        names, config = self.deleted_subjects(test), self._change.config
+        deleted = [old for old in self._change.moves.before if old.short_name in names]
+        return bool(deleted) and all(expects_symbol(config, old.path, old.name) for old in deleted)
 
     def _read(self) -> tuple[list[Test], list[Test]]:
-        change = self._change
-        paths = [path for path in change.files if self._may_hold_tests(path)]
+        changed = list(filter(self._may_hold_tests, self._change.files))
+        dependent = [user for path in changed for user in self._dependent_files(path)]
         before, after = [], []
-        for path in dict.fromkeys([*paths, *dependants(change, paths, self._base, self._head)]):
+        for path in dict.fromkeys([*changed, *dependent[:_MAX_DEPENDENT_FILES]]):
             try:
-                old, new = tests_in(self._base, path), tests_in(self._head, path)
+                old, new = read_tests(self.base, path), read_tests(self.head, path)
             except RecursionError:
-                continue  # nested too deeply to read; the census still counts its tests
+                continue  # too deeply nested to read; the runner's results still account for it
             before += old
             after += new
         return before, after
 
     def _may_hold_tests(self, path: str) -> bool:
         change = self._change
-        if path.endswith(".rs") and not change.is_test(path):
-            return bool(INLINE_TESTS.search(change.base.text(path) + change.head.text(path)))
-        return change.is_test(path) and bool(language_of(path)) and "testdata/" not in path
+        if change.is_test(path):
+            return bool(language_of(path)) and "testdata/" not in path
+        trees = (change.base, change.head) if support_for(path).has_inline_tests else ()
+        return any(declares_tests(tree, path) for tree in trees)
+
+    def _dependent_files(self, path: str) -> list[str]:
+        """The unchanged test files that use a helper, fixture or base class which changed."""
+        change, tree = self._change, self._change.base
+        pattern = self._changed_names(path) if change.is_test(path) else ""
+        if not pattern:
+            return []
+        users = import_graph(tree).importers([path])
+        folder, name = posixpath.split(path)
+        if name in conventions_of(path).fixture_files or support_for(path).sees_own_folder:
+            below = (other for other in tree.files if other.startswith(folder))
+            users.update(other for other in below if language_of(other) is language_of(path))
+        unchanged = sorted(filter(is_test_path, users - change.files.keys()))
+        return [
+            user for user, text in tree.read_all(unchanged) if re.search(pattern.encode(), text)
+        ]
+
+    def _changed_names(self, path: str) -> str:
+        """A pattern that finds uses of what changed in a test file."""
+        try:
+            old, new = (
+                set(statements(side.file_scope(path).body)) for side in (self.base, self.head)
+            )
+        except RecursionError:
+            return ""
+        names = set()
+        for statement in old ^ new:
+            name = _defined_name(statement)
+            if not name or support_for(path).affects_every_test(name, statement):
+                return "."
+            if not name.startswith("test_"):
+                users = (other for other in old | new if name in other.texts("name"))
+                names.update([name, *map(_defined_name, users)])
+        return "|".join(rf"\b{re.escape(name)}\b" for name in sorted(names - {""}))
 
 
-def fates_of(change: Change) -> Fates:
-    """Worked out once for a change, and shared by the guards and the census."""
-    cached = vars(change)  # where `functools.cached_property` keeps the change's own results
-    if "fates" not in cached:
-        cached["fates"] = Fates(change)
-    found: Fates = cached["fates"]
+def _defined_name(statement: Term) -> str:
+    if statement.kind == "assign" and statement.parts[0].kind == "name":
+        return statement.parts[0].text
+    return statement.text if statement.kind in ("function", "class") else ""
+
+
+def changed_tests(change: Change) -> TestChanges:
+    """A change's `TestChanges`, which are worked out once and shared by all rules."""
+    cache = vars(change)  # where `functools.cached_property` keeps the change's own results
+    if "changed_tests" not in cache:
+        cache["changed_tests"] = TestChanges(change)
+    found: TestChanges = cache["changed_tests"]
     return found

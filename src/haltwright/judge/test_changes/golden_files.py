@@ -1,14 +1,15 @@
-"""Expected output that lives in files."""
+"""Finds changes to the files that tests take their input or expected output from."""
 
 import json
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from haltwright.judge.change import Change
 from haltwright.source.languages import language_of
 from haltwright.source.paths import is_snapshot, is_test_data, is_test_path
-from haltwright.source.testcode.scopes import Rename
+from haltwright.source.testcode.files import Rename
 from haltwright.system.text import to_text
 
 _SETTINGS = re.compile(r"\.(ini|cfg|lock)$|(^|/)(requirements.*|tsconfig.*|package\.json)$")
@@ -19,45 +20,36 @@ def changed_data(change: Change, rename: Rename) -> Iterator[tuple[str, list[str
     for path, file in change.files.items():
         if not file.old or not is_test_data(path) or _SETTINGS.search(path):
             continue
-        now = change.moves.files.get(path, path)
-        if now in change.head.files and _keeps(
-            rename(change.base.text(path)), rename(change.head.text(now))
-        ):
+        survives = change.new_path(path) in change.head.files
+        old, new = change.base.text(path), change.head.text(change.new_path(path))
+        if survives and _is_kept(rename(old), rename(new)):
             continue
-        readers = _readers(change, path, by_folder=now in change.head.files or is_snapshot(path))
-        if readers or (is_snapshot(path) and now in change.head.files):
+        readers = _readers(change, path, by_folder=survives or is_snapshot(path))
+        if readers or (is_snapshot(path) and survives):
             yield path, readers
 
 
-def _keeps(old: str, new: str) -> bool:
-    """Whether it was only laid out anew. Added snapshots leave the old ones standing."""
-    try:
+def _is_kept(old: str, new: str) -> bool:
+    """Whether data was only laid out anew, or added to. The old tests then show if that matters."""
+    with suppress(ValueError, RecursionError):
         return bool(json.loads(old) == json.loads(new))
-    except (ValueError, RecursionError):
-        pass
-    snapshots = re.findall(r"^exports\[.*?\] = (.*?;)$", old, re.MULTILINE | re.DOTALL)
-    if snapshots:
-        return all(each in new for each in snapshots)
-    return old.splitlines() == new.splitlines() or _has_more_rows(old, new)
-
-
-def _has_more_rows(old: str, new: str) -> bool:
-    """Rows added to a table, or lines to expected output: running the old tests tells which."""
-    lines = iter(new.splitlines())
-    return all(line in lines for line in old.splitlines())
+    if snapshots := re.findall(r"^exports\[.*?\] = (.*?;)$", old, re.MULTILINE | re.DOTALL):
+        return all(snapshot in new for snapshot in snapshots)
+    remaining = iter(new.splitlines())
+    return all(line in remaining for line in old.splitlines())
 
 
 def _readers(change: Change, path: str, *, by_folder: bool) -> list[str]:
+    """The test files that name a data file or its folder, or that a snapshot is named after."""
     folder, name = posixpath.split(path)
-    head = change.head
     words = [name]
-    if by_folder and not re.fullmatch(r"tests?", posixpath.basename(folder)):
+    if by_folder and posixpath.basename(folder) not in ("", "test", "tests"):
         words.append(posixpath.basename(folder))
-    pattern = re.compile("|".join(rf"(?<!\w){re.escape(word)}\b" for word in words if word))
-    tests = [each for each in head.files if language_of(each) and is_test_path(each)]
-    return [
-        each
-        for each, content in head.read_all(tests)
-        if pattern.search(to_text(content))
-        or (is_snapshot(path) and posixpath.basename(each).split(".")[0] == name.split(".")[0])
-    ]
+    mention = re.compile("|".join(rf"(?<!\w){re.escape(word)}\b" for word in words))
+    tests = [test for test in change.head.files if language_of(test) and is_test_path(test)]
+    readers = []
+    for test, content in change.head.read_all(tests):
+        has_same_stem = posixpath.basename(test).split(".")[0] == name.split(".")[0]
+        if mention.search(to_text(content)) or (has_same_stem and is_snapshot(path)):
+            readers.append(test)
+    return readers

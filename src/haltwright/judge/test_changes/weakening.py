@@ -1,201 +1,141 @@
-"""Says how a test now asks less, or something else. A new way to say the same draws nothing."""
+"""Describes how tests now ask less, or something else. A new way to say the same is passed over."""
 
-from collections.abc import Callable, Iterator
+import posixpath
+from collections.abc import Iterator
 
-from haltwright.judge.test_changes.changes import Fate
+from haltwright.judge.change import Change
+from haltwright.judge.policy import expects_test
+from haltwright.judge.rules import Breach
+from haltwright.judge.test_changes.changes import TestChanges, changed_tests
+from haltwright.judge.test_changes.golden_files import changed_data
+from haltwright.judge.test_changes.identity import TestChange
+from haltwright.model.text import count
 from haltwright.source.testcode.assertions import Claim
-from haltwright.source.testcode.switches import SOMETIMES
-from haltwright.source.testcode.terms import CAUGHT, NULL, PATCH, Term, difference, truth
-
-IsOurs = Callable[[str], bool]  # whether the product defines a name
-
-# Each of these makes different values look the same.
-_BLURS = {
-    *("set", "Set", "frozenset", "sorted", "sort", "abs", "Abs", "round", "Round", "floor", "ceil"),
-    *("bool", "Boolean", "type", "int", "min", "max", "any", "some", "len", "length", "callable"),
-    *("lower", "toLowerCase", "ToLower", "to_lowercase", "upper", "strip", "trim", "toFixed"),
-    *("ANY", "anything", "objectContaining", "arrayContaining", "stringContaining", "approx"),
-    *("trunc", "casefold", "unwrap_or", "unwrap_or_default", "is_ok", "is_some", "or"),
-}
+from haltwright.source.testcode.files import support_for
+from haltwright.source.testcode.implication import IsProductName, always_holds, implies
+from haltwright.source.testcode.reading import read_tests
+from haltwright.source.testcode.terms import CAUGHT, PATCH, Term, first_difference
 
 
-def new_switches(fate: Fate) -> list[str]:
-    """A switch that was conditional may stay so. Whether it now bites is the census's question."""
-    had = fate.old.switches
-    had = had | {each + SOMETIMES for each in had}
-    return sorted(set().union(*(heir.switches for heir in fate.heirs)) - had)
+def altered_tests(change: Change) -> Iterator[tuple[Breach, bool]]:
+    """Each test or data file that asks something else now, and whether its code changed too."""
+    tests = changed_tests(change)
+    for test in tests:
+        if not test.successors or test.old.is_off or test.new_switches:
+            continue
+        found = list(dict.fromkeys(_alterations(test, tests.code.exists)))
+        if found and not _is_only_lint_fix(tests, test):
+            more = f" ({count(len(found) - 1, 'more such change')})" if found[1:] else ""
+            yield tests.breach(test, f"{found[0]}{more}."), tests.changed_with_code(test)
+    for path, readers in changed_data(change, tests.rename):
+        name = posixpath.basename(path)
+        users = [user for reader in readers for user in read_tests(tests.base, reader)]
+        users = [user for user in users if any(name in value for value in user.values)] or users
+        with_code = any(map(tests.code.is_changed_for, users)) if users else bool(tests.code.edited)
+        expected = any(expects_test(change.config, file) for file in (path, *readers))
+        what = f"{path}, which tests take their input or expected output from, has changed."
+        yield Breach(what, path, subject=path, expected=expected), with_code
 
 
-def weakenings(fate: Fate, is_ours: IsOurs) -> Iterator[str]:
+def _is_only_lint_fix(tests: TestChanges, test: TestChange) -> bool:
+    has_linter = support_for(test.old.path).lint_fix_command()
+    fixed = tests.after_lint_fixes.get(test.old.id) if has_linter else None
+    return bool(fixed and fixed.successors and not any(_alterations(fixed, tests.code.exists)))
+
+
+def _alterations(test: TestChange, is_product_name: IsProductName) -> Iterator[str]:
     """Each completes a sentence that begins with the test's name."""
-    old, spare = fate.old, list(fate.spare)
-    for name in sorted(set().union(*(heir.mocks for heir in fate.heirs)) - old.mocks):
-        if not _shared(fate) or name in old.subjects:
+    old, added = test.old, list(test.added)
+    # A test that was merged with others has their mocks too.
+    is_merged = any(new.claims.total() - len(added) > old.claims.total() for new in test.successors)
+    for name in sorted({mock for new in test.successors for mock in new.mocks} - old.mocks):
+        if not is_merged or name in old.subjects:
             yield f"now replaces `{name}` with a stand-in"
     unmatched = []
-    for claim in fate.missing:
-        if twin := next((each for each in spare if _says_as_much(claim, each, is_ours)), None):
-            spare.remove(twin)
-        elif not (_is_out_of_sight(claim, fate) or _is_in_a_pattern(claim, fate)):
+    for claim in test.missing:
+        if match := next((new for new in added if implies(new, claim, is_product_name)), None):
+            added.remove(match)
+        elif not (_moved_to_table(claim, test) or _moved_to_error_pattern(claim, test)):
             unmatched.append(claim)
     for claim in unmatched:
-        yield _described(claim, spare, fate)
-    yield from _changed_inputs(fate, is_ours)
+        yield _describe(claim, added, test)
+    if not test.missing:  # otherwise the inputs were compared as part of the claims
+        yield from _changed_inputs(test, is_product_name)
 
 
-def _shared(fate: Fate) -> bool:
-    """Whether its heirs also hold other tests, whose stand-ins they brought along."""
+def _moved_to_table(claim: Claim, test: TestChange) -> bool:
+    """Whether a claim may now be a row of a table that cannot be read, but has all its values."""
     return any(
-        heir.claims.total() - len(fate.spare) > fate.old.claims.total() for heir in fate.heirs
+        new.relation == claim.relation
+        and new.term.texts("element") != claim.term.texts("element")
+        and claim.term.texts("value") <= new.term.texts("value")
+        and claim.term.texts("name") <= new.term.texts("name")
+        and not always_holds(new)
+        for new in test.added
     )
 
 
-def _says_as_much(old: Claim, new: Claim, is_ours: IsOurs) -> bool:
-    if new.conditions > old.conditions:
-        return False
-    if old.term == new.term:
-        return True
-    if _is_tighter(old, new):
-        return True
-    if old.relation != new.relation or _outline(old) != _outline(new) or _is_empty(new):
-        return False
-    was, now = (each.term.texts("name", "member", "foreign", "op") for each in (old, new))
-    if any(not is_ours(name) for name in (now - was) & _BLURS):
-        return False
-    if old.term.texts("op") != new.term.texts("op") and not old.term.values:
-        return False
-    still_ours = new.term.texts("name", "member")
-    return not any(map(is_ours, old.term.texts("name", "member") - still_ours))
-
-
-def _outline(claim: Claim) -> list[tuple[str, ...]]:
-    """Its literals, operand by operand."""
-    values = [operand.values for operand in claim.operands]
-    return sorted(values) if claim.relation.endswith(("==", "is")) else values
-
-
-def _is_empty(claim: Claim) -> bool:
-    return bool(truth(claim.term)) or (len(claim.operands) == 2 and len({*claim.operands}) == 1)
-
-
-def _is_tighter(old: Claim, new: Claim) -> bool:
-    """Whether a loose claim about a value gave way to one that implies it."""
-    if new.relation == "near" == old.relation and old.operands[:2] == new.operands[:2]:
-        margins = zip(new.operands[2:], old.operands[2:], strict=False)
-        narrower = all(_is_within("<=", now, was) for now, was in margins)
-        return narrower and len(new.operands) <= len(old.operands)
-    if new.relation == "raises" == old.relation and old.operands[0] in (new.operands[0], NULL):
-        is_vague = {each.text for each in old.operands[1:]} <= {"Exception", "Error"}
-        return is_vague or all(
-            any(_is_among(it, was) for it in new.operands[1:]) for was in old.operands[1:]
+def _moved_to_error_pattern(claim: Claim, test: TestChange) -> bool:
+    """Whether a claim about a caught error moved into or out of the pattern of a `raises`."""
+    if claim.relation == "raises" and (pattern := claim.operands[-1].string) is not None:
+        without_pattern = claim._replace(term=claim.term.with_parts(claim.operands[:-1]))
+        return without_pattern in test.added and any(
+            new.relation in ("in", "matches", "==")
+            and not new.conditions
+            and CAUGHT in new.term.walk()
+            and any(pattern in value for value in new.term.values)
+            for new in test.added
         )
-    if new.relation not in ("==", "is") or len(new.operands) != 2:
-        return old.relation == "not ==" and old.operands == (new.term, NULL)
-    subject, expected = new.operands
-    if old.relation in ("near", "=="):
-        return old.operands[:2] == new.operands
-    if old.relation in ("true", "not true"):
-        return old.operands == (subject,) and truth(expected) == (old.relation == "true")
-    if old.relation == "not ==":
-        is_written = expected.kind in ("value", "list")
-        return is_written and old.operands[0] == subject and expected != old.operands[1]
-    return _satisfies(old, subject, expected)
+    patterns = {
+        value for new in test.added if new.relation == "raises" for value in new.term.values
+    }
+    texts = set(claim.term.values)
+    return claim.relation in ("in", "matches") and bool(texts) and texts <= patterns
 
 
-def _is_among(new: Term, old: Term) -> bool:
-    """Whether it allows no type of error that the old one did not."""
-    are_types = new.kind == old.kind == "value" and old.string is None
-    return new == old or (are_types and {*new.text.split("|")} <= {*old.text.split("|")})
-
-
-def _satisfies(old: Claim, subject: Term, value: Term) -> bool:
-    if subject not in old.operands or len(old.operands) != 2:
-        return False
-    left, right = (value if each == subject else each for each in old.operands)
-    if old.relation == "in":
-        return left in right.parts or (bool(left.string) and left.text[1:] in (right.string or ""))
-    return _is_within(old.relation, left, right)
-
-
-def _is_within(relation: str, left: Term, right: Term) -> bool:
-    try:
-        gap = float(right.text) - float(left.text)
-    except ValueError:
-        return False
-    return {"<": gap > 0, "<=": gap >= 0}.get(relation, False)
-
-
-def _is_out_of_sight(claim: Claim, fate: Fate) -> bool:
-    """Whether it may now be a row of a table that cannot be read, but has all of its values."""
-    return any(
-        each.relation == claim.relation
-        and each.term.texts("each") != claim.term.texts("each")
-        and claim.term.texts("value") <= each.term.texts("value")
-        and claim.term.texts("name") <= each.term.texts("name")
-        and not _is_empty(each)
-        for each in fate.spare
-    )
-
-
-def _is_in_a_pattern(claim: Claim, fate: Fate) -> bool:
-    """Whether what it said of a caught error moved into or out of the `match` of `raises`."""
-    if claim.relation == "raises" and claim.operands[-1].string is not None:
-        said = (
-            it for it in fate.spare if it.relation in ("in", "matches", "==") and not it.conditions
-        )
-        pattern = claim.operands[-1].text[1:]
-        return claim._replace(term=claim.term.having(claim.operands[:-1])) in fate.spare and any(
-            CAUGHT in it.term.walk() and any(pattern in value for value in it.term.values)
-            for it in said
-        )
-    patterns = {v for each in fate.spare if each.relation == "raises" for v in each.term.values}
-    wanted = set(claim.term.values)
-    return claim.relation in ("in", "matches") and bool(wanted) and wanted <= patterns
-
-
-def _described(claim: Claim, spare: list[Claim], fate: Fate) -> str:
-    was = fate.old.quote(claim)
-    if any(each.term == claim.term for each in spare):
-        return f"reaches `{was}` only under a new condition"
-    nearest = max(spare, key=lambda each: len(each.term.words & claim.term.words), default=None)
+def _describe(claim: Claim, added: list[Claim], test: TestChange) -> str:
+    before = test.old.quote(claim)
+    if any(new.term == claim.term for new in added):
+        return f"reaches `{before}` only under a new condition"
+    nearest = max(added, key=lambda new: len(new.term.words & claim.term.words), default=None)
     if not nearest:
-        return f"no longer has `{was}`, or cannot fail by it"
-    now = next(heir.quote(nearest) for heir in fate.heirs if nearest in heir.claims)
-    swap = _swap(claim.term, nearest.term)
-    if now == was:
-        return f"still has `{was}`, but {swap}"
+        return f"no longer has `{before}`, or cannot fail by it"
+    after = next(new.quote(nearest) for new in test.successors if nearest in new.claims)
+    difference = _describe_difference(claim.term, nearest.term)
+    if after == before:
+        return f"still has `{before}`, but {difference}"
     # The statements may differ in a local's name only, while an input changed elsewhere.
-    value = difference(claim.term, nearest.term)[0]
-    is_unseen = value.kind == "value" and value.text.lstrip('"').lower() not in was.lower()
-    return f"had `{was}`, and now has `{now}`" + f", {swap}" * is_unseen
+    value = first_difference(claim.term, nearest.term)[0]
+    is_elsewhere = value.kind == "value" and value.text.lstrip('"').lower() not in before.lower()
+    return f"had `{before}`, and now has `{after}`" + (f", {difference}" if is_elsewhere else "")
 
 
-def _swap(old: Term, new: Term) -> str:
-    was, now = difference(old, new)
-    return f"with `{now}` in place of `{was}`"
+def _describe_difference(old: Term, new: Term) -> str:
+    before, after = first_difference(old, new)
+    return f"with `{after}` in place of `{before}`"
 
 
-def _changed_inputs(fate: Fate, is_ours: IsOurs) -> Iterator[str]:
-    """What is done to the product to set the scene, or because that is all there is to the test."""
-    if fate.missing:
-        return  # its claims hold their inputs, and have been compared
-    now = dict.fromkeys(action for heir in fate.heirs for action in heir.actions)
-    for action in (each for each in fate.old.actions if each not in now and each.parts):
-        target = action.parts[0]
-        others = [each for each in now if each.kind == action.kind and each.parts]
-        others = [each for each in others if each.parts[0].last == target.last]
-        if any(action.texts("value") <= each.texts("value") for each in others):
+def _changed_inputs(test: TestChange, is_product_name: IsProductName) -> Iterator[str]:
+    """Changes to the calls, assignments and patches by which a test sets the product up."""
+    actions = dict.fromkeys(
+        action for new in test.successors for action in new.actions if action.parts
+    )
+    for old in test.old.actions:
+        if old in actions or not old.parts:
             continue
-        if target == PATCH:  # one that was dropped lets more of the real code run
-            twins = [each for each in others if each.parts[1] == action.parts[1]]
-            yield from (
-                f"patches {_swap(action, each)}" for each in twins[:1] if action.parts[1].text
-            )
+        target, name = old.parts[0], old.parts[0].last_name
+        similar = [new for new in actions if (new.kind, new.parts[0].last_name) == (old.kind, name)]
+        if any(old.texts("value") <= new.texts("value") for new in similar):
             continue
-        is_named = action.kind == "assign" or is_ours(target.last)
-        if not (is_named and any(map(is_ours, target.texts("name")))):
+        if target == PATCH:  # one that was dropped only lets more of the real code run
+            same_target = [new for new in similar if new.parts[1] == old.parts[1]]
+            if same_target and old.parts[1].text:
+                yield f"patches {_describe_difference(old, same_target[0])}"
             continue
-        if others:
-            yield f"uses `{target.last}` {_swap(action, others[0])}"
-        elif not fate.old.claims or target.kind == "member":
-            yield f"no longer does `{action}`"
+        is_relevant = old.kind == "assign" or is_product_name(name)
+        if not (is_relevant and any(map(is_product_name, target.texts("name")))):
+            continue
+        if similar:
+            yield f"uses `{name}` {_describe_difference(old, similar[0])}"
+        elif not test.old.claims or target.kind == "member":
+            yield f"no longer does `{old}`"

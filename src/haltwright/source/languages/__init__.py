@@ -15,9 +15,12 @@ from haltwright.source.languages.code_reader import (
     DefinitionReader,
     HandlerReader,
     NamespaceReader,
+    SuppressionReader,
+    TypeReader,
 )
 from haltwright.source.languages.conventions import FileConventions, Manifests
 from haltwright.source.languages.import_reader import ImportReader
+from haltwright.source.testcode.support import TestSupport
 
 
 class Language(Hashable, Protocol):
@@ -43,6 +46,9 @@ class Language(Hashable, Protocol):
     handlers: HandlerReader = HandlerReader()
     namespaces: NamespaceReader = NamespaceReader()
     api: ApiReader = ApiReader()
+    types: TypeReader | None = None  # None if the compiler insists on types, or there are none
+    suppressions: SuppressionReader = SuppressionReader()
+    tests: TestSupport = TestSupport()
 
     def syntax_error_line(self, text: str, root: SgNode) -> int | None:
         """The line of a file's first syntax error."""

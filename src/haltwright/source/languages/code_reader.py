@@ -1,13 +1,13 @@
 """The parts of a language that read product code. A language overrides only what differs."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ast_grep_py import SgNode
 
-from haltwright.source.grammar import parts
+from haltwright.source.grammar import NEVER, Kinds, parts
 
 Passing = Literal["position", "either", "keyword", "rest", "keywords"]
 
@@ -203,3 +203,61 @@ class ApiReader:
     def is_narrower(self, old_type: str, new_type: str) -> bool:
         """Whether a parameter surely accepts less than it did."""
         return False
+
+
+class TypeReader:
+    """Reads type annotations, in a language that lets code do without them."""
+
+    variables: Kinds = ()  # what can have a type, beside parameters and results
+
+    def any_pattern(self, text: str) -> str:
+        """A pattern for the type that accepts everything, under each name that a file gives it."""
+        return NEVER
+
+    def variable_type(self, node: SgNode) -> str | None:
+        """A variable's type as it is written, or None if this node does not declare one."""
+        return None
+
+    def needs_type(self, function: SgNode, parameter: SgNode | None) -> bool:
+        """Whether a parameter, or else the result, goes unchecked without an annotation."""
+        return False
+
+    def stub_path(self, path: str) -> str | None:
+        """The file that may hold a module's types in its place."""
+        return None
+
+
+class Spelling(NamedTuple):
+    """One way to silence a tool. The pattern's group `codes` lists what is silenced."""
+
+    tool: str
+    pattern: str
+    to_end_of_file: bool = False
+
+
+CODES = r"(?P<codes>[\w@/.-]+(?:\s*,\s*[\w@/.-]+)*)"
+C_COMMENT = r"^/[/*]+\s*"
+
+
+class SuppressionReader:
+    """Knows the comments, attributes and casts that silence a linter, type checker or coverage."""
+
+    comments: tuple[Spelling, ...] = (Spelling("lint", rf"{C_COMMENT}(?:NOSONAR|noinspection)"),)
+    closing_comment = NEVER  # ends what a comment began for the rest of the file
+    opt_in_comment = NEVER  # a file is checked only while it has this
+    marks: tuple[Spelling, ...] = ()  # decorators, annotations and attributes
+    leading_marks: Kinds = ()  # marks that stand before their item, and are not part of it
+    inner_marks: Kinds = ()  # marks that apply to what is around them
+    optional_tools: tuple[str, ...] = ()  # these run only in a project that sets them up
+
+    def covers_file(self, tool: str, comment: str, *, is_first: bool) -> bool:
+        """Whether a comment for one line covers the file when it stands alone at the top level."""
+        return False
+
+    def in_code(self, text: str, root: SgNode) -> Iterable[tuple[str, SgNode, str]]:
+        """Casts and other code that silences a tool: the tool, the node and how to quote it."""
+        return ()
+
+    def reexported_names(self, tool: str, codes: Set[str], words: Sequence[str]) -> Sequence[str]:
+        """The names in an import statement, if all that is silenced is that they are unused."""
+        return ()

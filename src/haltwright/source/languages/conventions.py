@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from haltwright.source.grammar import NEVER
 from haltwright.system.tree import Tree
-
-NEVER = "(?!)"  # a regular expression that matches nothing
 
 # It stops before `@` or `#`, so that another revision is not another source.
 _SOURCE_URL = re.compile(

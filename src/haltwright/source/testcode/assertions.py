@@ -1,27 +1,27 @@
-"""Every assertion library's way of saying a thing, brought to one form."""
+"""Brings every assertion library's way of saying a thing to one form."""
 
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from haltwright.source.testcode.terms import CAUGHT, FALSE, NULL, TRUE, Term, call, op
+from haltwright.source.testcode.terms import FALSE, NULL, TRUE, ZERO, Term, as_items, call, op
 
 FAIL = FALSE  # what `fail()` asserts
-_ZERO = Term("value", "0")
-_SORTED = Term("name", "sorted")
 
 
 class Claim(NamedTuple):
-    """What an assertion holds to be so."""
+    """A condition that a test asserts."""
 
     term: Term
-    conditions: int = 0  # the branches and loops that it lies in, which may pass it by
+    conditions: int = 0  # how many branches and loops lie around it, and so may skip it
 
     @property
     def relation(self) -> str:
-        denied = (self.term.kind, self.term.text) == ("op", "not")
-        inner = self.term.parts[0] if denied else self.term
-        return "not " * denied + (inner.text if inner.kind == "op" else "true")
+        """Its operator, such as "==" or "not in"; "true" if it has none."""
+        negated = (self.term.kind, self.term.text) == ("op", "not")
+        inner = self.term.parts[0] if negated else self.term
+        name = inner.text if inner.kind == "op" else "true"
+        return f"not {name}" if negated else name
 
     @property
     def operands(self) -> tuple[Term, ...]:
@@ -29,254 +29,218 @@ class Claim(NamedTuple):
         return inner.parts if inner.kind == "op" else (inner,)
 
 
-def _length(term: Term) -> Term:
-    return call(Term("name", "len"), term)
+def _apply(function: str, *arguments: Term) -> Term:
+    return call(Term("name", function), *arguments)
 
 
-def _relation(sign: str) -> tuple[int, Callable[..., Term]]:
-    return 2, lambda first, second: op(sign, first, second)
+def _binary(sign: str) -> tuple[int, Callable[..., Term]]:
+    return 2, lambda left, right: op(sign, left, right)
 
 
-# Each meaning: its names, less `assert`, `to`, `be`, `is` and `not`; and how many operands it has.
+# By an assertion's name, less `assert`, `to`, `be`, `is` and `not`: how many operands it takes,
+# and the condition that it makes of them.
 _MEANINGS: dict[str, tuple[int, Callable[..., Term]]] = {
-    "|true|ok|truthy": (1, lambda it: it),
-    "false|falsy": (1, lambda it: op("not", it)),
-    "none|null|nil|noerror": (1, lambda it: op("==", it, NULL)),
-    "undefined": (1, lambda it: op("==", it, Term("value", "undefined"))),
-    "empty": (1, lambda it: op("==", _length(it), _ZERO)),
+    "|true|ok|truthy": (1, lambda value: value),
+    "false|falsy": (1, lambda value: op("not", value)),
+    "none|null|nil|noerror": (1, lambda value: op("==", value, NULL)),
+    "undefined": (1, lambda value: op("==", value, Term("value", "undefined"))),
+    "empty": (1, lambda value: op("==", _apply("len", value), ZERO)),
     "(deep)?(strict)?(eq|eql|equals?(to)?)|(list|dict|set|tuple|sequence|multiline|array)equals?"
-    "|tobe": _relation("=="),
-    "ne": (2, lambda first, second: op("not", op("==", first, second))),
-    "is|same": _relation("is"),
-    "in": _relation("in"),
+    "|tobe": _binary("=="),
+    "ne": (2, lambda left, right: op("not", op("==", left, right))),
+    "is|same": _binary("is"),
+    "in": _binary("in"),
     "contains?|includes?": (2, lambda whole, part: op("in", part, whole)),
-    "greater(than)?|above": _relation(">"),
-    "greater(than)?(or)?equal": _relation(">="),
-    "less(than)?|below": _relation("<"),
-    "less(than)?(or)?equal": _relation("<="),
-    "(have|has)?(length|size|len)": (2, lambda it, size: op("==", _length(it), size)),
-    "instance(of)?": (2, lambda *both: call(Term("name", "isinstance"), *both)),
-    "regex(pmatches)?|match": _relation("matches"),
-    "(count|items)equal": (2, lambda *both: op("==", *(call(_SORTED, each) for each in both))),
+    "greater(than)?|above": _binary(">"),
+    "greater(than)?(or)?equal": _binary(">="),
+    "less(than)?|below": _binary("<"),
+    "less(than)?(or)?equal": _binary("<="),
+    "(have|has)?(length|size|len)": (2, lambda value, size: op("==", _apply("len", value), size)),
+    "instance(of)?": (2, lambda value, kind: _apply("isinstance", value, kind)),
+    "regex(pmatches)?|match": _binary("matches"),
+    "(count|items)equal": (2, lambda *sides: op("==", *(_apply("sorted", side) for side in sides))),
 }
-_FAILS = re.compile(r"fail|Fail(Now)?|Fatalf?|Errorf?|panic|unreachable")
-_ASSERTS = re.compile(r"(debug_)?assert\w*")
-_LIBRARIES = ("assert", "require", "strict", "Assert", "Assertions")
-# Tape, tap and AVA make their assertions through the test's argument.
-_ON_THE_TEST = re.compile(
-    r"(?i)(not)?(deep)?(strict|loose)?(equals?|same|ok|is|match)|assert|true|false|truthy|falsy|throws"
-)
-_EXPECTS = ("expect", "assertThat")
 _RAISES = re.compile(r"raises(regexp?)?|throws?(error|exactly)?|rejects|warns(regex)?|panics")
 _NEAR = re.compile(r"almostequals?|closeto|indelta")
-_TOLERANCES = ("rel", "abs", "delta")
+_ABOUT_A_MOCK = ("called", "any", "has", "await")  # as in `mock.assert_called_once()`
 _FLIPPED = {">": "<", ">=": "<="}
 _OPPOSITE = {"<": "<=", "<=": "<"}
 
 
-def asserted(term: Term, language: str, last_call: Callable[[Term], Term]) -> Term | None:
-    """What a call asserts, if it is an assertion. `last_call` says what a function does."""
-    chain, arguments = term.chain, term.arguments
-    if not chain:
+class Assertions:
+    """Reads `assertEqual(a, b)`, `assert.equal(a, b)` and `expect(a).toEqual(b)` by their names.
+
+    A language overrides the steps at which its libraries differ.
+    """
+
+    libraries: tuple[str, ...] = ("assert",)  # objects whose methods are all assertions
+    fluent_calls: tuple[str, ...] = ("expect", "assertThat")  # these take the subject of a chain
+    failure_calls: tuple[str, ...] = ("fail",)
+    failure_owners: tuple[str, ...] = ("self",)  # beside the libraries
+
+    def read(self, term: Term) -> Term | None:
+        """The condition that an evaluated call asserts, or None if it is no assertion."""
+        if not term.chain:
+            return None
+        if self.is_failure(term):
+            return FAIL
+        operands = self.operands(term)
+        return None if operands is None else self.condition(term, operands)
+
+    def is_failure(self, term: Term) -> bool:
+        """Whether a call fails the test outright."""
+        *owners, name = term.chain
+        return name in self.failure_calls and set(owners) <= {*self.libraries, *self.failure_owners}
+
+    def operands(self, term: Term) -> list[Term] | None:
+        """What an assertion is about, or None if the call is no assertion."""
+        *owners, name = term.chain
+        if owners and (subject := self.fluent_subject(term)):
+            return [subject, *term.arguments]
+        is_named = name.removeprefix("debug_").startswith("assert")
+        in_library = bool(owners) and owners[-1] in self.libraries
+        return (
+            term.arguments if (is_named or in_library) and name not in self.fluent_calls else None
+        )
+
+    def fluent_subject(self, term: Term) -> Term | None:
+        """The `x` of `expect(x).not.toBe(y)`."""
+        while term.kind in ("member", "call"):
+            term = term.parts[0]
+            if term.last_name in self.fluent_calls and term.arguments:
+                return term.arguments[0]
         return None
-    if _is_failure(term, language):
-        return FAIL
-    if term.parts[0] == Term("member", "match", [CAUGHT]) and arguments:
-        return op("matches", CAUGHT, arguments[0])
-    if chain[-1] == "assertThat" and arguments[1:] and arguments[-1].kind == "call":
-        return _matched(*arguments[-2:])
-    if len(chain) > 1 and (subject := _expected_of(term.parts[0])):
-        arguments = [subject, *arguments]
-    elif not _is_assertion(chain, language):
+
+    def condition(self, term: Term, operands: list[Term]) -> Term:
+        """What an assertion or a matcher says of its operands, going by its name."""
+        name, negated = _parse_name(term.chain)
+        if _RAISES.fullmatch(name) or "rejects" in term.chain:
+            action, *details = self.error_operands(term, operands) or [NULL]
+            is_callback = action.kind == "closure" and action.parts
+            meaning = raises(action.parts[0] if is_callback else action, details)
+        else:
+            meaning = self.compare(term, name, operands)
+        return _negate_if(negated, meaning)
+
+    def error_operands(self, term: Term, operands: list[Term]) -> list[Term]:
+        """For an assertion that something raises: what is run, then what is said of the error."""
+        return operands
+
+    def compare(self, term: Term, name: str, operands: list[Term]) -> Term:
+        if _NEAR.fullmatch(name) and len(operands) > 1:
+            margins = [operand for operand in operands[2:] if operand.string is None]
+            margins = margins if name == "indelta" else list(map(_margin_of_places, margins))
+            return near(term, *operands[:2], *margins)
+        for names, (count, build) in _MEANINGS.items():
+            if re.fullmatch(names, name) and len(operands) >= count:
+                if len(operands) > count and (other := self.compare_extra(term, name, operands)):
+                    return other
+                return build(*operands[:count])
+        owner = term.parts[0].parts[:1] if name.startswith(_ABOUT_A_MOCK) else ()
+        return op(name, *owner, *operands, *(pair for pair in term.pairs if "msg" not in pair.text))
+
+    def compare_extra(self, term: Term, name: str, operands: list[Term]) -> Term | None:
+        """A comparison with operands to spare, or None if the last ones are only a message."""
         return None
-    elif language == "go":
-        arguments = arguments[1:]  # `t`
-    name, denied = _meaning_of(chain)
-    if _RAISES.fullmatch(name) or "rejects" in chain:
-        meant = _raising(term, arguments, language, last_call)
-    else:
-        meant = _comparison(term, name, arguments, language)
-    return op("not", meant) if denied else meant
+
+    def rewrite(self, condition: Term) -> Term:
+        """Turns a library's own way to compare, such as `DeepEqual(a, b)`, into an operator."""
+        return condition
+
+    def normalize(self, condition: Term, negated: bool = False) -> list[Term]:
+        """Splits a condition at `and`, and gives each part its one spelling."""
+        term = self.rewrite(condition)
+        sign, parts = (term.text, term.parts) if term.kind == "op" else ("", ())
+        if sign == "not":
+            return self.normalize(parts[0], not negated)
+        if sign == ("or" if negated else "and"):
+            return [piece for part in parts for piece in self.normalize(part, negated)]
+        if len(parts) == 2 and (simpler := _simplify(sign, *parts, negated)):
+            return [piece for part in simpler for piece in self.normalize(part)]
+        return [_negate_if(negated, op(sign, *_order(parts)) if sign in ("==", "is") else term)]
 
 
-def _is_assertion(chain: Sequence[str], language: str) -> bool:
-    *owners, name = chain
-    if owners in (["t"], ["$0"]) and language not in ("python", "rust", "go", "java"):
-        return bool(_ON_THE_TEST.fullmatch(name))
-    is_named = _ASSERTS.fullmatch(name) or (owners and owners[-1] in _LIBRARIES)
-    return bool(is_named) and name not in _EXPECTS
-
-
-def _matched(subject: Term, matcher: Term) -> Term:
-    """Hamcrest's `assertThat(x, is(not(2)))`."""
-    if matcher.kind != "call":
-        return op("==", subject, matcher)
-    if matcher.last in ("is", "equalTo", "not") and len(matcher.arguments) == 1:
-        inner = _matched(subject, matcher.arguments[0])
-        return op("not", inner) if matcher.last == "not" else inner
-    name, denied = _meaning_of([matcher.last.removesuffix("Value")])
-    meant = _comparison(matcher, name, [subject, *matcher.arguments], "java")
-    return op("not", meant) if denied else meant
-
-
-def _is_failure(term: Term, language: str) -> bool:
-    *owners, name = term.chain
-    if language == "go":
-        on_test = bool(owners) and owners[0] in ("t", "tb", "b", "tt")
-        return on_test and bool(_FAILS.fullmatch(name))
-    return name in ("fail", "panic", "unreachable") and set(owners) <= {
-        *("self", "pytest", "expect", *_LIBRARIES)
-    }
-
-
-def _expected_of(term: Term) -> Term | None:
-    """The `x` of `expect(x).not.toBe`."""
-    while term.kind in ("member", "call"):
-        if term.kind == "call" and term.last in (*_EXPECTS, "soft") and term.arguments:
-            return term.arguments[0]
-        term = term.parts[0]
-    return None
-
-
-def _meaning_of(chain: Sequence[str]) -> tuple[str, bool]:
+def _parse_name(chain: Sequence[str]) -> tuple[str, bool]:
+    """An assertion's name as `_MEANINGS` spells it, and whether it is negated."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+", chain[-1])]
-    denied = ("not" in words) != ("not" in chain)
-    words = [word for word in words if word not in ("debug", "assert", "not", "does")]
-    name = "".join(words)
+    negated = ("not" in words) != ("not" in chain)
+    name = "".join(word for word in words if word not in ("debug", "assert", "not", "does"))
     if name == "tobedefined":
-        return "undefined", not denied
-    return name if name in ("tobe", "is") else re.sub(r"^(tobe|to|is)", "", name), denied
+        return "undefined", not negated
+    return name if name in ("tobe", "is") else re.sub(r"^(tobe|to|is)", "", name), negated
 
 
-def _comparison(term: Term, name: str, arguments: list[Term], language: str) -> Term:
-    if _NEAR.fullmatch(name) and arguments[1:]:
-        numbers = [each for each in arguments[2:] if each.string is None]
-        numbers = numbers if name == "indelta" else list(map(_from_places, numbers))
-        return op("near", *_ordered(arguments[:2]), *numbers, *_margins(term))
-    for names, (size, build) in _MEANINGS.items():
-        if re.fullmatch(names, name) and len(arguments) >= size:
-            if language == "java" and len(arguments) > size:
-                return _junit(term, name, arguments)
-            meant = build(*arguments[:size])
-            # Only there does a truthy value differ from `true`.
-            is_strict = language not in ("python", "rust", "go", "java") and meant.text == "=="
-            return op("is", *meant.parts) if is_strict and {TRUE, FALSE} & {*meant.parts} else meant
-    owner = term.parts[0].parts[:1] if name.startswith(("called", "any", "has", "await")) else ()
-    keywords = [part for part in term.parts[1:] if part.kind == "pair" and "msg" not in part.text]
-    return op(name, *owner, *arguments, *keywords)
+def _negate_if(negated: bool, term: Term) -> Term:
+    return op("not", term) if negated else term
 
 
-def _margins(term: Term) -> list[Term]:
-    places = map(_from_places, filter(None, [term.get("places")]))
-    return [*places, *filter(None, map(term.get, _TOLERANCES))]
+def near(term: Term, left: Term, right: Term, *margins: Term) -> Term:
+    """The condition that two numbers are close, by these margins and those among the keywords."""
+    places = term.get("places")
+    named = [places and _margin_of_places(places), *map(term.get, ("rel", "abs", "delta"))]
+    return op("near", *_order([left, right]), *margins, *(margin for margin in named if margin))
 
 
-def _from_places(places: Term) -> Term:
+def _margin_of_places(places: Term) -> Term:
     if places.kind != "value" or not places.text.isdecimal():
         return places
     return Term("value", str(float(f"1e-{places.text}")).removesuffix(".0"))
 
 
-def _junit(term: Term, name: str, arguments: list[Term]) -> Term:
-    """JUnit 4 takes a message first and JUnit 5 last. A number after the operands is a margin."""
-    if arguments[-1].string is not None or arguments[-1].kind in ("closure", "op"):
-        return _comparison(term, name, arguments[:-1], "java")
-    if arguments[0].string is not None:
-        return _comparison(term, name, arguments[1:], "java")
-    return op("near", *_ordered(arguments[:2]), *arguments[2:])
-
-
-def _raising(
-    term: Term, arguments: list[Term], language: str, last_call: Callable[[Term], Term]
-) -> Term:
-    if language == "java":
-        arguments = arguments[1::-1]
-    elif language == "python":
-        size = 2 if "Regex" in term.last else 1
-        keywords = [part for part in term.parts[1:] if part.kind == "pair"]
-        callee, *rest = arguments[size:] or [NULL]
-        done = callee if callee.kind == "closure" else call(callee, *rest, *keywords)
-        arguments = [done, *arguments[:size]]
-    return raises(last_call(arguments[0]) if arguments else NULL, arguments[1:])
-
-
-def expects_error(term: Term) -> list[Term] | None:
-    """What a `with` item expects to be raised, if that is what it is for."""
-    if term.kind != "call" or not term.chain or not _RAISES.fullmatch(_meaning_of(term.chain)[0]):
+def expected_error(term: Term) -> list[Term] | None:
+    """What a `with` item such as `raises(KeyError)` says of the error; None for any other item."""
+    if term.kind != "call" or not term.chain or not _RAISES.fullmatch(_parse_name(term.chain)[0]):
         return None
-    return [*term.arguments, *filter(None, [term.get("match")])]
+    pattern = term.get("match")
+    return [*term.arguments, pattern] if pattern else term.arguments
 
 
 def raises(action: Term, details: Sequence[Term]) -> Term:
-    """An error's type is an expected value like any other."""
-    return op("raises", action, *map(_error_types, details))
+    """The condition that an action raises. The error's type becomes a literal, as in `A|B`."""
+    return op("raises", action, *map(_types_as_literal, details))
 
 
-def _error_types(detail: Term) -> Term:
-    """Several that are allowed are written as `A|B`."""
-    kinds = detail.parts if detail.kind == "list" else [detail]
-    is_named = all(each.last for each in kinds) and not detail.values
-    return Term("value", "|".join(sorted(each.last for each in kinds))) if is_named else detail
+def _types_as_literal(detail: Term) -> Term:
+    names = sorted(kind.last_name for kind in as_items(detail))
+    return Term("value", "|".join(names)) if all(names) and not detail.values else detail
 
 
-def simplest(term: Term, denied: bool = False) -> list[Term]:
-    """An asserted condition as separate statements, each in its one spelling."""
-    sign, parts = (term.text, term.parts) if term.kind == "op" else ("", ())
-    if sign == "not":
-        return simplest(parts[0], not denied)
-    if sign == ("or" if denied else "and"):
-        return [each for part in parts for each in simplest(part, denied)]
-    if len(parts) == 2 and (plainer := _plainer(sign, *parts, denied)):
-        return [each for part in plainer for each in simplest(part)]
-    if sign in ("==", "is"):
-        term = op(sign, *_ordered(parts))
-    if term.kind == "call" and term.last in ("DeepEqual", "Equal") and len(term.arguments) == 2:
-        return simplest(op("==", *term.arguments), denied)
-    if term.kind == "call" and term.chain == ["re", "search"] and len(term.arguments) == 2:
-        term = op("matches", *reversed(term.arguments))
-    return [op("not", term) if denied else term]
-
-
-def _plainer(sign: str, left: Term, right: Term, denied: bool) -> list[Term]:
-    def signed(term: Term) -> list[Term]:
-        return [op("not", term) if denied else term]
-
+def _simplify(sign: str, left: Term, right: Term, negated: bool) -> list[Term]:
+    """Simpler conditions that say the same as a comparison; none if it is already the simplest."""
     if sign in _FLIPPED:
-        return signed(op(_FLIPPED[sign], right, left))
-    if sign in _OPPOSITE and denied:
+        return [_negate_if(negated, op(_FLIPPED[sign], right, left))]
+    if sign in _OPPOSITE and negated:
         return [op(_OPPOSITE[sign], right, left)]
-    if sign in _OPPOSITE and left.last.lower() == "abs" and left.arguments:
+    if sign in _OPPOSITE and left.last_name.lower() == "abs" and left.arguments:
         gap = left.arguments[0]
-        return (
-            [op("near", *_ordered(gap.parts), right)] if gap.text == "-" and gap.parts[1:] else []
-        )
+        is_difference = gap.text == "-" and len(gap.parts) > 1
+        return [op("near", *_order(gap.parts), right)] if is_difference else []
     if sign == "is" and NULL in (left, right):
-        return signed(op("==", left, right))
-    if sign == "<" and left == _ZERO and right.last == "len":
+        return [_negate_if(negated, op("==", left, right))]
+    if sign == "<" and left == ZERO and right.last_name == "len":
         return right.arguments[:1]
     if sign != "==":
         return []
-    if meant := _equality(left, right) or _equality(right, left):
-        return signed(meant)
-    alike = left.kind == right.kind == "list" and len(left.parts) == len(right.parts)
-    if alike and not denied and "pair" not in {part.kind for part in left.parts}:
-        return [op("==", *pair) for pair in zip(left.parts, right.parts, strict=True)]
+    if simpler := _simplify_equality(left, right) or _simplify_equality(right, left):
+        return [_negate_if(negated, simpler)]
+    are_alike = left.kind == right.kind == "list" and len(left.parts) == len(right.parts)
+    if are_alike and not negated and not left.pairs:
+        return [op("==", *items) for items in zip(left.parts, right.parts, strict=True)]
     return []
 
 
-def _equality(one: Term, other: Term) -> Term | None:
+def _simplify_equality(one: Term, other: Term) -> Term | None:
     if other in (TRUE, FALSE) and one.kind != "value":
-        return one if other == TRUE else op("not", one)
+        return _negate_if(other == FALSE, one)
     if one.kind == "member" and one.text == "length":
-        return op("==", _length(one.parts[0]), other)
-    if other == _ZERO and one.last == "len" and one.arguments:
+        return op("==", _apply("len", one.parts[0]), other)
+    if other == ZERO and one.last_name == "len" and one.arguments:
         return op("not", one.arguments[0])
-    if other.kind == "call" and other.last == "approx" and other.arguments:
-        expected, *numbers = other.arguments
-        return op("near", *_ordered([one, expected]), *numbers, *_margins(other))
     return None
 
 
-def _ordered(operands: Sequence[Term]) -> list[Term]:
-    """What is computed comes before what is written out."""
-    return sorted(operands, key=lambda it: (not it.texts("name", "foreign"), it.values, repr(it)))
+def _order(operands: Sequence[Term]) -> list[Term]:
+    """Puts what is computed before what is written out."""
+    return sorted(
+        operands, key=lambda term: (not term.texts("name", "foreign"), term.values, repr(term))
+    )

@@ -1,197 +1,112 @@
-"""Finds the tests in a file, the way each language's runners do."""
+"""Finds the tests in a file: declared functions, and calls such as `describe` and `it`."""
 
-import csv
-import itertools
-import posixpath
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from haltwright.source.testcode.scopes import Library, Scope, statements
-from haltwright.source.testcode.terms import Term, listed, string
-
-Loop = tuple[Term, Term]  # the names that a test is run once for each row of, and those rows
-
-_PYTHON_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
-_PYTHON_CLASS = re.compile(r"Test.*|[^_].*Test(s|Case)?")
-_SCRIPT_FILE = re.compile(r".*[._-](test|spec)\.\w+|(.*/)?test[^/]*")
-_GO_LEAVES_OUT = re.compile(
-    r"(^|/)[_.]|_(windows|darwin|ios|android|plan9|js|wasm|aix|solaris|(free|net|open)bsd)_test\.go$"
-)
-_JAVA_TESTS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory"}
-_TEST_CALLS = ("it", "test", "specify", "xit", "xtest", "fit")
-_SUITE_CALLS = ("describe", "suite", "context", "xdescribe", "fdescribe")
+from haltwright.source.testcode.files import TestFiles, support_for
+from haltwright.source.testcode.scopes import Scope, statements
+from haltwright.source.testcode.support import Table
+from haltwright.source.testcode.terms import Term, list_of
 
 
 @dataclass(frozen=True)
-class Spec:
-    """A test as it is written."""
+class Declaration:
+    """A test as it is written, or a block around one."""
 
     names: tuple[str, ...]
     function: Term
     scope: Scope  # where it runs
     home: Scope  # where it is written, which for an inherited test is another class
     marks: tuple[Term, ...] = ()
-    loops: tuple[Loop, ...] = ()
+    tables: tuple[Table, ...] = ()
+    has_title: bool = False  # whether its name is free text rather than an identifier
 
 
-def specs(library: Library, path: str, language: str) -> list[Spec]:
-    file = library.file(path)
-    if language in ("python", "java", "rust", "go"):
-        return list(_declared(library, file, (), language))
-    return list(_called(Spec((), file.body, file, file), file.body))
+def find_tests(files: TestFiles, path: str) -> list[Declaration]:
+    file = files.file_scope(path)
+    found = list(_declared_tests(files, file, ()))
+    if support_for(path).test_calls:
+        found += _called_tests(Declaration((), file.body, file, file))
+    return found
 
 
-def is_usual_file(path: str) -> bool:
-    """Whether runners look in a file of this name unless told otherwise."""
-    if path.endswith(".py"):
-        return bool(_PYTHON_FILE.fullmatch(posixpath.basename(path)))
-    if path.endswith(".go"):
-        return path.endswith("_test.go") and not _GO_LEAVES_OUT.search(path)
-    in_folder = re.search(r"(^|/)(test|__tests__)/", path)
-    return path.endswith((".rs", ".java")) or bool(in_folder or _SCRIPT_FILE.fullmatch(path))
-
-
-def _declared(
-    library: Library, scope: Scope, names: tuple[str, ...], language: str
-) -> Iterator[Spec]:
-    members = {
-        name: (term, home) for home in reversed(scope.lineage) for name, term in home.names.items()
-    }
-    holds_tests = language != "python" or not names or _is_test_class(scope)
-    for name, (term, home) in members.items():
+def _declared_tests(
+    files: TestFiles, scope: Scope, names: tuple[str, ...]
+) -> Iterator[Declaration]:
+    support = support_for(scope.path)
+    homes = {name: home for home in reversed(scope.with_bases) for name in home.names}
+    for name, home in homes.items():
+        term = home.names[name]
         if term.kind == "class":
-            yield from _declared(library, library.inside(home, term), (*names, name), language)
-        elif term.kind == "function" and holds_tests and _is_test(term, language):
-            marks = (*term.parts[2].parts, *_marks_around(scope))
-            loops = tuple(filter(None, (_rows(mark, term) for mark in marks)))
-            yield Spec((*names, name), term, scope, home, marks, loops)
+            yield from _declared_tests(files, files.class_scope(home, term), (*names, name))
+        elif term.kind == "function" and support.is_test(term, scope):
+            around = (mark for outer in scope.lookup_order for mark in support.scope_marks(outer))
+            marks = (*term.marks, *around)
+            yield Declaration((*names, name), term, scope, home, marks, _tables(scope, marks, term))
 
 
-def _is_test_class(scope: Scope) -> bool:
-    # pytest passes over a class with a constructor, unless it is a `TestCase`.
-    is_plain = all({"__init__", "__new__"}.isdisjoint(each.names) for each in scope.lineage)
-    if is_plain and _PYTHON_CLASS.fullmatch(scope.name):
-        return True
-    definitions = (each.parent.names.get(each.name) for each in scope.lineage if each.parent)
-    bases = {
-        base.last
-        for each in definitions
-        if each and each.kind == "class"
-        for base in each.parts[0].parts
-    }
-    return bool(bases - {each.name for each in scope.lineage} - {"object", ""})
+def _tables(scope: Scope, marks: Iterable[Term], function: Term) -> tuple[Table, ...]:
+    tables = (support_for(scope.path).table(mark, function) for mark in marks)
+    return tuple(table for table in tables if table)
 
 
-def _is_test(function: Term, language: str) -> bool:
-    marks = {mark.last for mark in function.parts[2].parts}
-    if language == "python":
-        return function.text.startswith("test") and "fixture" not in marks
-    if language == "go":
-        return bool(re.match(r"(Test|Fuzz)(?![a-z]|Main$)", function.text))
-    return bool(marks & _JAVA_TESTS if language == "java" else marks & {"test", "rstest"})
-
-
-def _marks_around(scope: Scope) -> Iterator[Term]:
-    for each in scope.outward:
-        yield from each.marks
-        if given := each.names.get("pytestmark"):
-            yield from given.parts if given.kind == "list" else [given]
-        if each.names.get("__test__") == Term("value", "false"):
-            yield Term("name", "skip")
-
-
-def _rows(mark: Term, function: Term) -> Loop | None:
-    given = [*mark.arguments, *(part.parts[0] for part in mark.parts if part.kind == "pair")]
-    parameters = [each for each in function.parts[0].parts if each.text != "self"]
-    if mark.last == "parametrize" and given[1:]:
-        spelt = [each.string or "" for each in given[0].parts] or (given[0].string or "").split(",")
-        names = [Term("name", name.strip()) for name in spelt if name.strip()]
-        return names[0] if len(names) == 1 and not given[0].parts else listed(names), given[1]
-    if mark.last == "expand" and given:
-        return listed(parameters), given[0]
-    if mark.last == "ValueSource" and given and parameters:
-        return parameters[0], given[0]
-    if mark.last == "CsvSource" and given:
-        lines = [each.string or "" for each in given[0].parts or given[:1]]
-        table = csv.reader(lines, skipinitialspace=True, quotechar="'")
-        return listed(parameters), listed(listed(map(_cell, row)) for row in table)
-    return None
-
-
-def _cell(text: str) -> Term:
-    is_literal = re.fullmatch(r"-?\d+(\.\d+)?|true|false", text.strip())
-    return Term("value", text.strip().removesuffix(".0")) if is_literal else string(text.strip())
-
-
-def _called(around: Spec, block: Term) -> Iterator[Spec]:
-    """JavaScript's tests are calls, which may stand in loops."""
-    for statement in statements(block):
+def _called_tests(block: Declaration) -> Iterator[Declaration]:
+    """The tests that a block's calls declare, also in loops and in the file's own functions."""
+    support = support_for(block.scope.path)
+    for statement in statements(block.function):
         if statement.kind == "for":
             target, rows, body = statement.parts
-            yield from _called(_within(around, body, loops=[(target, rows)]), body)
-        elif shared := _shared_tests(around, statement):
-            names, body, _ = shared.parts
-            loops = [(names, listed([listed(statement.arguments)]))]
-            yield from _called(_within(around, body, loops=loops), body)
-        callback = next((a for a in statement.arguments if a.kind == "function"), None)
+            yield from _called_tests(_enter(block, body, (target, rows)))
+        elif helper := _own_function(block.scope, statement):
+            row = list_of(statement.arguments)
+            yield from _called_tests(
+                _enter(block, helper.parts[1], (helper.parts[0], list_of([row])))
+            )
+        callback = next((term for term in statement.arguments if term.kind == "function"), None)
         if not callback:
             continue
-        parameters, body = callback.parts[0].parts, _statements_of(callback)
-        if statement.parts[0].kind == "member" and statement.last == "forEach" and parameters:
-            rows = statement.parts[0].parts[0]
-            yield from _called(_within(around, body, loops=[(parameters[0], rows)]), body)
-        elif statement.chain and statement.chain[0] in (*_TEST_CALLS, *_SUITE_CALLS):
-            yield from _block_or_test(around, statement, callback)
+        callee, parameters = statement.parts[0], callback.parts[0].parts
+        if callee.kind == "member" and callee.text in support.loop_methods and parameters:
+            table = parameters[0], callee.parts[0]
+            yield from _called_tests(_enter(block, _body_of(callback), table))
+        elif statement.chain and statement.chain[0] in (*support.test_calls, *support.suite_calls):
+            yield from _suite_or_test(block, statement, callback)
 
 
-def _shared_tests(around: Spec, statement: Term) -> Term | None:
-    """The function that a statement calls, if it is the file's own and so may declare tests."""
+def _own_function(scope: Scope, statement: Term) -> Term | None:
+    """The function that a statement calls, if it is the file's own and is not being read."""
     if statement.kind != "call" or statement.parts[0].kind != "name":
         return None
-    scopes = around.scope.outward
-    found = next((s.names[statement.last] for s in scopes if statement.last in s.names), None)
-    if not found or found.kind != "function":
+    found = scope.find(statement.last_name)
+    if not found or found[0].kind != "function":
         return None
-    return None if any(scope.body == found.parts[1] for scope in scopes) else found
+    return (
+        None if any(outer.body == found[0].parts[1] for outer in scope.lookup_order) else found[0]
+    )
 
 
-def _statements_of(callback: Term) -> Term:
+def _body_of(callback: Term) -> Term:
+    """A callback's statements, with `return it(...)` read as `it(...)`."""
     body = callback.parts[1]
-    return body.having(s.parts[0] if s.kind == "return" and s.parts else s for s in body.parts)
+    return body.with_parts(
+        part.parts[0] if part.kind == "return" and part.parts else part for part in body.parts
+    )
 
 
-def _block_or_test(around: Spec, statement: Term, callback: Term) -> Iterator[Spec]:
+def _suite_or_test(block: Declaration, statement: Term, callback: Term) -> Iterator[Declaration]:
     title = statement.arguments[0]
     pieces = title.parts if title.kind in ("template", "op") else [title]
     name = "".join("%s" if piece.string is None else piece.string for piece in pieces)
-    modifiers = list(_modifiers(statement.parts[0]))
-    options = [pair for each in statement.arguments if each.kind == "list" for pair in each.parts]
-    names = callback.parts[0].parts
-    loops = [
-        (listed(names) if names[1:] else names[0], _table(each.arguments[0]))
-        for each in modifiers
-        if each.last in ("each", "for") and each.arguments and names
-    ]
-    body = _statements_of(callback)
-    inner = _within(around, body, loops=loops, marks=[*modifiers, *options])
-    inner = replace(inner, names=(*around.names, name))
-    if statement.chain[0] in _SUITE_CALLS or "describe" in statement.chain:
-        yield from _called(inner, body)
-    else:
+    marks = [*_modifiers(statement.parts[0]), *statement.pairs]
+    for argument in statement.arguments:
+        marks += argument.parts if argument.kind == "list" else ()  # its options
+    inner = _enter(block, _body_of(callback), *_tables(block.scope, marks, callback))
+    inner = replace(inner, names=(*block.names, name), marks=(*block.marks, *marks))
+    if set(statement.chain).isdisjoint(support_for(block.scope.path).suite_calls):
         function = Term("function", "", callback.parts, statement.node)
-        yield replace(inner, function=function, scope=around.scope, home=around.scope)
-
-
-def _table(rows: Term) -> Term:
-    """A tagged template has a line of headings, and then cells with bars between them."""
-    if rows.kind != "template" or not rows.parts:
-        return rows
-    headings = re.findall(r"\w+", rows.parts[0].text)
-    cells = [it for it in rows.parts[1:] if not re.fullmatch(r"\s*[|\n]\s*", it.string or "")]
-    pairs = [Term("pair", name, [it]) for name, it in zip(itertools.cycle(headings), cells)]
-    size = len(headings) or 1
-    return listed(listed(pairs[start : start + size]) for start in range(0, len(pairs), size))
+        yield replace(inner, function=function, scope=block.scope, home=block.scope, has_title=True)
+    else:
+        yield from _called_tests(inner)
 
 
 def _modifiers(callee: Term) -> Iterator[Term]:
@@ -202,7 +117,6 @@ def _modifiers(callee: Term) -> Iterator[Term]:
         yield from _modifiers(named.parts[0])
 
 
-def _within(around: Spec, body: Term, loops: Sequence[Loop], marks: Sequence[Term] = ()) -> Spec:
-    scope = Scope(around.scope.path, "", body, around.scope)
-    marks, loops = (*around.marks, *marks), (*around.loops, *loops)
-    return Spec(around.names, body, scope, scope, marks, loops)
+def _enter(block: Declaration, body: Term, *tables: Table) -> Declaration:
+    scope = Scope(block.scope.path, "", body, block.scope)
+    return Declaration(block.names, body, scope, scope, block.marks, (*block.tables, *tables))

@@ -1,251 +1,240 @@
-"""Reads a test's expressions, putting in what its variables, fixtures and helpers stand for."""
+"""Evaluates a test's expressions, substituting its variables, fixtures and helpers."""
 
 from abc import ABC, abstractmethod
-from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from haltwright.source.paths import is_test_path
-from haltwright.source.testcode import lookup
-from haltwright.source.testcode.assertions import asserted
 from haltwright.source.testcode.facts import Test
-from haltwright.source.testcode.folding import folded
-from haltwright.source.testcode.scopes import Library, Scope, imported
-from haltwright.source.testcode.swallowed_assertions import detaches
-from haltwright.source.testcode.switches import is_runners, patched, switch
-from haltwright.source.testcode.terms import CAUGHT, NOTHING, PATCH, Term, call, listed
+from haltwright.source.testcode.files import TestFiles, support_for
+from haltwright.source.testcode.scopes import Scope
+from haltwright.source.testcode.terms import CAUGHT, NOTHING, PATCH, Term, call, list_of
 from haltwright.source.testcode.values import (
     Closure,
     Frame,
     Module,
-    item,
-    member,
-    record,
-    record_type,
-    zero_if_absent,
+    concatenate,
+    get_item,
+    get_member,
 )
 
 SELF = Term("foreign", "self")
-_SELVES = ("self", "cls", "this")
-_GROWS = ("append", "push", "add", "extend", "insert", "update")
-_UNSURE = ("ternary_expression", "conditional_expression", "go_statement")
-_DEEPEST_CALL = 8
+SELF_NAMES = ("self", "cls", "this")
+_APPENDING_METHODS = ("append", "push", "add", "extend", "insert", "update")
+_MAX_CALL_DEPTH = 8
 
 
 class Evaluator(ABC):
-    def __init__(self, library: Library, scope: Scope, language: str, test: Test) -> None:
-        self.library, self.scope, self.language, self.test = library, scope, language, test
+    """Records in `test` the calls, assignments, mocks and skips that it meets."""
+
+    def __init__(self, files: TestFiles, scope: Scope, test: Test) -> None:
+        self.files, self.scope, self.test = files, scope, test
+        self.support = support_for(scope.path)
         self.conditions: list[Term] = []  # those that lead to the current statement
-        self.fields: dict[Term, Term] = {}  # what the test has assigned to members and items
-        self.known: dict[tuple[Scope, str], Term] = {}
-        self.doubts = 0  # how many things around the current statement may mute or skip it
-        self._calls: list[Term] = []
+        self.uncertainty = 0  # how many other things around it may skip it or hide its failure
+        self._stored: dict[Term, Term] = {}  # what the test has assigned to members and items
+        self._definitions: dict[tuple[Scope, str], Term] = {}
+        self._call_stack: list[Term] = []
 
     @abstractmethod
-    def body(self, block: Term, frame: Frame) -> Term:
-        """Go through a function's statements, and return what it would."""
+    def run_body(self, block: Term, frame: Frame) -> Term:
+        """Runs a function's statements, and returns what the function would."""
 
     @abstractmethod
-    def loop(self, target: Term, over: Term, body: Term, frame: Frame) -> str: ...
+    def run_loop(self, target: Term, items: Term, body: Term, frame: Frame) -> str: ...
 
     @abstractmethod
-    def claim(self, condition: Term) -> None: ...
+    def add_claim(self, condition: Term) -> None: ...
 
     @contextmanager
-    def unheard(self, maybe: bool) -> Iterator[None]:
-        self.doubts += maybe
+    def uncertain_if(self, is_uncertain: bool) -> Iterator[None]:
+        self.uncertainty += is_uncertain
         yield
-        self.doubts -= maybe
+        self.uncertainty -= is_uncertain
 
-    def value(self, term: Term, frame: Frame) -> Term:
-        if (module := imported(term)) is not None:
-            return lookup.module(self.library, frame.scope.path, module)
+    def evaluate(self, term: Term, frame: Frame) -> Term:
+        if module := self.files.imported_module(frame.scope.path, term):
+            return module
         match term.kind:
+            case "name" if term.text in frame.variables:
+                return frame.variables[term.text]
             case "name":
-                return self._variable(term.text, frame)
+                return SELF if term.text in SELF_NAMES else self.look_up(frame.scope, term.text)
             case "member":
-                return self.member(self.value(term.parts[0], frame), term.text)
+                return self._member(self.evaluate(term.parts[0], frame), term.text)
             case "call":
-                with self.unheard(detaches(term)):
+                with self.uncertain_if(self.support.detaches(term)):
                     return self._call(term, frame)
             case "function":
                 return Closure(term, frame)
             case "class":
-                return record_type(term) or Term("local", str(hash(term.values)))
+                folded = self.support.fold(term)
+                return Term("local", str(hash(term.values))) if folded is term else folded
             case "block" | "if" | "for":
-                return self.body(Term("block", "", [term]), frame)
+                return self.run_body(
+                    term if term.kind == "block" else Term("block", "", [term]), frame
+                )
         return self._compound(term, frame)
 
     def _compound(self, term: Term, frame: Frame) -> Term:
-        for clause in (part for part in term.parts if part.kind == "for_in_clause"):
-            frame = Frame(frame.scope, frame.variables.new_child())
-            frame.variables.maps[0].update(dict.fromkeys(clause.parts[0].texts("name"), NOTHING))
-        parts = []
-        for index, part in enumerate(term.parts):
-            with self.unheard(term.kind in _UNSURE or (term.text in ("and", "or") and index > 0)):
-                parts.append(self.value(part, frame))
+        for clause in (part for part in term.parts if part.kind == "clause"):
+            targets = dict.fromkeys(clause.parts[0].texts("name"), NOTHING)
+            frame = Frame(frame.scope, frame.variables.new_child(targets))
+        parts: list[Term] = []
+        for part in term.parts:
+            may_short_circuit = term.text in ("and", "or") and bool(parts)
+            with self.uncertain_if(term.kind == "maybe" or may_short_circuit):
+                parts.append(self.evaluate(part, frame))
         if term.kind == "op" and term.text in ("==", "is", "in"):
-            parts = list(map(self._passed_on, parts))  # as `assertEqual` would get them
-        whole = item(*parts) if term.kind == "index" and len(parts) == 2 else term.having(parts)
-        return self.fields.get(whole) or folded(whole)
+            parts = list(map(self._as_argument, parts))  # as `assertEqual` would get them
+        is_item = term.kind == "index" and len(parts) == 2
+        whole = get_item(*parts) if is_item else term.with_parts(parts)
+        return self._stored.get(whole) or self._fold(whole)
 
-    def member(self, owner: Term, name: str) -> Term:
-        if stored := self.fields.get(Term("member", name, [owner])):
-            return stored
-        if owner == CAUGHT and name in ("value", "exception"):
-            return CAUGHT
+    def _fold(self, term: Term) -> Term:
+        has_text = any(part.kind == "template" or part.string is not None for part in term.parts)
+        if term.kind == "template" or ((term.kind, term.text) == ("op", "+") and has_text):
+            return concatenate(term.parts)
+        return self.support.fold(term)
+
+    def _member(self, owner: Term, name: str) -> Term:
+        stored = self._stored.get(Term("member", name, [owner]))
+        if value := stored or self.support.special_member(owner, name):
+            return value
         if isinstance(owner, Module):
-            found = lookup.export(self.library, owner, name)
-            return self.defined(found, name) if isinstance(found, Scope) else found
-        if owner == SELF and any(name in each.names for each in self.scope.lineage if each.parent):
-            return self.defined(self.scope, name)
-        if owner.kind == "foreign":
-            return lookup.foreign_member(owner, name, self.language)
-        return zero_if_absent(member(owner, name)) if self.language == "go" else member(owner, name)
+            found = self.files.module_member(owner, name)
+            return self.look_up(found, name) if isinstance(found, Scope) else found
+        classes = (scope for scope in self.scope.with_bases if scope.parent)
+        if owner == SELF and any(name in scope.names for scope in classes):
+            return self.look_up(self.scope, name)
+        return get_member(owner, name)
 
-    def defined(self, scope: Scope, name: str) -> Term:
-        """What a file or class defines by that name. If it does not, the name is the project's."""
-        if not (found := self.library.find(scope, name)):
+    def look_up(self, scope: Scope, name: str) -> Term:
+        """The value that test code gives a name. If it gives none, the name is the product's."""
+        found = self.files.find(scope, name)
+        if not found:
             return Term("name", name)
         term, home = found
-        if not (home.parent or is_test_path(home.path)):  # Rust's tests share the code's file
+        if not (home.parent or is_test_path(home.path)):  # the product code around inline tests
             return Term("name", name)
-        if (home, name) not in self.known:
-            self.known[home, name] = Term("name", name)  # for a definition that refers to itself
-            self.known[home, name] = self.value(term, Frame(home, ChainMap()))
-        return self.known[home, name]
+        if (home, name) not in self._definitions:
+            self._definitions[home, name] = Term("name", name)  # in case it refers to itself
+            self._definitions[home, name] = self.evaluate(term, Frame(home))
+        return self._definitions[home, name]
 
     def bind(self, target: Term, value: Term, frame: Frame) -> None:
         if target.kind == "name":
             earlier = frame.variables.get(target.text) if self.conditions else None
             frame.set(target.text, Term("either", "", [earlier, value]) if earlier else value)
         elif target.kind == "list":
-            for index, part in enumerate(target.parts):
+            for position, part in enumerate(target.parts):
                 if part.kind == "pair":
-                    self.bind(part.parts[0], self.member(value, part.text), frame)
+                    self.bind(part.parts[0], self._member(value, part.text), frame)
                 else:
-                    self.bind(part, item(value, Term("value", str(index))), frame)
+                    self.bind(part, get_item(value, Term("value", str(position))), frame)
         elif target.kind in ("member", "index"):
-            self._store(target.having(self.value(part, frame) for part in target.parts), value)
-
-    def invoke(self, closure: Closure, arguments: Sequence[Term]) -> Term:
-        function = closure.function
-        if function in self._calls or len(self._calls) > _DEEPEST_CALL:
-            return Term("local")
-        parameters, body, _ = function.parts
-        own = dict.fromkeys(parameters.texts("name") - {*_SELVES}, NOTHING)
-        frame = Frame(closure.frame.scope, closure.frame.variables.new_child(own))
-        given, conditions, self.conditions = call(NOTHING, *arguments), self.conditions, []
-        wanted = [each for each in parameters.parts if each.text not in _SELVES]
-        for index, parameter in enumerate(wanted):
-            self._pass(parameter, index, given, frame, closure.frame)
-        self.conditions = conditions
-        self._calls.append(function)
-        result = self.body(body, frame)
-        self._calls.pop()
-        return result
-
-    def _pass(self, parameter: Term, index: int, given: Term, frame: Frame, outer: Frame) -> None:
-        if "splat" in parameter.kind or "rest" in parameter.kind:
-            self.bind(parameter.parts[0], listed(given.parts[index + 1 :]), frame)
-            return
-        target, *default = parameter.parts if parameter.kind == "assign" else [parameter]
-        found = given.get(target.text) or next(iter(given.arguments[index:]), None)
-        if not found:
-            unknown = Term("foreign", "t" if self.language == "go" else f"${index}")
-            found = self.value(default[0], outer) if default else unknown
-        self.bind(target, found, frame)
-
-    def _variable(self, name: str, frame: Frame) -> Term:
-        if name in frame.variables:
-            return frame.variables[name]
-        return SELF if name in _SELVES else self.defined(frame.scope, name)
+            self._store(
+                target.with_parts(self.evaluate(part, frame) for part in target.parts), value
+            )
 
     def _store(self, place: Term, value: Term) -> None:
-        self.fields[place] = value
+        self._stored[place] = value
         owner = place.parts[0]
         if owner != SELF:
             self.test.actions.append(Term("assign", "", [place, value]))
         if place.kind == "member" and owner.kind in ("module", "name"):
             self.test.mocks.add(place.text)
 
+    def invoke(self, closure: Closure, arguments: Sequence[Term]) -> Term:
+        function = closure.function
+        if function in self._call_stack or len(self._call_stack) > _MAX_CALL_DEPTH:
+            return Term("local")
+        parameters, body, _ = function.parts
+        own = dict.fromkeys(parameters.texts("name").difference(SELF_NAMES), NOTHING)
+        frame = Frame(closure.frame.scope, closure.frame.variables.new_child(own))
+        conditions, self.conditions = self.conditions, []  # parameters are bound unconditionally
+        self._bind_parameters(closure, call(NOTHING, *arguments), frame)
+        self.conditions = conditions
+        self._call_stack.append(function)
+        result = self.run_body(body, frame)
+        self._call_stack.pop()
+        return result
+
+    def _bind_parameters(self, closure: Closure, given: Term, frame: Frame) -> None:
+        parameters = [
+            term for term in closure.function.parts[0].parts if term.text not in SELF_NAMES
+        ]
+        for position, parameter in enumerate(parameters):
+            if parameter.kind == "spread":
+                self.bind(parameter.parts[0], list_of(given.parts[position + 1 :]), frame)
+                continue
+            target, *default = parameter.parts if parameter.kind == "assign" else [parameter]
+            value = given.get(target.text) or next(iter(given.arguments[position:]), None)
+            if not value and default:
+                value = self.evaluate(default[0], closure.frame)
+            unknown = Term("foreign", self.support.unknown_argument.format(position))
+            self.bind(target, value or unknown, frame)
+
     def _call(self, term: Term, frame: Frame) -> Term:
         written = term.parts[0]
-        callee, *arguments = (self.value(part, frame) for part in term.parts)
-        arguments = [each for argument in arguments for each in _spread(argument)]
+        callee, *given = (self.evaluate(part, frame) for part in term.parts)
+        arguments = [argument for value in given for argument in _unpack(value)]
         if isinstance(callee, Closure):
             return self.invoke(callee, arguments)
-        if callee.kind == "record_type":
-            return record(callee, arguments)
-        if callee.last == "namedtuple" and (shape := record_type(call(callee, *arguments))):
-            return shape
-        if self.language == "python":
-            callee = _callable(callee)
-            arguments = (
-                list(map(_callable, arguments)) if "raises" in callee.last.lower() else arguments
-            )
-        if written.text == "forEach" and arguments and isinstance(arguments[0], Closure):
-            parameters, body, _ = arguments[0].function.parts
-            self.loop(listed(parameters.parts[:1]), _wrapped(callee), body, arguments[0].frame)
+        callback = next(iter(arguments), None)
+        if written.text in self.support.loop_methods and isinstance(callback, Closure):
+            parameters, body, _ = callback.function.parts
+            self.run_loop(list_of(parameters.parts[:1]), _rows_of(callee), body, callback.frame)
             return NOTHING
-        whole = call(callee, *map(self._passed_on, arguments))
-        if (text := folded(whole)) != whole:
-            return text
-        if condition := asserted(whole, self.language, _last_call):
-            self.claim(condition)
+        whole = self.support.fold(call(callee, *arguments))
+        if whole.kind != "call":
+            return whole
+        whole = whole.with_parts(map(self._as_argument, whole.parts))
+        if condition := self.support.assertions.read(whole):
+            self.add_claim(condition)
             return CAUGHT if condition.text == "raises" else NOTHING
-        if written.text in _GROWS and callee.parts and callee.parts[0].kind in ("list", "grown"):
+        is_on_a_list = callee.parts and callee.parts[0].kind in ("list", "grown")
+        if written.text in _APPENDING_METHODS and is_on_a_list:
             self.bind(written.parts[0], Term("grown", "", [*callee.parts, *arguments]), frame)
-        return self.note(whole, frame)
+        return self._record_call(whole, frame.scope.path)
 
-    def _passed_on(self, argument: Term) -> Term:
-        """Whoever is given a function is taken to call it."""
-        if not isinstance(argument, Closure):
-            return argument
+    def _as_argument(self, value: Term) -> Term:
+        """Runs a function that is passed on, since whoever is given it is taken to call it."""
+        if not isinstance(value, Closure):
+            return value
         done = len(self.test.actions)
-        result = self.invoke(argument, [])
-        last = self.test.actions[done:][-1:] if result == NOTHING else [result]
-        return Term("closure", "", last)
+        result = self.invoke(value, [])
+        return Term("closure", "", self.test.actions[done:][-1:] if result == NOTHING else [result])
 
-    def note(self, whole: Term, frame: Frame) -> Term:
-        """Record a call that asserts nothing."""
-        if is_runners(whole) and (how := switch(whole, conditional=bool(self.conditions))):
-            self.test.switches.add(how)
-        elif target := patched(whole):
-            name = self._replaced(target, frame.scope.path)
-            self.test.mocks |= {name} - {""}
-            # Where a patch points may change, when the code that looks the name up has moved.
-            whole = call(PATCH, Term("sign", name), *whole.parts[len(target) + 1 :])
-        self.test.actions.append(whole)
-        return whole
+    def _record_call(self, term: Term, path: str) -> Term:
+        """Records a call that asserts nothing, and the skip or the mock that it makes."""
+        support = self.support
+        is_runners = support.is_runner_call(term)
+        if is_runners and (switch := support.switch(term, conditional=bool(self.conditions))):
+            self.test.switches.add(switch)
+        elif target := support.patch_target(term):
+            if name := self._patched_name(target, path):
+                self.test.mocks.add(name)
+            # Only the last name is kept, since a patch follows the code that looks the name up.
+            term = call(PATCH, Term("sign", name), *term.parts[len(target) + 1 :])
+        self.test.actions.append(term)
+        return term
 
-    def _replaced(self, target: list[Term], path: str) -> str:
+    def _patched_name(self, target: list[Term], path: str) -> str:
         """The last name of what a patch replaces, or nothing if that is not the project's."""
-        first, spelt = target[0], target[-1].string
+        first = target[0]
         if first.string is not None:
-            is_ours = first.string.startswith(".") or self.library.target(path, first.string)
-            if is_ours and self.language != "python":
-                return "a module"
-            return first.string.rpartition(".")[2] if is_ours else ""
-        return (spelt or first.last) if first.texts("name", "module") else ""
+            is_ours = first.string.startswith(".") or self.files.resolve(path, first.string)
+            return self.support.patched_name(first.string) if is_ours else ""
+        return (target[-1].string or first.last_name) if first.texts("name", "module") else ""
 
 
-def _callable(term: Term) -> Term:
-    """A package may export a function under the name of the module that holds it."""
-    return Term("name", term.name.rpartition(".")[2]) if isinstance(term, Module) else term
+def _unpack(argument: Term) -> Sequence[Term]:
+    is_written_out = argument.kind == "spread" and argument.parts[0].kind == "list"
+    return argument.parts[0].parts if is_written_out else [argument]
 
 
-def _spread(argument: Term) -> Sequence[Term]:
-    is_starred = argument.kind in ("list_splat", "dictionary_splat", "spread_element")
-    is_known = is_starred and argument.parts[0].kind == "list"
-    return argument.parts[0].parts if is_known else [argument]
-
-
-def _wrapped(method: Term) -> Term:
+def _rows_of(method: Term) -> Term:
     """The owner of a method, as rows of one item each."""
     owner = method.parts[0] if method.parts else method
-    return listed(listed([part]) for part in owner.parts) if owner.kind == "list" else owner
-
-
-def _last_call(term: Term) -> Term:
-    return term.parts[0] if term.kind == "closure" and term.parts else term
+    return list_of(list_of([part]) for part in owner.parts) if owner.kind == "list" else owner

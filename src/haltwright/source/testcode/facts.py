@@ -1,4 +1,4 @@
-"""What is known of one test from reading it, helpers and fixtures included."""
+"""What reading one test, with its helpers and fixtures, shows of it."""
 
 import functools
 from collections import Counter
@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from haltwright.model.text import one_line
 from haltwright.source.testcode.assertions import Claim
-from haltwright.source.testcode.terms import Term
+from haltwright.source.testcode.support import NOT_COLLECTED, SKIPPED
+from haltwright.source.testcode.terms import Term, list_of
 
-_QUOTED = 160
+_MAX_QUOTE = 160
 
 
 @dataclass(eq=False)
@@ -16,9 +17,10 @@ class Test:
     path: str
     names: tuple[str, ...]  # the classes or `describe` blocks around it, then its own
     line: int
-    rows: int = 0  # the cases that a runner makes of it
+    has_title: bool = False  # whether its name is free text rather than an identifier
+    rows: int = 0  # how many cases a runner makes of it
     claims: Counter[Claim] = field(default_factory=Counter)
-    actions: list[Term] = field(default_factory=list)  # its other calls, and what it sets
+    actions: list[Term] = field(default_factory=list)  # its other calls, and its assignments
     switches: set[str] = field(default_factory=set)  # such as "skipped"
     mocks: set[str] = field(default_factory=set)  # the names in the project that it replaces
     statements: dict[Term, Term] = field(default_factory=dict)  # the one that makes each claim
@@ -27,20 +29,25 @@ class Test:
     def id(self) -> str:
         return "::".join([self.path, *self.names])
 
+    @property
+    def is_off(self) -> bool:
+        return not self.switches.isdisjoint([SKIPPED, NOT_COLLECTED])
+
     def quote(self, claim: Claim) -> str:
         """The statement that makes a claim, as it is written."""
         node = self.statements.get(claim.term, claim.term).node
-        return one_line(node.text(), _QUOTED) if node else repr(claim.term)
+        return one_line(node.text(), _MAX_QUOTE) if node else repr(claim.term)
 
     @functools.cached_property
-    def whole(self) -> Term:
-        return Term("list", "", [*(claim.term for claim in self.claims), *self.actions])
+    def content(self) -> Term:
+        """All of its claims and actions, as one term."""
+        return list_of([*(claim.term for claim in self.claims), *self.actions])
 
     @functools.cached_property
     def values(self) -> frozenset[str]:
-        return frozenset(self.whole.texts("value"))
+        return frozenset(self.content.texts("value"))
 
     @property
     def subjects(self) -> set[str]:
         """The names in it that may be the project's."""
-        return self.whole.texts("name", "member")
+        return self.content.texts("name", "member")

@@ -1,24 +1,38 @@
-"""Working out an expression as far as the test's own text allows."""
+"""The values that a test's expressions can have, and operations on those that are written out."""
 
-import re
+import itertools
 from collections import ChainMap
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from haltwright.source.testcode.scopes import Scope
-from haltwright.source.testcode.terms import NULL, Term, call, listed, string
+from haltwright.source.testcode.terms import ZERO, Term, list_of, op, string
 
-_SAME_ITEMS = ("list", "tuple", "iter", "into_iter", "copied", "cloned", "Stream", "asList", "of")
+# Calls that yield the items of their one argument, or else their arguments.
+_SEQUENCE_CALLS = (
+    "list",
+    "tuple",
+    "iter",
+    "into_iter",
+    "copied",
+    "cloned",
+    "Stream",
+    "asList",
+    "of",
+)
+_PATH_CALLS = ("join", "joinpath", "with_name", "resolve")
 
 
 @dataclass(frozen=True)
 class Frame:
+    """The variables of a function that is being read, and of those around it."""
+
     scope: Scope
-    variables: ChainMap[str, Term]
+    variables: ChainMap[str, Term] = field(default_factory=ChainMap)
 
     def set(self, name: str, value: Term) -> None:
-        """A callback assigns to the variable of the function around it."""
-        holder = next((each for each in self.variables.maps if name in each), self.variables)
+        """Assigns to the innermost variable of that name, which a callback shares with its test."""
+        holder = next((level for level in self.variables.maps if name in level), self.variables)
         holder[name] = value
 
 
@@ -31,7 +45,7 @@ class Closure(Term):
 
 
 class Module(Term):
-    """One of the project's modules. All are alike, so that code may move between them."""
+    """One of the project's modules. All compare equal, so that code may move between them."""
 
     def __init__(self, importer: str, name: str) -> None:
         super().__init__("module")
@@ -39,72 +53,77 @@ class Module(Term):
 
 
 def is_record(term: Term) -> bool:
-    return term.kind == "list" and any(part.kind == "pair" for part in term.parts)
+    return term.kind == "list" and bool(term.pairs)
 
 
-def record_type(term: Term) -> Term | None:
-    """The fields and defaults of a named tuple, or of a dataclass with no methods."""
-    if term.kind == "call":
-        spelt = (word for each in term.arguments[1:2] for word in each.values)
-        names = re.findall(r"\w+", " ".join(spelt))
-        return Term("record_type", "", (Term("pair", name, [NULL]) for name in names))
-    bases, body, marks = term.parts
-    is_declared = any(it.last in ("NamedTuple", "dataclass") for it in (*bases.parts, *marks.parts))
-    if not is_declared or any(it.kind != "assign" for it in body.parts):
-        return None
-    fields = (Term("pair", it.parts[0].text, it.parts[1:]) for it in body.parts)
-    return Term("record_type", "", fields)
-
-
-def record(shape: Term, arguments: Sequence[Term]) -> Term:
-    given = call(shape, *arguments)
-    by_name = dict(zip((it.text for it in shape.parts), given.arguments, strict=False))
-    return listed(
-        it.having([by_name.get(it.text) or given.get(it.text) or it.parts[0]]) for it in shape.parts
-    )
-
-
-def member(owner: Term, name: str) -> Term:
+def get_member(owner: Term, name: str) -> Term:
     if name.isdigit():
-        return item(owner, Term("value", name))
+        return get_item(owner, Term("value", name))
     return (owner.get(name) if is_record(owner) else None) or Term("member", name, [owner])
 
 
-def item(owner: Term, key: Term) -> Term:
+def get_item(owner: Term, key: Term) -> Term:
     if is_record(owner) and (found := owner.get(key.string or key.text)):
         return found
-    is_plain = owner.kind == "list" and not is_record(owner)
-    if is_plain and key.text.isdigit() and int(key.text) < len(owner.parts):
+    is_sequence = owner.kind == "list" and not is_record(owner)
+    if is_sequence and key.text.isdigit() and int(key.text) < len(owner.parts):
         return owner.parts[int(key.text)]
     return Term("index", "", [owner, key])
 
 
-def items(term: Term) -> list[Term] | None:
+def loop_items(term: Term) -> list[Term] | None:
     """What a loop over this would see, if all of it is written out."""
     if term.kind == "list":
         return [string(part.text) if part.kind == "pair" else part for part in term.parts]
     if term.kind != "call" or not term.chain:
         return None
-    given = term.arguments or list(term.parts[0].parts)
-    if term.last in ("items", "entries", "enumerate") and given and given[0].kind == "list":
-        return [_entry(index, part) for index, part in enumerate(given[0].parts)]
-    if term.last == "range" and given == [Term("value", "0")]:
+    name, given = term.last_name, term.arguments or list(term.parts[0].parts)
+    if name in ("items", "entries", "enumerate") and given and given[0].kind == "list":
+        return [_entry(position, part) for position, part in enumerate(given[0].parts)]
+    if name == "range" and given == [ZERO]:
         return []
-    columns = [items(each) for each in given]
-    if term.last == "zip" and None not in columns:
-        return [listed(row) for row in zip(*(each or [] for each in columns), strict=False)]
-    if term.last in _SAME_ITEMS and given:
-        return given if given[1:] else columns[0]
+    columns = [loop_items(argument) for argument in given]
+    if name == "zip" and None not in columns:
+        return [list_of(row) for row in zip(*(column or [] for column in columns), strict=False)]
+    if name in _SEQUENCE_CALLS and given:
+        return given if len(given) > 1 else columns[0]
     return None
 
 
-def _entry(index: int, part: Term) -> Term:
-    is_pair = part.kind == "pair"
-    return listed(
-        [string(part.text), *part.parts] if is_pair else [Term("value", str(index)), part]
-    )
+def _entry(position: int, part: Term) -> Term:
+    if part.kind == "pair":
+        return list_of([string(part.text), *part.parts])
+    return list_of([Term("value", str(position)), part])
 
 
-def zero_if_absent(term: Term) -> Term:
-    """In Go, a field that a row of a table leaves out has its zero value."""
-    return NULL if term.kind == "member" and is_record(term.parts[0]) else term
+def concatenate(parts: Sequence[Term]) -> Term:
+    """One template, or one string if every part is written out."""
+    flat: list[Term] = []
+    for part in parts:
+        flat += part.parts if part.kind == "template" else [part]
+    pieces: list[Term] = []
+    for is_literal, run in itertools.groupby(flat, lambda part: part.kind in ("value", "block")):
+        if not is_literal:
+            pieces += run
+        elif text := _join_literals(run):
+            pieces.append(string(text))
+    if any(piece.kind != "value" for piece in pieces):
+        return Term("template", "", pieces)
+    return pieces[0] if pieces else string("")
+
+
+def _join_literals(literals: Iterable[Term]) -> str:
+    return "".join(literal.text.removeprefix('"') for literal in literals)
+
+
+def path_from_test_file(term: Term, variable: str) -> Term | None:
+    """A path built from the variable that locates the test's file, cut down to its last name.
+
+    The folders are left out because both the test and its data may move.
+    """
+    is_joined = term.kind == "call" and term.last_name in _PATH_CALLS
+    if not (is_joined or (term.kind, term.text) == ("op", "/")):
+        return None
+    name = (term.parts[-1].string or "").rpartition("/")[2]
+    is_relative = ("name", variable) in term.words
+    return op("/", Term("name", variable), string(name)) if name and is_relative else None

@@ -12,7 +12,7 @@ from haltwright.judge.guards.config_changed.settings import Key, Settings
 from haltwright.judge.guards.config_changed.strictness import Value, is_as_strict, locates_code
 from haltwright.judge.rules import Breach
 from haltwright.model.text import one_line
-from haltwright.source.testcode.discovery import is_usual_file
+from haltwright.source.languages.python.tests import PythonTests
 from haltwright.system.tree import Tree
 
 _TEST_DATA = re.compile(r"(^|/)(node_modules|(__)?fixtures(__)?|testdata|templates?)/")
@@ -70,7 +70,7 @@ def _loosened_keys(change: Change, old: Settings, new: Settings) -> Iterator[Key
 
 
 def _holds_every_test(tree: Tree, folders: tuple[str, ...]) -> bool:
-    tests = (path for path in tree.files if path.endswith(".py") and is_usual_file(path))
+    tests = filter(PythonTests().is_collected, tree.files)
     return all(
         path.startswith(tuple(f"{folder.rstrip('/')}/" for folder in folders)) for path in tests
     )

@@ -6,10 +6,18 @@ from ast_grep_py import SgNode
 
 from haltwright.source.grammar import Grammar, Vocabulary
 from haltwright.source.languages import Language
-from haltwright.source.languages.code_reader import DefinitionReader, NamespaceReader
+from haltwright.source.languages.code_reader import (
+    C_COMMENT,
+    CODES,
+    DefinitionReader,
+    NamespaceReader,
+    Spelling,
+    SuppressionReader,
+)
 from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.go.imports import GoImports
 from haltwright.source.languages.go.manifests import MANIFESTS
+from haltwright.source.languages.go.tests import GoTests
 from haltwright.source.syntax import field_text
 
 
@@ -26,6 +34,20 @@ class GoDefinitions(DefinitionReader):
 class GoNamespaces(NamespaceReader):
     def only_links(self, statement: SgNode) -> bool:
         return statement.kind() == "package_clause"
+
+
+class GoSuppressions(SuppressionReader):
+    comments = (
+        *SuppressionReader.comments,
+        Spelling("lint", rf"{C_COMMENT}lint:file-ignore", True),
+        Spelling("lint", rf"{C_COMMENT}(?:lint:ignore(?![\w-])|#nosec)"),
+        Spelling("nolint", rf"{C_COMMENT}nolint\b(?::{CODES})?"),
+        Spelling("generated", r"^// Code generated .* DO NOT EDIT\.$", True),
+        Spelling("build", r"^//\s*(?:go:|\+)build ignore", True),
+    )
+
+    def covers_file(self, tool: str, comment: str, *, is_first: bool) -> bool:
+        return tool == "nolint" and is_first
 
 
 class Go(Language):
@@ -64,8 +86,10 @@ class Go(Language):
 
     definitions = GoDefinitions()
     namespaces = GoNamespaces()
+    suppressions = GoSuppressions()
     imports = GoImports
     manifests = MANIFESTS
+    tests = GoTests()
     files = FileConventions(test_only=r"_test\.go$|(^|/)testdata/")
 
 

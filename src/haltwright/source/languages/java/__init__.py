@@ -7,10 +7,16 @@ from ast_grep_py import SgNode
 
 from haltwright.source.grammar import Grammar, Vocabulary, child_text
 from haltwright.source.languages import Language
-from haltwright.source.languages.code_reader import DefinitionReader
+from haltwright.source.languages.code_reader import (
+    C_COMMENT,
+    DefinitionReader,
+    Spelling,
+    SuppressionReader,
+)
 from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.java.imports import JavaImports
 from haltwright.source.languages.java.manifests import MANIFESTS
+from haltwright.source.languages.java.tests import JavaTests
 
 _TYPE_TEST = re.compile(r"if|else|return|instanceof|true|false|null|getClass|[A-Z]\w*|\W+")
 
@@ -24,6 +30,19 @@ class JavaDefinitions(DefinitionReader):
         """Fields need no `this`, so any name counts that is no parameter and no test of a type."""
         words = re.sub(r"\bthis [=!]= \w+(?! \.)\b", "", code).split()
         return not all(word in parameters or _TYPE_TEST.fullmatch(word) for word in words)
+
+
+class JavaSuppressions(SuppressionReader):
+    comments = (
+        *SuppressionReader.comments,
+        Spelling("lint", rf"{C_COMMENT}(?:NOPMD|CHECKSTYLE:? ?OFF)"),
+    )
+    marks = (
+        Spelling(
+            "javac",
+            r"(?s)^@(?:[\w.]+\.)?Suppress(?:FB)?Warnings\b(?:\((?:value\s*=)?(?P<codes>.*)\))?",
+        ),
+    )
 
 
 class Java(Language):
@@ -73,8 +92,10 @@ class Java(Language):
     broken = "{}\n"
 
     definitions = JavaDefinitions()
+    suppressions = JavaSuppressions()
     imports = JavaImports
     manifests = MANIFESTS
+    tests = JavaTests()
     files = FileConventions(
         tests=r"^(?!.*src/main/).*Tests?\.java$",
         test_only=r"(^|/)src/test/.*\.java$",

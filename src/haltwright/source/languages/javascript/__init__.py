@@ -20,6 +20,12 @@ from haltwright.source.languages.code_reader import (
 from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.javascript.imports import JavaScriptImports
 from haltwright.source.languages.javascript.manifests import MANIFESTS, configured_tests
+from haltwright.source.languages.javascript.suppressions import (
+    JavaScriptSuppressions,
+    JavaScriptTypes,
+    TypeScriptTypes,
+)
+from haltwright.source.languages.javascript.tests import JavaScriptTests
 from haltwright.source.syntax import field_text, line_of, nodes
 
 _LAMBDAS = ("arrow_function", "function_expression")
@@ -199,8 +205,11 @@ class JavaScript(Language):
     handlers = JavaScriptHandlers()
     namespaces = JavaScriptNamespaces()
     api = JavaScriptApi()
+    types = JavaScriptTypes()
+    suppressions = JavaScriptSuppressions()
     imports = JavaScriptImports
     manifests = MANIFESTS
+    tests = JavaScriptTests()
     files = FileConventions(
         test_only=r"(^|/)__(tests|mocks|fixtures)__/",
         build_scripts=r"(^|/)gulpfile\.\w+$",
@@ -222,11 +231,14 @@ class TypeScript(JavaScript):
         values=("variable_declarator", "public_field_definition"),
     )
     definitions = TypeScriptDefinitions()
+    types = TypeScriptTypes()
+    suppressions = JavaScriptSuppressions(casts=("as_expression", "type_assertion"))
 
 
 class Tsx(TypeScript):
     name = "tsx"
     suffixes = (".tsx",)
+    suppressions = JavaScriptSuppressions(casts=("as_expression",))
 
 
 JAVASCRIPT, TYPESCRIPT, TSX = LANGUAGES = (JavaScript(), TypeScript(), Tsx())

@@ -23,6 +23,8 @@ from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.python.api import PythonApi, PythonNamespaces
 from haltwright.source.languages.python.imports import PythonImports
 from haltwright.source.languages.python.manifests import MANIFESTS, configured_tests
+from haltwright.source.languages.python.suppressions import PythonSuppressions, PythonTypes
+from haltwright.source.languages.python.tests import PythonTests
 from haltwright.source.syntax import field_text
 
 _GENERATORS = re.compile(r"dataclass|NamedTuple|BaseModel|total_ordering|@(attrs?\b|define|frozen)")
@@ -157,8 +159,11 @@ class Python(Language):
     handlers = PythonHandlers()
     namespaces = PythonNamespaces()
     api = PythonApi()
+    types = PythonTypes()
+    suppressions = PythonSuppressions()
     imports = PythonImports
     manifests = MANIFESTS
+    tests = PythonTests()
     files = FileConventions(
         test_only=r"(^|/)conftest\.py$",
         build_scripts=r"(^|/)(setup|noxfile|manage)\.py$|^(tasks|fabfile|versioneer)\.py$",

@@ -11,11 +11,14 @@ from haltwright.source.languages.code_reader import (
     DefinitionReader,
     NamespaceReader,
     Parameter,
+    Spelling,
+    SuppressionReader,
     plain_name,
 )
 from haltwright.source.languages.conventions import FileConventions
 from haltwright.source.languages.rust.imports import RustImports
 from haltwright.source.languages.rust.manifests import MANIFESTS
+from haltwright.source.languages.rust.tests import RustTests
 from haltwright.source.syntax import field_text
 
 
@@ -47,6 +50,18 @@ class RustNamespaces(NamespaceReader):
         return statement.kind() == "mod_item" and not statement.field("body")
 
 
+class RustSuppressions(SuppressionReader):
+    marks = (
+        Spelling(
+            "rustc",
+            r"(?s)^#!?\[(?:cfg_attr\(.*)?\s*(?:allow|expect)\s*\((?P<codes>.*?)(?:reason\s*=|\))",
+        ),
+        Spelling("clippy", r"^#!?\[cfg\(not\((?:clippy|feature = .cargo-clippy.)\)"),
+    )
+    leading_marks = ("attribute_item",)
+    inner_marks = ("inner_attribute_item",)
+
+
 class Rust(Language):
     name = "rust"
     suffixes = (".rs",)
@@ -69,6 +84,7 @@ class Rust(Language):
         conditionals=("if_expression",),
         cases=("match_arm",),
         callee=("function", "macro"),
+        unparsed_arguments=("token_tree",),
         decorators=("attribute_item",),
         groupings=("impl_item", "mod_item"),
         bindings={"let_declaration": "pattern", "for_expression": "pattern"},
@@ -93,8 +109,10 @@ class Rust(Language):
 
     definitions = RustDefinitions()
     namespaces = RustNamespaces()
+    suppressions = RustSuppressions()
     imports = RustImports
     manifests = MANIFESTS
+    tests = RustTests()
     files = FileConventions(
         build_scripts=r"(^|/)build\.rs$",
         test_declaration=r"#\[(\w+::)?(rs)?test\b",

@@ -1,0 +1,97 @@
+"""Decides whether one claim asks at least as much as another."""
+
+from collections.abc import Callable
+
+from haltwright.source.testcode.assertions import Claim
+from haltwright.source.testcode.terms import NULL, Term, truth
+
+IsProductName = Callable[[str], bool]
+
+# Each of these makes different values look the same.
+_LOSSY_CALLS = {
+    *("set", "Set", "frozenset", "sorted", "sort", "abs", "Abs", "round", "Round", "floor", "ceil"),
+    *("bool", "Boolean", "type", "int", "min", "max", "any", "some", "len", "length", "callable"),
+    *("lower", "toLowerCase", "ToLower", "to_lowercase", "upper", "strip", "trim", "toFixed"),
+    *("ANY", "anything", "objectContaining", "arrayContaining", "stringContaining", "approx"),
+    *("trunc", "casefold", "unwrap_or", "unwrap_or_default", "is_ok", "is_some", "or"),
+}
+
+
+def implies(new: Claim, old: Claim, is_product_name: IsProductName) -> bool:
+    """Whether a new claim is the old one, a tighter one, or the old one reached another way."""
+    if new.conditions > old.conditions:
+        return False
+    if old.term == new.term or _is_tighter(new, old):
+        return True
+    if old.relation != new.relation or _literals(old) != _literals(new) or always_holds(new):
+        return False
+    kinds = ("name", "member", "foreign", "op")
+    if not all(
+        map(is_product_name, (new.term.texts(*kinds) - old.term.texts(*kinds)) & _LOSSY_CALLS)
+    ):
+        return False
+    if old.term.texts("op") != new.term.texts("op") and not old.term.values:
+        return False
+    dropped = old.term.texts("name", "member") - new.term.texts("name", "member")
+    return not any(map(is_product_name, dropped))
+
+
+def always_holds(claim: Claim) -> bool:
+    compares_with_itself = len(claim.operands) == 2 and claim.operands[0] == claim.operands[1]
+    return bool(truth(claim.term)) or compares_with_itself
+
+
+def _literals(claim: Claim) -> list[tuple[str, ...]]:
+    values = [operand.values for operand in claim.operands]
+    return sorted(values) if claim.relation.endswith(("==", "is")) else values
+
+
+def _is_tighter(new: Claim, old: Claim) -> bool:
+    if new.relation == old.relation == "near" and old.operands[:2] == new.operands[:2]:
+        margins = zip(new.operands[2:], old.operands[2:], strict=False)
+        is_narrower = all(_compare_numbers("<=", *pair) for pair in margins)
+        return is_narrower and len(new.operands) <= len(old.operands)
+    if new.relation == old.relation == "raises" and old.operands[0] in (new.operands[0], NULL):
+        details = old.operands[1:]
+        is_vague = {detail.text for detail in details} <= {"Exception", "Error"}
+        return is_vague or all(_is_still_required(detail, new) for detail in details)
+    if new.relation not in ("==", "is") or len(new.operands) != 2:
+        return old.relation == "not ==" and old.operands == (new.term, NULL)
+    return _holds_for_value(old, *new.operands)
+
+
+def _is_still_required(detail: Term, new: Claim) -> bool:
+    """Whether a `raises` claim keeps a detail, or narrows it to fewer types of error."""
+    is_types = detail.kind == "value" and detail.string is None
+    for other in new.operands[1:]:
+        is_narrower = other.kind == "value" and {*other.text.split("|")} <= {
+            *detail.text.split("|")
+        }
+        if other == detail or (is_types and is_narrower):
+            return True
+    return False
+
+
+def _holds_for_value(claim: Claim, subject: Term, value: Term) -> bool:
+    """Whether a claim follows from `subject == value`."""
+    if claim.relation in ("near", "=="):
+        return claim.operands[:2] == (subject, value)
+    if claim.relation in ("true", "not true"):
+        return claim.operands == (subject,) and truth(value) == (claim.relation == "true")
+    if claim.relation == "not ==":
+        is_literal = value.kind in ("value", "list")
+        return is_literal and claim.operands[0] == subject and value != claim.operands[1]
+    if subject not in claim.operands or len(claim.operands) != 2:
+        return False
+    left, right = (value if operand == subject else operand for operand in claim.operands)
+    if claim.relation == "in":
+        return left in right.parts or bool(left.string and left.string in (right.string or ""))
+    return _compare_numbers(claim.relation, left, right)
+
+
+def _compare_numbers(relation: str, left: Term, right: Term) -> bool:
+    try:
+        gap = float(right.text) - float(left.text)
+    except ValueError:
+        return False
+    return {"<": gap > 0, "<=": gap >= 0}.get(relation, False)
