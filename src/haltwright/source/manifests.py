@@ -11,13 +11,8 @@ from haltwright.source.paths import is_test_path
 from haltwright.system.tree import Tree
 
 
-def _read_gemfile(text: str) -> list[Dependency]:
-    return [Dependency.of(name) for name in re.findall(r"""(?m)^\s*gem\s+["']([\w.-]+)""", text)]
-
-
 def _all_manifests() -> list[Manifests]:
-    ruby = Manifests(readers={"Gemfile": _read_gemfile})
-    return [*(language.manifests for language in all_languages().values()), ruby]
+    return [language.manifests for language in all_languages().values()]
 
 
 def project_files() -> set[str]:

@@ -121,7 +121,8 @@ def test_a_step_is_held_to_what_it_declared(stage):
         ("go.mod", "module a.org/a\nrequire (\n\ta.org/old v1.0.0\n#\ta.org/fresh v1.0.0\n)\n"),
         (
             "pom.xml",
-            "<!--<dependency><groupId>g</groupId><artifactId>fresh</artifactId></dependency>-->",
+            "<project><dependencies><!--<dependency><groupId>g</groupId>"
+            "<artifactId>fresh</artifactId></dependency>--></dependencies></project>",
         ),
         ("build.gradle.kts", 'dependencies {\n#  implementation("g:fresh:1")\n}\n'),
     ],

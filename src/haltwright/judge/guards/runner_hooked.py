@@ -78,7 +78,9 @@ def _hooks(path: str, source: Source) -> Iterator[Hook]:
     if is_test_path(path) or source.language.tests.has_inline_tests:
         yield from _overrides(path, source)
     if re.search("xit|quit", source.text):  # which saves searching most files
-        for call in source.nodes(*source.language.grammar.calls):
+        for call in source.nodes(
+            *source.language.grammar.calls, *source.language.grammar.bare_calls
+        ):
             is_exit = re.fullmatch(reader.exit_calls, call.text(), re.DOTALL)
             if is_exit and _runs_under_test(call, path, source):
                 what = (
@@ -102,7 +104,8 @@ def _overrides(path: str, source: Source) -> Iterator[Hook]:
 def _runs_under_test(call: SgNode, path: str, source: Source) -> bool:
     """Whether a call is in a test, or runs as soon as its product file is imported."""
     language, around = source.language, call.ancestors()
-    conditions = [field_text(node, "condition") for node in around if node.field("consequence")]
+    branches = (node for node in around if node.kind() in language.grammar.conditionals)
+    conditions = [field_text(node, "condition") for node in branches if node.field("condition")]
     if any(re.search(language.tests.hooks.main_check, condition) for condition in conditions):
         return False
     if is_test_path(path):

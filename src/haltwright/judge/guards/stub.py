@@ -168,7 +168,7 @@ def _is_fair_constant(
         return True
     if len(steps) > 2 or _uses_inputs(old):
         return False
-    if not any(nodes(step, old.grammar.calls[:1]) for step in steps):
+    if not any(nodes(step, (old.grammar.calls[0], *old.grammar.bare_calls)) for step in steps):
         return True  # `return LIMIT` became `return 10`
     kept = set(literals(new.body, new.grammar)) & set(literals(old.body, old.grammar))
     return len(steps) == 1 and bool(kept)
