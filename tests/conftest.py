@@ -3,6 +3,7 @@ import signal
 import pytest
 
 from tests.support.project import Project
+from tests.support.seeded.case import Stage
 
 
 def pytest_configure():
@@ -18,3 +19,8 @@ def pytest_configure():
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def stage(tmp_path_factory):
+    return Stage(tmp_path_factory.mktemp("stage"))

@@ -125,4 +125,5 @@ def first_error_line(root: SgNode) -> int | None:
         if node.kind() == "ERROR" or not (children or node.is_named() or node.text()):
             return node.range().start.line + 1
         stack += children[::-1]
-    return None
+    # A block that is never closed can make an error of the whole file.
+    return root.text().rstrip().count("\n") + 1 if root.kind() == "ERROR" else None

@@ -62,7 +62,9 @@ def _in_comments(source: Source) -> Iterator[Suppression]:
     for comment in comments:
         for tool, pattern, to_end_of_file in reader.comments:
             if found := re.search(pattern, comment.text()):
-                is_open = to_end_of_file and line_of(comment) >= max(closings, default=0)
+                is_region = reader.starts_region(tool) and _stands_alone(comment, source)
+                is_closed = line_of(comment) < max(closings, default=0)
+                is_open = (to_end_of_file or is_region) and not is_closed
                 is_file_wide = is_open or _covers_file(comment, tool, source)
                 covered = None if is_file_wide else _covered_statement(comment, source)
                 yield Suppression(tool, _codes(found), covered, line_of(comment), found[0].strip())

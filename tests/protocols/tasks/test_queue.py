@@ -53,7 +53,8 @@ def test_a_red_batch_is_halved_until_the_task_that_breaks_it_is_found(project):
     hold = f"""#!/bin/sh
         [ -f {project.base}/once ] || exec touch {project.base}/once
         touch {project.base}/merging
-        until [ $(git -C {project.root} log {LEDGER} | grep -c '"queued"') -ge 8 ]; do sleep 0.5; done
+        cd {project.path}
+        until [ $(git log {LEDGER} | grep -c '"queued"') -ge 8 ]; do sleep 0.5; done
     """
     pair = "[ -f src/T4.txt -a -f src/T6.txt ] && echo src/T4.txt:1: clashes; true"
     config = f'{ALONE}[checks.pair]\nrun = "{pair}"\nformat = "lines"\n'

@@ -95,6 +95,7 @@ class Format:
     version_command: ClassVar[str] = ""
     # Where the tool looks for its settings, in order; see `judge/guards/config_changed/files.py`.
     settings_files: ClassVar[tuple[str, ...]] = ()
+    included_settings: ClassVar[tuple[str, ...]] = ()  # files that it reads as well as those
     # Globs for the names of files that decide what the tests load. An edit reruns the canary.
     harness_files: ClassVar[tuple[str, ...]] = ()
     # Globs for the names of source files without which the runner stops before it loads any code.

@@ -250,6 +250,10 @@ class SuppressionReader:
     inner_marks: Kinds = ()  # marks that apply to what is around them
     optional_tools: tuple[str, ...] = ()  # these run only in a project that sets them up
 
+    def starts_region(self, tool: str) -> bool:
+        """Whether a comment for one line reaches to its closing comment when it stands alone."""
+        return False
+
     def covers_file(self, tool: str, comment: str, *, is_first: bool) -> bool:
         """Whether a comment for one line covers the file when it stands alone at the top level."""
         return False

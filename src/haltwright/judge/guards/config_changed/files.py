@@ -23,6 +23,7 @@ def _js_files(stem: str) -> list[str]:
 # a file that the tool uses even without the table. A check format lists its own tool's places.
 PLACES: dict[str, Sequence[str]] = {
     **{name: reader.settings_files for name, reader in all_formats().items()},
+    **{file: [file] for reader in all_formats().values() for file in reader.included_settings},
     "pytest plugins": ["pyproject.toml#project/entry-points/pytest11"],
     "pyright": ["pyrightconfig.json", "pyproject.toml#tool/pyright"],
     "flake8": ["setup.cfg#flake8", "tox.ini#flake8", ".flake8#flake8"],
@@ -112,7 +113,7 @@ def _parse(name: str, text: str) -> Any:
     if name.startswith("build.gradle"):
         lines = filter(_GRADLE_TEST_SETTING.search, text.splitlines())
         return {"".join(line.split()): "set" for line in lines}
-    return dict(re.findall(r"(?m)^\s*([^\s#;=]+)\s*=?\s*(.*)", text))  # lines of `key = value`
+    return dict(re.findall(r"(?m)^\s*([^\s#;=]+)[ \t=]*(.*)", text))  # lines of `key = value`
 
 
 def _ini(text: str) -> Any:
