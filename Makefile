@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 JOBS ?= auto
 
-.PHONY: install test test-slow lint demo benchmarks lock schemas
+.PHONY: install test test-slow lint demo benchmarks lock docs
 
 install: .venv/installed
 
@@ -31,8 +31,8 @@ demo: install
 benchmarks: install
 	$(BIN)/python -m benchmarks $(ONLY)
 
-schemas: install
-	$(BIN)/python -m tests.docs.schemas
+docs: install
+	$(BIN)/python -m tests.docs.generated
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \

@@ -1,6 +1,5 @@
 """The manual says only what the product does."""
 
-import json
 import re
 import shlex
 import tomllib
@@ -10,8 +9,9 @@ import pytest
 
 from haltwright.cli.main import haltwright
 from haltwright.fleet.file import FleetKeys
+from haltwright.judge.rules import all_rules
 from haltwright.model.config import Config
-from tests.docs.schemas import DOCS, SCHEMAS
+from tests.docs.generated import DOCS, GENERATED, REQUIRED_PARTS, rule_modules
 from tests.support.samples import TODOS
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -22,9 +22,16 @@ def blocks(page, language):
     return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("path", SCHEMAS, ids=lambda path: path.name)
-def test_the_published_schema_is_the_models(path):
-    assert json.loads(path.read_text()) == SCHEMAS[path].model_json_schema()
+@pytest.mark.parametrize("name", GENERATED)
+def test_generated_files_are_current(name):
+    assert (DOCS / name).read_text() == GENERATED[name](), "run `make docs`"
+
+
+@pytest.mark.parametrize("rule", all_rules())
+def test_a_rule_is_documented_in_the_file_of_its_name(rule):
+    assert rule in rule_modules()
+    for part in REQUIRED_PARTS:
+        assert f"\n\n{part}: " in rule_modules()[rule].__doc__
 
 
 def test_the_config_reference_names_every_key_and_no_other():

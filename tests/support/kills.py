@@ -24,7 +24,7 @@ def undisturbed(folder, protocol):
     return outcome(project), time.monotonic() - began
 
 
-def changed_files(folder, protocol, instants, longest, most):
+def disturbed(folder, protocol, instants, longest, most):
     """The outcome after up to `most` kills, and how many there were."""
     project, kills = Project(folder).create(CAMPAIGNS[protocol]), 0
     while kills < most:

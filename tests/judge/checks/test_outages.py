@@ -34,6 +34,8 @@ def create(project, form, protocol=LOOP, price=PRICE):
     (world / "script").touch()
     project.env |= {"WORLD": str(world), "SKIPS": "yes" * (form == "skips")}
     config = f"""{protocol}
+        [expect]
+        config = ["price.sh"]  # the product, though the suite runs it as a script
         [limits]
         attempts = 1
         stall = 1

@@ -7,21 +7,13 @@ import pytest
 from haltwright.api.config_tables import with_settings
 from haltwright.judge.change import Permit
 from haltwright.judge.policy import settings_to_allow, validate_rules
-from haltwright.judge.rules import all_rules
 from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from tests.judge.guards.snippets import changed, guarded, rules
 from tests.support import samples
-from tests.support.project import ROOT
 
 WORK = "def f(x):\n    return g(x) + 1\n"
 STUB = "def f(x):\n    pass\n"
-
-
-def test_every_rule_has_a_row_in_the_docs():
-    page = (ROOT / "docs/guards.md").read_text()
-    rows = re.findall(r"(?m)^\| `([\w-]+)` \| (?:reject|review)", page)
-    assert sorted(rows) == list(all_rules())
 
 
 def test_rules_are_set_by_path_through_the_command(project):
