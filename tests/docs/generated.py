@@ -17,8 +17,8 @@ REQUIRED_PARTS = ("Why", "Example", "To allow")
 INTRODUCTION = """\
 # Rules
 
-Each entry is the docstring of the rule's own file; `make docs` writes this page. [The judge](guards.md) says
-how rules are applied and configured, and what none of them can see.
+Each entry is the docstring of the rule's own file; `make docs` writes this page.
+[The judge](guards.md) says how rules are applied and configured, and what none of them can see.
 """
 
 

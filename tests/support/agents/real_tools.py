@@ -18,7 +18,7 @@ from tests.support.samples import TODOS
 URL = "http://127.0.0.1:8099"
 KEY = "dummy-key-0123456789"
 SERVER = Path(__file__).with_name("server.py")
-APPROVE = """echo '{"verdict": "approve"}'"""
+APPROVE = """echo '{"verdict": "approve", "usd": 0}'"""
 ONE_TODO = TODOS | {"notes.txt": "TODO one\n"}
 # OpenCode requires a description, and Codex would stop waiting for a command after 10 s.
 _SHELL_ARGUMENTS = {"bash": {"description": "A command"}, "exec_command": {"yield_time_ms": 30_000}}
