@@ -1,4 +1,4 @@
-"""Computes the status of task task of a plan from the ledger."""
+"""Computes the status of each task of a plan from the ledger."""
 
 import itertools
 
@@ -14,7 +14,7 @@ from haltwright.model.summary import TaskStatus
 
 
 def task_statuses(state: State) -> dict[str, TaskStatus]:
-    """Map task task's id to its status, in the plan's order. Empty if there is no plan."""
+    """Map each task's id to its status, in the plan's order. Empty if there is no plan."""
     if tally := state.last(PhasesTallied):  # a roadmap's state is also in its PHASE-N.md files
         return {task.id: task for task in tally.tasks}
     read = state.last(PlanRead)

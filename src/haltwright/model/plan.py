@@ -1,4 +1,4 @@
-"""A plan's tasks, whatever the file's format, and the outcome of task."""
+"""A plan's tasks, whatever the file's format, and the outcome of each."""
 
 import functools
 import re

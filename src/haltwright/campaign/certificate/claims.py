@@ -167,7 +167,7 @@ def _regressions(
     if all(found.id in waived for found in direct):
         return []
     # A test or a finding that was renamed, moved and edited over many steps cannot be recognised
-    # from the two ends alone, but it can be followed from found commit to the next.
+    # from the two ends alone, but it can be followed from each commit to the next.
     measurable = [
         commit for commit in chain if isinstance(meter.measure(commit, name), Measurement)
     ]
