@@ -17,6 +17,9 @@ from haltwright.checks.formats.base import (
     whole_output,
 )
 from haltwright.model.measurement import Case, Finding, Measurement, Outcome
+from haltwright.source.definitions import definitions
+from haltwright.source.languages.go.manifests import module_folders
+from haltwright.source.syntax import sources
 from haltwright.system.process import Finished
 from haltwright.system.tree import Tree
 
@@ -59,7 +62,7 @@ class GoTest(Format):
         for event in events:
             if "Package" in event:
                 packages[event["Package"]].append(event)
-        modules = _modules(invocation.tree)
+        modules = module_folders(invocation.tree)
         cases = [
             case
             for package in sorted(packages)
@@ -101,16 +104,6 @@ def _cases(folder: str, events: list[_Event], invocation: Invocation) -> Iterato
         yield Case(id=folder, outcome="uncollected", path=folder, message=message)
 
 
-def _modules(tree: Tree) -> dict[str, str]:
-    """Each module's import path, with its folder."""
-    manifests = [path for path in tree.files if posixpath.basename(path) == "go.mod"]
-    return {
-        name: posixpath.dirname(path)
-        for path in manifests
-        for name in re.findall(r'(?m)^module\s+"?([^\s"]+)', tree.text(path))
-    }
-
-
 def _folder(package: str, modules: dict[str, str]) -> str:
     parents = [module for module in modules if f"{package}/".startswith(f"{module}/")]
     if not parents:
@@ -123,12 +116,8 @@ def _test_functions(tree: Tree, folder: str) -> dict[str, tuple[str, int]]:
     """The file and line of each function in a package's test files."""
     test_files = [path for path in tree.files if path.endswith("_test.go")]
     paths = [path for path in test_files if (posixpath.dirname(path) or ".") == folder]
-    places = {}
-    for path, content in tree.read_all(paths):
-        for number, line in enumerate(content.split(b"\n"), 1):
-            if function := re.match(rb"func (\w+)\(", line):
-                places[function[1].decode()] = path, number
-    return places
+    found = (test for path, file in sources(tree, paths) for test in definitions(path, file))
+    return {test.name: (test.path, test.line) for test in found}
 
 
 class GoVet(Format):

@@ -30,7 +30,9 @@ class Pairing:
             dotted = {
                 _dotted(old): _dotted(new) for old, new in files.items() if "." in _dotted(old)
             }
-            rename = renamer(files | changed_tests(change).renames | dotted)
+            rename = renamer(
+                files | changed_tests(change).renames | _renamed_classes(change) | dotted
+            )
             self._match(lambda case: rename(case.id))
             self._match_successors()
             # Parameters that hold the time or a random value give a test a new id on every run.
@@ -81,6 +83,15 @@ class Pairing:
             other for other in changed_tests(self._change) if successors & {*other.successors}
         )
         return sum(new.rows for new in test.successors) < sum(other.old.rows for other in merged)
+
+
+def _renamed_classes(change: Change) -> dict[str, str]:
+    """The new names of test classes, whose tests may be inherited or generated, and so unread."""
+    classes = (
+        old for old in change.moves.before if old.kind == "type" and not change.is_product(old)
+    )
+    names = {old.short_name for old in classes} & change.moves.names.keys()
+    return {name: change.moves.names[name] for name in names}
 
 
 def _dotted(path: str) -> str:

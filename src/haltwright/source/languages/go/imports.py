@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from haltwright.source.languages import all_languages
-from haltwright.source.languages.go.manifests import module_path
+from haltwright.source.languages.go.manifests import module_folders
 from haltwright.source.languages.import_reader import Edge, ImportReader, Reference, join_path
 from haltwright.source.paths import is_test_path
 from haltwright.source.syntax import Source, field_text, line_of
@@ -19,10 +19,7 @@ class GoImports(ImportReader):
         super().__init__(tree, paths)
         code = [path for path in sorted(paths, reverse=True) if not path.endswith("_test.go")]
         self._first_file = {posixpath.dirname(path): path for path in code}
-        self._modules = {}  # the folder of each module path
-        for path in tree.files:
-            if posixpath.basename(path) == "go.mod" and (module := module_path(tree.text(path))):
-                self._modules[module] = posixpath.dirname(path)
+        self._modules = module_folders(tree)
 
     @staticmethod
     def scan(path: str, content: bytes) -> Iterator[Reference]:

@@ -1,13 +1,19 @@
 """Reads `go.mod`."""
 
+import posixpath
 from collections.abc import Iterator
 
 from haltwright.source.languages.conventions import Dependency, Manifests
+from haltwright.system.tree import Tree
 
 
-def module_path(text: str) -> str | None:
-    """The path by which code imports the module."""
-    return next((words[1] for words in _directives(text) if words[0] == "module"), None)
+def module_folders(tree: Tree) -> dict[str, str]:
+    """The folder of each module, by the path under which code imports it."""
+    folders = {}
+    for path in (path for path in tree.files if posixpath.basename(path) == "go.mod"):
+        names = (words[1] for words in _directives(tree.text(path)) if words[0] == "module")
+        folders |= dict.fromkeys(names, posixpath.dirname(path))
+    return folders
 
 
 def _read_go_mod(text: str) -> Iterator[Dependency]:
