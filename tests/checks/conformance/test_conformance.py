@@ -7,13 +7,14 @@ from collections import Counter
 import pytest
 
 from haltwright.model.measurement import Measurement, Unmeasured
-from tests.checks.conformance.tools import go, java, node, python, rust
+from tests.checks.conformance.tools import go, java, node, python, ruby, rust
 from tests.support.project import Project
 from tests.support.toolchains import measured
 
 pytestmark = pytest.mark.slow
 
-TABLES = {table.name: table for module in (python, node, rust, go, java) for table in module.TABLES}
+MODULES = (python, node, rust, go, java, ruby)
+TABLES = {table.name: table for module in MODULES for table in module.TABLES}
 ROWS = [
     pytest.param(table, row, id=f"{table.name}: {row.command}")
     for table in TABLES.values()

@@ -9,7 +9,7 @@ from haltwright.system.tree import Tree
 
 def module_folders(tree: Tree) -> dict[str, str]:
     """The folder of each module, by the path under which code imports it."""
-    folders = {}
+    folders: dict[str, str] = {}
     for path in (path for path in tree.files if posixpath.basename(path) == "go.mod"):
         names = (words[1] for words in _directives(tree.text(path)) if words[0] == "module")
         folders |= dict.fromkeys(names, posixpath.dirname(path))
