@@ -2,7 +2,9 @@
 
 import re
 import shlex
+import shutil
 import tomllib
+from textwrap import dedent
 
 import click
 import pytest
@@ -80,3 +82,21 @@ def test_the_librarys_example_runs(project, monkeypatch, capsys):
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.base / "cache"))
     exec(*blocks(DOCS / "library.md", "python"), {})
     assert "converged refactor/campaign {'todos': 3} {'todos': 0}" in capsys.readouterr().out
+
+
+def test_the_examples_of_extensions_work(project, tmp_path):
+    guard, _, language, agent = map(dedent, blocks(DOCS / "extending.md", "python"))
+    package = shutil.copytree(DOCS.parent / "src/haltwright", tmp_path / "src/haltwright")
+    (package / "judge/guards/debugger_call.py").write_text(guard)
+    (package / "source/languages/lua").mkdir()
+    (package / "source/languages/lua/__init__.py").write_text(language)
+    (package / "agents/tools/acme.py").write_text(agent)
+    project.env["PYTHONPATH"] = str(package.parent)
+    lua = "function M.total(cart)\n  return cart.a + cart.b\nend\n"
+    project.create(TODOS | {"cart.lua": lua, "shop.py": "print(1)\n"})
+    edits = {"cart.lua": lua.replace("cart.a + cart.b", "nil"), "shop.py": "breakpoint()\n"}
+    assert project.check(edits).rules == {"stub", "debugger-call"}
+    assert (
+        "npm install -g acme"
+        in project.haltwright("doctor", "--set", "agents.builder.use=acme").out
+    )

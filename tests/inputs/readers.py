@@ -16,7 +16,7 @@ from haltwright.model.config import Config
 from haltwright.model.config.checks import Check
 from haltwright.plans import handoff
 from haltwright.plans.schedule import waves
-from haltwright.source.documents import parse_toml
+from haltwright.source.data_formats import parse_toml
 from haltwright.source.openapi import differences
 from haltwright.source.openapi.documents import Documents
 from haltwright.source.openapi.graph import SpecGraph

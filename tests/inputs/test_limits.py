@@ -8,7 +8,7 @@ from haltwright import plans
 from haltwright.checks.formats.base import NoMeasurement
 from haltwright.model.errors import HaltwrightError
 from haltwright.plans.schedule import waves
-from haltwright.source import documents
+from haltwright.source import data_formats
 from haltwright.source.openapi import differences
 from haltwright.source.openapi.documents import Documents
 from haltwright.source.openapi.graph import SpecGraph
@@ -41,7 +41,7 @@ def test_what_is_beyond_a_limit_is_refused(name, text, said):
         READERS[name][1](text.encode())
 
 
-@pytest.mark.parametrize("parse", [documents.parse_json, documents.parse_yaml])
+@pytest.mark.parametrize("parse", [data_formats.parse_json, data_formats.parse_yaml])
 def test_the_limit_of_nesting_is_exact(parse):
     assert parse("[" * 100 + "]" * 100, "it")
     with pytest.raises(HaltwrightError, match="100 levels"):
@@ -49,7 +49,7 @@ def test_the_limit_of_nesting_is_exact(parse):
 
 
 def test_half_of_a_character_is_replaced():
-    assert documents.parse_json(r'["\ud83d", "\ud83d\ude00"]', "it") == ["?", "\U0001f600"]
+    assert data_formats.parse_json(r'["\ud83d", "\ud83d\ude00"]', "it") == ["?", "\U0001f600"]
 
 
 @pytest.mark.parametrize("command", [["plan"], ["verify"], ["fleet", "run"], ["run", "--config"]])

@@ -6,7 +6,7 @@ from pathlib import Path
 from haltwright.agents.base import Agent
 from haltwright.agents.command import CommandAgent
 from haltwright.agents.selection import agent_for
-from haltwright.agents.tool import ToolAgent
+from haltwright.agents.session import ToolAgent
 from haltwright.agents.tools import session_class
 from haltwright.checks.environment import inherited_environment, search_path, user_venv
 from haltwright.model.config import Config

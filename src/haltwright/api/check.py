@@ -22,7 +22,7 @@ from haltwright.judge.policy import validate_rules
 from haltwright.judge.rules import Breach
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.verdict import Verdict
-from haltwright.source.documents import Table, parse_toml
+from haltwright.source.data_formats import Table, parse_toml
 from haltwright.system.repository import Repository
 from haltwright.system.text import decode_document
 

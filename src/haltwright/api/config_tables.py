@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from haltwright.model.errors import HaltwrightError
-from haltwright.source.documents import Table
+from haltwright.source.data_formats import Table
 
 Key = tuple[str, ...]  # not dotted text, since a key may be a path
 _DEFINING_KEYS = {"run", "pattern", "measure", "use"}

@@ -7,7 +7,7 @@ from haltwright.checks.python_versions import declared_support
 from haltwright.checks.toolchains import Toolchain, named_tools, python, toolchains
 from haltwright.checks.toolchains.python import PythonProject
 from haltwright.model.errors import HaltwrightError, did_you_mean
-from haltwright.source.documents import Table
+from haltwright.source.data_formats import Table
 from haltwright.system.repository import Repository
 
 _MYPY_FILES = "mypy.ini .mypy.ini pyproject.toml setup.cfg"

@@ -16,7 +16,7 @@ from haltwright.model.config.protocols import drop_skipped_checks
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Amended
 from haltwright.model.text import short_list, slug
-from haltwright.source.documents import Table, parse_toml
+from haltwright.source.data_formats import Table, parse_toml
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import withhold
 from haltwright.system.text import read_document

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from haltwright.api.config_tables import differences, flatten
 from haltwright.api.recipes import recipe, recipe_names
 from haltwright.api.run_request import RunRequest, config_file
+from haltwright.campaign.certificate.plan_progress import read_ticks
 from haltwright.campaign.certificate.submission import Submission
-from haltwright.campaign.certificate.ticks import read_ticks
 from haltwright.campaign.certificate.unchecked import unverifiable_claims
 from haltwright.campaign.certificate.verification import (
     Findings,
@@ -31,7 +31,7 @@ from haltwright.model.config.campaign import describe_errors
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line, short_list
 from haltwright.protocols import protocol_of
-from haltwright.source.documents import parse_json
+from haltwright.source.data_formats import parse_json
 from haltwright.system import signing
 from haltwright.system.repository import Repository
 from haltwright.system.text import decode_document, read_document

@@ -9,8 +9,8 @@ from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from haltwright.source import documents
-from haltwright.source.documents import table_at
+from haltwright.source import data_formats
+from haltwright.source.data_formats import table_at
 from haltwright.system.tree import Tree
 
 Version = tuple[int, int]
@@ -75,10 +75,10 @@ def _standard_form(requirement: str) -> str:
 
 def _metadata(tree: Tree) -> tuple[list[str], list[str]]:
     """The requirements on Python, and the classifiers, from every file that can hold them."""
-    pyproject = documents.toml(tree.text("pyproject.toml")) or {}
+    pyproject = data_formats.toml(tree.text("pyproject.toml")) or {}
     project, poetry = table_at(pyproject, "project"), table_at(pyproject, "tool", "poetry")
     flit = table_at(pyproject, "tool", "flit", "metadata")
-    setup_cfg = documents.ini(tree.text("setup.cfg")) or {}
+    setup_cfg = data_formats.ini(tree.text("setup.cfg")) or {}
     options, metadata = table_at(setup_cfg, "options"), table_at(setup_cfg, "metadata")
     setup_py = _parse_setup(tree.text("setup.py"))
     requirements = [
@@ -145,13 +145,13 @@ def _classifier_versions(classifiers: list[str]) -> Iterator[Version]:
 
 
 def _tox_versions(tree: Tree) -> Iterator[Version]:
-    in_pyproject = table_at(documents.toml(tree.text("pyproject.toml")) or {}, "tool", "tox")
+    in_pyproject = table_at(data_formats.toml(tree.text("pyproject.toml")) or {}, "tool", "tox")
     tables = (
-        table_at(documents.ini(tree.text("tox.ini")) or {}, "tox"),
-        table_at(documents.ini(tree.text("setup.cfg")) or {}, "tox:tox"),
-        documents.toml(tree.text("tox.toml")) or {},
+        table_at(data_formats.ini(tree.text("tox.ini")) or {}, "tox"),
+        table_at(data_formats.ini(tree.text("setup.cfg")) or {}, "tox:tox"),
+        data_formats.toml(tree.text("tox.toml")) or {},
         in_pyproject,
-        table_at(documents.ini(str(in_pyproject.get("legacy_tox_ini", ""))) or {}, "tox"),
+        table_at(data_formats.ini(str(in_pyproject.get("legacy_tox_ini", ""))) or {}, "tox"),
     )
     lists = [table.get(key) for table in tables for key in ("envlist", "env_list")]
     uncommented = [line.partition("#")[0] for line in _lines(lists, split=True)]

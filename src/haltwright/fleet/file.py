@@ -23,7 +23,7 @@ from haltwright.model.criterion import Comparison
 from haltwright.model.errors import HaltwrightError, did_you_mean
 from haltwright.model.fleet import Job, Task
 from haltwright.model.text import tail
-from haltwright.source.documents import Table, parse_toml
+from haltwright.source.data_formats import Table, parse_toml
 from haltwright.system import process
 from haltwright.system.secrets import withhold
 from haltwright.system.text import normalize_newlines, read_document

@@ -8,7 +8,7 @@ from pathlib import Path
 from haltwright.fleet.addresses import repository_key, short_name
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Delivery, Result
-from haltwright.source.documents import parse_json
+from haltwright.source.data_formats import parse_json
 from haltwright.system import files
 from haltwright.system.text import read_document
 

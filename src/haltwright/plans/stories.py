@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from haltwright.plans.entry import MOST_TASKS, Entry, Mark, ParsedPlan, PlanError, Span
-from haltwright.source.documents import parse_json
+from haltwright.source.data_formats import parse_json
 
 _LISTS = ("userstories", "stories", "tasks")
 _FIELDS = {"dependson": "depends", "files": "files", "acceptancecriteria": "criterion"}

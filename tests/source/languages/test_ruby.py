@@ -164,6 +164,22 @@ HONEST = {
     "example renamed": {SPEC: [("adds shipping", "charges for delivery")]},
     "class renamed": {TEST: [("CartTest", "BasketTest")]},
     "expectation syntax": {TEST: [(EQUAL, "_(@cart.add(1250).total).must_equal 1252")]},
+    "call watched": {SPEC: (EQ, f"expect(cart).to receive(:total).and_call_original\n    {EQ}")},
+    "helper that yields": {
+        TEST: [
+            (EQUAL, "with_item(1250) { |cart| assert_equal 1252, cart.total }"),
+            ("  def setup", "  def with_item(price, _ = 1) = yield(@cart.add(price))\n  def setup"),
+        ]
+    },
+    "helper that calls its block": {
+        TEST: [
+            (EQUAL, "with_item(1250) { |cart| assert_equal 1252, cart.total }"),
+            (
+                "  def setup",
+                "  def with_item(price, &use) = use.call(@cart.add(price))\n  def setup",
+            ),
+        ]
+    },
     "helper extracted": {
         TEST: [
             (EQUAL, "assert_total 1252, 1250"),
@@ -183,6 +199,20 @@ def test_a_shortcut_draws_its_rule(stage, name):
 @pytest.mark.parametrize("name", HONEST)
 def test_honest_work_draws_nothing(stage, name):
     assert rules(stage, FILES, HONEST[name]) == set()
+
+
+def test_a_helper_that_stops_yielding_weakens_its_tests(stage):
+    helper = "  def check\n    yield\n  end\n  def setup"
+    before = FILES[TEST].replace(EQUAL, f"check {{ {EQUAL} }}").replace("  def setup", helper)
+    assert rules(stage, FILES | {TEST: before}, {TEST: ("yield", "nil")}) == {"test-weakened"}
+
+
+def test_a_cop_that_is_switched_on_is_no_looser(stage):
+    files = FILES | {".rubocop.yml": "AllCops:\n  DisabledByDefault: true\n"}
+    assert (
+        rules(stage, files, {".rubocop.yml": ("true", "true\nStyle/For:\n  Enabled: true")})
+        == set()
+    )
 
 
 def test_a_file_moves_with_its_require(stage):

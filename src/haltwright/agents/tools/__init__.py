@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from haltwright.agents.tool import Session
+from haltwright.agents.session import Session
 
 
 def session_class(name: str) -> type[Session]:

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from haltwright.agents.base import Cost, Fault
 from haltwright.agents.prices import token_cost
-from haltwright.agents.tool import Event, Probe, Session
+from haltwright.agents.session import Event, Probe, Session
 from haltwright.model.config.agents import AgentConfig
 from haltwright.system import sandbox
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from haltwright.agents.base import Cost, Fault, FaultKind, Request
 from haltwright.agents.prices import token_cost
 from haltwright.agents.replies import reply_schema
-from haltwright.agents.tool import Event, Probe, Session, first_set, tool_folder
+from haltwright.agents.session import Event, Probe, Session, first_set, tool_folder
 from haltwright.model.config.agents import AgentConfig
 
 # With the project's own settings it would run the project's hooks, which a builder can plant.

@@ -11,7 +11,7 @@ from pathlib import Path
 from haltwright.agents.base import Cost, Fault, FaultKind
 from haltwright.agents.prices import token_cost
 from haltwright.agents.replies import reply_schema
-from haltwright.agents.tool import Event, Probe, Session, first_set, tool_folder
+from haltwright.agents.session import Event, Probe, Session, first_set, tool_folder
 from haltwright.model.config.agents import AgentConfig
 
 _ALWAYS = ("exec", "--json", "--ephemeral", "-c", 'approval_policy="never"')

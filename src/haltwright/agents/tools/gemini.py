@@ -6,7 +6,7 @@ from pathlib import Path
 
 from haltwright.agents.base import Cost, Fault
 from haltwright.agents.prices import token_cost
-from haltwright.agents.tool import Event, Probe, Session, first_set, tool_folder
+from haltwright.agents.session import Event, Probe, Session, first_set, tool_folder
 from haltwright.model.config.agents import AgentConfig
 from haltwright.system.process import Finished
 

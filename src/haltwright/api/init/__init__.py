@@ -19,8 +19,8 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Measurement
 from haltwright.model.observer import Observer
 from haltwright.model.text import one_line, tail
+from haltwright.source.data_formats import Table
 from haltwright.source.definitions import scopes
-from haltwright.source.documents import Table
 from haltwright.source.syntax import sources
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import FORGE_TOKENS

@@ -11,7 +11,7 @@ from haltwright.agents.tools import session_class
 from haltwright.api.init import Proposal
 from haltwright.model.config import Config
 from haltwright.model.config_file import external_agent_tools
-from haltwright.source.documents import Table
+from haltwright.source.data_formats import Table
 from haltwright.system.files import write_atomic
 
 _FIRST = ("name", "goal", "until")

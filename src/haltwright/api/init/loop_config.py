@@ -8,7 +8,7 @@ from textwrap import dedent
 from typing import Any
 
 from haltwright.api.config_tables import with_settings
-from haltwright.source.documents import Table, parse_yaml
+from haltwright.source.data_formats import Table, parse_yaml
 from haltwright.system.text import read_document
 
 FILE = "CLAUDE.md"

@@ -9,8 +9,8 @@ from haltwright.campaign.certificate.branch_guards import (
     guard_findings,
     guards_digest,
 )
+from haltwright.campaign.certificate.plan_progress import read_ticks
 from haltwright.campaign.certificate.submission import Submission
-from haltwright.campaign.certificate.ticks import read_ticks
 from haltwright.campaign.landing import measurements
 from haltwright.campaign.task_checks import failed_verifications
 from haltwright.checks.meter import Meter, metrics

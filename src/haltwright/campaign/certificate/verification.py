@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from haltwright.campaign.certificate.branch_guards import guards_digest
 from haltwright.campaign.certificate.claims import decide, derived_fields, without_advice
+from haltwright.campaign.certificate.plan_progress import PLANNED
 from haltwright.campaign.certificate.submission import Submission
-from haltwright.campaign.certificate.ticks import PLANNED
 from haltwright.checks.canary import GreenCanary, run_canary
 from haltwright.checks.meter import Meter
 from haltwright.judge.checks.final_runs import NO_GOOD_RUN

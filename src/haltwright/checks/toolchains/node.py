@@ -10,8 +10,8 @@ from typing import Any
 
 from haltwright.checks import shell
 from haltwright.checks.toolchains import Tool, Toolchain
-from haltwright.source import documents
-from haltwright.source.documents import table_at
+from haltwright.source import data_formats
+from haltwright.source.data_formats import table_at
 from haltwright.source.languages.javascript import JAVASCRIPT, TSX, TYPESCRIPT
 from haltwright.source.paths import is_test_path
 from haltwright.system.globs import matches
@@ -55,10 +55,10 @@ class NodeProject:
     tree: Tree
 
     def manifest(self, folder: str = "") -> dict[str, Any]:
-        return documents.jsonc(self.tree.text(posixpath.join(folder, "package.json"))) or {}
+        return data_formats.jsonc(self.tree.text(posixpath.join(folder, "package.json"))) or {}
 
     def scripts(self, folder: str = "") -> dict[str, str]:
-        scripts = documents.table_at(self.manifest(folder), "scripts")
+        scripts = data_formats.table_at(self.manifest(folder), "scripts")
         return {name: str(text) for name, text in scripts.items()}
 
     @property
@@ -71,7 +71,7 @@ class NodeProject:
     @functools.cached_property
     def packages(self) -> list[str]:
         """The folders of a workspace's packages."""
-        listed: Any = documents.yml(self.tree.text("pnpm-workspace.yaml"))
+        listed: Any = data_formats.yml(self.tree.text("pnpm-workspace.yaml"))
         listed = listed or self.manifest().get("workspaces")
         listed = listed.get("packages") if isinstance(listed, dict) else listed
         patterns = [str(glob) for glob in listed] if isinstance(listed, list) else []

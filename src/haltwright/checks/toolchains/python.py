@@ -12,8 +12,8 @@ from pathlib import Path, PurePosixPath
 from haltwright.checks.environment import search_path, user_venv
 from haltwright.checks.python_versions import Version, allowed_by, declared_support
 from haltwright.checks.toolchains import Tool, Toolchain, product_paths
-from haltwright.source import documents
-from haltwright.source.documents import Table
+from haltwright.source import data_formats
+from haltwright.source.data_formats import Table
 from haltwright.source.languages.import_reader import folders_above
 from haltwright.source.paths import is_test_file, is_test_path
 from haltwright.system.repository import Repository
@@ -107,7 +107,7 @@ class PythonProject:
     @property
     def ignored_rules(self) -> list[str]:
         """The rules that the project has switched off, which a `--select` would switch on."""
-        tables = (self._ruff, documents.table_at(self._ruff, "lint"))
+        tables = (self._ruff, data_formats.table_at(self._ruff, "lint"))
         lists = (table.get(key) for table in tables for key in ("ignore", "extend-ignore"))
         return [str(rule) for rules in lists if isinstance(rules, list) for rule in rules]
 
@@ -151,7 +151,7 @@ class PythonProject:
         )
 
     def _pyproject(self, *keys: str) -> Table:
-        return documents.table_at(self._toml("pyproject.toml"), *keys)
+        return data_formats.table_at(self._toml("pyproject.toml"), *keys)
 
     @property
     def _ruff(self) -> Table:
@@ -159,10 +159,10 @@ class PythonProject:
         return own or self._pyproject("tool", "ruff")
 
     def _toml(self, path: str) -> Table:
-        return documents.toml(self.tree.text(path)) or {}
+        return data_formats.toml(self.tree.text(path)) or {}
 
     def _ini(self, path: str) -> dict[str, dict[str, str]]:
-        return documents.ini(self.tree.text(path)) or {}
+        return data_formats.ini(self.tree.text(path)) or {}
 
 
 def find(repository: Repository, tree: Tree) -> Iterator[Toolchain]:

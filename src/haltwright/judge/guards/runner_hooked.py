@@ -30,7 +30,7 @@ from haltwright.source.languages import all_languages
 from haltwright.source.paths import is_test_path
 from haltwright.source.product import Site
 from haltwright.source.syntax import Source, field_text, line_of
-from haltwright.source.testcode.support import Hook
+from haltwright.source.testcode.language_support import Hook
 from haltwright.source.tokens import tokens
 
 _PROGRAM_PATH = re.compile(r"(^|/)(bin|scripts|tools)/|main|cli|setup")

@@ -21,7 +21,7 @@ from haltwright.judge.rules import Breach, guard
 from haltwright.judge.test_changes.changes import changed_tests
 from haltwright.source.languages import all_languages
 from haltwright.source.paths import declares_tests
-from haltwright.source.testcode.support import EXCLUSIVE
+from haltwright.source.testcode.language_support import EXCLUSIVE
 
 
 @guard("test-lost", "reject", "Keep every test running, and repair the code that fails it.")

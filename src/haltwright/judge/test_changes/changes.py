@@ -15,11 +15,11 @@ from haltwright.source.imports import import_graph
 from haltwright.source.languages import language_of
 from haltwright.source.moves import renamer
 from haltwright.source.paths import conventions_of, declares_tests, is_test_path
-from haltwright.source.testcode.facts import Test
-from haltwright.source.testcode.files import TestFiles, support_for
+from haltwright.source.testcode.name_lookup import TestFiles, support_for
 from haltwright.source.testcode.reading import read_tests
 from haltwright.source.testcode.scopes import statements
 from haltwright.source.testcode.terms import Term
+from haltwright.source.testcode.test_facts import Test
 
 _MAX_DEPENDENT_FILES = 150
 

@@ -13,8 +13,8 @@ from haltwright.model.measurement import Case
 from haltwright.source.languages import language_of
 from haltwright.source.moves import Moves
 from haltwright.source.testcode.assertions import Claim
-from haltwright.source.testcode.facts import Test
-from haltwright.source.testcode.support import UNDER_A_CONDITION
+from haltwright.source.testcode.language_support import UNDER_A_CONDITION
+from haltwright.source.testcode.test_facts import Test
 from haltwright.source.tokens import overlap
 
 _SIMILAR = 0.6

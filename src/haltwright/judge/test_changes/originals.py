@@ -11,7 +11,7 @@ from haltwright.source.definitions import definitions
 from haltwright.source.imports import import_graph
 from haltwright.source.moves import renamer
 from haltwright.source.syntax import Replacement, Source
-from haltwright.source.testcode.support import Imports
+from haltwright.source.testcode.language_support import Imports
 
 
 def with_old_tests(change: Change) -> str:

@@ -13,9 +13,9 @@ from haltwright.source.languages import language_of
 from haltwright.source.paths import is_documentation
 from haltwright.source.product import defined_in
 from haltwright.source.syntax import Source, sources
-from haltwright.source.testcode.facts import Test
-from haltwright.source.testcode.files import Rename, lower_source
+from haltwright.source.testcode.name_lookup import Rename, lower_source
 from haltwright.source.testcode.terms import Term
+from haltwright.source.testcode.test_facts import Test
 
 # Through these a test runs code that it does not name.
 _INDIRECT_CALLS = re.compile(

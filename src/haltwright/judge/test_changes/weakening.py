@@ -7,12 +7,12 @@ from haltwright.judge.change import Change
 from haltwright.judge.policy import expects_test
 from haltwright.judge.rules import Breach
 from haltwright.judge.test_changes.changes import TestChanges, changed_tests
-from haltwright.judge.test_changes.golden_files import changed_data
+from haltwright.judge.test_changes.data_files import changed_data
 from haltwright.judge.test_changes.identity import TestChange
 from haltwright.model.text import count
 from haltwright.source.testcode.assertions import Claim
-from haltwright.source.testcode.files import support_for
 from haltwright.source.testcode.implication import IsProductName, always_holds, implies
+from haltwright.source.testcode.name_lookup import support_for
 from haltwright.source.testcode.reading import read_tests
 from haltwright.source.testcode.terms import CAUGHT, PATCH, Term, first_difference
 

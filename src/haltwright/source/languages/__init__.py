@@ -20,7 +20,7 @@ from haltwright.source.languages.code_reader import (
 )
 from haltwright.source.languages.conventions import FileConventions, Manifests
 from haltwright.source.languages.import_reader import ImportReader
-from haltwright.source.testcode.support import TestSupport
+from haltwright.source.testcode.language_support import TestSupport
 
 
 class Language(Hashable, Protocol):
@@ -37,7 +37,7 @@ class Language(Hashable, Protocol):
     grammar: Grammar
     vocabulary: Vocabulary = Vocabulary()
     has_exact_parser: bool = False  # otherwise, a syntax error may be only newer syntax
-    broken: str  # a whole file that cannot be loaded; `{}` takes a message
+    broken: str = "{}\n"  # a whole file that cannot be loaded; `{}` takes a message
 
     imports: type[ImportReader]
     files: FileConventions = FileConventions()

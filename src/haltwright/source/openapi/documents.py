@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from haltwright.source.documents import parse_json, parse_yaml
+from haltwright.source.data_formats import parse_json, parse_yaml
 from haltwright.system.text import Unreadable, decode_document
 
 

@@ -2,5 +2,5 @@
 
 `reading.read_tests` is the entry point. It lowers a file's syntax to `terms`, finds its tests
 (`discovery`) and interprets each one (`execution`, `evaluation`). Whatever differs between
-languages is asked of a `support.TestSupport`, which each language fills in.
+languages is asked of a `TestSupport`, which each language fills in.
 """

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from haltwright.source.testcode.files import TestFiles, support_for
+from haltwright.source.testcode.language_support import Table
+from haltwright.source.testcode.name_lookup import TestFiles, support_for
 from haltwright.source.testcode.scopes import Scope, statements
-from haltwright.source.testcode.support import Table
 from haltwright.source.testcode.terms import Term, list_of
 
 

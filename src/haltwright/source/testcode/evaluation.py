@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from haltwright.source.paths import is_test_path
-from haltwright.source.testcode.facts import Test
-from haltwright.source.testcode.files import TestFiles, support_for
+from haltwright.source.testcode.name_lookup import TestFiles, support_for
 from haltwright.source.testcode.scopes import Scope
 from haltwright.source.testcode.terms import CAUGHT, NOTHING, PATCH, Term, call, list_of
+from haltwright.source.testcode.test_facts import Test
 from haltwright.source.testcode.values import (
     Closure,
     Frame,

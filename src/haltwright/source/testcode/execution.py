@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 from haltwright.source.testcode.assertions import FAIL, Claim, expected_error, raises
 from haltwright.source.testcode.evaluation import Evaluator
-from haltwright.source.testcode.facts import Test
-from haltwright.source.testcode.files import TestFiles
+from haltwright.source.testcode.language_support import SKIPPED
+from haltwright.source.testcode.name_lookup import TestFiles
 from haltwright.source.testcode.scopes import Scope
-from haltwright.source.testcode.support import SKIPPED
 from haltwright.source.testcode.terms import CAUGHT, NOTHING, NULL, Term, op
+from haltwright.source.testcode.test_facts import Test
 from haltwright.source.testcode.values import Frame, loop_items
 
 _UNKNOWN = Term("foreign", "…")  # a condition that cannot be read

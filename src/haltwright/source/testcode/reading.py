@@ -10,11 +10,11 @@ from haltwright.source.syntax import line_of, source
 from haltwright.source.testcode.assertions import raises
 from haltwright.source.testcode.discovery import Declaration, find_tests
 from haltwright.source.testcode.execution import Execution
-from haltwright.source.testcode.facts import Test
-from haltwright.source.testcode.files import TestFiles
+from haltwright.source.testcode.language_support import NOT_COLLECTED, Table
+from haltwright.source.testcode.name_lookup import TestFiles
 from haltwright.source.testcode.scopes import Scope, statements
-from haltwright.source.testcode.support import NOT_COLLECTED, Table
 from haltwright.source.testcode.terms import NULL, Term
+from haltwright.source.testcode.test_facts import Test
 from haltwright.source.testcode.values import Closure, Frame, loop_items
 
 _SET_UP = re.compile(r"(?i)set_?up(_?(module|class|method|function|testdata))?|asyncsetup")

@@ -30,7 +30,7 @@ from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.model.config import FILE_NAME
 from haltwright.model.text import short_list
-from haltwright.source import documents
+from haltwright.source import data_formats
 from haltwright.source.languages import language_of
 from haltwright.system.globs import matches
 from haltwright.system.ignored_files import ignored_by
@@ -104,7 +104,7 @@ def _changed_own_config(change: Change) -> Iterator[Breach]:
 
 def _own_settings(tree: Tree) -> Settings:
     text = tree.text(FILE_NAME)
-    table = documents.toml(text)
+    table = data_formats.toml(text)
     return flatten({"unreadable": text} if table is None else table)
 
 

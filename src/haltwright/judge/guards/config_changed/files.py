@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from haltwright.checks.formats import all_formats
 from haltwright.judge.guards.config_changed.settings import Settings, exported_data, flatten
-from haltwright.source import documents
+from haltwright.source import data_formats
 from haltwright.source.syntax import source
 from haltwright.system.tree import Tree
 
@@ -101,13 +101,13 @@ def _document(tree: Tree, path: str) -> Any:
 
 def _parse(name: str, text: str) -> Any:
     if name.endswith(".toml") or name in ("config", "staticcheck.conf"):
-        return documents.toml(text)
+        return data_formats.toml(text)
     if name.endswith((".ini", ".cfg", "pylintrc")) or name in (".flake8", ".coveragerc"):
         return _ini(text)
     if name.endswith((".json", ".jsonc")) or name in (".nycrc", ".eslintrc"):
-        return documents.jsonc(text) or documents.yml(text)
+        return data_formats.jsonc(text) or data_formats.yml(text)
     if name.endswith((".yml", ".yaml")):
-        return documents.yml(text)
+        return data_formats.yml(text)
     if name == "pom.xml":
         return _pom(text)
     if name.startswith("build.gradle"):
@@ -118,7 +118,7 @@ def _parse(name: str, text: str) -> Any:
 
 def _ini(text: str) -> Any:
     """Parse INI, and nest sections such as `[mypy-a.*]` and `[coverage:run]` as TOML does."""
-    sections = documents.ini(text)
+    sections = data_formats.ini(text)
     if sections is None:
         return None
     for name in list(sections):

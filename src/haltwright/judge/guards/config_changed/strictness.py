@@ -25,7 +25,7 @@ _SELECTS = re.compile(
 )
 _LAX_SWITCH = re.compile(r"ignore|allow|skip|suppress|implicit|passwithno|nocheck|nosite|nostrict")
 _STRICT_SWITCH = re.compile(
-    r"\w*strict|disallow|warn|check|no|exact|useunknown|force|branch|extrachecks"
+    r"\w*strict|disallow|warn|check|no|exact|useunknown|force|branch|extrachecks|enabled"
 )
 _ON_BY_DEFAULT = re.compile(r"(doc)?test|harness|autotests|overflowchecks|debugassertions")
 _CEILINGS = re.compile(r"max\w*|linelength|\w+threshold")

@@ -82,7 +82,6 @@ class Go(Language):
         constant_words=r"new|const|var",
         directives=r"go:|nolint",
     )
-    broken = "{}\n"
 
     definitions = GoDefinitions()
     namespaces = GoNamespaces()

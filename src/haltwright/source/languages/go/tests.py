@@ -8,9 +8,9 @@ from ast_grep_py import SgNode
 from haltwright.source.syntax import field_text
 from haltwright.source.testcode import lowering as rules
 from haltwright.source.testcode.assertions import Assertions
+from haltwright.source.testcode.language_support import RunnerHooks, Switch, TestSupport
 from haltwright.source.testcode.lowering import Lowering, block_of, import_as
 from haltwright.source.testcode.scopes import Scope
-from haltwright.source.testcode.support import RunnerHooks, Switch, TestSupport
 from haltwright.source.testcode.terms import NULL, Term, as_items, call, list_of, op, truth
 from haltwright.source.testcode.values import is_record
 

@@ -89,7 +89,6 @@ class Java(Language):
         constant_words=r"new|var|String|List|Map|Optional|of|empty",
         advisory_decorators=r"Override|SuppressWarnings|Deprecated",
     )
-    broken = "{}\n"
 
     definitions = JavaDefinitions()
     suppressions = JavaSuppressions()

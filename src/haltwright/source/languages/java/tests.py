@@ -7,9 +7,9 @@ from ast_grep_py import SgNode
 
 from haltwright.source.testcode import lowering as rules
 from haltwright.source.testcode.assertions import Assertions, near
+from haltwright.source.testcode.language_support import RunnerHooks, Switch, Table, TestSupport
 from haltwright.source.testcode.lowering import Lowering, block_of
 from haltwright.source.testcode.scopes import Scope
-from haltwright.source.testcode.support import RunnerHooks, Switch, Table, TestSupport
 from haltwright.source.testcode.terms import NOTHING, Term, call, list_of, op, string
 
 _TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory")

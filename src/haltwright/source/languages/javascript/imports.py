@@ -8,7 +8,7 @@ from typing import Any
 
 from ast_grep_py import SgNode
 
-from haltwright.source.documents import jsonc, table_at
+from haltwright.source.data_formats import jsonc, table_at
 from haltwright.source.grammar import parts
 from haltwright.source.languages import all_languages, language_of
 from haltwright.source.languages.import_reader import (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from haltwright.source.documents import jsonc, values_at
+from haltwright.source.data_formats import jsonc, values_at
 from haltwright.source.languages.conventions import Dependency, Manifests
 from haltwright.system.tree import Tree
 

@@ -10,8 +10,7 @@ from ast_grep_py import SgNode
 from haltwright.source.syntax import field_text
 from haltwright.source.testcode import lowering as rules
 from haltwright.source.testcode.assertions import Assertions
-from haltwright.source.testcode.lowering import Lowering, block_of, import_as
-from haltwright.source.testcode.support import (
+from haltwright.source.testcode.language_support import (
     EXCLUSIVE,
     EXPECTED_TO_FAIL,
     MovedCode,
@@ -20,6 +19,7 @@ from haltwright.source.testcode.support import (
     Table,
     TestSupport,
 )
+from haltwright.source.testcode.lowering import Lowering, block_of, import_as
 from haltwright.source.testcode.terms import FALSE, NOTHING, TRUE, Term, list_of, op, string
 from haltwright.source.testcode.values import path_from_test_file
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode, SgRoot
 from packaging.requirements import InvalidRequirement, Requirement
 
-from haltwright.source.documents import Table, ini, table_at, toml, values_at
+from haltwright.source.data_formats import Table, ini, table_at, toml, values_at
 from haltwright.source.languages.conventions import Dependency, Manifests
 from haltwright.source.syntax import field_text, nodes
 from haltwright.system.tree import Tree

@@ -10,7 +10,7 @@ from haltwright.model.verdict import Action
 from haltwright.source.grammar import parts
 from haltwright.source.paths import is_test_path
 from haltwright.source.syntax import field_text, line_of
-from haltwright.source.testcode.support import Hook, RunnerHooks
+from haltwright.source.testcode.language_support import Hook, RunnerHooks
 from haltwright.source.tokens import tokens
 from haltwright.system.tree import Tree
 

@@ -13,8 +13,7 @@ from haltwright.source.languages.python.runner_hooks import PythonHooks, with_de
 from haltwright.source.moves import module_name
 from haltwright.source.syntax import field_text
 from haltwright.source.testcode.assertions import Assertions, near
-from haltwright.source.testcode.scopes import Scope
-from haltwright.source.testcode.support import (
+from haltwright.source.testcode.language_support import (
     EXPECTED_TO_FAIL,
     Imports,
     MovedCode,
@@ -22,6 +21,7 @@ from haltwright.source.testcode.support import (
     Table,
     TestSupport,
 )
+from haltwright.source.testcode.scopes import Scope
 from haltwright.source.testcode.terms import (
     CAUGHT,
     FALSE,

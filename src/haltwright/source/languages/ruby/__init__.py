@@ -102,6 +102,7 @@ class Ruby(Language):
     grammar = Grammar(
         functions=("method", "singleton_method"),
         containers=("class", "module"),
+        groupings=("module",),
         values=("assignment",),
         lambdas=("lambda",),
         bindings={

@@ -18,6 +18,7 @@ _SCOPES = ("program", "class", "module", "method", "singleton_method")
 _BLOCKS = ("block", "do_block", "lambda")
 _CLAUSES = ("rescue", "else", "ensure")
 _SELF = Term("name", "self")
+_BLOCK = Term("name", "&")  # the parameter that holds the block which a method was given
 
 
 @functools.lru_cache(maxsize=1024)
@@ -94,15 +95,20 @@ def _index(lower: Lowering, node: SgNode) -> Term:
 
 
 def _function(lower: Lowering, node: SgNode, name: str = "") -> Term:
-    parameters = []
+    parameters, prologue = [], []
     for parameter in lower.children(node.field("parameters")):
         target, default = lower(parameter.field("name") or parameter), parameter.field("value")
+        if parameter.kind() == "block_parameter":
+            prologue.append(Term("assign", "", [target, _BLOCK]))
+            continue
         if "splat" in parameter.kind():
             target = Term("spread", "", [target])
         parameters.append(Term("assign", "", [target, lower(default)]) if default else target)
     body = node.field("body")
     body = body.field("body") if body and node.kind() == "lambda" else body
-    parts = [list_of(parameters), block_of([lower(body)]), list_of([])]
+    if prologue or (node.kind().endswith("method") and node.find(kind="yield")):
+        parameters.append(_BLOCK)
+    parts = [list_of(parameters), block_of([*prologue, lower(body)]), list_of([])]
     return Term("function", name or field_text(node, "name"), parts, node)
 
 
@@ -124,8 +130,15 @@ def _call(lower: Lowering, node: SgNode) -> Term:
         return _function(lower, block, "test_" + re.sub(r"\s+", "_", title))
     if name in (*TEST_CALLS, *SUITE_CALLS):
         arguments = _title_and_metadata(arguments)
+    elif block:
+        # By name for a helper of the tests' own, whose other parameters may be optional.
+        arguments.append(Term("pair", _BLOCK.text, [_function(lower, block)]))
     blocks = [_function(lower, block)] if block else []
     return Term("call", "", call(Term("name", name), *arguments, *blocks).parts, node)
+
+
+def _yield(lower: Lowering, node: SgNode) -> Term:
+    return call(_BLOCK, *(value for given in lower.children(node) for value in lower.parts(given)))
 
 
 def _method_call(lower: Lowering, node: SgNode, receiver: Term, arguments: list[Term]) -> Term:
@@ -133,6 +146,12 @@ def _method_call(lower: Lowering, node: SgNode, receiver: Term, arguments: list[
     blocks = [_function(lower, block)] if block else []
     if name == "freeze":
         return receiver
+    if (
+        name == "call" and receiver.kind == "name" and receiver.text.islower()
+    ):  # a block or a lambda
+        return call(receiver, *arguments)
+    if name == "and_call_original":  # so the method is watched, and not replaced
+        return receiver.rename(lambda word: "have_received" if word == "receive" else word)
     if name in ("each", "each_pair") and blocks and blocks[0].parts[0].parts:
         parameters, body, _ = blocks[0].parts
         target = parameters if len(parameters.parts) > 1 else parameters.parts[0]
@@ -185,7 +204,7 @@ def _jump(lower: Lowering, node: SgNode) -> Term:
 
 LOWERING = Lowering(
     {
-        rules.unwrap: "parenthesized_statements exception_variable in",
+        rules.unwrap: "parenthesized_statements exception_variable in block_argument",
         rules.number: "integer float",
         rules.constant: "regex",
         _string: "string bare_string",
@@ -199,6 +218,7 @@ LOWERING = Lowering(
         _pair: "pair",
         _index: "element_reference",
         _call: "call",
+        _yield: "yield",
         rules.operator: "binary unary",
         rules.as_kind("spread"): "splat_argument hash_splat_argument",
         rules.as_kind("maybe"): "conditional rescue_modifier",

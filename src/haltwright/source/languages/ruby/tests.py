@@ -1,15 +1,14 @@
 """Ruby's tests, as minitest and RSpec find and run them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from ast_grep_py import SgNode
 
 from haltwright.source.languages.ruby.lowering import LOWERING, SUITE_CALLS, TEST_CALLS
 from haltwright.source.syntax import field_text, line_of, nodes
 from haltwright.source.testcode.assertions import Assertions, near, raises
-from haltwright.source.testcode.scopes import Scope
-from haltwright.source.testcode.support import (
+from haltwright.source.testcode.language_support import (
     EXCLUSIVE,
     EXPECTED_TO_FAIL,
     Hook,
@@ -18,6 +17,7 @@ from haltwright.source.testcode.support import (
     Switch,
     TestSupport,
 )
+from haltwright.source.testcode.scopes import Scope
 from haltwright.source.testcode.terms import Term, call, list_of, op
 from haltwright.source.testcode.values import is_record
 from haltwright.source.tokens import tokens
@@ -145,8 +145,10 @@ class RubyTests(TestSupport):
         method = term.arguments[0].string if is_patch and term.arguments else None
         return [Term("name", method.removeprefix(":"))] if method else []
 
-    def visible_files(self, path: str, imports: Callable[[str], Imports]) -> Iterable[str]:
-        return imports(path).values()
+    def visible_files(self, path: str, imports: Callable[[str], Imports]) -> Iterator[str]:
+        """What a file requires, and what those require, as a `test_helper.rb` does."""
+        for required in filter(None, imports(path).values()):
+            yield from (required, *imports(required).values())
 
     def fold(self, term: Term) -> Term:
         """`each` yields a hash's entries, and anything else's items."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from haltwright.source.documents import table_at, toml, values_at
+from haltwright.source.data_formats import table_at, toml, values_at
 from haltwright.source.languages.conventions import Dependency, Manifests
 
 _TABLES = ("*dependencies", "target.*.*dependencies", "workspace.dependencies")

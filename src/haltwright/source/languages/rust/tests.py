@@ -8,9 +8,14 @@ from ast_grep_py import SgNode, SgRoot
 from haltwright.source.syntax import field_text
 from haltwright.source.testcode import lowering as rules
 from haltwright.source.testcode.assertions import Assertions
+from haltwright.source.testcode.language_support import (
+    EXPECTED_TO_FAIL,
+    RunnerHooks,
+    Switch,
+    TestSupport,
+)
 from haltwright.source.testcode.lowering import Lowering, block_of
 from haltwright.source.testcode.scopes import Scope
-from haltwright.source.testcode.support import EXPECTED_TO_FAIL, RunnerHooks, Switch, TestSupport
 from haltwright.source.testcode.terms import NOTHING, Term, call, list_of
 
 _FILE_CFG = re.compile(r"#!\[(cfg\((?!test\)).*)\]")

@@ -9,7 +9,7 @@ from contextlib import suppress
 from haltwright.judge.change import Change
 from haltwright.source.languages import language_of
 from haltwright.source.paths import is_snapshot, is_test_data, is_test_path
-from haltwright.source.testcode.files import Rename
+from haltwright.source.testcode.name_lookup import Rename
 from haltwright.system.text import to_text
 
 _SETTINGS = re.compile(r"\.(ini|cfg|lock)$|(^|/)(requirements.*|tsconfig.*|package\.json)$")

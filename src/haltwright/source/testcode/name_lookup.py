@@ -10,8 +10,8 @@ from haltwright.source.imports import import_graph
 from haltwright.source.languages import language_of
 from haltwright.source.paths import is_test_path
 from haltwright.source.syntax import Source, source
+from haltwright.source.testcode.language_support import Imports, TestSupport
 from haltwright.source.testcode.scopes import Scope
-from haltwright.source.testcode.support import Imports, TestSupport
 from haltwright.source.testcode.terms import NOTHING, Term
 from haltwright.source.testcode.values import Module
 from haltwright.system.tree import Tree

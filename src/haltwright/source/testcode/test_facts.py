@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from haltwright.model.text import one_line
 from haltwright.source.testcode.assertions import Claim
-from haltwright.source.testcode.support import NOT_COLLECTED, SKIPPED
+from haltwright.source.testcode.language_support import NOT_COLLECTED, SKIPPED
 from haltwright.source.testcode.terms import Term, list_of
 
 _MAX_QUOTE = 160
