@@ -8,6 +8,7 @@ from haltwright.source.languages import all_languages
 from haltwright.source.languages.conventions import Dependency, ManifestReader, Manifests
 from haltwright.source.languages.import_reader import is_installed
 from haltwright.source.paths import is_test_path
+from haltwright.system.text import normalize_newlines
 from haltwright.system.tree import Tree
 
 
@@ -38,7 +39,7 @@ def affects_install(path: str) -> bool:
 def dependencies(tree: Tree, path: str) -> set[Dependency]:
     """The dependencies in a manifest. An invalid one has none, as nothing installs from it."""
     read = _reader(path)
-    return set(read(tree.text(path))) if read else set()
+    return set(read(normalize_newlines(tree.text(path)))) if read else set()
 
 
 @functools.lru_cache(maxsize=2**16)
