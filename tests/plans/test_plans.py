@@ -243,4 +243,4 @@ def test_ticking_changes_one_character_and_annotating_can_be_undone(boxes, end, 
         noted = plans.mark_tasks(data, "p.md", failed={todo.id: ("reverted", "a\n- [x] <b>")})
         assert noted != data
         assert plans.read(noted, "p.md").tasks == before
-        assert plans.mark_tasks(noted, "p.md", done=[task.id]) == ticked
+        assert plans.mark_tasks(noted, "p.md", done=[todo.id]) == ticked
