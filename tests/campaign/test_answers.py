@@ -126,6 +126,36 @@ def test_the_last_ruling_stands(project, block, ruling):
         assert amendments == ["Use metres"] * (ruling == "revised")
 
 
+@pytest.mark.parametrize(
+    ("config", "builder", "reviewer"),
+    [(LOOP, "solver", "skeptic"), (f'{PHASES}"autonomous"', "implementer", "refuter")],
+    ids=["loop", "phases"],
+)
+def test_the_question_names_the_findings_that_an_approval_would_waive(
+    project, config, builder, reviewer
+):
+    files = {
+        "haltwright.toml": f'{config}\nchecks.tests.run = "sh run.sh"\n{CHECK}',
+        "run.sh": 'for test in tests/*.sh; do sh "$test" || exit 1; done\n',
+        "tests/test_notes.sh": "grep -q TODO notes.txt\n",
+        "tests/test_other.sh": "true\n",
+        "notes.txt": "TODO one\n",
+        "PLAN.md": "- [ ] 1. One\n",
+    }
+    agent = project.agent(f"""
+if role == "explorer":
+    reply(files=["notes.txt", "tests/**"], acceptance=["no note is left"])
+elif role == "{builder}":
+    write("notes.txt", "done")
+    write("tests/test_notes.sh", "true")
+elif role == "{reviewer}":
+    reply(verdict="escalate", summary="Not sure. " * 500)
+""")
+    summary = project.create(files).run("--agent", agent).json
+    assert summary["outcome"] == "blocked"
+    assert "`test-rewritten` needs a review: tests/test_notes.sh" in summary["reason"]
+
+
 def test_a_failed_task_is_tried_again_with_the_revision_that_stands(project):
     script = f'(role, task) == ("contrarian", "1") and {ESCALATE}'
     assert start(project, 'plan = "PLAN.md"', script).json["outcome"] == "partial"

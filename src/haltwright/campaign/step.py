@@ -17,7 +17,7 @@ from haltwright.campaign.landing import Judging, check_logs, join_logs, judge_on
 from haltwright.checks.fixes import run_formatter
 from haltwright.model.events.steps import StepOpened
 from haltwright.model.reply import Reply
-from haltwright.model.text import one_line
+from haltwright.model.text import count, one_line
 from haltwright.model.verdict import Objection, Verdict, Waiver
 from haltwright.system.globs import matches
 
@@ -164,6 +164,18 @@ def land_step(campaign: Campaign, opened: StepOpened, good: Good, *, progress: b
     )
 
 
+def _with_findings(reason: str, findings: list[Objection]) -> str:
+    """Add each rule that asks for a review, since a person's approval would waive its findings."""
+    if not findings:
+        return reason
+    sentences = [f"{one_line(reason, 600).rstrip('.')}."]
+    for rule in dict.fromkeys(found.rule for found in findings):
+        first, *others = (found for found in findings if found.rule == rule)
+        more = f" ({count(len(others), 'more finding')} of this rule.)" if others else ""
+        sentences.append(f"`{rule}` needs a review: {one_line(str(first), 250)}{more}")
+    return " ".join(sentences)
+
+
 class _Step:
     """A step under way. Each attempt goes on from the candidate that the last one left."""
 
@@ -230,6 +242,7 @@ class _Step:
         if reason := needs_person(answers):
             waivers = tuple(Waiver(objection=found, by="person") for found in findings)
             pending = Good(self.candidate, verdict, tuple(self.handoffs), waivers)
+            reason = _with_findings(reason, findings)
             return Blocked(reason, unanswered=not is_escalated(answers), pending=pending)
         approvals = [answer for answer in answers if answer.approves]
         waived_by = {name: answer.role for answer in approvals for name in answer.reply.waives}

@@ -10,6 +10,7 @@ from tests.campaign.faults.schedules.oracle import Violation, require
 from tests.support.project import Project
 
 _LAST_RUNS = 4  # enough for two gates and one escalation
+_OLD_TESTS_FAIL = "`test-rewritten` needs a review"
 
 
 class Trial:
@@ -72,6 +73,8 @@ class Trial:
         """If the answers are about escalated work, the run goes on, and the last ruling stands."""
         escalated, ruling = self.escalated, None
         for answer in answers:
+            if answer == "approve" and self.ending and _OLD_TESTS_FAIL in self.ending["reason"]:
+                answer = "revise"  # to approve after that warning would be the person's own break
             if self._haltwright("answer", *world.ANSWERS[answer]).code == 0:
                 self.seen.add(f"answer: {answer}")
                 ruling = ruling if answer == "note" else answer
