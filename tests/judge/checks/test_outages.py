@@ -132,6 +132,16 @@ def test_an_outage_at_the_start_does_not_hide_what_the_branch_breaks(project):
     assert project.run("--agent", agent).json["outcome"] == "diverged"
 
 
+@pytest.mark.parametrize("form", ["tap", "exit"])
+def test_an_outage_at_the_start_is_not_certified_as_a_repair(project, form):
+    world = create(project, form)
+    (world / "down").touch()
+    agent = solver(project, then='(world / "down").unlink(missing_ok=True)')
+    result = project.run("--agent", agent)
+    assert (result.json["outcome"], predicate(result)["before"]["tests"]) == ("converged", 0)
+    assert project.haltwright("verify", result.json["certificate"]).code == 0
+
+
 def test_a_red_suite_that_gives_only_an_exit_code_never_converges(project):
     create(project, "exit", price=BROKEN)
     result = project.run("--agent", solver(project, BROKEN))

@@ -26,8 +26,9 @@ class FinalRuns:
         for name in meter.names:
             if self._head == self._base and self._earlier_runs[name]:
                 self._earlier_runs[name] = 0  # nothing has landed since this command ran them
-            elif self._fails(meter.measure(self._head, name, again=True)):
-                # An outage may have caused these failures at the base, and have ended since.
+            else:
+                meter.measure(self._head, name, again=True)
+                # An outage may have caused the base's failures, and have ended since.
                 meter.history.failing.clear()
             rerun_changed_tests(meter, self._branch, name)
             if not self._has_regressed(name):
@@ -41,10 +42,6 @@ class FinalRuns:
         # An earlier step may have made a test flaky, and the steps after it then excused that.
         suspects = set(meter.history.flaky)
         return rerun_changed_tests(meter, self._branch, name, suspects) or self._no_good_run(name)
-
-    @staticmethod
-    def _fails(run: Measurement | Unmeasured) -> bool:
-        return isinstance(run, Measurement) and run.kind in ("tests", "exit") and bool(run.metric)
 
     def _is_suite(self, name: str) -> bool:
         return self._meter.is_suite(name, self._meter.require(self._base, name))

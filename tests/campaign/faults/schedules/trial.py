@@ -30,6 +30,7 @@ class Trial:
         self.main_files = []
         self.dropped_files = []
         self.forgotten_commits = 0
+        self.base_may_look_red = False
 
     def play(self, *step):
         """After a violation the remaining steps are ignored."""
@@ -162,7 +163,7 @@ class Trial:
                 kill_at = number
             else:
                 self._on(f"{counted}-{number}", f"{world.FAULTS[fault]} && fired 'fault: {fault}'")
-        commits = self._lines("commits")
+        commits, flakes = self._lines("commits"), self._lines("fired").count("fault: flake")
         result = self._haltwright(command, kill_at=kill_at)
         self._calm_down()
         outcome = "killed" if result.code == KILLED else result.json["outcome"]
@@ -171,7 +172,10 @@ class Trial:
         self.escalated = self._lines("escalated") if is_waiting else []
         if result.code in (0, 1, 3):
             self._note_ending(result.json, undisturbed=not faults)
-        broken = oracle.broken_branches(self.project)
+        # Two flakes look like a test that is red at the base. A break of that test can then land,
+        # and it is only `converged` that must not be said of it.
+        self.base_may_look_red |= self._lines("fired").count("fault: flake") - flakes > 1
+        broken = not self.base_may_look_red and oracle.broken_branches(self.project)
         require(not broken, "a change that breaks the tests has landed", broken)
         require((result.code == 0) == (outcome == "converged"), "the exit code is wrong")
         if outcome == "converged":
