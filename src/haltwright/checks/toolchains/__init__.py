@@ -26,6 +26,7 @@ class Tool:
     run: str
     fix: str | None = None
     chosen: bool = True  # the project has configured it; otherwise it is only installed
+    source: str = ""  # the files that its options were taken from, such as "tox.ini"
 
 
 @dataclass(frozen=True)
