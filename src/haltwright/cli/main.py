@@ -12,7 +12,7 @@ import click
 
 from haltwright.cli import commands
 from haltwright.cli.output import Exit, emit_json
-from haltwright.model.errors import HaltwrightError
+from haltwright.model.errors import HaltwrightError, NeedsPerson
 from haltwright.model.text import printable
 
 
@@ -48,6 +48,8 @@ def main() -> NoReturn:
     except click.ClickException as error:
         error.show()
         _exit(Exit.FAILED, error.format_message(), shown=True)
+    except NeedsPerson as error:
+        _exit(Exit.NEEDS_A_PERSON, str(error))
     except HaltwrightError as error:
         _exit(Exit.FAILED, str(error))
     except (click.Abort, KeyboardInterrupt):
@@ -66,9 +68,8 @@ def _exit(code: Exit, reason: str, *, shown: bool = False) -> NoReturn:
         if not shown:
             click.echo(f"haltwright: {printable(reason)}", err=True)
         if "--json" in sys.argv:
-            emit_json(
-                {"outcome": "stopped" if code == Exit.INTERRUPTED else "failed", "reason": reason}
-            )
+            outcomes = {Exit.INTERRUPTED: "stopped", Exit.NEEDS_A_PERSON: "blocked"}
+            emit_json({"outcome": outcomes.get(code, "failed"), "reason": reason})
     sys.exit(code)
 
 

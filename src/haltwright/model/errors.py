@@ -1,4 +1,4 @@
-"""The error that ends a command, and a helper for its messages."""
+"""The errors that end a command, and a helper for their messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class HaltwrightError(Exception):
     """Work could not start or be measured. The message says why, and what to do next."""
+
+
+class NeedsPerson(HaltwrightError):
+    """Work did not start, since a person must approve or answer something first."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

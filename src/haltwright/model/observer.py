@@ -24,6 +24,10 @@ class Observer:
         """Ask a person to approve or revise. Return None if nobody is there."""
         return None
 
+    def confirm(self, question: str) -> bool | None:
+        """Ask a person for a yes or a no. Return None if nobody is there."""
+        return None
+
     def on_event(self, event: Event) -> None:
         """Receive a recorded event. No other is recorded until this returns."""
 

@@ -74,5 +74,6 @@ class Reply(_Lenient):
     non_goals: tuple[str, ...] = ()
     items: tuple[Footprint, ...] = ()
     conventions: str = ""
+    config: str = ""
     blocked: str = ""
     usd: float | None = Field(default=None, ge=0)

@@ -60,14 +60,25 @@ class _LiveProgress(_PlainProgress):
     def decide(self, question: str) -> Answered | None:
         if not sys.stdin.isatty():
             return None
-        self.display.stop()
-        try:
+        with self._paused():
             click.echo(printable(question), err=True)
             choices = click.Choice(["approve", "revise", "later"])
             choice = click.prompt("Go ahead?", type=choices, err=True)
             if choice == "revise":
                 return Answered(revise=click.prompt("What should change?", err=True))
             return Answered(approve=True) if choice == "approve" else None
+
+    def confirm(self, question: str) -> bool | None:
+        if not sys.stdin.isatty():
+            return None
+        with self._paused():
+            return click.confirm(printable(question), err=True)
+
+    @contextmanager
+    def _paused(self) -> Iterator[None]:
+        self.display.stop()
+        try:
+            yield
         finally:
             self.display.start()
 

@@ -14,7 +14,7 @@ EDITING_ROLES = frozenset(
 )
 READING_ROLES = frozenset(
     {"scout", "skeptic", "contrarian", "explorer", "architect", "pentester", "systems"}
-    | {"refuter", "partitioner", "integrator", "auditor", "red_team"}
+    | {"refuter", "partitioner", "integrator", "auditor", "red_team", "surveyor"}
 )
 SEATS = frozenset({"builder", "reviewer", "fallback"}) | EDITING_ROLES | READING_ROLES
 BUILDING_SEATS = frozenset({"builder", "fallback"}) | EDITING_ROLES
