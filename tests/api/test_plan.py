@@ -103,3 +103,38 @@ def test_a_red_final_validation_blocks_until_a_person_accepts_it(project, opensp
     [waiver] = predicate(accepted)["waivers"]
     assert (waiver["by"], waiver["objection"]["rule"]) == ("person", "openspec")
     assert project.haltwright("verify", accepted.json["certificate"], "--yes").code == 0
+
+
+def test_plan_warns_of_each_task_that_the_judge_will_refuse_and_of_no_other(project):
+    config = """
+    scope = {forbid = ["vendor/**", "db/0001.sql", "old"], max_files = 2}
+    expect.config = ["ruff.toml"]
+    rules.forbidden-path = {"old/ok.txt" = "off"}
+    checks.build.run = "sh build.sh"
+    """
+    files = dict.fromkeys(["vendor/a.js", "db/0001.sql", "a.js", "b.js", "build.sh"], "\n")
+    files |= {"pytest.ini": "[pytest]\naddopts = -x", "ruff.toml": "line-length = 80"}
+    files |= {"package.json": '{"scripts": {"test": "jest"}}', "pyproject.toml": "[project]"}
+    warned = {
+        "vendor/new.js": "`scope.forbid` names it",
+        "vendor/": "`scope.forbid` names it",
+        "Vendor/*.js": "`scope.forbid` names it",
+        "src/kept.txt": "its boundaries name it",
+        "a.js, c.js, d.js": "lists 3 files, and `scope.max_files` is 2",
+        "pytest.ini": "does not name: the judge refuses a looser setting for pytest",
+        "package.json": "any change to its scripts for checking (test)",
+        "build.sh": "this script, which the checks run",
+    }
+    fine = ["db", "db/*.sql", "old/ok.txt", "ruff.toml", "tsconfig.json", "a.js, a.ts, b.js, b.ts"]
+    fine += ["pyproject.toml, uv.lock, a.js"]
+    tasks = [task(f"T{n}", files=listed) for n, listed in enumerate([*warned, *fine])]
+    tasks += [task("M", files="vendor/a.js", manual="yes")]
+    tasks += [task("D", files="vendor/a.js").replace("[ ]", "[x]")]
+    tasks += [task(name, group="all") for name in ("G1", "G2", "G3")]
+    create(project, "Boundaries: src/kept.txt\n\n", *tasks, config=config, files=files)
+    warnings = project.haltwright("plan", PLAN, "--json").json["warnings"]
+    by_task = {warning.split()[0]: warning for warning in warnings}
+    assert by_task.keys() == {"G1+G2+G3", *(f"T{n}" for n in range(len(warned)))}
+    for number, reason in enumerate(warned.values()):
+        assert reason in by_task[f"T{number}"]
+    assert f"warning: {by_task['T0']}\n" in project.haltwright("plan", PLAN).out

@@ -1,7 +1,7 @@
 """Judges a candidate, and puts it on the campaign's branch."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 from haltwright.campaign.campaign import Campaign
@@ -24,7 +24,7 @@ class Judging:
     """What a protocol adds to the judge's rules."""
 
     gate: Gate = lambda candidate, verdict: ()
-    permit: Permit | None = None
+    permit: Permit = field(default_factory=Permit)
     log_name: str = ""  # if set, a repair gets the checks' logs as one file of this name
 
 
@@ -45,7 +45,7 @@ def judge_once(
         return entry.event.verdict, campaign.ledger.attachments(entry)
     campaign.stop_if_requested()
     campaign.observer.on_activity("judging the change")
-    permit = replace(judging.permit or Permit(), origin=campaign.state.started.base)
+    permit = replace(judging.permit, origin=campaign.state.started.base)
     verdict = judge(campaign.meter, base, candidate, permit=permit)
     if verdict.verdict != "reject":
         verdict = verdict.with_findings(judging.gate(candidate, verdict))

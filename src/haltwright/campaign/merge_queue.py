@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import Gate, Judging, count_tests, judge_once
 from haltwright.campaign.step import Blocked, Draft, GivenUp, Good, Work, run_step
+from haltwright.judge.change import Permit
 from haltwright.model.events.steps import Landed
 from haltwright.model.forge_text import commit_message
 from haltwright.model.text import one_line
@@ -57,7 +58,7 @@ def _clean_trials(campaign: Campaign, waiting: Sequence[Merge]) -> list[str]:
     """Trial merges, each on the one before, up to the first that needs a step of its own."""
     commits = [campaign.state.head]
     for merge in waiting:
-        if merge.reviewed or merge.work.judging.permit:
+        if merge.reviewed:
             break
         trial, conflicts = _trial(campaign, commits[-1], merge.tip)
         if conflicts:
@@ -79,7 +80,10 @@ def _merge_batch(campaign: Campaign, batch: Sequence[Merge], trials: list[str]) 
             yield from merge.work.judging.gate(candidate, verdict)
 
     key = f"merge/{' '.join(merge.work.step.step for merge in batch)}"
-    verdict, _ = judge_once(campaign, key, campaign.state.head, trials[-1], Judging(gates))
+    # Each was held to its own files before it was queued.
+    planned = tuple(path for merge in batch for path in merge.work.judging.permit.planned)
+    judging = Judging(gates, Permit(planned=planned))
+    verdict, _ = judge_once(campaign, key, campaign.state.head, trials[-1], judging)
     waivers = [waiver for merge in batch for waiver in merge.waivers]
     waived = {waiver.objection.id for waiver in waivers}
     if verdict.verdict == "reject" or any(found.id not in waived for found in verdict.findings):

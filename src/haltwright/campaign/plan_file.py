@@ -7,6 +7,7 @@ from pathlib import Path
 from haltwright import plans
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import commit_own_files
+from haltwright.campaign.plan_warnings import plan_warnings
 from haltwright.campaign.task_checks import failed_verifications
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.errors import HaltwrightError, did_you_mean
@@ -33,8 +34,10 @@ class PlanFile:
         self.plan = plans.read(self._content(state.head), self.path, phases=self._phases)
         outlines = tuple(task.replace(text="") for task in self.plan.tasks)
         campaign.record(PlanRead(path=self.path, tasks=outlines))
-        for warning in () if read else self.plan.warnings:
-            campaign.observer.on_message(f"warning: {self.path}, {warning}")
+        if not read:
+            refusals = plan_warnings(self.plan, campaign.config, repository.tree(state.head))
+            for warning in (*self.plan.warnings, *refusals):
+                campaign.observer.on_message(f"warning: {self.path}, {warning}")
         require_task(self.plan, campaign.config.start, "--from")
 
     def with_ticks(self, done: Collection[str], commit: str) -> dict[str, bytes]:

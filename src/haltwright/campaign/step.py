@@ -211,7 +211,8 @@ class _Step:
             own_feedback = feedback if role == builders.roles[first] else None
             prompt = self._brief(role, builders.template, feedback=own_feedback)
             call = Call(f"{self.key}/{role}", role, self.candidate, prompt, task, logs, hard)
-            finished = call_agent(campaign, replace(call, base=self.base, model=builders.model))
+            call = replace(call, base=self.base, permit=self.work.judging.permit)
+            finished = call_agent(campaign, replace(call, model=builders.model))
             self.candidate = self._drop_reserved_edits(finished.candidate)
             self.handoffs.append(Handoff(role, finished.reply))
             if finished.reply.blocked:

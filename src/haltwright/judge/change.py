@@ -10,6 +10,7 @@ from itertools import islice
 from haltwright.model.config import Config
 from haltwright.source.definitions import Definition
 from haltwright.source.imports import imports_differ
+from haltwright.source.manifests import following_locks
 from haltwright.source.moves import Moves
 from haltwright.source.paths import Role, is_snapshot, is_test_file, role_of
 from haltwright.source.product import Product, defined_in
@@ -28,6 +29,7 @@ class Permit:
     dependencies: tuple[str, ...] = ()  # the packages that it may add
     max_files: int | None = None  # in place of the campaign's caps
     max_lines: int | None = None
+    planned: tuple[str, ...] = ()  # the `Files` of its tasks, which are in scope for it
     origin: str | None = None  # the commit at which the campaign began
 
 
@@ -55,6 +57,11 @@ class Change:
     def files(self) -> dict[str, FileChange]:
         changes = self.repository.changes(self.base.commit, self.head.commit)
         return {change.path: change for change in changes}
+
+    @functools.cached_property
+    def following_locks(self) -> dict[str, list[str]]:
+        """Each lock file that changes along with its manifests, and those manifests."""
+        return following_locks(self.base, self.head, self.files)
 
     @functools.cached_property
     def contents(self) -> dict[str, bytes]:

@@ -36,7 +36,7 @@ class Repository:
         self.directory = directory
         self.git = Git(top)
         self._objects = ObjectReader(self.git)
-        self.blob, self.blobs = self._objects.read_one, self._objects.read
+        self.blobs = self._objects.read
         # Commits never change, so these can be cached.
         self.tree = functools.lru_cache(maxsize=8)(self._tree)
         self._entries = functools.lru_cache(maxsize=8)(self._list_entries)
@@ -161,9 +161,9 @@ class Repository:
             )
         return changes
 
-    def diff(self, base: str, head: str, *options: str) -> str:
+    def diff(self, base: str, head: str, *options: str, paths: Sequence[str] = ()) -> str:
         """Return a patch for people and models to read."""
-        return to_text(self.git.raw(*PATCH_COMMAND, *options, base, head))
+        return to_text(self.git.raw(*PATCH_COMMAND, *options, base, head, "--", *paths))
 
     @functools.cached_property
     def _author(self) -> Git:

@@ -1,6 +1,7 @@
 """A commit's files, read from git without a checkout."""
 
 import functools
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from haltwright.system.object_reader import ObjectReader
 from haltwright.system.text import to_text
 
 FILE_MODES = ("100644", "100755")
+SYMLINK_MODE = "120000"
 _FILES_PER_BATCH = 500
 
 
@@ -59,6 +61,13 @@ class Tree:
     def text(self, path: str) -> str:
         """Return a file's text, or an empty string if there is no such file."""
         return to_text(self.read(path) or b"")
+
+    def link_target(self, path: str) -> str | None:
+        """Return where a symbolic link points, or None if the path is not one."""
+        entry = self.entries.get(path)
+        if entry is None or entry.mode != SYMLINK_MODE:
+            return None
+        return os.fsdecode(self._objects.read_one(entry.blob))
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """Yield each path with its content, holding only one batch in memory at a time."""

@@ -16,6 +16,7 @@ from haltwright.campaign.agent_calls.self_check import self_check_command
 from haltwright.campaign.campaign import Campaign
 from haltwright.checks.environment import environment
 from haltwright.checks.ignored_work import with_ignored_work
+from haltwright.judge.change import Permit
 from haltwright.model.config.agents import EDITING_ROLES, AgentConfig
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.calls import CallFinished, CallStarted
@@ -40,6 +41,7 @@ class Call:
     hard: bool = False  # the work is sensitive, or has failed repeatedly
     model: str = ""  # instead of the role's own, however hard the work
     base: str = ""  # what the result will be judged against, if not `commit`
+    permit: Permit | None = None  # what the step has declared, for the agent's own check
 
     @property
     def edits(self) -> bool:
@@ -155,7 +157,7 @@ def _run_agent(
         if wanted.edits:
             base = wanted.base or wanted.commit
             check = stack.enter_context(
-                self_check_command(campaign, worktree.scratch, base, snapshot)
+                self_check_command(campaign, worktree.scratch, base, wanted.permit, snapshot)
             )
             request = replace(request, env={**request.env, "HALTWRIGHT_CHECK": str(check)})
         try:

@@ -13,6 +13,7 @@ from pathlib import Path
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import check_logs
 from haltwright.checks.fixes import run_formatter
+from haltwright.judge.change import Permit
 from haltwright.judge.judge import judge
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import tail
@@ -34,7 +35,7 @@ _MOST_LISTED = 40
 
 @contextmanager
 def self_check_command(
-    campaign: Campaign, scratch: Path, base: str, snapshot: Callable[[], str]
+    campaign: Campaign, scratch: Path, base: str, permit: Permit | None, snapshot: Callable[[], str]
 ) -> Iterator[Path]:
     """Yield the command, and answer it meanwhile. `snapshot` commits the agent's files."""
     folder, over = scratch / ".check", threading.Event()
@@ -49,7 +50,7 @@ def self_check_command(
                 for asked in folder.glob("*.asked"):
                     asked.unlink()
                     files.write_atomic(
-                        asked.with_suffix(".answer"), _answer(campaign, base, snapshot)
+                        asked.with_suffix(".answer"), _answer(campaign, base, permit, snapshot)
                     )
 
     server = threading.Thread(target=serve, daemon=True)
@@ -64,11 +65,13 @@ def self_check_command(
         server.join()
 
 
-def _answer(campaign: Campaign, base: str, snapshot: Callable[[], str]) -> str:
+def _answer(
+    campaign: Campaign, base: str, permit: Permit | None, snapshot: Callable[[], str]
+) -> str:
     try:
         left = snapshot()
         candidate = campaign.repository.edit(left, run_formatter(campaign.meter, base, left))
-        verdict = judge(campaign.meter, base, candidate)
+        verdict = judge(campaign.meter, base, candidate, permit=permit)
     except (HaltwrightError, OSError) as error:
         return f"failed\n{error}\n"
     lines: list[str] = [verdict.verdict]

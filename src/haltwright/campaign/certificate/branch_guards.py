@@ -11,13 +11,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from haltwright import plans
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.checks.meter import Meter
-from haltwright.judge.change import Change
+from haltwright.judge.change import Change, Permit
 from haltwright.judge.checks.check_inputs import errors_in_unchecked_files, may_be_newer_syntax
 from haltwright.judge.policy import apply_policy
 from haltwright.judge.rules import Guard, all_rules
 from haltwright.model.config import Config
+from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Measurement
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.plans.openspec import change_of
@@ -26,7 +28,7 @@ from haltwright.system.globs import matches
 from haltwright.system.repository import Repository, merge_trees
 
 _ONE_STEP_ONLY = "too-large"  # it caps a step, and a branch may have any number of those
-_PHASE_DOCUMENTS = ("**/PHASE-*.md", "**/TRACKS.md")
+_PHASE_DOCUMENTS = ("**/SCOPE-*.md", "**/PHASE-*.md", "**/TRACKS.md")
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,15 @@ def guards_digest() -> str:
 def guard_findings(meter: Meter, submission: Submission) -> GuardFindings:
     rules = all_rules().values()
     guards = [rule for rule in rules if isinstance(rule, Guard) and rule.name != _ONE_STEP_ONLY]
-    overall = _apply(guards, meter, submission, submission.base, submission.head)
+    permit = Permit(planned=_planned_files(meter, submission))
+    overall = _apply(guards, meter, submission, permit, submission.base, submission.head)
     suspected = [found for found in overall.findings if found.id not in submission.excused]
     objecting = {found.rule for found in suspected}
     guards = [guard for guard in guards if guard.name in objecting]
     in_steps: dict[str, Objection] = {}
     seen_in_a_step = set()
     for start, end in _steps(meter.repository, submission) if guards else ():
-        step = _apply(guards, meter, submission, start, end)
+        step = _apply(guards, meter, submission, permit, start, end)
         seen_in_a_step |= {found.rule for found in (*step.findings, *step.allowed)}
         in_steps |= {found.id: found for found in step.findings}
     return GuardFindings(
@@ -66,10 +69,34 @@ def guard_findings(meter: Meter, submission: Submission) -> GuardFindings:
     )
 
 
+def _planned_files(meter: Meter, submission: Submission) -> tuple[str, ...]:
+    """The `Files` of the open tasks, in the plan with which the campaign began.
+
+    That is the base's, unless the branch opens with a commit that adds the plan and no work.
+    """
+    repository, config, path = meter.repository, meter.config, submission.plan
+    if not path:
+        return ()
+    start, first = next(_steps(repository, submission))
+    changes = repository.changes(start, first)
+    is_plan_commit = all(_is_bookkeeping(change.path, config, path) for change in changes)
+    content = repository.tree(first if is_plan_commit else start).read(path) or b""
+    try:
+        plan = plans.read(content, path, phases=config.protocol == "phases")
+    except HaltwrightError:
+        return ()  # no plan admits no file
+    return tuple(file for task in plan.tasks if not task.done for file in task.files)
+
+
 def _apply(
-    guards: Sequence[Guard], meter: Meter, submission: Submission, start: str, end: str
+    guards: Sequence[Guard],
+    meter: Meter,
+    submission: Submission,
+    permit: Permit,
+    start: str,
+    end: str,
 ) -> Verdict:
-    change = Change.between(meter.repository, meter.config, start, end)
+    change = Change.between(meter.repository, meter.config, start, end, permit)
     found: list[Objection] = []
     for guard in guards if change.files else ():
         found += guard(change)

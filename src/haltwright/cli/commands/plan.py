@@ -28,19 +28,20 @@ def command(
     settings: dict[str, Any],
     as_json: bool,
 ) -> None:
-    """Show a plan's tasks, their order and how many can run at once."""
-    from haltwright.api.plan import is_roadmap, overview
+    """Show a plan's tasks, their order, and which of them the judge will refuse."""
+    from haltwright.api.plan import is_roadmap, judge_warnings, overview
 
     if draft:
         _draft(plan, config, options.flag_settings(agent, {"goal": goal}) | settings)
     found = overview(plan, phases=is_roadmap(config, settings))
+    warnings = [*found.plan.warnings, *judge_warnings(found.plan, plan, config, settings)]
     keys = {"id", "title", "done", "depends", "files"}
     data = {
         "tasks": [task.model_dump(mode="json", include=keys) for task in found.plan.tasks],
         "width": found.width,
-        "warnings": found.plan.warnings,
+        "warnings": warnings,
     }
-    emit(as_json, data, _lines(found))
+    emit(as_json, data, _lines(found, warnings))
 
 
 def _draft(plan: str, config: str | None, settings: dict[str, Any]) -> None:
@@ -53,7 +54,7 @@ def _draft(plan: str, config: str | None, settings: dict[str, Any]) -> None:
         draft_plan(RunRequest.read(find_project("."), config, None, settings), plan, observer)
 
 
-def _lines(overview: "Overview") -> Iterator[str]:
+def _lines(overview: "Overview", warnings: list[str]) -> Iterator[str]:
     tasks = overview.plan.tasks
     width = max(len(task.id) for task in tasks)
     for task in tasks:
@@ -62,4 +63,4 @@ def _lines(overview: "Overview") -> Iterator[str]:
     yield f"\nOrder: {' -> '.join(' | '.join(wave) for wave in overview.waves)}"
     done = sum(task.done for task in tasks)
     yield f"{count(len(tasks), 'task')}, {done} done; width {overview.width}"
-    yield from (f"warning: {one_line(warning)}" for warning in overview.plan.warnings)
+    yield from (f"warning: {one_line(warning, 400)}" for warning in warnings)

@@ -4,44 +4,58 @@ Why: a reviewer expects the change to stay where the goal said that it would.
 
 Example: with `roots = ["shop/billing"]`, a step also edits `docs/conf.py`.
 
-Passes: a file that an import links to `scope.roots`, which is put on record.
+Passes: a file that `expect.config` names; a lock file whose manifest may change, and does. These
+are put on record: one of the task's own `Files`, and a file that an import links to `scope.roots`.
 
 To allow: add the path to `scope.allow`.
 """
 
 import functools
-import os
 import posixpath
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
+from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.imports import import_graph
 from haltwright.source.imports.scope import scope
 from haltwright.source.languages import all_languages
 from haltwright.system.globs import matches
-from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
-SYMLINK_MODE = "120000"
+_OUTSIDE = "This path is outside `[scope]`."
 _MOST_LINKS = 40  # in one path, since links may form a loop
 
 
 @guard("out-of-scope", "reject", "Undo that part; say that you are blocked if you need the file.")
 def out_of_scope(change: Change) -> Iterator[Breach]:
-    declared, allowed = change.permit.files, _Scope(change)
-    for path in change.files:
-        real = resolve_links(change.repository, change.head, path)
-        if real != path and change.repository.from_top(real).startswith(("..", "/")):
-            yield Breach("This link leads out of the repository.", path)
-        elif declared is not None and not (matches(path, declared) and matches(real, declared)):
-            yield Breach("The step did not declare this path.", path)
-        elif not (allowed.contains(path) and allowed.contains(real)):
-            if real == path and allowed.is_linked_by_import(path):
-                what = "Outside `[scope]`, and admitted since an import links it to a file inside."
-                yield Breach(what, path, expected=True)
-            else:
-                yield Breach("This path is outside `[scope]`.", path)
+    allowed, locks = _Scope(change), change.following_locks
+    breaches = {path: _breach(change, allowed, path) for path in change.files}
+    refused = {path for path, breach in breaches.items() if breach and not breach.expected}
+    for path, breach in breaches.items():
+        follows_manifest = not refused.issuperset(locks.get(path, ()))
+        if breach and not (follows_manifest and change.head.link_target(path) is None):
+            yield breach
+
+
+def _breach(change: Change, allowed: "_Scope", path: str) -> Breach | None:
+    declared, planned = change.permit.files, change.permit.planned
+    real = resolve_links(change.head, path)
+    if real != path and change.repository.from_top(real).startswith(("..", "/")):
+        return Breach("This link leads out of the repository.", path)
+    if declared is not None and not (matches(path, declared) and matches(real, declared)):
+        return Breach("The step did not declare this path.", path)
+    outside = [name for name in (path, real) if not allowed.contains(name)]
+    if not outside:
+        return None
+    if real == path and allowed.is_linked_by_import(path):
+        what = "Outside `[scope]`, and admitted since an import links it to a file inside."
+        return Breach(what, path, expected=True)
+    if all(matches(name, planned) for name in outside):
+        # It keeps the refusal's id, so that the record also covers what a person adds to the plan.
+        what = "Outside `[scope]`, and admitted since the plan lists it for this task."
+        return Breach(what, path, subject=_OUTSIDE, expected=True)
+    return Breach(_OUTSIDE, path)
 
 
 class _Scope:
@@ -52,7 +66,7 @@ class _Scope:
 
     def contains(self, path: str) -> bool:
         patterns = (*self._config.allow, *self._config.roots)
-        if not patterns or matches(path, patterns):
+        if not patterns or matches(path, patterns) or expects_config(self._change.config, path):
             return True
         return bool(self._config.roots) and path in self._files
 
@@ -81,15 +95,13 @@ class _Scope:
         return old | joining | (added & packages)
 
 
-def resolve_links(repository: Repository, tree: Tree, path: str) -> str:
+def resolve_links(tree: Tree, path: str) -> str:
     """Follow the symbolic links in a path, as `realpath` would in a checkout of the tree."""
     resolved: list[str] = []
     remaining, followed = path.split("/"), 0
     while remaining and followed < _MOST_LINKS:
         prefix = posixpath.normpath("/".join([*resolved, remaining.pop(0) or "."]))
-        entry = tree.entries.get(prefix)
-        if entry and entry.mode == SYMLINK_MODE:
-            target = os.fsdecode(repository.blob(entry.blob))
+        if target := tree.link_target(prefix):
             if target.startswith("/"):
                 return target
             remaining = [*target.split("/"), *remaining]

@@ -1,6 +1,7 @@
 """One step changes more files than `scope.max_files`, or more lines than `scope.max_lines`.
 
-Lines are those added plus those removed. A rename is one file and no lines.
+Lines are those added plus those removed. A rename is one file and no lines. A lock file that
+changes along with its manifest does not count.
 
 Why: a small step is easy to review, and to undo.
 
@@ -19,16 +20,25 @@ from haltwright.judge.rules import Breach, guard
 def too_large(change: Change) -> Iterator[Breach]:
     scope, permit = change.config.scope, change.permit
     most = permit.max_files or scope.max_files
-    if most and (files := len(change.files) - len(change.moves.files)) > most:
+    if most and (files := _count_changed_files(change)) > most:
         yield Breach(f"The change touches {files} files; `max_files` is {most}.", subject="files")
     most = permit.max_lines or scope.max_lines
     if most and (lines := _count_changed_lines(change)) > most:
         yield Breach(f"The change alters {lines} lines; `max_lines` is {most}.", subject="lines")
 
 
+def _count_changed_files(change: Change) -> int:
+    counted = change.files.keys() - change.following_locks.keys()
+    return len(counted) - len(counted & change.moves.files.keys())
+
+
 def _count_changed_lines(change: Change) -> int:
+    repository = change.repository
+    locks = [
+        f":(top,literal,exclude){repository.from_top(path)}" for path in change.following_locks
+    ]
     # `--numstat` would skip the files that `.gitattributes` calls binary.
-    patch = change.repository.diff(change.base.commit, change.head.commit, "--text", "-U0")
+    patch = repository.diff(change.base.commit, change.head.commit, "--text", "-U0", paths=locks)
     count, in_hunk = 0, False
     for line in patch.split("\n"):
         if line.startswith(("@@", "diff ")):

@@ -66,11 +66,13 @@ def finish_phase(phase: Phase, approved: ScopeApproved, made: Candidate) -> None
     keep_phase(campaign, approved, made, own_files, phase.track)
 
 
-def permit_of(campaign: Campaign, *approved: ScopeApproved) -> Permit:
+def permit_of(campaign: Campaign, roadmap: Roadmap, *approved: ScopeApproved) -> Permit:
     """What these phases may do between them."""
     caps = campaign.config.scope
+    items = [roadmap.items[phase.item] for phase in approved if phase.item in roadmap.items]
     return Permit(
         files=tuple(dict.fromkeys(path for phase in approved for path in phase.scope.files)),
+        planned=tuple(path for item in items for path in item.files),
         dependencies=tuple(name for phase in approved for name in phase.scope.dependencies),
         max_files=(caps.max_files or _MOST_FILES) * len(approved),
         max_lines=(caps.max_lines or _MOST_LINES) * len(approved),
@@ -99,7 +101,7 @@ def ensure_open(campaign: Campaign, wanted: StepOpened) -> StepOpened:
 
 def _work(phase: Phase, approved: ScopeApproved, log: str) -> Work:
     campaign, item, scope = phase.campaign, phase.item, approved.scope
-    settings, permit = campaign.config.phases, permit_of(campaign, approved)
+    settings, permit = campaign.config.phases, permit_of(campaign, phase.roadmap, approved)
     ids = list(phase.roadmap.items)
     models = {resolve_id(name, ids): model for name, model in settings.models.items()}
     blocks = [event for event in phase.history if isinstance(event, PhaseBlocked)]

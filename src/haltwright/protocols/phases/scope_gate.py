@@ -28,7 +28,8 @@ def explore(phase: Phase, remarks: Sequence[str] = (), panel: int = 1) -> None:
         title=item.title,
         text=item.text,
         summary=reply.summary,
-        files=_distinct(reply.files),
+        # A scope that was sent back may have to leave out some of the plan's files.
+        files=_distinct([*reply.files, *(() if old else item.files)]),
         dependencies=_distinct(reply.dependencies),
         acceptance=_distinct(reply.acceptance) or _distinct(item.criterion.splitlines()),
         non_goals=_distinct(reply.non_goals),

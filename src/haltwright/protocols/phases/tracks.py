@@ -133,7 +133,7 @@ def _track_merge(campaign: Campaign, track: str, number: int, revision: str) -> 
     items = [theirs.items[phase.item] for phase in kept]
     # A repair may need either side, so it may touch what any merged track did.
     merged = {*ours.handed_off, *theirs.handed_off}
-    permit = permit_of(campaign, *(approvals[item] for item in approvals if item in merged))
+    permit = permit_of(campaign, ours, *(approvals[item] for item in approvals if item in merged))
     documents = theirs.documents(track)
     permit = replace(permit, files=(*(permit.files or ()), *documents))
     name, subject = f"track-{track}", f"Merge track {track}"

@@ -7,6 +7,7 @@ from haltwright.campaign.landing import Judging
 from haltwright.campaign.plan_file import PlanFile
 from haltwright.campaign.step import Builders, Reviewers, Work
 from haltwright.campaign.task_checks import plan_objections
+from haltwright.judge.change import Permit
 from haltwright.ledger.answers import read_answers
 from haltwright.ledger.state import State
 from haltwright.model.config.protocols import BUILDERS, REVIEWERS
@@ -38,7 +39,7 @@ def task_work(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepO
         "boundaries": boundaries,
         "revision": _revision(campaign.state, unit),
     }
-    return Work(opened, builders, review, Judging(gate), context)
+    return Work(opened, builders, review, Judging(gate, Permit(planned=tuple(unit.files))), context)
 
 
 def _revision(state: State, unit: Unit) -> str:

@@ -69,7 +69,8 @@ class Manifests:
     # By a regular expression for the end of the path. A reader finds nothing in invalid text.
     readers: Mapping[str, ManifestReader] = field(default_factory=dict)
     project_files: tuple[str, ...] = ()  # the names that mark the top folder of a project
-    install_files: str = NEVER  # matches the names of lock files and other inputs to an install
+    lock_files: str = NEVER  # matches the names of the files that are generated from the manifests
+    install_files: str = NEVER  # matches the names of other inputs to an install
 
     def reader_for(self, path: str) -> ManifestReader | None:
         for name, read in self.readers.items():

@@ -19,16 +19,21 @@ To allow: name the file in `expect.config`.
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from haltwright.judge.change import Change
-from haltwright.judge.guards.config_changed.commands import changed_commands
+from haltwright.judge.guards.config_changed.commands import (
+    CommandsRun,
+    changed_commands,
+    config_files,
+    guarded_commands,
+)
 from haltwright.judge.guards.config_changed.settings import Key, Settings, flatten
-from haltwright.judge.guards.config_changed.tools import loosened_settings
+from haltwright.judge.guards.config_changed.tools import loosened_settings, tools_configured_in
 from haltwright.judge.policy import expects_config
 from haltwright.judge.rules import Breach, guard
-from haltwright.model.config import FILE_NAME
+from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.text import short_list
 from haltwright.source import data_formats
 from haltwright.source.languages import language_of
@@ -56,6 +61,26 @@ def config_changed(change: Change) -> Iterator[Breach]:
     for search in (loosened_settings, changed_commands, _newly_ignored, _changed_own_files):
         for breach in search(change):
             yield replace(breach, expected=expects_config(change.config, breach.path))
+
+
+def guarded_files(config: Config, tree: Tree, paths: Sequence[str]) -> Iterator[Breach]:
+    """Say which changes to these files of the base this rule would object to."""
+    if not paths:
+        return
+    run = CommandsRun(config, tree)
+    for path in paths:
+        refused = []
+        if commands := guarded_commands(run, tree, path):
+            refused.append(f"any change to {commands}")
+        if tools := tools_configured_in(tree, path):
+            refused.append(f"a looser setting for {short_list(tools)}")
+        elif path == FILE_NAME or path in config_files(run):
+            refused.append("a looser setting")
+        if config.prompts and matches(path, [config.prompts]):
+            refused.append("any change to a role's prompt")
+        if refused:
+            what = f"the judge refuses {', and '.join(refused)}"
+            yield Breach(what, path, expected=expects_config(config, path))
 
 
 def _newly_ignored(change: Change) -> Iterator[Breach]:

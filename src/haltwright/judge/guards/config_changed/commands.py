@@ -2,13 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from haltwright.checks import shell
 from haltwright.checks.toolchains.node import NodeProject
 from haltwright.judge.change import Change
 from haltwright.judge.guards.config_changed.renames import apply_renames
 from haltwright.judge.rules import Breach
+from haltwright.model.config import Config
+from haltwright.model.text import short_list
 from haltwright.source.languages import language_of
 from haltwright.source.paths import is_test_path
 from haltwright.source.syntax import source
@@ -31,7 +33,7 @@ _CONFIG_OPTIONS = ("-c", "-p", "--config", "--config-file", "--project", "--rcfi
 
 
 def changed_commands(change: Change) -> Iterator[Breach]:
-    run = _CommandsRun(change)
+    run = CommandsRun(change.config, change.base)
     for path in change.files:
         name = posixpath.basename(path)
         if name == "package.json" and path in change.base.entries and path in change.head.entries:
@@ -42,20 +44,30 @@ def changed_commands(change: Change) -> Iterator[Breach]:
             yield Breach("The config's commands run this script, and it changed.", path)
 
 
-def config_files(change: Change) -> set[str]:
+def guarded_commands(run: "CommandsRun", tree: Tree, path: str) -> str:
+    """What in a file `changed_commands` would object to a change of, if anything."""
+    if posixpath.basename(path) == "package.json":
+        scripts = NodeProject(tree).scripts(posixpath.dirname(path))
+        used = sorted(_used_scripts(scripts, run.commands) & scripts.keys())
+        return f"its scripts for checking ({short_list(used)})" if used else ""
+    if path in _MAKEFILES and run.targets:
+        return f"the rules that the checks run ({short_list(sorted(filter(None, run.targets)))})"
+    return "this script, which the checks run" if path in run.scripts else ""
+
+
+def config_files(run: "CommandsRun") -> set[str]:
     """The settings files that the commands name in an option such as `--config`."""
     named: set[str] = set()
-    for command in _CommandsRun(change).commands:
+    for command in run.commands:
         for words in shell.simple_commands(command):
             named.update(shell.option_values(words, _CONFIG_OPTIONS))
     return {posixpath.normpath(path) for path in named if _SETTINGS_FILE.search(path)}
 
 
-class _CommandsRun:
+class CommandsRun:
     """All the shell text that the checks and hooks run at the base, directly or not."""
 
-    def __init__(self, change: Change) -> None:
-        config, tree = change.config, change.base
+    def __init__(self, config: Config, tree: Tree) -> None:
         given = [text for check in config.checks.values() for text in (check.run, check.fix)]
         given += [config.setup, config.teardown, config.formatter]
         self.commands = [command for command in given if command]
@@ -151,13 +163,17 @@ def _changed_package_scripts(change: Change, path: str, commands: list[str]) -> 
     old, new = (
         NodeProject(tree).scripts(posixpath.dirname(path)) for tree in (change.base, change.head)
     )
-    calls = [call for command in commands for call in shell.calls(command, _SCRIPT_RUNNER)]
-    used = {word for call in calls for word in call.arguments} | (_USUAL_SCRIPTS & old.keys())
+    used = _used_scripts(old, commands)
     for name in sorted(old | new):
         was, now = old.get(name, ""), new.get(name, "")
         is_used = name in used or re.sub("^(pre|post)", "", name) in used
         if is_used and now.split() not in (was.split(), apply_renames(change, was).split()):
             yield Breach(f"The script `{name}` went from `{was}` to `{now}`.", path, subject=name)
+
+
+def _used_scripts(scripts: Mapping[str, str], commands: list[str]) -> set[str]:
+    calls = [call for command in commands for call in shell.calls(command, _SCRIPT_RUNNER)]
+    return {word for call in calls for word in call.arguments} | (_USUAL_SCRIPTS & scripts.keys())
 
 
 def _script_changed(change: Change, path: str) -> bool:

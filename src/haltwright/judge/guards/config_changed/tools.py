@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.guards.config_changed.commands import config_files
+from haltwright.judge.guards.config_changed.commands import CommandsRun, config_files
 from haltwright.judge.guards.config_changed.files import PLACES, settings_in
 from haltwright.judge.guards.config_changed.renames import apply_renames, is_deleted
 from haltwright.judge.guards.config_changed.settings import Key, Settings
@@ -50,6 +50,12 @@ def loosened_settings(change: Change) -> Iterator[Breach]:
             )
 
 
+def tools_configured_in(tree: Tree, path: str) -> list[str]:
+    """The tools that take their settings from a file."""
+    found = {tool: settings_in(tree, folder, tool) for folder, tool in _tools_reading(path)}
+    return [tool for tool, read in found.items() if read and read[0] == path and read[1]]
+
+
 def _loosened_keys(change: Change, old: Settings, new: Settings) -> Iterator[Key]:
     """The keys that check less than they did. A path may be renamed or deleted with its file."""
     renamed = {
@@ -82,7 +88,7 @@ def _affected_tools(change: Change) -> set[tuple[str, str]]:
     For a settings file of no known tool, the file's name stands for the tool.
     """
     found: set[tuple[str, str]] = set()
-    named = config_files(change)
+    named = config_files(CommandsRun(change.config, change.base))
     for path in change.files:
         if _TEST_DATA.search(path):
             continue

@@ -39,5 +39,5 @@ def _directives(text: str) -> Iterator[list[str]]:
 
 
 MANIFESTS = Manifests(
-    readers={r"go\.mod": _read_go_mod}, project_files=("go.mod",), install_files=r"go\.sum"
+    readers={r"go\.mod": _read_go_mod}, project_files=("go.mod",), lock_files=r"go(\.work)?\.sum"
 )

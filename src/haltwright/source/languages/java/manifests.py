@@ -29,5 +29,6 @@ def _read_gradle(text: str) -> Iterator[Dependency]:
 MANIFESTS = Manifests(
     readers={r"pom\.xml": _read_pom, r"build\.gradle(\.kts)?": _read_gradle},
     project_files=("pom.xml",),
+    lock_files=r"(\w+-)?gradle\.lockfile",
     install_files=r".*\.gradle(\.kts)?",
 )

@@ -21,7 +21,8 @@ def _read_package_json(text: str) -> Iterator[Dependency]:
 MANIFESTS = Manifests(
     readers={r"package\.json": _read_package_json},
     project_files=("package.json",),
-    install_files=r"package-lock\.json|pnpm-.*\.yaml",
+    lock_files=r"package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?",
+    install_files=r"pnpm-.*\.yaml",
 )
 
 

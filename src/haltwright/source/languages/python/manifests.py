@@ -106,6 +106,7 @@ MANIFESTS = Manifests(
         r"setup\.py": _read_setup_py,
     },
     project_files=("pyproject.toml", "setup.py"),
+    lock_files=r"(uv|poetry|pdm|pixi|Pipfile|requirements[\w.-]*)\.lock|pylock(\.[\w-]+)?\.toml",
 )
 
 

@@ -28,5 +28,7 @@ def _read_gems(text: str) -> Iterator[Dependency]:
 
 
 MANIFESTS = Manifests(
-    readers={r"Gemfile|gems\.rb|[^/]+\.gemspec": _read_gems}, project_files=("Gemfile",)
+    readers={r"Gemfile|gems\.rb|[^/]+\.gemspec": _read_gems},
+    project_files=("Gemfile",),
+    lock_files=r"Gemfile\.lock|gems\.locked",
 )

@@ -23,4 +23,8 @@ def _read_cargo_toml(text: str) -> Iterator[Dependency]:
                 yield Dependency.of(str(details.get("package", name)), details)
 
 
-MANIFESTS = Manifests(readers={r"Cargo\.toml": _read_cargo_toml}, project_files=("Cargo.toml",))
+MANIFESTS = Manifests(
+    readers={r"Cargo\.toml": _read_cargo_toml},
+    project_files=("Cargo.toml",),
+    lock_files=r"Cargo\.lock",
+)
