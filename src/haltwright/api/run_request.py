@@ -7,6 +7,8 @@ from typing import Any, Self
 
 from haltwright.api.config_tables import differences, overlay, with_edits, with_settings
 from haltwright.api.recipes import recipe as load_recipe
+from haltwright.api.recipes.project import Project
+from haltwright.api.recipes.team import fit_team_recipe, read_team_recipe
 from haltwright.checks.toolchains import detect
 from haltwright.ledger.locations import campaign_names
 from haltwright.ledger.state import State
@@ -31,9 +33,10 @@ _MAY_CHANGE = (
 class RunRequest:
     repository: Repository
     origin: str
-    recipe: str | None
+    recipe: str | None  # a built-in one's name, or a path
     file: Table | None
     settings: Mapping[str, Any]
+    team_recipe: Table | None = None  # what that path holds
 
     @classmethod
     def read(
@@ -44,11 +47,15 @@ class RunRequest:
         settings: Mapping[str, Any],
     ) -> Self:
         file = withhold(config_file(repository.project, config))
-        return cls(repository, str(config or FILE_NAME), recipe, file, withhold(settings))
+        origin = str(config or FILE_NAME)
+        team_recipe = withhold(read_team_recipe(recipe)) if recipe else None
+        if team_recipe:
+            origin = str(recipe) if file is None else f"{recipe} with {origin}"
+        return cls(repository, origin, recipe, file, withhold(settings), team_recipe)
 
     @property
     def name(self) -> str:
-        given = with_settings(self.file or {}, self.settings)
+        given = overlay(self.team_recipe or {}, self._given)
         plan = Path(str(given.get("plan", "")))
         plan_name = plan.parent.name if plan.stem == "tasks" and plan.parent.name else plan.stem
         name = given.get("name") or self.recipe or slug(plan_name.removeprefix("refactor-"))
@@ -62,12 +69,18 @@ class RunRequest:
         except ValueError as error:
             raise HaltwrightError(f"name: {error}") from None
 
-    def config(self) -> Config:
-        """Builds the config of a new campaign."""
+    @property
+    def _given(self) -> Table:
+        return with_settings(self.file or {}, self.settings)
+
+    def config(self, base: str | None = None) -> Config:
+        """Builds the config of a new campaign, which by default starts from `HEAD`."""
         repository = self.repository
-        base = repository.require("HEAD")
-        table = load_recipe(self.recipe, repository, base) if self.recipe else {}
-        table = with_settings(overlay(table, self.file or {}), self.settings)
+        base = base or repository.require("HEAD")
+        recipe = self._fitted_recipe(base)
+        table = with_settings(overlay(recipe, self.file or {}), self.settings)
+        if self.recipe == "replace":  # it has completed the user's check, and must not lose that
+            table["checks"]["old"] = recipe["checks"]["old"]
         if "mode" in table:
             table.setdefault("protocol", "phases")
         if "plan" in table:
@@ -76,6 +89,12 @@ class RunRequest:
             full = table.get("protocol") == "phases"
             table = overlay(detect(repository, repository.tree(base), full=full), table)
         return Config.parse({"name": self.name} | drop_skipped_checks(table), self.origin)
+
+    def _fitted_recipe(self, base: str) -> Table:
+        if self.team_recipe:
+            project = Project(self.repository, self.repository.tree(base), self._given)
+            return fit_team_recipe(self.team_recipe, project)
+        return load_recipe(self.recipe, self.repository, base, self._given) if self.recipe else {}
 
     def amendment(self, state: State) -> Amended | None:
         """Returns what the user has changed since the last run. Earlier flags still apply."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from haltwright.checks.migrations import MIGRATIONS
 from haltwright.model.config import Config
 from haltwright.model.config.checks import Check
 from haltwright.model.errors import HaltwrightError
@@ -102,6 +103,14 @@ def layers(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
             yield Finding(rule="layer", path=edge.path, line=edge.line, message=str(violation))
 
 
+def migration(tree: Tree, check: Check, config: Config) -> Iterator[Finding]:
+    """What is left of an old toolchain. With `paths`, only what is in those source files."""
+    paths = set(files_read(tree, check))
+    for finding in MIGRATIONS[str(check.measure)](tree):
+        if not check.paths or finding.path in paths:
+            yield finding
+
+
 def validate_layers(config: Config, base: Tree) -> None:
     rules = config.drift.layers or config.drift.forbid
     if not rules and any(check.measure == "layers" for check in config.checks.values()):
@@ -115,6 +124,7 @@ MEASURES: dict[str, Measure] = {
     "removals": removed_names,
     "cycles": import_cycles,
     "layers": layers,
+    **dict.fromkeys(MIGRATIONS, migration),
 }
 
 

@@ -44,7 +44,12 @@ def sync_clone(job: Job, home: Path, cancel: threading.Event) -> Clone:
     git("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
 
     request = RunRequest(
-        Repository.discover(folder), job.origin, job.recipe, job.config, job.settings
+        Repository.discover(folder),
+        job.origin,
+        job.recipe,
+        job.config,
+        job.settings,
+        job.team_recipe,
     )
     locations = Locations(request.repository, request.name)
     remote.fetch(default, locations.ledger, locations.branch_ref)

@@ -13,14 +13,14 @@ from typing import Any, Self
 from pydantic import Field, ValidationError
 
 from haltwright.api.config_tables import as_list, overlay, with_settings
-from haltwright.api.recipes import recipe_names
+from haltwright.api.recipes.team import read_team_recipe
 from haltwright.fleet.addresses import is_url, short_name
 from haltwright.model.config import Config
 from haltwright.model.config.campaign import describe_errors, validate_name
 from haltwright.model.config.limits import Limits
 from haltwright.model.config.section import Count, Section, Shell, Strings
 from haltwright.model.criterion import Comparison
-from haltwright.model.errors import HaltwrightError, did_you_mean
+from haltwright.model.errors import HaltwrightError
 from haltwright.model.fleet import Job, Task
 from haltwright.model.text import tail
 from haltwright.source.data_formats import Table, parse_toml
@@ -51,6 +51,7 @@ class Fleet:
     keys: FleetKeys
     config: Table
     settings: Table
+    team_recipe: Table | None = None
 
     @classmethod
     def read(cls, path: Path, config: str | None, settings: Mapping[str, Any]) -> Self:
@@ -65,17 +66,19 @@ class Fleet:
             raise HaltwrightError(f"{path}: {describe_errors(error)}") from None
         if not keys.config and not keys.recipe:
             raise HaltwrightError(f'{path} needs `config = "campaign.toml"`, or a `recipe`')
-        if keys.recipe and keys.recipe not in recipe_names():
-            hint = did_you_mean(keys.recipe, recipe_names())
-            raise HaltwrightError(f"{path}: unknown recipe `{keys.recipe}`. {hint}")
+        try:
+            team_recipe = read_team_recipe(keys.recipe, path.parent) if keys.recipe else None
+        except HaltwrightError as error:
+            raise HaltwrightError(f"{path}: {error}") from None
         path = path.absolute()
         text = read_document(path.parent / keys.config) if keys.config else ""
-        return cls(path, keys, parse_toml(text, keys.config or ""), for_config)
+        return cls(path, keys, parse_toml(text, keys.config or ""), for_config, team_recipe)
 
     @property
     def folder(self) -> Path:
         """The folder of its results and clones."""
-        name = with_settings(self.config, self.settings).get("name") or self.keys.recipe
+        given = with_settings(overlay(self.team_recipe or {}, self.config), self.settings)
+        name = given.get("name") or self.keys.recipe
         try:
             suffix = f"-{validate_name(str(name))}" if name else ""
         except ValueError as error:
@@ -84,7 +87,7 @@ class Fleet:
 
     @property
     def holds_secrets(self) -> bool:
-        tables = [self.config, self.settings, *self.keys.overrides.values()]
+        tables = [self.team_recipe, self.config, self.settings, *self.keys.overrides.values()]
         return any(withhold(table) != table for table in tables)
 
     def repositories(self) -> dict[str, str]:
@@ -117,7 +120,7 @@ class Fleet:
         for pattern, override in self.keys.overrides.items():
             if _matches(name, pattern):
                 table = overlay(table, override)
-        given = with_settings(table, self.settings)
+        given = with_settings(overlay(self.team_recipe or {}, table), self.settings)
         wanted = given.get("limits", {}).get("jobs", Limits().jobs)
         jobs = max(1, min(wanted, self.keys.jobs // repository_count))
         return Job(
@@ -128,19 +131,23 @@ class Fleet:
             config=withhold(table),
             settings=withhold(self.settings) | {"limits.jobs": jobs},
             recipe=self.keys.recipe,
+            team_recipe=withhold(self.team_recipe),
             files=dict(self._shared_files(given)),
             push=self.keys.push,
         )
 
     @property
     def _origin(self) -> str:
-        return self.keys.config or self.path.name
+        recipe_file = self.keys.recipe if self.team_recipe else None
+        return self.keys.config or recipe_file or self.path.name
 
     def _validate(self, table: Table, origin: str) -> None:
         # Which checks there are is known only in a repository, where they may be detected.
-        given = with_settings(table, self.settings)
+        given = with_settings(overlay(self.team_recipe or {}, table), self.settings)
         until = given.pop("until", ())
-        Config.parse(given | ({"checks": {}} if self.keys.recipe else {}), origin)
+        Config.parse(
+            given | ({"checks": {}} if self.keys.recipe and not self.team_recipe else {}), origin
+        )
         try:
             for text in as_list(until):
                 Comparison.parse(str(text))

@@ -19,6 +19,7 @@ class Job(Record):
     config: dict[str, Any]
     settings: dict[str, Any] = {}
     recipe: str | None = None
+    team_recipe: dict[str, Any] | None = None  # the file that `recipe` names, if it names one
     files: dict[str, str] = {}  # such as a plan that all repositories share
     push: bool = True
     learnings: tuple[str, ...] = ()

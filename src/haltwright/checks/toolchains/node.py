@@ -142,7 +142,7 @@ def find(repository: Repository, tree: Tree) -> Iterator[Toolchain]:
         (*JAVASCRIPT.suffixes, *TYPESCRIPT.suffixes, *TSX.suffixes),
         {name: tool for name, tool in tools.items() if tool},
         formatter=_PRETTIER if configures_prettier and "prettier" in available else None,
-        setup=_install(project) if needs_setup else None,
+        setup=install_command(project) if needs_setup else None,
     )
 
 
@@ -155,7 +155,7 @@ def _dependencies(project: NodeProject) -> set[str]:
     }
 
 
-def _install(project: NodeProject) -> str:
+def install_command(project: NodeProject) -> str:
     if project.manager != "npm":
         return f"{project.manager} install"
     return (

@@ -147,6 +147,14 @@ class JavaScriptImports(ImportReader):
         return jsonc(self._tree.text(path)) or {}
 
 
+def entry_points(tree: Tree, manifest_path: str) -> list[str]:
+    """The committed files that a `package.json` publishes as `main`, `exports` or `bin`."""
+    manifest, reader = jsonc(tree.text(manifest_path)) or {}, JavaScriptImports(tree, [])
+    names = _strings([manifest.get(key) for key in ("main", "exports", "bin")])
+    references = (Reference(f"./{name}", 0, "load") for name in names)
+    return [path for reference in references for path in reader.resolve(manifest_path, reference)]
+
+
 def _literal_argument(call: SgNode) -> str | None:
     """The first argument's text, if it is a string with nothing interpolated."""
     strings = parts(call.field("arguments"))[:1]
