@@ -105,7 +105,7 @@ def test_an_agent_can_hear_the_judge_first_and_has_a_place_for_notes(project):
     first, second = ((project.base / name).read_text() for name in ("first", "second"))
     assert first.startswith("1 reject")
     assert "test_add passed before and now fails" in first
-    assert second == "0 accept\ntests: 2 -> 0\n"
+    assert second == "0 accept\ntests: 2 failing of 3 -> 0 failing of 3\n"
     assert project.git("diff", "--name-only", "main", BRANCH) == "calc/__init__.py"
     assert "$HALTWRIGHT_CHECK" in project.calls("solver")[0]["brief"]
 

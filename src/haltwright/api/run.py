@@ -150,7 +150,7 @@ def resume(
 def _run_protocol(campaign: Campaign) -> None:
     if not campaign.state.last(Inherited) and (learnings := campaign.observer.shared_learnings()):
         campaign.record(Inherited(learnings=tuple(learnings)))
-    campaign.observer.on_metrics(campaign.state.metrics)
+    campaign.show_metrics()
     campaign.observer.on_message(
         f"judging takes about {duration(budget.judging_seconds(campaign))} per step, and "
         f"certifying about {duration(budget.certifying_seconds(campaign))}"

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from haltwright.checks.meter import Meter
 from haltwright.ledger.ledger import Ledger
+from haltwright.ledger.metrics import recorded_metrics
 from haltwright.ledger.state import State
 from haltwright.model.config import Config
 from haltwright.model.criterion import Comparison
@@ -91,8 +92,11 @@ class Campaign:
             self.observer.on_event(event)
         if headline := event.headline():
             self.observer.on_message(headline)
-        self.observer.on_metrics(self.state.metrics)
+        self.show_metrics()
         return event
+
+    def show_metrics(self) -> None:
+        self.observer.on_metrics(*recorded_metrics(self.state, self.state.head))
 
     def _share_counts(self, event: Event) -> None:
         """Give the meter a commit's recorded results, so that it notices a changed environment."""
@@ -100,7 +104,7 @@ class Campaign:
         if isinstance(event, Started | Rebased | Landed | PhaseKept):
             commit = event.base if isinstance(event, Started | Rebased) else event.commit
             for name, metric in event.metrics.items():
-                recorded[commit, name] = Counts(metric, event.passed.get(name, 0))
+                recorded[commit, name] = Counts(metric, event.passed.get(name) or 0)
         elif isinstance(event, ScopeApproved):  # its base only adds a document to its parent
             for name in self.meter.names:
                 if counts := recorded.get((event.parent, name)):

@@ -6,11 +6,13 @@ from typing import TypedDict
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.checks.meter import Meter
+from haltwright.checks.readable_log import readable_log
 from haltwright.judge.change import Permit
 from haltwright.judge.judge import judge
 from haltwright.model.events.steps import Judged, Landed
 from haltwright.model.forge_text import SUBJECT_WIDTH, commit_message
 from haltwright.model.measurement import Measurement
+from haltwright.model.metric_text import Passed, metric_changes
 from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection, Verdict, Waiver
 
@@ -32,7 +34,7 @@ class TestCounts(TypedDict):
     """By check: the test files that cannot be loaded, and the tests that pass."""
 
     uncollected: dict[str, int]
-    passed: dict[str, int]
+    passed: Passed
 
 
 def judge_once(
@@ -108,9 +110,7 @@ def commit_own_files(
 def message_with_metrics(title: str, body: str, verdict: Verdict) -> str:
     """A commit message that ends with the metrics that changed."""
     lines = [commit_message(title, body)]
-    for name, value in verdict.after.items():
-        if value != verdict.before.get(name):
-            lines.append(f"{name}: {verdict.before[name]} -> {value}")
+    lines += [str(change) for change in metric_changes(verdict) if change.before != change.after]
     return "\n".join(lines).rstrip() + "\n"
 
 
@@ -126,12 +126,14 @@ def count_tests(meter: Meter, commit: str) -> TestCounts:
         if result.kind == "tests":
             counts["uncollected"][name] = result.uncollected
             counts["passed"][name] = result.passed
+        elif meter.is_suite(name, result):
+            counts["passed"][name] = None
     return counts
 
 
 def check_logs(campaign: Campaign, commit: str) -> dict[str, str]:
     """The output of each check that has run on a commit."""
-    logs = {name: campaign.meter.log(commit, name) for name in campaign.config.checks}
+    logs = {name: readable_log(campaign.meter, commit, name) for name in campaign.config.checks}
     return {f"{name}.log": log for name, log in logs.items() if log}
 
 

@@ -23,6 +23,7 @@ from haltwright.model.config.checks import Check, matches_test
 from haltwright.model.criterion import Metrics
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Counts, Focus, Measurement, Unmeasured
+from haltwright.model.metric_text import SuiteSizes
 from haltwright.model.text import clip, tail
 from haltwright.source.languages import language_of
 from haltwright.system.process import NOT_RUNNABLE, Finished
@@ -82,6 +83,9 @@ class Meter:
     def is_suite(self, name: str, measurement: Measurement) -> bool:
         """Whether a check's result is that of tests, reported one by one or by an exit code."""
         return measurement.kind == "tests" or (measurement.kind == "exit" and self.runs_tests(name))
+
+    def suite_sizes(self, results: dict[str, Measurement]) -> SuiteSizes:
+        return {name: run.suite_size for name, run in results.items() if self.is_suite(name, run)}
 
     def known(self, commit: str, name: str) -> Measurement | Unmeasured | None:
         """A check's result on a commit's tree, if it is in memory or in the cache."""

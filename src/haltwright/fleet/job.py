@@ -33,6 +33,7 @@ from haltwright.model.events.calls import CallStarted
 from haltwright.model.events.campaign import Resumed
 from haltwright.model.fleet import Delivery, Job, Result
 from haltwright.model.measurement import Measurement
+from haltwright.model.metric_text import describe_metrics
 from haltwright.model.observer import Observer
 from haltwright.model.summary import Summary
 from haltwright.model.text import clip, short_list
@@ -161,18 +162,20 @@ def _measure_base(job: Job, request: RunRequest, cancel: threading.Event) -> Res
     base = repository.require("HEAD")
     validate_checks(config, repository.tree(base))
     with _uncached_meter(repository, config, cancel) as meter:
-        found = metrics(meter.require_all(base))
+        results = meter.require_all(base)
+    found, sizes = metrics(results), meter.suite_sizes(results)
     unmet = [f"`{aim}`" for aim in config.criterion if not aim.holds(found)]
     reason = f"To do: {', '.join(unmet)}." if unmet else "No comparison of `until` is unmet."
-    return Result(repository=job.repository, outcome="measured", reason=reason, metrics=found)
+    return Result(
+        repository=job.repository, outcome="measured", reason=reason, metrics=found, sizes=sizes
+    )
 
 
 def _recheck(job: Job, clone: Clone, cancel: threading.Event) -> Result:
     """Checks whether what was certified is true of the default branch, or would be once merged."""
 
-    def result(outcome: str, reason: str, found: Metrics | None = None) -> Result:
-        name = job.repository
-        return Result(repository=name, outcome=outcome, reason=reason, metrics=found or {})
+    def result(outcome: str, reason: str) -> Result:
+        return Result(repository=job.repository, outcome=outcome, reason=reason)
 
     state = clone.state()
     if not state or not state.ended:
@@ -192,22 +195,25 @@ def _recheck(job: Job, clone: Clone, cancel: threading.Event) -> Result:
     if conflicts and (problems or not state.config.until or state.ended.outcome != "converged"):
         problems.append(f"{clone.locations.branch} conflicts with it in {conflicts}")
     if problems:
-        return result("lapsed", f"On {where}: {'; '.join(problems)}.", metrics(results))
-    return result("holds", f"What was certified is true of {where}.", metrics(results))
+        checked = result("lapsed", f"On {where}: {'; '.join(problems)}.")
+    else:
+        checked = result("holds", f"What was certified is true of {where}.")
+    return checked.replace(metrics=metrics(results), sizes=meter.suite_sizes(results))
 
 
 def _lapsed_claims(
     meter: Meter, certified: Metrics, results: dict[str, Measurement]
 ) -> Iterator[str]:
     found = metrics(results)
+    shown = describe_metrics(found, meter.suite_sizes(results))
     met = [aim for aim in meter.config.criterion if aim.holds(certified)]
     for aim in met:
         if not aim.holds(found):
-            yield f"`{aim}` no longer holds, as `{aim.check}` is {found[aim.check]}"
+            yield f"`{aim}` no longer holds, as `{aim.check}` is {shown[aim.check]}"
     for name in sorted(certified.keys() - {aim.check for aim in met}):
         counts_faults = results[name].kind != "number"
         if counts_faults and found[name] > certified[name]:
-            yield f"`{name}` has risen from {certified[name]} to {found[name]}"
+            yield f"`{name}` has risen from {certified[name]} to {shown[name]}"
 
 
 @contextmanager

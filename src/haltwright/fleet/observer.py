@@ -18,6 +18,7 @@ from haltwright.model.events.calls import CallFinished, CallStarted, Paused
 from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import Landed
 from haltwright.model.fleet import Heartbeat, Job
+from haltwright.model.metric_text import SuiteSizes
 from haltwright.model.observer import Observer
 from haltwright.model.text import one_line
 from haltwright.system import files
@@ -45,9 +46,9 @@ class FleetObserver(Observer):
 
     on_activity = on_message
 
-    def on_metrics(self, metrics: Metrics) -> None:
-        if metrics != self._heartbeat.metrics:
-            self._send(metrics=metrics)
+    def on_metrics(self, metrics: Metrics, sizes: SuiteSizes) -> None:
+        if (metrics, sizes) != (self._heartbeat.metrics, self._heartbeat.sizes):
+            self._send(metrics=metrics, sizes=sizes)
 
     def shared_learnings(self) -> Sequence[str]:
         return self._job.learnings

@@ -15,11 +15,13 @@ from haltwright.model.events.campaign import Ended
 from haltwright.model.events.steps import GaveUp, Landed
 from haltwright.model.fleet import Proposal
 from haltwright.model.forge_text import code_span, sanitize_line
+from haltwright.model.metric_text import metric_changes
+from haltwright.model.summary import Summary
 from haltwright.model.text import count, first_lines
 from haltwright.system.repository import Repository
 from haltwright.system.secrets import redact
 
-# With six lists of this size, a body stays under GitHub's 65,536 characters.
+# With seven lists of this size, a body stays under GitHub's 65,536 characters.
 _MOST_ITEMS = 20
 _LONGEST_ITEM = 300
 _LARGEST_FILES = 5
@@ -30,12 +32,14 @@ def propose(ledger: Ledger, state: State, interfaces: Sequence[str]) -> Proposal
     repository = ledger.locations.repository
     kept = (*claims.checkpoints, claims.head)
     landings = [landed for landed in state.all(Landed) if landed.commit in kept]
+    summary = summarise(ledger.locations, state, live=False)
     parts = [
         _outcome(claims),
-        _metrics_table(claims),
+        _metrics_table(claims, summary),
         _section("Interfaces that changed", interfaces),
         _section("Read first", list(_risks(repository, claims))),
-        _section("Set aside", list(_left_out(ledger, state, claims))),
+        _section("Reviewers noted", [str(remark) for remark in summary.remarks]),
+        _section("Set aside", list(_left_out(summary, state, claims))),
         _section("Commits", [f"{landed.commit[:7]} {landed.title}" for landed in landings]),
         _section("Not checked", claims.unchecked),
         _how_to_verify(ledger, state),
@@ -63,15 +67,14 @@ def _outcome(claims: Predicate) -> str:
     )
 
 
-def _metrics_table(claims: Predicate) -> str:
+def _metrics_table(claims: Predicate, summary: Summary) -> str:
     rows = []
-    for name, before in claims.before.items():
+    for name, before, after in metric_changes(summary):
         aims = [
             f"{_code(aim.comparison)} {'holds' if aim.holds else '**does not hold**'}"
             for aim in claims.criteria
             if aim.metric == name
         ]
-        after = claims.after.get(name, "not measured")
         rows.append(f"| {_code(name)} | {before} | {after} | {', '.join(aims)} |")
     head = ["| Check | Before | After | Criterion |", "|---|---|---|---|"]
     return "\n".join(head + rows) if rows else ""
@@ -95,9 +98,9 @@ def _risks(repository: Repository, claims: Predicate) -> Iterator[str]:
         yield f"{path}: {count(size, 'line')} changed"
 
 
-def _left_out(ledger: Ledger, state: State, claims: Predicate) -> Iterator[str]:
+def _left_out(summary: Summary, state: State, claims: Predicate) -> Iterator[str]:
     yield from map(str, claims.set_aside)
-    tasks = summarise(ledger.locations, state, live=False).tasks
+    tasks = summary.tasks
     for task in tasks:
         if task.status != "merged":
             yield f"{task.id} ({task.title}) is {task.status}. {task.reason}"

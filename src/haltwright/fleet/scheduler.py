@@ -148,7 +148,7 @@ class Scheduler:
 
         def show(heartbeat: Heartbeat) -> None:
             running = Result(repository=job.repository, outcome="running", reason=heartbeat.line)
-            save(running.replace(metrics=heartbeat.metrics))
+            save(running.replace(metrics=heartbeat.metrics, sizes=heartbeat.sizes))
             if heartbeat.unpriced and self._fleet.keys.usd is not None:
                 self._warn_of_unknown_cost()
 

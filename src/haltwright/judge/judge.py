@@ -23,7 +23,6 @@ from haltwright.judge.guards import guard_objections
 from haltwright.judge.policy import apply_policy
 from haltwright.judge.test_changes.mutation import add_mutation_evidence
 from haltwright.judge.test_changes.old_tests_run import old_test_objections
-from haltwright.model.criterion import Metrics
 from haltwright.model.measurement import Measurement, Unmeasured
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.source.paths import unread_sources
@@ -59,7 +58,7 @@ def judge(
     syntax_errors = list(filter(may_be_newer_syntax, static))
     certain = [objection for objection in static if objection not in syntax_errors]
     verdict = _add_objections(change, Verdict(), [*objections, *certain])
-    after: Metrics = {}
+    after: dict[str, Measurement] = {}
     for name in meter.names:
         slow = is_slow(meter, name, before[name])
         if verdict.verdict == "reject" and (slow or not thorough):
@@ -69,7 +68,7 @@ def judge(
             continue
         verdict = _add_objections(change, verdict, _check_objections(meter, change, name))
         if isinstance(result := meter.measure(head, name), Measurement):
-            after[name] = result.metric
+            after[name] = result
     if syntax_errors and verdict.verdict != "reject":
         syntax_errors = errors_in_unchecked_files(meter, change, syntax_errors)
     verdict = _add_objections(change, verdict, syntax_errors)
@@ -78,9 +77,12 @@ def judge(
             verdict = _add_objections(change, verdict, stage(meter, change))
     if verdict.verdict == "review":
         verdict = add_mutation_evidence(meter, change, verdict)
+    before = meter.require_all(base)  # reruns may have cleared a one-off failure
     return verdict.replace(
-        before=metrics(meter.require_all(base)),  # reruns may have cleared a one-off failure
-        after=after,
+        before=metrics(before),
+        after=metrics(after),
+        tests_before=meter.suite_sizes(before),
+        tests_after=meter.suite_sizes(after),
         flaky=tuple(sorted(meter.history.flaky)),
         unread=unread_sources(change.files.values()),
     )

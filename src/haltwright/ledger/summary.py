@@ -1,11 +1,14 @@
 """Builds the summary that `run` and `status` report from a campaign's state."""
 
 from haltwright.ledger.locations import Locations
+from haltwright.ledger.metrics import recorded_metrics
+from haltwright.ledger.remarks import remarks_on_kept_work
 from haltwright.ledger.state import State
 from haltwright.ledger.task_status import task_statuses
 from haltwright.ledger.timeline import build_timeline
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.steps import FixSetAside
+from haltwright.model.metric_text import suite_sizes
 from haltwright.model.summary import Summary
 from haltwright.model.text import one_line
 
@@ -29,6 +32,8 @@ def summarise(locations: Locations, state: State, *, live: bool) -> Summary:
         head=state.branch_head,
         before=state.started.metrics,
         after=ended.metrics if ended else state.metrics,
+        tests_before=suite_sizes(state.started.metrics, state.started.passed),
+        tests_after=recorded_metrics(state, state.branch_head)[1],
         usd=state.usd,
         notional=any(call.notional for call in state.all(CallFinished)),
         tokens=state.tokens,
@@ -37,6 +42,7 @@ def summarise(locations: Locations, state: State, *, live: bool) -> Summary:
         certificate=str(locations.certificate) if ended else None,
         set_aside=tuple(event.fix for event in state.all(FixSetAside)),
         tasks=tuple(task_statuses(state).values()),
+        remarks=remarks_on_kept_work(state),
     )
 
 

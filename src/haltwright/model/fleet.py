@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from haltwright.model.criterion import Metrics
+from haltwright.model.metric_text import SuiteSizes
 from haltwright.model.record import Record
 from haltwright.model.summary import Summary
 
@@ -31,6 +32,7 @@ class Heartbeat(Record):
 
     line: str = "starting"
     metrics: Metrics = {}
+    sizes: SuiteSizes = {}
     spent: float = 0  # over all of the campaign's runs
     unpriced: bool = False  # `spent` leaves out calls whose cost is unknown
     calls: dict[str, str] = {}  # by ticket, the kind of each call that waits or is under way
@@ -56,6 +58,7 @@ class Result(Record):
     reason: str
     summary: Summary | None = None
     metrics: Metrics = {}  # the latest, while there is no summary
+    sizes: SuiteSizes = {}
     spent: float = 0
     unpriced: bool = False  # `spent` leaves out calls whose cost is unknown
     tried: bool = False  # there was work to do here, so the outcome reflects on the campaign
@@ -73,6 +76,14 @@ class Result(Record):
     @property
     def after(self) -> Metrics:
         return self.summary.after if self.summary else self.metrics
+
+    @property
+    def tests_before(self) -> SuiteSizes:
+        return self.summary.tests_before if self.summary else self.sizes
+
+    @property
+    def tests_after(self) -> SuiteSizes:
+        return self.summary.tests_after if self.summary else self.sizes
 
     @property
     def usd(self) -> float | None:

@@ -23,6 +23,10 @@ class Finding(Record):
     weight: int = 1  # its share of the metric
     fixable: bool = False
 
+    def __str__(self) -> str:
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return " ".join(part for part in (place, self.rule, self.message) if part)
+
 
 class Case(Record):
     """One test's result. An `uncollected` case stands for every test under its path."""
@@ -98,6 +102,11 @@ class Measurement(Record):
     @property
     def passed(self) -> int:
         return sum(case.outcome == "passed" for case in self.cases)
+
+    @property
+    def suite_size(self) -> int:
+        """How many tests passed or failed. It is 0 if they are not reported one by one."""
+        return self.passed + int(self.metric) if self.kind == "tests" else 0
 
     @property
     def failing(self) -> set[str]:

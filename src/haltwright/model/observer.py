@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
 from haltwright.model.events.campaign import Answered
+from haltwright.model.metric_text import SuiteSizes
 
 
 class Observer:
@@ -17,7 +18,7 @@ class Observer:
     def on_activity(self, text: str) -> None:
         """Receive the description of a slow operation that has begun."""
 
-    def on_metrics(self, metrics: Metrics) -> None:
+    def on_metrics(self, metrics: Metrics, sizes: SuiteSizes) -> None:
         """Receive the branch's current metrics."""
 
     def decide(self, question: str) -> Answered | None:

@@ -1,6 +1,7 @@
 """The summary of a campaign that `run` and `status` report."""
 
 from haltwright.model.criterion import Metrics
+from haltwright.model.metric_text import SuiteSizes
 from haltwright.model.record import Record
 
 
@@ -25,6 +26,21 @@ class TaskStatus(Record):
     reason: str = ""
 
 
+class ReviewRemark(Record):
+    """What a reviewer found in work that was kept all the same."""
+
+    role: str
+    step: str  # or the task whose scope it is about, or `sweep`
+    path: str = ""
+    line: int = 0
+    text: str
+
+    def __str__(self) -> str:
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        said = f"{place}: {self.text}" if self.path else self.text
+        return f"{self.role} ({self.step}): {said}"
+
+
 class Summary(Record):
     name: str
     outcome: str
@@ -35,6 +51,8 @@ class Summary(Record):
     head: str
     before: Metrics
     after: Metrics
+    tests_before: SuiteSizes = {}
+    tests_after: SuiteSizes = {}
     usd: float | None  # None when a call's price is unknown
     notional: bool = False  # a subscription paid for some of `usd`
     tokens: int = 0
@@ -43,6 +61,7 @@ class Summary(Record):
     certificate: str | None
     set_aside: tuple[SetAside, ...] = ()
     tasks: tuple[TaskStatus, ...] = ()
+    remarks: tuple[ReviewRemark, ...] = ()
 
 
 class Status(Summary):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, Self
 
 from haltwright.model.criterion import Metrics
+from haltwright.model.metric_text import SuiteSizes
 from haltwright.model.record import Record
 
 Action = Literal["reject", "review"]
@@ -50,6 +51,8 @@ class Verdict(Record):
     findings: tuple[Objection, ...] = ()
     before: Metrics = {}
     after: Metrics = {}
+    tests_before: SuiteSizes = {}
+    tests_after: SuiteSizes = {}
     allowed: tuple[Objection, ...] = ()  # let through by the config, and listed in the certificate
     flaky: tuple[str, ...] = ()  # tests seen to pass and fail on one tree
     unread: tuple[str, ...] = ()  # changed source files in a language that the guards cannot read

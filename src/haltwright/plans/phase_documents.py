@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from haltwright.model.events.phases import Candidate, Partitioned, PhaseScope, ScopeApproved
+from haltwright.model.metric_text import metric_changes
 from haltwright.model.plan import Task
 from haltwright.model.text import backtick_fence, one_line, printable
 from haltwright.plans.roadmap import Roadmap
@@ -33,15 +34,13 @@ def phase_document(
     changed: Iterable[str],
     following: Task | None,
 ) -> str:
-    before, after = candidate.verdict.before, candidate.verdict.after
-    metrics = (f"{name}: {before.get(name)} before, {after[name]} after" for name in after)
     return _document(
         f"# Phase {approved.number}: {_escape(approved.scope.title)}",
         roadmap.stamp(roadmap.items[approved.item]),
         _section("What was done, and what the refuters said", map(_escape, candidate.said)),
         _section("Files changed", map(_code, changed)),
         _section("Acceptance criteria", map(_escape, approved.scope.acceptance)),
-        _section("Validation", metrics),
+        _section("Validation", map(str, metric_changes(candidate.verdict))),
         _section("Left out on purpose", map(_escape, approved.scope.non_goals)),
         _section("For later phases", map(_escape, candidate.learnings)),
         _section("Next", [_item(following)] if following else []),

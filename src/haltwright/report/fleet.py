@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from haltwright.model.fleet import Result
+from haltwright.model.metric_text import describe_metrics
 from haltwright.model.text import first_lines, one_line
-from haltwright.report.summaries import metric_changes
+from haltwright.report.summaries import short_metrics
 
 _SHOWN_WITHOUT_REASON = ("converged", "waiting")
 _MOST_INTERFACES = 5
@@ -28,7 +29,9 @@ def tally(results: Sequence[Result]) -> str:
 def table(results: Sequence[Result]) -> Iterator[str]:
     rows = []
     for result in results:
-        figures = ", ".join(metric_changes(result.before, result.after, "->"))
+        before = describe_metrics(result.before, result.tests_before)
+        after = describe_metrics(result.after, result.tests_after)
+        figures = ", ".join(short_metrics(before, after, "->"))
         rows.append((one_line(result.repository, 70), result.outcome, figures, _note(result)))
     widths = [max((len(row[column]) for row in rows), default=0) for column in range(3)]
     for *cells, note in rows:

@@ -10,9 +10,10 @@ import click
 
 from haltwright.model.criterion import Metrics
 from haltwright.model.events.campaign import Answered
+from haltwright.model.metric_text import SuiteSizes, describe_metrics
 from haltwright.model.observer import Observer
 from haltwright.model.text import duration, one_line, printable
-from haltwright.report.summaries import metric_changes
+from haltwright.report.summaries import short_metrics
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -47,15 +48,16 @@ class _LiveProgress(_PlainProgress):
         self._console = console
         self._spinner = Spinner("dots")
         self._activity = "starting"
-        self._first: Metrics = {}
-        self._now: Metrics = {}
+        self._first: dict[str, str] = {}
+        self._now: dict[str, str] = {}
         self.display = Live(self, console=console, transient=True, redirect_stdout=False)
 
     def on_activity(self, text: str) -> None:
         self._activity = one_line(text)
 
-    def on_metrics(self, metrics: Metrics) -> None:
-        self._first, self._now = self._first or metrics, metrics
+    def on_metrics(self, metrics: Metrics, sizes: SuiteSizes) -> None:
+        self._now = describe_metrics(metrics, sizes)
+        self._first = self._first or self._now
 
     def decide(self, question: str) -> Answered | None:
         if not sys.stdin.isatty():
@@ -87,7 +89,7 @@ class _LiveProgress(_PlainProgress):
         from rich.text import Text
 
         self._spinner.update(text=Text.assemble((self.elapsed, "dim"), "  ", self._activity))
-        figures = metric_changes(self._first, self._now, "→")
+        figures = short_metrics(self._first, self._now, "→")
         return Group(self._spinner, Text("  " + "   ".join(figures), "bold"))
 
     def _print(self, stamp: str, text: str) -> None:

@@ -10,6 +10,7 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished, CallStarted
 from haltwright.model.events.steps import GaveUp, Judged, Landed
+from haltwright.model.metric_text import metric_changes
 from haltwright.model.reply import Reply
 from haltwright.model.text import short_list
 from haltwright.system.patches import patches
@@ -58,10 +59,7 @@ def _event_details(event: Event, files: Mapping[str, str], diff: str) -> Iterato
             verdict = event.verdict
             yield Detail("Diff", diff, is_diff=True)
             lines = [f"{finding.action} [{finding.rule}] {finding}" for finding in verdict.findings]
-            lines += [
-                f"{name}: {verdict.before.get(name)} -> {value}"
-                for name, value in verdict.after.items()
-            ]
+            lines += map(str, metric_changes(verdict))
             yield Detail(f"Verdict: {verdict.verdict}", "\n".join(lines) or "No objection.")
             yield from (Detail(f"Log: {name}", text) for name, text in files.items())
         case Landed():

@@ -3,10 +3,10 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from haltwright.model.criterion import Metrics
+from haltwright.model.metric_text import Compared, metric_changes
 from haltwright.model.summary import Status, Summary, TaskStatus
 from haltwright.model.text import duration, first_lines, one_line
 
@@ -23,17 +23,24 @@ _ADVICE = {
 _RETRY = 'try the rest again:  haltwright answer --name {name} --note "ADVICE", then run'
 
 
-def metric_lines(before: Metrics, after: Metrics) -> Iterator[str]:
-    width = max(map(len, before), default=0)
-    for name, value in before.items():
-        yield f"  {name:<{width}}  {value} -> {after.get(name, 'not measured')}"
+def metric_lines(compared: Compared) -> Iterator[str]:
+    width = max(map(len, compared.before), default=0)
+    for name, before, after in metric_changes(compared):
+        yield f"  {name:<{width}}  {before} -> {after}"
 
 
-def metric_changes(before: Metrics, after: Metrics, arrow: str) -> Iterator[str]:
+def short_metrics(before: Mapping[str, str], after: Mapping[str, str], arrow: str) -> Iterator[str]:
     """Yields `lint 9 -> 4` for a metric that has changed, and `lint 4` for one that has not."""
     for name, value in after.items():
         first = before.get(name, value)
         yield f"{name} {value}" if first == value else f"{name} {first} {arrow} {value}"
+
+
+def _remark_lines(summary: Summary) -> Iterator[str]:
+    if summary.remarks:
+        yield "\nReviewers let the work through, and noted:"
+        lines = [one_line(str(remark), 300) for remark in summary.remarks]
+        yield from (f"  {line}" for line in first_lines(lines, _MOST_LISTED))
 
 
 def _task_lines(tasks: Sequence[TaskStatus]) -> Iterator[str]:
@@ -48,7 +55,7 @@ def _summary_lines(summary: Summary) -> Iterator[str]:
     basis = "" if summary.basis == "measured" else f" ({summary.basis} by models, not measured)"
     yield f"{summary.name}: {summary.outcome}{basis}"
     yield summary.reason
-    yield from metric_lines(summary.before, summary.after)
+    yield from metric_lines(summary)
     yield from _task_lines(summary.tasks)
     cost = "cost unknown" if summary.usd is None else f"${summary.usd:.2f}"
     cost += " (notional: a subscription paid)" if summary.notional and summary.usd else ""
@@ -63,11 +70,13 @@ def status_lines(found: Sequence[Status]) -> Iterator[str]:
             yield ""
         yield from _summary_lines(status)
         yield from (f"  now: {job}" for job in status.jobs)
+        yield from _remark_lines(status)
 
 
 def closing_lines(summary: Summary) -> Iterator[str]:
     """Yields what `run` prints at its end: the summary, and the commands to go on with."""
     yield from _summary_lines(summary)
+    yield from _remark_lines(summary)
     if summary.set_aside:
         yield "\nFixes set aside:"
         yield from (f"  {one_line(str(fix), 300)}" for fix in summary.set_aside[:_MOST_LISTED])

@@ -27,7 +27,7 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
         yield f"unread, since the guards do not know the language: {files}"
     if verdict.flaky:
         yield f"flaky, and not counted: {one_line(short_list(verdict.flaky, 10), 1000)}"
-    yield from metric_lines(verdict.before, verdict.after)
+    yield from metric_lines(verdict)
     yield from (f"note: {one_line(note, 900)}" for note in verdict.unchecked)
     if not verdict.before:
         yield "note: no tests were found or configured, so the code was only read"

@@ -16,6 +16,7 @@ from haltwright.checks.fixes import run_formatter
 from haltwright.judge.change import Permit
 from haltwright.judge.judge import judge
 from haltwright.model.errors import HaltwrightError
+from haltwright.model.metric_text import metric_changes
 from haltwright.model.text import tail
 from haltwright.system import files
 from haltwright.system.process import Cancelled
@@ -76,7 +77,7 @@ def _answer(
         return f"failed\n{error}\n"
     lines: list[str] = [verdict.verdict]
     lines += [f"- {found.action}: {found}" for found in verdict.findings[:_MOST_LISTED]]
-    lines += [f"{name}: {verdict.before[name]} -> {value}" for name, value in verdict.after.items()]
+    lines += map(str, metric_changes(verdict))
     if verdict.verdict == "reject":
         for name, log in check_logs(campaign, candidate).items():
             lines.append(f"\n{name}:\n{tail(log, 40)}")

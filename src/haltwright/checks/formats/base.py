@@ -122,6 +122,10 @@ class Format:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else one_line(str(error))
             raise NoMeasurement(f"left no valid {self.name} report: {cause}") from None
 
+    def plain_output(self, log: str) -> str:
+        """What the tool would have printed for a person, where `prepare` had it wrap that."""
+        return log
+
     def fix_only(self, command: str, rule: str) -> str | None:
         """A fix command narrowed to one rule, or None if this tool cannot be narrowed."""
         return None

@@ -70,6 +70,15 @@ class GoTest(Format):
         ]
         return from_cases(cases, finished).replace(shuffled=invocation.seed is not None)
 
+    def plain_output(self, log: str) -> str:
+        printed = []
+        for line in log.splitlines(keepends=True):
+            try:
+                printed.append(json.loads(line).get("Output", "") if line[0] == "{" else line)
+            except ValueError:  # a long log is cut in the middle
+                printed.append(line)
+        return "".join(printed)
+
 
 def _with_flags(arguments: list[str], *flags: str) -> list[str]:
     """Insert flags where Go takes them: before the packages, but after `-C`."""

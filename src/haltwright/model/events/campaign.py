@@ -4,6 +4,7 @@ from typing import Any
 
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
+from haltwright.model.metric_text import Passed
 from haltwright.model.verdict import Objection
 
 
@@ -17,7 +18,7 @@ class Started(Event):
     directory: str
     metrics: Metrics
     uncollected: dict[str, int]
-    passed: dict[str, int] = {}  # for each suite, how many tests
+    passed: Passed = {}
     seconds: dict[str, float]  # what each check took
     leftovers: tuple[str, ...]  # what the checks leave in a tree; never part of a change
     canary: bool  # whether broken code was seen to turn the tests red
@@ -60,7 +61,7 @@ class Rebased(Event):
     base: str
     metrics: Metrics  # of the new base
     uncollected: dict[str, int]
-    passed: dict[str, int] = {}
+    passed: Passed = {}
 
     def headline(self) -> str:
         return f"the base is now {self.base[:7]}"

@@ -4,6 +4,7 @@ from typing import Literal
 
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
+from haltwright.model.metric_text import Passed
 from haltwright.model.record import Record
 from haltwright.model.summary import TaskStatus
 from haltwright.model.text import count, short_list
@@ -101,7 +102,7 @@ class PhaseKept(Event):
     track: str
     commit: str
     metrics: Metrics = {}
-    passed: dict[str, int] = {}  # for each suite, how many tests
+    passed: Passed = {}
     waivers: tuple[Waiver, ...] = ()
 
     def headline(self) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
+from haltwright.model.metric_text import Passed
 from haltwright.model.summary import SetAside
 from haltwright.model.text import count
 from haltwright.model.verdict import Objection, Verdict, Waiver
@@ -53,7 +54,7 @@ class Landed(Event):
     progress: bool
     metrics: Metrics
     uncollected: dict[str, int] = {}
-    passed: dict[str, int] = {}  # for each suite, how many tests
+    passed: Passed = {}
     waivers: tuple[Waiver, ...] = ()
     allowed: tuple[Objection, ...] = ()
     flaky: tuple[str, ...] = ()

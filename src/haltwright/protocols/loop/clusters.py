@@ -46,7 +46,7 @@ def _clusters_for(aim: Comparison, measurement: Measurement) -> list[Cluster]:
         digest = hashlib.sha256(cause.encode(errors="replace")).hexdigest()[:6]
         title = one_line(f"Fix {count(len(members), noun)} {cause}", 100)
         paths = tuple(sorted({finding.path for finding in members if finding.path}))
-        findings = tuple(map(_describe, members))
+        findings = tuple(map(str, members))
         clusters.append(Cluster(f"{aim.check}-{digest}", title, findings, paths))
     return clusters
 
@@ -56,8 +56,3 @@ def _cause(finding: Finding, is_test: bool) -> str:
     if is_test and not _ASSERTION.search(finding.message):
         return f"with {_VALUES.sub('N', finding.message)[:120]}"
     return f"in {finding.path}" if finding.path else ""
-
-
-def _describe(finding: Finding) -> str:
-    place = f"{finding.path}:{finding.line}" if finding.line else finding.path
-    return " ".join(part for part in (place, finding.rule, finding.message) if part)

@@ -8,6 +8,7 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate import decide_claims
 from haltwright.campaign.lifecycle.ending import Ending, Halt
 from haltwright.ledger.answers import read_answers
+from haltwright.ledger.remarks import SWEEP
 from haltwright.model.events.campaign import Reopened
 from haltwright.model.events.steps import Landed
 from haltwright.model.reply import Remark
@@ -51,7 +52,7 @@ def _sweep(campaign: Campaign, revision: str) -> list[Objection]:
     diff = campaign.repository.diff(state.started.base, commit)
     prompt = brief(campaign, "skeptic", "sweep", diff=diff, objections=[], handoffs=[])
     logs = {"change.diff": diff} | learnings_log(state)
-    answer = ask(campaign, Call("sweep/skeptic", "skeptic", commit, prompt, logs=logs))
+    answer = ask(campaign, Call(f"{SWEEP}/skeptic", "skeptic", commit, prompt, logs=logs))
     if reason := needs_person([answer]):
         raise Halt("blocked", f"In the final sweep, {reason}")
     if answer.approves:

@@ -7,8 +7,10 @@ from haltwright.agents.selection import agent_for
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import HALTWRIGHT
 from haltwright.campaign.lifecycle.ending import Ending
+from haltwright.ledger.metrics import recorded_metrics
 from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.steps import GaveUp, Landed, StepOpened
+from haltwright.model.metric_text import describe_metrics
 from haltwright.model.text import count
 
 # No person can sensibly allow what these rules reject.
@@ -72,7 +74,7 @@ def _stalled_ending(campaign: Campaign, stalled: list[GaveUp]) -> Ending:
 
 
 def _what_is_left(campaign: Campaign) -> str:
-    metrics = campaign.state.metrics
+    metrics = describe_metrics(*recorded_metrics(campaign.state, campaign.state.head))
     if unmet := campaign.unmet:
         return " ".join(f"`{aim}` is not met: it is {metrics.get(aim.check)}." for aim in unmet)
     if objections := campaign.state.reopened:

@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from haltwright.model.fleet import Result
+from haltwright.model.metric_text import describe_metric, metric_changes
 from haltwright.model.text import clip, count, duration, printable
 from haltwright.report.campaign import CampaignReport
 from haltwright.report.page import charts
@@ -46,6 +47,7 @@ def _render(template: str, details: Mapping[str, Iterable[Detail]], **context: A
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters |= {"duration": duration, "counted": count, "prose": _prose}
+    environment.globals |= {"metric_changes": metric_changes, "describe_metric": describe_metric}
     script = (_HERE / "page.js").read_text()
     return environment.get_template(template).render(
         context,

@@ -1,0 +1,74 @@
+"""Collects the findings that reviewers gave with an approval, on which nobody has acted."""
+
+from collections.abc import Iterator
+
+from haltwright.ledger.state import State
+from haltwright.model.config.agents import EDITING_ROLES
+from haltwright.model.events.calls import CallFinished
+from haltwright.model.events.phases import ScopeApproved, Scoped
+from haltwright.model.events.steps import Judged, Landed, StepOpened
+from haltwright.model.summary import ReviewRemark
+
+SWEEP = "sweep"  # the first part of the key of the loop's final review
+
+
+def remarks_on_kept_work(state: State) -> tuple[ReviewRemark, ...]:
+    """The findings on work as it was kept, with those of a reviewer who was outvoted."""
+    kept, remarks = _kept_steps(state), {}
+    calls = [call for call in state.all(CallFinished) if _is_review(call)]
+    reviews = [*_scope_reviews(state, kept), *_step_reviews(state, kept, calls)]
+    sweeps = [call for call in calls if _step_of(call) == SWEEP]
+    reviews += [(SWEEP, call) for call in sweeps[-1:] if call.reply.verdict == "approve"]
+    for step, call in reviews:
+        for found in call.reply.findings:
+            if found.text:
+                remarks[found.path, found.line, found.text] = ReviewRemark(
+                    role=call.role, step=step, path=found.path, line=found.line, text=found.text
+                )
+    return tuple(remarks.values())
+
+
+def _is_review(call: CallFinished) -> bool:
+    has_verdict = call.reply.verdict and not (call.void or call.failure)
+    return bool(has_verdict) and call.role not in EDITING_ROLES
+
+
+def _step_of(event: CallFinished | Judged) -> str:
+    return event.key.partition("/")[0]
+
+
+def _kept_steps(state: State) -> set[str]:
+    """The steps on the branch, which leaves out groundwork at the end of an unfinished one."""
+    steps: set[str] = set()
+    if state.branch_head == state.started.base:
+        return steps
+    for landed in state.all(Landed):
+        steps.update(landed.steps)
+        if landed.commit == state.branch_head:
+            break
+    return steps
+
+
+def _step_reviews(
+    state: State, kept: set[str], calls: list[CallFinished]
+) -> Iterator[tuple[str, CallFinished]]:
+    """The reviews of each kept step's last candidate, and of the last try at merging it."""
+    last_trees = {judged.key.rpartition("/")[0]: judged.tree for judged in state.all(Judged)}
+    for call in calls:
+        step = _step_of(call)
+        if step in kept and call.tree in (last_trees.get(step), last_trees.get(f"{step}/merge")):
+            yield step, call
+
+
+def _scope_reviews(state: State, kept: set[str]) -> Iterator[tuple[str, CallFinished]]:
+    """The panel's reviews of the last scope of each kept phase."""
+    items = {opened.task for opened in state.all(StepOpened) if opened.step in kept}
+    panels: dict[str, list[CallFinished]] = {}
+    for event in state.among(Scoped, CallFinished) if state.last(ScopeApproved) else ():
+        if isinstance(event, Scoped):
+            panels[event.item] = []
+        elif isinstance(event, CallFinished) and _is_review(event) and event.role != "explorer":
+            panels.get(_step_of(event).rpartition("-scope")[0], []).append(event)
+    for item, calls in panels.items():
+        if item in items:
+            yield from ((item, call) for call in calls)
