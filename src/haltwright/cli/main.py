@@ -48,10 +48,8 @@ def main() -> NoReturn:
     except click.ClickException as error:
         error.show()
         _exit(Exit.FAILED, error.format_message(), shown=True)
-    except NeedsPerson as error:
-        _exit(Exit.NEEDS_A_PERSON, str(error))
     except HaltwrightError as error:
-        _exit(Exit.FAILED, str(error))
+        _exit(Exit.NEEDS_A_PERSON if isinstance(error, NeedsPerson) else Exit.FAILED, str(error))
     except (click.Abort, KeyboardInterrupt):
         _exit(Exit.INTERRUPTED, "interrupted; the same command goes on from here")
     except OSError as error:

@@ -59,6 +59,8 @@ settings = click.option(
     help="Override a config key, as in limits.usd=20.",
 )
 goal = click.option("--goal", metavar="TEXT", help="What the refactoring is for.")
+draft = click.option("--draft", is_flag=True, help="Have an agent draft the config for the goal.")
+yes = click.option("--yes", is_flag=True, help="Approve the draft's commands and exceptions.")
 until = click.option("--until", metavar="COMPARISON", multiple=True, help='As in "tests == 0".')
 base = click.option("--base", metavar="REV", help="The commit to compare with.  [default: HEAD]")
 head = click.option("--head", metavar="REV", help="The change.  [default: the working tree]")

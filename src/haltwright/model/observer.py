@@ -15,6 +15,11 @@ class Observer:
     def on_message(self, text: str) -> None:
         """Receive a line of progress."""
 
+    def on_notice(self, lines: Sequence[str]) -> None:
+        """Receive lines that a person should see whole."""
+        for line in lines:
+            self.on_message(line)
+
     def on_activity(self, text: str) -> None:
         """Receive the description of a slow operation that has begun."""
 

@@ -12,6 +12,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("", _ESCAPES.sub("", text))
 
 
+def verbatim(text: str) -> str:
+    """Return text for a person to approve: whole, and with any invisible character spelt out."""
+    return text if text.isprintable() else repr(text)
+
+
 def one_line(text: str, width: int = 200) -> str:
     line = " ".join(printable(text).split())
     return line if len(line) <= width else line[: width - 1] + "…"

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -31,12 +31,17 @@ class _PlainProgress(Observer):
             for part in text.splitlines()[:20]:
                 self._print(f"{self.elapsed:>6}", one_line(part, _LONGEST_LINE))
 
+    def on_notice(self, lines: Sequence[str]) -> None:
+        with suppress(OSError):
+            for line in lines:
+                self._print("", printable(line))
+
     @property
     def elapsed(self) -> str:
         return duration(time.monotonic() - self._began)
 
     def _print(self, stamp: str, text: str) -> None:
-        print(f"{stamp}  {text}", file=sys.stderr, flush=True)
+        print(f"{stamp}  {text}" if stamp else text, file=sys.stderr, flush=True)
 
 
 class _LiveProgress(_PlainProgress):

@@ -1,7 +1,7 @@
 """`init`: finds a project's checks, runs each once, and proposes a config from the results."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from haltwright.api.config_tables import as_list, overlay, with_settings
@@ -46,17 +46,40 @@ class Proposal:
     before: Metrics
     left_out: dict[str, str]  # the checks that could not be measured, and why
     imported: Imported
+    measured: dict[str, Measurement]
+    given: frozenset[str]  # the checks that the user set
+    optional: frozenset[str]  # the checks that we suggest, and that the project itself does not run
 
 
 def propose(repository: Repository, settings: Mapping[str, Any], observer: Observer) -> Proposal:
+    """Returns the detected config, with a criterion that does not hold yet if none is given."""
+    proposal = detect_and_measure(repository, settings, observer)
+    if "until" in proposal.table or "plan" in proposal.table:
+        return proposal
+    table, before = dict(proposal.table), dict(proposal.before)
+    table["until"] = [f"{name} == 0" for name in _checks_to_clear(before)]
+    if not table["until"]:
+        check, before["complexity"] = _complexity_check(repository.tree(repository.require("HEAD")))
+        table |= {"checks": table["checks"] | {"complexity": check}, "until": ["complexity == 0"]}
+    table.setdefault("goal", _goal(table["until"]))
+    return replace(proposal, table=table, before=before)
+
+
+def detect_and_measure(
+    repository: Repository, settings: Mapping[str, Any], observer: Observer
+) -> Proposal:
+    """Returns the config that the project's own tools give, under the user's settings."""
     tree = repository.tree(repository.require("HEAD"))
     found = toolchains(repository, tree)
     imported = import_loop_config(repository.project)
     given = with_settings(imported.table, settings)
-    checks = {
-        name: {"run": tool.run} | ({"fix": tool.fix} if tool.fix else {})
-        for name, tool in named_tools(found)
-    }
+    checks, optional = {}, {"removals"}
+    for name, tool in named_tools(found):
+        checks[name] = {"run": tool.run} | ({"fix": tool.fix} if tool.fix else {})
+        if tool.source and name not in given.get("checks", {}):
+            observer.on_message(f"{name} takes its options from {tool.source}: {tool.run}")
+        if not tool.chosen and not name.startswith("tests"):
+            optional.add(name)
     if any(toolchain.language == "python" for toolchain in found):
         checks["removals"] = {"measure": "removals"}
     table = overlay(setup_and_formatter(found) | public_api(found) | {"checks": checks}, given)
@@ -64,20 +87,16 @@ def propose(repository: Repository, settings: Mapping[str, Any], observer: Obser
     if any(str(aim).strip().startswith("complexity") for aim in as_list(given.get("until", []))):
         table["checks"].setdefault("complexity", {"measure": "complexity"})
     measured, left_out = _measure(repository, tree, table, given, observer)
-    before = {name: result.metric for name, result in measured.items()}
+    if "removals" in measured and not measured["removals"].metric and "removals" not in str(given):
+        del measured["removals"]
     table["checks"] = {name: check for name, check in table["checks"].items() if name in measured}
-    if not before.get("removals") and "removals" not in str(given):
-        table["checks"].pop("removals", None)
-    if "until" not in table and "plan" not in table:
-        table["until"] = [f"{name} == 0" for name in _checks_to_clear(before)]
-        if not table["until"]:
-            table["checks"]["complexity"], before["complexity"] = _complexity_check(tree)
-            table["until"] = ["complexity == 0"]
-        table.setdefault("goal", _goal(table["until"]))
     if roots := _roots(found, tree, measured):
         table = overlay({"scope": {"roots": roots}}, table)
-    before = {name: before[name] for name in table["checks"] if name in before}
-    return Proposal(table, found, before, left_out, imported)
+    before = {name: measured[name].metric for name in table["checks"]}
+    own = frozenset(given.get("checks", {}))
+    return Proposal(
+        table, found, before, left_out, imported, measured, own, frozenset(optional - own)
+    )
 
 
 def _measure(

@@ -19,6 +19,8 @@ _COMMENTS = {
     "name": "The branch is refactor/NAME.",
     "goal": "Agents read this. Say what you want in your own words.",
     "until": "The campaign ends when all of these hold. No check may get worse on the way.",
+    "plan": "Each of its tasks must be merged too.",
+    "expect": "What the goal may remove or change.",
     "setup": "Prepares each worktree.",
     "withhold_env": "No agent, check, fixer or `setup` gets these variables.",
     "formatter": "Runs on the files that a step changes.",
@@ -35,6 +37,11 @@ def installed_agents() -> list[str]:
 def write(path: Path, proposal: Proposal) -> None:
     Config.parse(proposal.table, "the new config")
     write_atomic(path, "\n".join(_lines(proposal)) + "\n")
+
+
+def as_toml(table: Table) -> str:
+    """Returns a table as TOML, with no comments."""
+    return "\n".join(line for line in _table(table, "", {}) if line)
 
 
 def _lines(proposal: Proposal) -> Iterator[str]:

@@ -9,6 +9,7 @@ import click
 from haltwright.cli import options
 from haltwright.cli.output import emit
 from haltwright.model.errors import HaltwrightError
+from haltwright.model.text import printable
 
 if TYPE_CHECKING:
     from haltwright.api.init import Proposal
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 @options.goal
 @options.until
 @click.option("--agent", metavar="AGENT", help="The agent to use: a tool's name, or a command.")
+@options.draft
+@options.yes
 @click.option("--force", is_flag=True, help="Replace a config that exists.")
 @click.option("--config", metavar="FILE", help="Write this instead of haltwright.toml.")
 @options.name
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
 @options.as_json
 def command(
     agent: str | None,
+    draft: bool,
+    yes: bool,
     force: bool,
     config: str | None,
     settings: dict[str, Any],
@@ -46,12 +51,19 @@ def command(
     ):
         raise HaltwrightError(f"{path} exists, and was left alone. `--force` replaces it.")
     flags = options.flag_settings(agent, keys)
-    with progress() as observer:
-        proposal = propose(repository, flags | settings, observer)
     agents = installed_agents()
-    if interactive:
-        proposal = _ask_user(proposal, {*flags, *settings}, agents)
-    write(path, proposal)
+    if draft:
+        from haltwright.api.init.draft import draft_config
+
+        with progress() as observer:
+            proposal, overview = draft_config(repository, path, flags | settings, observer, yes=yes)
+    else:
+        with progress() as observer:
+            proposal = propose(repository, flags | settings, observer)
+        if interactive:
+            proposal = _ask_user(proposal, {*flags, *settings}, agents)
+        write(path, proposal)
+        overview = list(_overview(proposal, {*flags, *settings}))
     data = {
         "path": str(path),
         "languages": [toolchain.language for toolchain in proposal.toolchains],
@@ -61,7 +73,9 @@ def command(
         "mapped": proposal.imported.mapped,
         "unmapped": proposal.imported.unmapped,
     }
-    emit(as_json, data, _lines(path, proposal))
+    if as_json and draft:
+        click.echo(printable("\n".join(overview)), err=True)
+    emit(as_json, data, [*_notes(proposal), f"Wrote {path}.", *overview, "Next: haltwright run"])
 
 
 def _ask_user(proposal: "Proposal", given: set[str], agents: list[str]) -> "Proposal":
@@ -90,22 +104,25 @@ def _ask_user(proposal: "Proposal", given: set[str], agents: list[str]) -> "Prop
     return replace(proposal, table=table)
 
 
-def _lines(path: Path, proposal: "Proposal") -> Iterator[str]:
-    from haltwright.model.config import Config
-
+def _notes(proposal: "Proposal") -> Iterator[str]:
     for theirs, ours in proposal.imported.mapped.items():
         yield f"Mapped {theirs} to {ours}."
     for theirs, reason in proposal.imported.unmapped.items():
         yield f"Did not map {theirs}: {reason}."
     for name, reason in proposal.left_out.items():
         yield f"Left out `{name}`: {reason}"
+
+
+def _overview(proposal: "Proposal", given: set[str]) -> Iterator[str]:
+    from haltwright.model.config import Config
+
     if "tests" not in proposal.before:
         yield "Found no tests, so nothing checks behaviour. Add [checks.tests] if there are some."
     config = Config.parse(proposal.table)
-    yield f"Wrote {path}."
     for aim in config.criterion:
         held = ", so this holds already" if aim.holds(proposal.before) else ""
         yield f"  until {aim} (now {proposal.before.get(aim.check)}{held})"
     if not config.agents:
         yield "It names no agent, so only fixers will run. `--agent` or the file adds one."
-    yield "Next: haltwright run"
+    if "goal" in given and not given & {"until", "plan"}:
+        yield "That criterion does not come from your goal. With `--draft`, an agent fits it."

@@ -23,6 +23,8 @@ from haltwright.model.config_file import external_agent_tools
     help=f"{', '.join(external_agent_tools())}, TOOL:MODEL, api:MODEL, or a command.",
 )
 @click.option("--recipe", metavar="NAME", help="A built-in config, such as modernize.")
+@options.draft
+@options.yes
 @options.config
 @options.name
 @options.settings
@@ -31,6 +33,8 @@ def command(
     plan: str | None,
     agent: str | None,
     recipe: str | None,
+    draft: bool,
+    yes: bool,
     config: str | None,
     settings: dict[str, Any],
     as_json: bool,
@@ -43,11 +47,19 @@ def command(
     from haltwright.report.progress import progress
     from haltwright.report.summaries import closing_lines
 
-    flags = options.flag_settings(agent, keys)
-    request = RunRequest.read(find_project("."), config, recipe, flags | settings)
-    if plan:
-        request = with_plan(request, plan)
+    if draft and recipe:
+        raise click.UsageError("give `--draft` or `--recipe`, not both")
+    repository, given = find_project("."), options.flag_settings(agent, keys) | settings
     with progress() as observer:
+        if draft:
+            from haltwright.api.init.draft import draft_unless_drafted
+
+            bare = RunRequest(repository, "", None, None, given)
+            given = dict(with_plan(bare, plan).settings) if plan else given
+            draft_unless_drafted(repository, config, given, observer, yes=yes)
+        request = RunRequest.read(repository, config, recipe, given)
+        if plan and not draft:
+            request = with_plan(request, plan)
         summary = run_campaign(request, observer)
     emit(as_json, summary.model_dump(mode="json"), ["", *closing_lines(summary)])
     return Exit.of(summary.outcome)

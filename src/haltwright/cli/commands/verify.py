@@ -5,6 +5,7 @@ import click
 
 from haltwright.cli import options
 from haltwright.cli.output import Exit, emit
+from haltwright.model.text import verbatim
 
 
 @click.command("verify")
@@ -30,5 +31,5 @@ def _ask_consent(commands: Sequence[str]) -> bool:
         return False
     click.echo("The certificate runs commands that are not this repository's own:", err=True)
     for text in commands:
-        click.echo(f"  {text if text.isprintable() else repr(text)}", err=True)
+        click.echo(f"  {verbatim(text)}", err=True)
     return click.confirm("Run them?", err=True)
