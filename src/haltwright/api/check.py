@@ -89,7 +89,7 @@ def staged_commit(repository: Repository, base: str | None) -> tuple[str, str]:
 def check_change(subject: Subject) -> Verdict:
     repository, config = subject.repository, subject.config
     with Workspace(repository, config) as workspace:
-        meter = Meter(workspace, Cache(repository, config))
+        meter = Meter(workspace, Cache(repository, config), origin=subject.base)
         hidden = [
             ignored_file.objection(Breach(f"Git ignores this file, but {reason}.", path))
             for path, reason in needed_from_checkout(meter, subject.base, subject.head).items()

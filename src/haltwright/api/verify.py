@@ -21,6 +21,7 @@ from haltwright.campaign.certificate.verification import (
     submission_of,
 )
 from haltwright.campaign.plan_file import plan_at_start
+from haltwright.checks.measures import with_more_paths
 from haltwright.checks.meter import Meter
 from haltwright.checks.toolchains import detect
 from haltwright.checks.validation import validate_checks
@@ -72,6 +73,7 @@ def _check(
     repository: Repository, predicate: Predicate, config: Config, consent: Consent
 ) -> Findings:
     protocol_of(config)
+    config = with_more_paths(config, predicate.followed or {})
     validate_checks(config, repository.tree(predicate.base))
     submission = submission_of(repository, predicate, config)
     config_commands = _foreign_config_commands(repository, config, predicate.base)
@@ -87,7 +89,8 @@ def _check(
         )
     withheld = (*config.withhold_env, *_locally_withheld(repository))
     with Workspace(repository, config.replace(withhold_env=withheld)) as workspace:
-        findings = check_claims(Meter(workspace), predicate, submission, run_plan_commands=agreed)
+        meter = Meter(workspace, origin=None if predicate.followed is None else predicate.base)
+        findings = check_claims(meter, predicate, submission, run_plan_commands=agreed)
     if not agreed:
         findings.unchecked.append(
             "The plan's `Verify` commands were NOT run, since some are not this repository's own. "

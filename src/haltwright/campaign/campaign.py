@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
+from haltwright.checks.measures import with_more_paths
 from haltwright.checks.meter import Meter
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.metrics import recorded_metrics
@@ -39,6 +40,7 @@ class Campaign:
         self.calls_under_way: list[str] = []  # the kind of each, guarded by `mutex`
         self._warned: set[str] = set()
         self._epoch = clock.awake() - state.elapsed
+        self.follow_code_from(state.started.base, state.followed)
         for event in state.among(Started, Rebased, Landed, PhaseKept, ScopeApproved):
             self._share_counts(event)
 
@@ -55,6 +57,11 @@ class Campaign:
     def unmet(self) -> list[Comparison]:
         """The comparisons of the halting criterion that do not hold at the head."""
         return [aim for aim in self.config.criterion if not aim.holds(self.state.metrics)]
+
+    def follow_code_from(self, base: str, followed: Mapping[str, Sequence[str]]) -> None:
+        """Give the meter the config, and the commit at which the checks' `paths` apply."""
+        self.workspace.config = with_more_paths(self.config, followed)
+        self.meter.origin = base
 
     def stop_if_requested(self) -> None:
         """Raise `Cancelled` if a stop was requested. Call this before anything slow."""
@@ -88,7 +95,7 @@ class Campaign:
             self.state.apply(entry)
             self._share_counts(event)
             if isinstance(event, Amended):
-                self.workspace.config = self.config
+                self.follow_code_from(self.state.started.base, self.state.followed)
             self.observer.on_event(event)
         if headline := event.headline():
             self.observer.on_message(headline)

@@ -14,6 +14,7 @@ from typing import Self
 
 from haltwright.checks import measures, shell
 from haltwright.checks.cache import Cache
+from haltwright.checks.copied_imports import with_copies_counted_once
 from haltwright.checks.formats import format_of
 from haltwright.checks.formats.base import Format, Invocation, NoMeasurement
 from haltwright.checks.history import History, Tally
@@ -26,6 +27,7 @@ from haltwright.model.measurement import Counts, Focus, Measurement, Unmeasured
 from haltwright.model.metric_text import SuiteSizes
 from haltwright.model.text import clip, tail
 from haltwright.source.languages import language_of
+from haltwright.source.moves import moves_between
 from haltwright.system.process import NOT_RUNNABLE, Finished
 from haltwright.system.threads import FairLock
 from haltwright.system.worktree import Worktree
@@ -40,9 +42,15 @@ _TEST_WORD = re.compile(r"(^|[/_-])(tests?|specs?)\b(?![/\\])|run_?tests|pytest"
 
 
 class Meter:
-    """Runs the config's checks on any commit, and remembers their results by tree."""
+    """Runs the config's checks on any commit, and remembers their results by tree.
 
-    def __init__(self, workspace: Workspace, cache: Cache | None = None) -> None:
+    `origin` is the commit from which code is followed as it moves: the base of the whole work.
+    """
+
+    def __init__(
+        self, workspace: Workspace, cache: Cache | None = None, origin: str | None = None
+    ) -> None:
+        self.origin = origin
         self.workspace = workspace
         self.repository = workspace.repository
         self.usual_seconds: dict[str, float] = {}  # what each check first took
@@ -94,6 +102,21 @@ class Meter:
 
     def measure(self, commit: str, name: str, *, again: bool = False) -> Measurement | Unmeasured:
         """A check's result on a commit's tree. `again` runs it even if the result is known."""
+        result = self._as_reported(commit, name, again=again)
+        if not self.origin or self.origin == commit or not self.config.checks[name].run:
+            return result
+        if isinstance(result, Unmeasured) or not result.findings:
+            return result
+        # This depends on the origin, so it is no part of what is cached for the tree.
+        before = self._as_reported(self.origin, name)
+        if isinstance(before, Unmeasured) or not before.findings:
+            return result
+        moves = moves_between(self.repository.tree(self.origin), self.repository.tree(commit))
+        return with_copies_counted_once(moves, before, result)
+
+    def _as_reported(
+        self, commit: str, name: str, *, again: bool = False
+    ) -> Measurement | Unmeasured:
         if not again and (known := self.known(commit, name)):
             self.remember(commit, name, known)
             return known
@@ -209,13 +232,16 @@ class Meter:
         return versions
 
     def _key(self, commit: str, name: str) -> str:
-        check = self.config.checks[name].model_dump_json()
-        return " ".join([self.repository.tree_id(commit), check, *self.config.withhold_env])
+        check = self.config.checks[name]
+        commits = [commit, self.origin] if self.origin and check.paths else [commit]
+        trees = map(self.repository.tree_id, commits)
+        return " ".join([*trees, check.model_dump_json(), *self.config.withhold_env])
 
     def _read_source(self, commit: str, check: Check) -> Measurement:
         started = time.monotonic()
-        measure = measures.MEASURES[check.measure] if check.measure else measures.pattern
-        findings = tuple(measure(self.repository.tree(commit), check, self.config))
+        origin = self.repository.tree(self.origin) if self.origin else None
+        code = measures.code_read(self.repository.tree(commit), check, origin)
+        findings = measures.findings_in(code, check, self.config)
         return Measurement(kind="findings", findings=findings, seconds=time.monotonic() - started)
 
     def _invoke(

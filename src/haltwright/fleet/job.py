@@ -14,6 +14,7 @@ from haltwright.api.run import reopen, run_campaign
 from haltwright.api.run_request import RunRequest
 from haltwright.campaign.agent_calls.learnings import lessons
 from haltwright.campaign.lifecycle.resume import restore_branch
+from haltwright.checks.measures import with_more_paths
 from haltwright.checks.meter import Meter, metrics
 from haltwright.checks.toolchains import detect
 from haltwright.checks.validation import validate_checks
@@ -189,7 +190,9 @@ def _recheck(job: Job, clone: Clone, cancel: threading.Event) -> Result:
         if not conflicts and merge.tree != repository.tree_id(today):  # the same after a squash
             subject = repository.commit(merge.tree, [today, head], "A trial merge")
             where = f"the default branch with {clone.locations.branch} merged"
-    with _uncached_meter(repository, state.config, cancel) as meter:
+    config = with_more_paths(state.config, state.followed)
+    with _uncached_meter(repository, config, cancel) as meter:
+        meter.origin = state.started.base
         results = {name: meter.require(subject, name) for name in meter.names}
         problems = list(_lapsed_claims(meter, state.ended.metrics, results))
     if conflicts and (problems or not state.config.until or state.ended.outcome != "converged"):

@@ -39,6 +39,7 @@ class State:
         self.metrics: Metrics = self.started.metrics
         self.best = self.head  # the last commit that made progress
         self.landings: list[Landed] = []  # those on top of the present base
+        self.followed: dict[str, tuple[str, ...]] = {}  # as in `Rebased`
         self.ended: Ended | None = None
         self.open_steps: dict[str, StepOpened] = {}
         self.calls: dict[tuple[str, str], CallFinished] = {}  # by key and input tree
@@ -65,6 +66,7 @@ class State:
                     passed=event.passed,
                 )
                 self.landings = self.landings[-1:]
+                self.followed = event.followed
             case StepOpened():
                 self.open_steps[event.step] = event
             case CallFinished():

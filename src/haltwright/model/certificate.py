@@ -106,6 +106,9 @@ class Predicate(Evidence):
     checkpoints: tuple[str, ...]  # the commits between them that were judged, oldest first
     earlier_checkpoints: tuple[str, ...] = ()  # those from before the base last moved
     guards: str = ""  # a digest of the guards with which the campaign began
+    # By check, the files outside its `paths` that held its code at the base. An older certificate
+    # lacks this, and its metrics do not follow code that moved.
+    followed: dict[str, tuple[str, ...]] | None = None
     plan: str | None = None  # its path on the branch
     directory: str  # the project's folder in the repository
     config: dict[str, Any]

@@ -10,16 +10,16 @@ from typing import TypeVar
 from haltwright.source.definitions import Definition, definitions
 from haltwright.source.grammar import parts
 from haltwright.source.namespaces import namespace_reader
-from haltwright.source.syntax import Source
+from haltwright.source.syntax import Source, sources
 from haltwright.source.tokens import Tokens, overlap, tokens
 from haltwright.system.tree import Tree
 
 Place = tuple[str, str]  # a path, and a name qualified within that file
 Item = TypeVar("Item")
 
-_SIMILAR_BODY = 0.6  # the overlap from which two bodies count as one body, edited
+SIMILAR_BODY = 0.6  # the overlap from which two bodies count as one body, edited
 _SIMILAR_FILE = 0.51
-_DISTINCTIVE = 6  # the words that a body needs before it can be matched without its name
+DISTINCTIVE = 6  # the words that a body needs before it can be matched without its name
 
 
 class Moves:
@@ -33,8 +33,8 @@ class Moves:
         old: Mapping[str, Source],
         new: Mapping[str, Source],
     ) -> None:
-        self._base, self._head, self._paths = base, head, list(paths)
-        self._old, self._new = old, new
+        self.base, self.head, self._paths = base, head, list(paths)
+        self.old, self.new = old, new
         self.before = [found for item in old.items() for found in definitions(*item)]
         self.after = [found for item in new.items() for found in definitions(*item)]
 
@@ -64,13 +64,13 @@ class Moves:
         match(lambda found: (found.path, found.name))
         match(lambda found: (found.name, found.shape))
         match(lambda found: found.name)
-        match(lambda found: found.kind == "type", _SIMILAR_BODY)
+        match(lambda found: found.kind == "type", SIMILAR_BODY)
         match(lambda found: (container(found), found.short_name))
-        match(lambda found: found.short_name, _SIMILAR_BODY)
+        match(lambda found: found.short_name, SIMILAR_BODY)
         match(lambda found: (container(found), found.shape))
         match(function_shape)
-        match(lambda found: found.words.total() >= _DISTINCTIVE, _SIMILAR_BODY)
-        match(container, _SIMILAR_BODY)
+        match(lambda found: found.words.total() >= DISTINCTIVE, SIMILAR_BODY)
+        match(container, SIMILAR_BODY)
         return pairs
 
     @functools.cached_property
@@ -95,7 +95,7 @@ class Moves:
     @functools.cached_property
     def files(self) -> dict[str, str]:
         """The new path of each file that was renamed."""
-        base, head = self._base, self._head
+        base, head = self.base, self.head
         gone = [path for path in self._paths if path in base.files and path not in head.files]
         added = [path for path in self._paths if path in head.files and path not in base.files]
         if not (gone and added):
@@ -131,7 +131,7 @@ class Moves:
     def modules(self) -> dict[str, str]:
         """The new dotted name of each module that was renamed, if it has such a name."""
         renames = (
-            (module_name(self._base, old), module_name(self._head, new))
+            (module_name(self.base, old), module_name(self.head, new))
             for old, new in self.files.items()
         )
         return {old: new for old, new in renames if old and new and old != new}
@@ -139,15 +139,22 @@ class Moves:
     @functools.cached_property
     def is_pure(self) -> bool:
         """Whether code was only moved, renamed or formatted, with imports following it."""
-        base, head = self._base, self._head
-        others = [path for path in self._paths if path not in self._old and path not in self._new]
+        base, head = self.base, self.head
+        others = [path for path in self._paths if path not in self.old and path not in self.new]
         if Counter(map(base.entries.get, others)) != Counter(map(head.entries.get, others)):
             return False
         renamed = Counter(
             tuple(self.names.get(token, token) for token in statement)
-            for statement in _statements(self._old)
+            for statement in _statements(self.old)
         )
-        return renamed == Counter(_statements(self._new))
+        return renamed == Counter(_statements(self.new))
+
+
+@functools.lru_cache(maxsize=2)
+def moves_between(base: Tree, head: Tree) -> Moves:
+    paths = sorted({path for path, _ in base.files.items() ^ head.files.items()})
+    old, new = (dict(sources(tree, filter(tree.files.get, paths))) for tree in (base, head))
+    return Moves(base, head, paths, old, new)
 
 
 def module_name(tree: Tree, path: str) -> str:
@@ -193,9 +200,9 @@ def _best_pairs(
             yield old_item, new_item
 
 
-def _statements(sources: Mapping[str, Source]) -> Iterator[Tokens]:
+def _statements(files: Mapping[str, Source]) -> Iterator[Tokens]:
     """The top-level statements that do more than connect files, without any `export`."""
-    for source in sources.values():
+    for source in files.values():
         language = source.language
         for node in parts(source.root):
             if not (

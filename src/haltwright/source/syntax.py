@@ -66,6 +66,17 @@ def line_of(node: SgNode) -> int:
     return node.range().start.line + 1
 
 
+@functools.lru_cache(maxsize=64)
+def import_lines(source: Source) -> dict[int, SgNode]:
+    """The import statements of a file, under each line that they span."""
+    found: dict[int, SgNode] = {}
+    language = source.language
+    links = filter(language.namespaces.only_links, source.root.children())
+    for node in (*source.nodes(*language.grammar.imports), *links):
+        found |= dict.fromkeys(range(line_of(node), node.range().end.line + 2), node)
+    return found
+
+
 def field_text(node: SgNode, name: str) -> str:
     child = node.field(name)
     return child.text() if child else ""

@@ -80,7 +80,8 @@ def _languages(project: Project, old: Table) -> list[str]:
 def _count(project: Project, check: Table) -> int:
     config = Config.parse({"checks": {"old": check}}, "the recipe `replace`")
     validate_checks(config, project.tree)
-    return sum(1 for _ in measures.pattern(project.tree, config.checks["old"], config))
+    old = config.checks["old"]
+    return len(measures.findings_in(measures.code_read(project.tree, old), old, config))
 
 
 def _relatives(languages: list[str]) -> list[str]:

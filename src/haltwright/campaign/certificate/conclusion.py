@@ -122,6 +122,7 @@ def _predicate(campaign: Campaign, ending: Ending, claims: Claims, head: str) ->
         checkpoints=submission.checkpoints,
         earlier_checkpoints=submission.earlier_checkpoints,
         guards=submission.guards,
+        followed=state.followed,
         plan=submission.plan,
         directory=state.started.directory,
         config=campaign.config.as_written(),

@@ -6,6 +6,7 @@ from haltwright.campaign.certificate.branch_guards import guards_digest
 from haltwright.campaign.certificate.claims import is_rule_off, without_advice
 from haltwright.model.certificate import Predicate
 from haltwright.model.config import Config
+from haltwright.model.text import short_list
 from haltwright.system.repository import Repository
 
 _RECORDS = (
@@ -23,6 +24,10 @@ def unverifiable_claims(repository: Repository, said: Predicate, config: Config)
             "Its `guards` are not this release's, so no static guard was enforced: stubs, "
             "suppressions, weakened tests and the like are only reported here."
         )
+    if said.followed is None and any(check.paths for check in config.checks.values()):
+        yield "Code that left a check's `paths`. It lacks `followed`, so that was not measured."
+    for name, files in (said.followed or {}).items():
+        yield f"That `followed` lists all of the code of `{name}` at the base: {short_list(files)}."
     if said.directory:
         yield f"Anything outside its `directory`, {said.directory}."
     if repository.resolve(said.base) and not _is_in_checkout(repository, said.base):

@@ -107,6 +107,8 @@ def check_claims(
     for field, value in derived_fields(meter.config, said, said.outcome).items():
         if (stated := getattr(said, field)) != value:
             findings.problems.append(f"its `{field}` is {stated}, but the rest of it gives {value}")
+    if said.followed is None and said.guards == guards_digest():
+        findings.problems.append("it lacks `followed`, which this release always writes")
     findings.problems.extend(_task_problems(submission, found, converged=converged))
     _compare_objections(said, found, findings)
     _compare_unread(said, found, findings)

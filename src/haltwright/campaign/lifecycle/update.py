@@ -3,6 +3,7 @@
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import count_tests
 from haltwright.campaign.lifecycle.resume import land_external
+from haltwright.checks.measures import code_read
 from haltwright.checks.meter import metrics
 from haltwright.judge.change import Change
 from haltwright.judge.checks.flakes import confirm_failures, rerun_changed_tests
@@ -77,7 +78,27 @@ def update(campaign: Campaign, base: str) -> None:
             rerun_changed_tests(meter, change, name)
     for name in meter.names:
         confirm_failures(meter, base, name)
+    followed = _followed_files(campaign, base)
+    campaign.follow_code_from(base, followed)
     before = metrics(meter.require_all(base))
     if merged != head:
         land_external(campaign, merged, title, "update")
-    campaign.record(Rebased(base=base, metrics=before, **count_tests(meter, base)))
+    campaign.record(
+        Rebased(base=base, metrics=before, followed=followed, **count_tests(meter, base))
+    )
+
+
+def _followed_files(campaign: Campaign, base: str) -> dict[str, tuple[str, ...]]:
+    """By check, the files outside its `paths` that hold its code in the new base.
+
+    The new base may have moved that code, as when it took in a part of this very branch.
+    """
+    meter, followed = campaign.meter, dict(campaign.state.followed)
+    old, new = map(campaign.repository.tree, (campaign.state.started.base, base))
+    for name, check in meter.config.checks.items():
+        if check.paths:
+            faulty = {finding.path for finding in meter.require(base, name).findings}
+            moved = code_read(new, check, old).moved
+            if added := [path for path in moved if path in faulty or path not in old.files]:
+                followed[name] = (*followed.get(name, ()), *added)
+    return followed

@@ -6,17 +6,19 @@ Why: repairing ten old problems does not excuse adding a new one.
 
 Example: a change removes three unused imports and adds a bare `except:`.
 
-Passes: a finding whose code shifts, moves or is renamed. A swap in a check that `until` drives down
-is a `trade`.
+Passes: a finding whose code shifts, moves or is renamed, and one on an import that is copied along
+with code that needs it. A swap in a check that `until` drives down is a `trade`.
 
 To allow: `[rules.new-finding]` by path.
 """
 
 import functools
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 
+from haltwright.checks.copied_imports import copies_of_findings
 from haltwright.judge.change import Change
 from haltwright.judge.checks.criterion import unmet_goals
 from haltwright.judge.checks.trade import TRADE, can_be_traded
@@ -24,7 +26,7 @@ from haltwright.judge.rules import Breach, Rule
 from haltwright.model.measurement import Finding, Measurement
 from haltwright.model.verdict import Objection
 from haltwright.source.definitions import definition_at, scope_at, scopes
-from haltwright.source.syntax import line_of, source
+from haltwright.source.syntax import import_lines, source
 
 NEW_FINDING = Rule("new-finding", "reject")
 
@@ -36,6 +38,7 @@ class _PlacedFinding:
 
     def __init__(self, finding: Finding, change: Change, *, is_old: bool) -> None:
         self.finding = finding
+        self.weight = finding.weight or 1  # a copy has none only while its original remains
         self.rule, self.path = finding.rule, finding.path
         self.message = re.sub(r"\b\d+\b", "#", finding.message)
         self._change, self._is_old = change, is_old
@@ -71,8 +74,7 @@ class _PlacedFinding:
     @functools.cached_property
     def is_import(self) -> bool:
         parsed = source(self._tree, self.path)
-        imports = parsed.nodes(*parsed.language.grammar.imports) if parsed else ()
-        return any(line_of(node) == self.finding.line for node in imports)
+        return parsed is not None and self.finding.line in import_lines(parsed)
 
     @functools.cached_property
     def code(self) -> str:
@@ -129,14 +131,15 @@ def compare_findings(
         unmatched = []
         for found in sorted(new, key=_heaviest_first):
             if matches := waiting[found.rule, identity(found)]:
-                old_weight = matches.pop(0).finding.weight
-                has_shrunk |= found.finding.weight < old_weight
-                if found.finding.weight > old_weight:
+                old_weight = matches.pop(0).weight
+                has_shrunk |= found.weight < old_weight
+                if found.weight > old_weight:
                     worse.append(found.finding)
             else:
                 unmatched.append(found)
         old, new = [found for rest in waiting.values() for found in rest], unmatched
-    return [*worse, *(found.finding for found in new)], has_shrunk or bool(old)
+    added = [found.finding for found in new if found.finding.weight]
+    return [*worse, *added], has_shrunk or bool(old)
 
 
 def _differing_findings(
@@ -153,14 +156,32 @@ def _differing_findings(
 
 
 def _heaviest_first(found: _PlacedFinding) -> int:
-    return -found.finding.weight
+    return -found.weight
+
+
+def _without_copied_imports(
+    change: Change, before: Measurement, after: Measurement
+) -> tuple[Measurement, Measurement]:
+    """Leaves out the findings on imports that stayed or were copied, and their originals."""
+    copies = copies_of_findings(change.moves, before.findings, after.findings)
+    if not copies:
+        return before, after
+    old = Counter(before.findings) - Counter(copies.keys())
+    new = Counter(after.findings) - Counter(itertools.chain.from_iterable(copies.values()))
+    return (
+        before.replace(findings=tuple(old.elements()), exit_code=0),
+        after.replace(findings=tuple(new.elements()), exit_code=0),
+    )
 
 
 def finding_objections(
     change: Change, name: str, before: Measurement, after: Measurement
 ) -> list[Objection]:
+    is_driven_down = bool(unmet_goals(change.config, name, before))
+    if change.config.checks[name].run:
+        before, after = _without_copied_imports(change, before, after)
     new, has_improved = compare_findings(change, before, after)
-    may_trade = has_improved and bool(unmet_goals(change.config, name, before))
+    may_trade = has_improved and is_driven_down
     objections = []
     for finding in new:
         rule = TRADE if may_trade and can_be_traded(finding) else NEW_FINDING

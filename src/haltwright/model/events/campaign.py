@@ -62,6 +62,7 @@ class Rebased(Event):
     metrics: Metrics  # of the new base
     uncollected: dict[str, int]
     passed: Passed = {}
+    followed: dict[str, tuple[str, ...]] = {}  # by check: files that its code has moved to there
 
     def headline(self) -> str:
         return f"the base is now {self.base[:7]}"
