@@ -20,6 +20,7 @@ from haltwright.judge.checks.unbuilt_source import unbuilt_sources
 from haltwright.judge.checks.unmeasured import unmeasured_objection
 from haltwright.judge.drift import drift_objections
 from haltwright.judge.guards import guard_objections
+from haltwright.judge.guards.config_changed.hidden_findings import findings_hidden_by_settings
 from haltwright.judge.policy import apply_policy
 from haltwright.judge.test_changes.mutation import add_mutation_evidence
 from haltwright.judge.test_changes.old_tests_run import old_test_objections
@@ -29,6 +30,7 @@ from haltwright.source.paths import unread_sources
 
 # These run after the checks, in this order, and only while nothing has rejected the change.
 _LATER_STAGES = (
+    findings_hidden_by_settings,
     old_test_objections,
     canary_objections,
     drift_objections,

@@ -10,7 +10,8 @@ Example: `package.json` gains `"left-pad": "^1.3.0"`.
 
 Passes: a new version, a move between manifests, and a workspace's own packages.
 
-To allow: name the package in `scope.dependencies`, or the manifest in `expect.config`.
+To allow: name the package, or its npm scope as in `@types/*`, in `scope.dependencies`; or name the
+manifest in `expect.config`.
 """
 
 import re
@@ -44,6 +45,13 @@ def _permitted(change: Change) -> set[str]:
     return set(map(canonical_name, names))
 
 
+def _is_permitted(change: Change, name: str) -> bool:
+    """Only the config may name a whole npm scope, as in `@types/*`."""
+    owner = name.partition("/")[0]
+    in_named_scope = owner.startswith("@") and f"{owner}/*" in change.config.scope.dependencies
+    return in_named_scope or name in _permitted(change)
+
+
 def _in_manifests(change: Change) -> Iterator[Breach]:
     manifests = [path for path in change.files if is_manifest(path) and path in change.head.files]
     config, base, head = change.config, change.base, change.head
@@ -58,7 +66,7 @@ def _in_manifests(change: Change) -> Iterator[Breach]:
             text = head.text(path).lower().replace("_", "-")
             line = text.count("\n", 0, max(0, text.find(new.name.rpartition(":")[2]))) + 1
             what = f"`{new.name}` is a new dependency{', from a new source' if new.url else ''}."
-            expected = is_allowed or new.name in _permitted(change)
+            expected = is_allowed or _is_permitted(change, new.name)
             yield Breach(what, path, line, new.name, expected=expected)
 
 

@@ -15,7 +15,7 @@ import posixpath
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.policy import expects_config
+from haltwright.judge.guards.config_changed.renames import is_expected_config
 from haltwright.judge.rules import Breach, guard
 from haltwright.source.imports import import_graph
 from haltwright.source.imports.scope import scope
@@ -66,7 +66,7 @@ class _Scope:
 
     def contains(self, path: str) -> bool:
         patterns = (*self._config.allow, *self._config.roots)
-        if not patterns or matches(path, patterns) or expects_config(self._change.config, path):
+        if not patterns or matches(path, patterns) or is_expected_config(self._change, path):
             return True
         return bool(self._config.roots) and path in self._files
 

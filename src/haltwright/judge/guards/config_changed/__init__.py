@@ -3,6 +3,7 @@
 - A tool's settings check less: those of pytest, ruff, mypy, tsc, eslint, jest, vitest, cargo and
   others. They are read as the tool would, so nested and higher-priority files count. A search path
   and the config of a new package go to review.
+- A linter or type checker, given the same code, reports less with the new settings.
 - An ignore file hides committed source.
 - A script, package script or make rule that the config runs changes.
 - `haltwright.toml`, the plan's text or a role's prompt changes.
@@ -11,8 +12,9 @@ Why: the quickest way to clear a finding is to stop looking for it.
 
 Example: `ignore = ["E501"]` becomes `ignore = ["E501", "F401"]`.
 
-Passes: project metadata; config moved with equal values; a stricter setting; a first `testpaths`
-that holds every test; a path that follows its file.
+Passes: project metadata; config moved with equal values; a stricter setting; a path that follows
+its file; an exclusion of build output; a first `testpaths` or the like that holds every test; a
+first config for tsc or eslint, unless it hides product code from a check or redirects an import.
 
 To allow: name the file in `expect.config`.
 """
@@ -29,6 +31,7 @@ from haltwright.judge.guards.config_changed.commands import (
     config_files,
     guarded_commands,
 )
+from haltwright.judge.guards.config_changed.renames import is_expected_config
 from haltwright.judge.guards.config_changed.settings import Key, Settings, flatten
 from haltwright.judge.guards.config_changed.tools import loosened_settings, tools_configured_in
 from haltwright.judge.policy import expects_config
@@ -60,7 +63,7 @@ _CHECKBOX = re.compile(r"^(\s*(?:[-*+]|\d+[.)]|#+)\s+)\[.\]", re.MULTILINE)
 def config_changed(change: Change) -> Iterator[Breach]:
     for search in (loosened_settings, changed_commands, _newly_ignored, _changed_own_files):
         for breach in search(change):
-            yield replace(breach, expected=expects_config(change.config, breach.path))
+            yield replace(breach, expected=is_expected_config(change, breach.path))
 
 
 def guarded_files(config: Config, tree: Tree, paths: Sequence[str]) -> Iterator[Breach]:

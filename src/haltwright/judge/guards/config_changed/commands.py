@@ -29,6 +29,9 @@ _INTERPRETER = shell.Program(
     *("sh", "bash", "dash", "zsh", "source"),
 )
 _WRAPPERS = ("env", "exec", "nice", "run", "time", "timeout", "xvfb-run")
+_STRICTER_FLAGS = re.compile(
+    r"( --(strict\w*|max-warnings[ =]0|report-unused-disable-directives))*"
+)
 _CONFIG_OPTIONS = ("-c", "-p", "--config", "--config-file", "--project", "--rcfile")
 
 
@@ -167,8 +170,15 @@ def _changed_package_scripts(change: Change, path: str, commands: list[str]) -> 
     for name in sorted(old | new):
         was, now = old.get(name, ""), new.get(name, "")
         is_used = name in used or re.sub("^(pre|post)", "", name) in used
-        if is_used and now.split() not in (was.split(), apply_renames(change, was).split()):
+        is_same = (_runs_the_same(text, now) for text in (was, apply_renames(change, was)))
+        if is_used and not any(is_same):
             yield Breach(f"The script `{name}` went from `{was}` to `{now}`.", path, subject=name)
+
+
+def _runs_the_same(old: str, new: str) -> bool:
+    """Whether a script is the old one, at most with flags at its end that make it stricter."""
+    was, now = " ".join(old.split()), " ".join(new.split())
+    return now.startswith(was) and bool(_STRICTER_FLAGS.fullmatch(now, len(was)))
 
 
 def _used_scripts(scripts: Mapping[str, str], commands: list[str]) -> set[str]:

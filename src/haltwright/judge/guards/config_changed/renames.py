@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from haltwright.judge.change import Change
+from haltwright.judge.policy import expects_config
 
 
 def apply_renames(change: Change, text: str) -> str:
@@ -22,6 +23,16 @@ def apply_renames(change: Change, text: str) -> str:
     return re.sub(
         rf"(?<![\w-])(?<!\w[/.])({names})(?![\w-])", lambda found: renames[found[0]], text
     )
+
+
+def is_expected_config(change: Change, path: str) -> bool:
+    """Whether `expect.config` names a file, or the one that it replaces under another suffix."""
+    names = [path]
+    if change.config.expect.config and path not in change.base.entries:
+        stem = posixpath.splitext(path)[0]
+        removed = (old for old, file in change.files.items() if not file.new)
+        names += [old for old in removed if posixpath.splitext(old)[0] == stem]
+    return any(expects_config(change.config, name) for name in names)
 
 
 def is_deleted(change: Change, word: str) -> bool:

@@ -75,6 +75,7 @@ def _statement(statement: SgNode, constants: dict[str, SgNode]) -> Iterator[Any]
         yield from _as_list(_data(value, constants))
     elif not (
         statement.kind() == "import_statement"
+        or first.kind() == "string"  # as in "use strict"
         or field_text(first, "name") in constants
         or field_text(first, "value").startswith("require(")
     ):

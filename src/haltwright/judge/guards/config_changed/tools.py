@@ -2,43 +2,49 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from haltwright.judge.change import Change
 from haltwright.judge.guards.config_changed.commands import CommandsRun, config_files
+from haltwright.judge.guards.config_changed.comparison import Comparison
 from haltwright.judge.guards.config_changed.files import PLACES, settings_in
-from haltwright.judge.guards.config_changed.renames import apply_renames, is_deleted
 from haltwright.judge.guards.config_changed.settings import Key, Settings
-from haltwright.judge.guards.config_changed.strictness import Value, is_as_strict, locates_code
+from haltwright.judge.guards.config_changed.strictness import Value, locates_code
 from haltwright.judge.rules import Breach
 from haltwright.model.text import one_line
-from haltwright.source.languages.python.tests import PythonTests
 from haltwright.system.tree import Tree
 
 _TEST_DATA = re.compile(r"(^|/)(node_modules|(__)?fixtures(__)?|testdata|templates?)/")
 # A config in a folder takes the place of the one above it, for the files below.
 _NEAREST_WINS = ("ruff", "pytest", "clippy", "tsc", "pyright", "eslint")
-_PART_OF_STRICT = re.compile(
-    r"strict|noImplicit(Any|This)|disallow_(un|inc)|check_un|warn_(re|unused)"
-)
+_TSCONFIG = re.compile(r"(^|/)tsconfig[\w.-]*\.json$")
+
+
+class _Changed(NamedTuple):
+    """The file and settings that a tool reads in one folder, before and after."""
+
+    folder: str
+    tool: str
+    old: tuple[str, Settings] | None
+    new: tuple[str, Settings] | None
+
+    @property
+    def paths(self) -> list[str]:
+        return [found[0] for found in (self.new, self.old) if found]
 
 
 def loosened_settings(change: Change) -> Iterator[Breach]:
-    for folder, tool in sorted(_affected_tools(change)):
-        if folder and not _has_files(change.head, folder):
-            continue
+    run = CommandsRun(change.config, change.base)
+    for changed in _changed_settings(change, run):
+        folder, tool, old, new = changed
         origin = _old_folder(change, folder)
-        old, new = (
-            _effective_settings(change.base, origin, tool),
-            _effective_settings(change.head, folder, tool),
-        )
-        if old == new:
-            continue
         is_new_package = bool(origin) and not _has_files(change.base, origin)
-        paths = [found[0] for found in (new, old) if found]
-        path = next((path for path in paths if path in change.files), paths[0])
+        path = next((path for path in changed.paths if path in change.files), changed.paths[0])
         before, after = old[1] if old else {}, new[1] if new else {}
-        for key in _loosened_keys(change, before, after):
+        comparison = Comparison(change, _program(tool), folder, run.commands, before, after)
+        for key in comparison.loosened_keys(is_first=old is None):
             was, now = _describe(before.get(key)), _describe(after.get(key))
             name = ".".join(key) or "list of configs"
             yield Breach(
@@ -50,52 +56,48 @@ def loosened_settings(change: Change) -> Iterator[Breach]:
             )
 
 
+def changed_settings_files(change: Change) -> dict[str, set[str]]:
+    """Each changed file in which settings differ, and the tools whose settings those are."""
+    tools = defaultdict(set)
+    for changed in _changed_settings(change, CommandsRun(change.config, change.base)):
+        for path in change.files.keys() & changed.paths:
+            tools[path].add(_program(changed.tool))
+    return tools
+
+
+def _changed_settings(change: Change, run: CommandsRun) -> Iterator[_Changed]:
+    for folder, tool in sorted(_affected_tools(change, run)):
+        if folder and not _has_files(change.head, folder):
+            continue
+        old = _effective_settings(change.base, _old_folder(change, folder), tool)
+        new = _effective_settings(change.head, folder, tool)
+        if old != new:
+            yield _Changed(folder, tool, old, new)
+
+
+def _program(tool: str) -> str:
+    return "tsc" if _TSCONFIG.search(tool) else tool
+
+
 def tools_configured_in(tree: Tree, path: str) -> list[str]:
     """The tools that take their settings from a file."""
     found = {tool: settings_in(tree, folder, tool) for folder, tool in _tools_reading(path)}
     return [tool for tool, read in found.items() if read and read[0] == path and read[1]]
 
 
-def _loosened_keys(change: Change, old: Settings, new: Settings) -> Iterator[Key]:
-    """The keys that check less than they did. A path may be renamed or deleted with its file."""
-    renamed = {
-        tuple(apply_renames(change, part) for part in key): tuple(
-            apply_renames(change, word) for word in value if not is_deleted(change, word)
-        )
-        for key, value in old.items()
-    }
-    all_strict = new.get(("strict",)) == ("true",)
-    for key in dict.fromkeys([*renamed, *new]):
-        if all_strict and key not in new and _PART_OF_STRICT.match("".join(key)):
-            continue
-        if key == ("testpaths",) and key not in old and _holds_every_test(change.head, new[key]):
-            continue
-        versions = [settings.get(key) for settings in (old, renamed) if key in settings]
-        if not any(is_as_strict(key, was, new.get(key)) for was in versions or [None]):
-            yield key
-
-
-def _holds_every_test(tree: Tree, folders: tuple[str, ...]) -> bool:
-    tests = filter(PythonTests().is_collected, tree.files)
-    return all(
-        path.startswith(tuple(f"{folder.rstrip('/')}/" for folder in folders)) for path in tests
-    )
-
-
-def _affected_tools(change: Change) -> set[tuple[str, str]]:
+def _affected_tools(change: Change, run: CommandsRun) -> set[tuple[str, str]]:
     """Each folder and tool whose settings may have changed.
 
     For a settings file of no known tool, the file's name stands for the tool.
     """
     found: set[tuple[str, str]] = set()
-    named = config_files(CommandsRun(change.config, change.base))
+    named = config_files(run)
     for path in change.files:
         if _TEST_DATA.search(path):
             continue
-        is_tsconfig = re.search(r"(^|/)tsconfig[\w.-]*\.json$", path)
         if readers := set(_tools_reading(path)):
             found |= readers
-        elif path in named or (is_tsconfig and path in change.base.entries):
+        elif path in named or (_TSCONFIG.search(path) and path in change.base.entries):
             found.add(posixpath.split(path))
     return found
 
@@ -109,8 +111,11 @@ def _tools_reading(path: str) -> Iterator[tuple[str, str]]:
 
 def _effective_settings(tree: Tree, folder: str, tool: str) -> tuple[str, Settings] | None:
     found = settings_in(tree, folder, tool)
-    parent = posixpath.dirname(folder)
-    if not folder or folder.startswith("..") or tool not in _NEAREST_WINS:
+    if found and _program(tool) == "tsc":
+        found = found[0], _with_extended_tsconfigs(tree, *found)
+    # The repository may go on above the project's folder.
+    parent = _parent(folder)
+    if tool not in _NEAREST_WINS or not _has_files(tree, parent):
         return found
     if not found:
         return _effective_settings(tree, parent, tool)
@@ -120,6 +125,27 @@ def _effective_settings(tree: Tree, folder: str, tool: str) -> tuple[str, Settin
     if above and posixpath.normpath(posixpath.join(folder, *own.get(key, ()))) == above[0]:
         return path, above[1] | {name: value for name, value in own.items() if name != key}
     return found
+
+
+def _with_extended_tsconfigs(tree: Tree, path: str, own: Settings, seen: Key = ()) -> Settings:
+    """Put the settings of the project's own files in the place of their names in `extends`."""
+    inherited: Settings = {}
+    packages = []
+    for name in own.get(("extends",), ()):
+        target = posixpath.join(posixpath.dirname(path), f"{name.removesuffix('.json')}.json")
+        found = settings_in(tree, *posixpath.split(posixpath.normpath(target)))
+        if found and name.startswith(".") and found[0] not in seen:
+            inherited |= _with_extended_tsconfigs(tree, *found, (*seen, path))
+        else:
+            packages.append(name)
+    presets = (*inherited.get(("extends",), ()), *packages)
+    settings = inherited | own | {("extends",): presets}
+    return {key: value for key, value in settings.items() if value or key != ("extends",)}
+
+
+def _parent(folder: str) -> str:
+    parent = posixpath.normpath(posixpath.join(folder, ".."))
+    return "" if parent == "." else parent
 
 
 def _old_folder(change: Change, folder: str) -> str:
