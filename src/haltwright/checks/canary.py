@@ -13,6 +13,8 @@ from haltwright.source.paths import is_build_script, is_test_path
 from haltwright.system.tree import Entry, Tree
 
 _MESSAGE = "broken on purpose by the haltwright canary"
+# A file that is given to one of these is what it examines, and not a runner.
+_READERS = shell.Program("pytest", "py.test", "ruff", "mypy", "eslint")
 
 
 class GreenCanary(HaltwrightError):
@@ -52,7 +54,8 @@ def _noticed(before: Measurement, after: Measurement | Unmeasured) -> bool:
 def _break_sources(meter: Meter, commit: str) -> str:
     repository = meter.repository
     tree = repository.tree(commit)
-    words = shell.all_words(check.run for check in meter.config.checks.values())
+    commands = [check.run or "" for check in meter.config.checks.values()]
+    words = shell.all_words(shell.edit_arguments(run, [_READERS], lambda _: []) for run in commands)
     named = set(map(posixpath.normpath, words))
     blobs: dict[str, str] = {}
     entries = {}

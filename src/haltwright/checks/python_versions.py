@@ -2,13 +2,13 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from haltwright.checks.project_commands import tox
 from haltwright.source import data_formats
 from haltwright.source.data_formats import table_at
 from haltwright.system.tree import Tree
@@ -80,7 +80,7 @@ def _metadata(tree: Tree) -> tuple[list[str], list[str]]:
     flit = table_at(pyproject, "tool", "flit", "metadata")
     setup_cfg = data_formats.ini(tree.text("setup.cfg")) or {}
     options, metadata = table_at(setup_cfg, "options"), table_at(setup_cfg, "metadata")
-    setup_py = _parse_setup(tree.text("setup.py"))
+    setup_py = data_formats.python(tree.text("setup.py")) or ast.Module([], [])
     requirements = [
         project.get("requires-python"),
         table_at(poetry, "dependencies").get("python"),
@@ -101,14 +101,6 @@ def _lines(value: Any, *, split: bool) -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from _lines(item, split=split)
-
-
-def _parse_setup(code: str) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])
 
 
 def _strings(node: ast.AST) -> list[str]:
@@ -145,15 +137,8 @@ def _classifier_versions(classifiers: list[str]) -> Iterator[Version]:
 
 
 def _tox_versions(tree: Tree) -> Iterator[Version]:
-    in_pyproject = table_at(data_formats.toml(tree.text("pyproject.toml")) or {}, "tool", "tox")
-    tables = (
-        table_at(data_formats.ini(tree.text("tox.ini")) or {}, "tox"),
-        table_at(data_formats.ini(tree.text("setup.cfg")) or {}, "tox:tox"),
-        data_formats.toml(tree.text("tox.toml")) or {},
-        in_pyproject,
-        table_at(data_formats.ini(str(in_pyproject.get("legacy_tox_ini", ""))) or {}, "tox"),
-    )
-    lists = [table.get(key) for table in tables for key in ("envlist", "env_list")]
+    cores = [config.core for config in tox.configs(tree)]
+    lists = [core.get(key) for core in cores for key in ("envlist", "env_list")]
     uncommented = [line.partition("#")[0] for line in _lines(lists, split=True)]
     for factor in _factors(",".join(uncommented)):
         if found := _TOX_FACTOR.fullmatch(factor):

@@ -17,6 +17,7 @@ ArgumentEdit = Callable[[list[str]], list[str]]
 ArgumentTest = Callable[[list[str]], bool]
 
 _NOT_WORDS = ("variable_assignment", "file_redirect", "herestring_redirect", "comment")
+_SUBSHELLS = ("subshell", "command_substitution")
 _ENDS_WITH_COMMAND = ("list", "pipeline", "negated_command")
 # What follows one of these is never run, as in `pip install mypy` or `grep -r 'import pytest'`.
 _TAKE_TEXT = ("cd", "install", "echo", "printf", "git", "grep", "egrep", "rg", "sed", "awk")
@@ -64,6 +65,36 @@ def subcommand(*names: str, options: Collection[str] = ()) -> ArgumentTest:
 def simple_commands(command: str) -> list[list[str]]:
     """The unquoted words of each simple command, without assignments and redirections."""
     return [[word.value for word in words] for words in _parse(command)]
+
+
+def commands_with_folders(command: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Each simple command's unquoted words, after the folders that `cd` has entered by then."""
+    ends = [  # a change of folder lasts until its shell ends
+        (offset + node.range().start.index, offset + node.range().end.index)
+        for script, offset in _scripts(command)
+        for node in (script, *script.find_all(any=[{"kind": kind} for kind in _SUBSHELLS]))
+    ]
+    entered: list[tuple[str, int]] = []
+    for words in _parse(command):
+        start, values = words[0].start, [word.value for word in words]
+        entered = [(folder, end) for folder, end in entered if start < end]
+        if values[0] == "popd" or values == ["cd", "-"]:
+            entered = entered[:-1]
+        elif values[0] in ("cd", "pushd"):
+            end = min((last for first, last in ends if first <= start < last), default=len(command))
+            entered.append((values[-1] if values[1:] else "~", end))
+        else:
+            yield [folder for folder, _ in entered], values
+
+
+def assignments(command: str) -> dict[str, list[str]]:
+    """The unquoted values that the command gives to each variable."""
+    found: dict[str, list[str]] = {}
+    for node in SgRoot(command, "bash").root().find_all(kind="variable_assignment"):
+        name, value = node.field("name"), node.field("value")
+        if name:
+            found.setdefault(name.text(), []).append(_word(value, 0).value if value else "")
+    return found
 
 
 def all_words(commands: Iterable[str | None]) -> list[str]:

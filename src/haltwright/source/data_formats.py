@@ -1,11 +1,13 @@
 """Parses TOML, JSON, YAML and INI into plain data, within the limits in `docs/limits.md`."""
 
+import ast
 import configparser
 import fnmatch
 import itertools
 import json
 import re
 import tomllib
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -130,6 +132,15 @@ def ini(text: str) -> Table | None:
     except (configparser.Error, AttributeError):
         return None
     return {name: dict(parser[name]) for name in parser.sections()}
+
+
+def python(text: str) -> ast.Module | None:
+    """Parse settings that are written as code, such as `setup.py`, without running them."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def _parse_table(parse: Callable[[str, str], Any], text: str) -> Table | None:

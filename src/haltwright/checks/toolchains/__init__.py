@@ -5,10 +5,13 @@ Each module here exports `find(repository, tree)`, which yields the toolchains t
 
 import importlib
 import pkgutil
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from haltwright.checks.project_commands import ProjectCommands, project_commands
+from haltwright.checks.tool_options import other_tools
 from haltwright.source.paths import Role, role_by_name
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
@@ -55,9 +58,33 @@ def toolchains(repository: Repository, tree: Tree) -> list[Toolchain]:
     found: list[Toolchain] = []
     for module in pkgutil.iter_modules(__path__):
         found += importlib.import_module(f"{__name__}.{module.name}").find(repository, tree)
+    commands = project_commands(tree, repository.directory)
+    for toolchain in found:
+        for name, tool in toolchain.tools.items():
+            toolchain.tools[name] = _with_project_options(tool, commands)
     # A stray script is no reason to test a language, if the project declares another.
     declared = [toolchain for toolchain in found if toolchain.has_manifest]
     return sorted(declared or found, key=lambda toolchain: -toolchain.size(tree))
+
+
+def _with_project_options(tool: Tool, commands: ProjectCommands) -> Tool:
+    """Add the options that the project gives to a tool. Python's tools already have theirs."""
+    chosen, taken = tool.chosen, None
+    match tool.run.split():
+        case ["npx", "eslint", "."]:
+            taken = other_tools.eslint(commands)
+        case ["npx", "tsc", "--noEmit"]:
+            taken = other_tools.tsc(commands)
+        case [*_, "npx", "jest" as runner] | [*_, "npx", "vitest" as runner, "run"]:
+            taken = other_tools.node_runner(commands, runner)
+        case ["cargo", "clippy", *_] if taken := other_tools.clippy(commands):
+            chosen = True
+        case ["go", "vet", *_] if taken := other_tools.go_vet(commands):
+            chosen = True
+    if not taken or not taken.source:
+        return tool
+    added = "".join(f" {shlex.quote(word)}" for word in taken.arguments)
+    return Tool(tool.run + added, tool.fix and tool.fix + added, chosen, taken.source)
 
 
 def detect(repository: Repository, tree: Tree, *, full: bool = False) -> dict[str, Any]:

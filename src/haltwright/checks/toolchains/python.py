@@ -6,11 +6,15 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from ruff import find_ruff_bin
+
 from haltwright.checks.environment import search_path, user_venv
+from haltwright.checks.project_commands import ProjectCommands, project_commands
 from haltwright.checks.python_versions import Version, allowed_by, declared_support
+from haltwright.checks.tool_options import Taken, pytest, python_linters, python_runners
 from haltwright.checks.toolchains import Tool, Toolchain, product_paths
 from haltwright.source import data_formats
 from haltwright.source.data_formats import Table
@@ -67,26 +71,41 @@ class PythonProject:
         return sorted(found)
 
     @property
+    def commands(self) -> ProjectCommands:
+        return project_commands(self.tree, self.repository.directory)
+
+    @property
     def test_command(self) -> str | None:
+        return tool.run if (tool := self.tests) else None
+
+    @property
+    def tests(self) -> Tool | None:
         tests = [path for path in self.modules if is_test_path(path)]
-        if not tests:
-            return None
         settings = "".join(map(self.tree.text, ("pyproject.toml", "setup.cfg", "tox.ini")))
         uses_pytest = "pytest" in settings or "pytest.ini" in self.tree.files
-        if "manage.py" in self.tree.files and not uses_pytest:
-            return "python manage.py test"
-        if not uses_pytest and not self.can_import("pytest"):
-            folder = posixpath.dirname(min(tests, key=len))
-            is_not_package = folder and f"{folder}/__init__.py" not in self.tree.files
-            return (
-                f"python -m unittest discover -s {folder}"
-                if is_not_package
-                else "python -m unittest"
-            )
+        if tests and "manage.py" in self.tree.files and not uses_pytest:
+            return _tool("python manage.py test", python_runners.django(self.commands))
         has_usual_names = any(re.search(r"(^|/)test_[^/]*\.py$|_test\.py$", path) for path in tests)
         uncollected = [path for path in tests if re.search(r"(^|/)tests?\.py$", path)]
         named = [] if has_usual_names or "python_files" in settings else uncollected
-        return " ".join(["python -m pytest", *named])
+        if not uses_pytest and not self.can_import("pytest"):
+            return self._unittest(tests)
+        if not uses_pytest and not has_usual_names:
+            taken = python_runners.unittest(self.commands, set(named))
+            if taken:  # pytest would not collect the files that its pattern names
+                return _tool("python -m unittest", taken)
+        packages = [path for path in self.sources if f"{path}/__init__.py" in self.tree.files]
+        taken = pytest.options(self.commands, named, packages)
+        return _tool("python -m pytest", taken) if tests or taken.source else None
+
+    def _unittest(self, tests: list[str]) -> Tool | None:
+        folder = posixpath.dirname(min(tests, key=len, default=""))
+        start = folder if folder and f"{folder}/__init__.py" not in self.tree.files else "."
+        usual = python_runners.discovered(self.commands, start)
+        if taken := python_runners.unittest(self.commands, usual):
+            return _tool("python -m unittest", taken)
+        arguments = [] if start == "." else ["discover", "-s", start]
+        return _tool("python -m unittest", Taken(arguments)) if tests else None
 
     @property
     def oldest_python(self) -> Version | None:
@@ -143,12 +162,15 @@ class PythonProject:
 
     def can_import(self, module: str) -> bool:
         """Whether the user's Python, which need not be ours, has a module."""
-        path = ":".join(search_path(user_venv(self.repository.project, self.repository.top)))
-        python = shutil.which("python", path=path) or shutil.which("python3", path=path)
+        python = self.which("python") or self.which("python3")
         probe = f"import importlib.util as u, sys; sys.exit(not u.find_spec({module!r}))"
         return bool(python) and not subprocess.call(
             [str(python), "-c", probe], cwd=Path("/"), stderr=subprocess.DEVNULL
         )
+
+    def which(self, program: str) -> str | None:
+        venv = user_venv(self.repository.project, self.repository.top)
+        return shutil.which(program, path=":".join(search_path(venv)))
 
     def _pyproject(self, *keys: str) -> Table:
         return data_formats.table_at(self._toml("pyproject.toml"), *keys)
@@ -169,11 +191,13 @@ def find(repository: Repository, tree: Tree) -> Iterator[Toolchain]:
     project = PythonProject(repository, tree)
     if not project.modules:
         return
-    tools = {"tests": Tool(tests)} if (tests := project.test_command) else {}
+    tools = {"tests": tests} if (tests := project.tests) else {}
     if project.sources:
-        tools["lint"] = _own_ruff(project) if project.configures_ruff else modern_ruff(project)
+        tools["lint"] = _own_ruff(project) or modern_ruff(project)
         if project.can_import("mypy"):
-            tools["types"] = Tool(mypy(project), chosen=project.mypy_settings is not None)
+            taken = _mypy_arguments(project)
+            chosen = project.mypy_settings is not None or bool(taken.source)
+            tools["types"] = replace(_tool("python -m mypy", taken), chosen=chosen)
     yield Toolchain(
         "python",
         next((name for file, name in _LOCK_FILES.items() if file in tree.files), "pip"),
@@ -202,10 +226,29 @@ def modern_ruff(project: PythonProject) -> Tool:
 
 
 def mypy(project: PythonProject, *flags: str) -> str:
-    names_files = {"files", "packages", "modules"} & set(project.mypy_settings or ())
-    return shlex.join(["python", "-m", "mypy", *flags, *([] if names_files else project.sources)])
+    taken = _mypy_arguments(project).arguments
+    return shlex.join(["python", "-m", "mypy", *flags, *(w for w in taken if w not in flags)])
 
 
-def _own_ruff(project: PythonProject) -> Tool:
-    sources = shlex.join(project.sources)
-    return Tool(f"ruff check {sources}", f"ruff check --fix {sources}")
+def _mypy_arguments(project: PythonProject) -> Taken:
+    settings = project.mypy_settings
+    names_files = {"files", "packages", "modules"} & set(settings or ())
+    usual = [] if names_files else project.sources
+    taken = python_linters.mypy(project.commands, usual, is_configured=settings is not None)
+    return taken or Taken(usual)
+
+
+def _own_ruff(project: PythonProject) -> Tool | None:
+    """The ruff check of a project that configures ruff, or runs it."""
+    program, is_configured = project.which("ruff") or find_ruff_bin(), project.configures_ruff
+    taken = python_linters.ruff(
+        project.commands, project.sources, program, is_configured=is_configured
+    )
+    if not taken and not is_configured:
+        return None
+    taken = taken or Taken(project.sources)
+    return replace(_tool("ruff check", taken), fix=_tool("ruff check --fix", taken).run)
+
+
+def _tool(command: str, taken: Taken) -> Tool:
+    return Tool(shlex.join([*command.split(), *taken.arguments]), source=taken.source)

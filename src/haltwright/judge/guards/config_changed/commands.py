@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from haltwright.checks import shell
+from haltwright.checks.project_commands.make import MAKEFILES, VARIABLES, read_rules
 from haltwright.checks.toolchains.node import NodeProject
 from haltwright.judge.change import Change
 from haltwright.judge.guards.config_changed.renames import apply_renames
@@ -17,11 +18,9 @@ from haltwright.source.syntax import source
 from haltwright.source.tokens import tokens
 from haltwright.system.tree import Tree
 
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _USUAL_SCRIPTS = {"test", "lint", "typecheck"}
 _HELPER = re.compile(r"run_?tests?|/run\.|^(scripts?|tools?|ci|bench\w*)/")
 _SETTINGS_FILE = re.compile(r"\.(toml|ini|cfg|jsonc?|ya?ml)$|config|rc\b")
-_VARIABLES = ""  # stands for all that a Makefile holds outside its rules
 _MAKE = shell.Program("make", "$(MAKE)", "${MAKE}")
 _SCRIPT_RUNNER = shell.Program("npm", "pnpm", "yarn", "turbo", "lerna", "run-[sp]")
 _INTERPRETER = shell.Program(
@@ -41,7 +40,7 @@ def changed_commands(change: Change) -> Iterator[Breach]:
         name = posixpath.basename(path)
         if name == "package.json" and path in change.base.entries and path in change.head.entries:
             yield from _changed_package_scripts(change, path, run.commands)
-        elif path in _MAKEFILES and run.targets:
+        elif path in MAKEFILES and run.targets:
             yield from _changed_make_rules(change, path, run.targets)
         elif path in run.scripts and _script_changed(change, path):
             yield Breach("The config's commands run this script, and it changed.", path)
@@ -53,7 +52,7 @@ def guarded_commands(run: "CommandsRun", tree: Tree, path: str) -> str:
         scripts = NodeProject(tree).scripts(posixpath.dirname(path))
         used = sorted(_used_scripts(scripts, run.commands) & scripts.keys())
         return f"its scripts for checking ({short_list(used)})" if used else ""
-    if path in _MAKEFILES and run.targets:
+    if path in MAKEFILES and run.targets:
         return f"the rules that the checks run ({short_list(sorted(filter(None, run.targets)))})"
     return "this script, which the checks run" if path in run.scripts else ""
 
@@ -92,14 +91,14 @@ class CommandsRun:
 
     def _recipe_lines(self, tree: Tree, command: str) -> Iterator[str]:
         calls = shell.calls(command, _MAKE)
-        rules = _read_makefile(tree) if calls else {}
+        rules = read_rules(tree) if calls else {}
         arguments = [word for call in calls for word in call.arguments]
         default = [name for name in rules if name[:1].isalnum()][:1]
         wanted = [word for word in arguments if word in rules] or default
         for target in wanted:
             prerequisites, *recipe = rules[target].split("\n")
             wanted += [word for word in prerequisites.split() if word in rules.keys() - wanted]
-            self.targets |= {target, _VARIABLES}
+            self.targets |= {target, VARIABLES}
             yield from (line.lstrip("@+- ") for line in recipe)
 
 
@@ -136,23 +135,8 @@ def _is_test_or_product(tree: Tree, path: str) -> bool:
     return is_test_path(path) or in_package or path.startswith(("src/", "lib/"))
 
 
-def _read_makefile(tree: Tree) -> dict[str, str]:
-    """Each target of the Makefile that make would read, with its prerequisites and recipe."""
-    text = next((tree.text(name) for name in _MAKEFILES if name in tree.entries), "")
-    rules, targets = {_VARIABLES: ""}, [_VARIABLES]
-    for line in text.replace("\\\n", " ").splitlines():
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
-        if not line.startswith("\t"):
-            rule = re.match(r"([^:=]+)::?(?![:=])([^#]*)", line)
-            targets, line = (rule[1].split(), rule[2]) if rule else ([_VARIABLES], line)
-        for target in targets:
-            rules[target] = rules.get(target, "") + " ".join(line.split()) + "\n"
-    return rules
-
-
 def _changed_make_rules(change: Change, path: str, targets: set[str]) -> Iterator[Breach]:
-    old, new = _read_makefile(change.base), _read_makefile(change.head)
+    old, new = read_rules(change.base), read_rules(change.head)
     for target in sorted(targets | {".IGNORE"}):
         if new.get(target, "") not in (
             old.get(target, ""),

@@ -112,8 +112,7 @@ MANIFESTS = Manifests(
 
 def configured_tests(tree: Tree) -> list[str]:
     """The globs that pytest's `testpaths` and `python_files` give, if either is set."""
-    settings = _pytest_settings(tree)
-    folders, names = _words(settings.get("testpaths")), _words(settings.get("python_files"))
+    folders, names = pytest_setting(tree, "testpaths"), pytest_setting(tree, "python_files")
     if not folders and not names:
         return []
     globs = [path for path in folders if path.endswith(".py")]
@@ -121,6 +120,11 @@ def configured_tests(tree: Tree) -> list[str]:
         for name in names or ["test_*.py", "*_test.py"]:
             globs.append(posixpath.normpath(f"{folder}/**/{name}"))
     return globs
+
+
+def pytest_setting(tree: Tree, name: str) -> list[str]:
+    """The words of one of pytest's settings."""
+    return _words(_pytest_settings(tree).get(name))
 
 
 def _pytest_settings(tree: Tree) -> Table:
