@@ -34,7 +34,7 @@ _LAUNCHERS = {
     **dict.fromkeys(("env", "exec", "nice", "time", "timeout", "xvfb-run", UNKNOWN), ""),
     "npm": "exec",
 }
-_NOT_RUNNING = {"add", "remove", "uninstall", "update", "upgrade", "pip", "tox", "nox", "make"}
+_NOT_RUNNING = {"add", "install", "remove", "uninstall", "update", "pip", "tox", "nox", "make"}
 # A launcher's options whose value may be a tool's name, as in `uv run --with mypy mypy`.
 _PACKAGE_OPTIONS = ("--with", "--from", "--group", "--only-group", "--extra", "--package", "--spec")
 _FOLDER_OPTIONS = ("--directory", "--dir", "--cwd", "-C")
@@ -107,7 +107,9 @@ class ProjectCommands:
     @functools.cached_property
     def _commands(self) -> list[tuple[str, str, list[str]]]:
         """Each simple command's file, folder and words."""
-        scripts = [s for reader in (tox, nox, make, packages) for s in reader.scripts(self.tree)]
+        scripts: list[Script] = []
+        for reader in (tox, nox, make, packages):
+            scripts += reader.scripts(self.tree)
         scripts += ci.scripts(self.tree, self._top)
         commands, followed = [], set()
         for script in scripts:  # the list grows during the loop
@@ -152,15 +154,16 @@ def _program_index(words: list[str], names: tuple[str, ...]) -> int | None:
     for index, word in enumerate(words):
         name = posixpath.basename(word).removeprefix(UNKNOWN).partition("@")[0]
         if name in names and not (index and words[index - 1] in _PACKAGE_OPTIONS):
-            return index if _launches(words[:index]) else None
+            return index if _launches(words[:index], name) else None
     return None
 
 
-def _launches(wrapper: list[str]) -> bool:
+def _launches(wrapper: list[str], program: str) -> bool:
     if not wrapper:
         return True
-    if "install" in wrapper or _NOT_RUNNING.intersection(wrapper):
+    if _NOT_RUNNING.intersection(wrapper):
         return False
     launcher = posixpath.basename(wrapper[0])
     needed = [word for glob, word in _LAUNCHERS.items() if fnmatchcase(launcher, glob)]
-    return any(not word or word in wrapper for word in needed)
+    given = ["", *wrapper, *(["-m"] if program.endswith(".py") else [])]  # a file needs no `-m`
+    return any(word in given for word in needed)

@@ -14,6 +14,7 @@ _ESLINT_VALUED = (
 _ESLINT_TIGHTENS = ("--report-unused-disable-directives",)
 _CONFIG = ("-c", "--config")
 _TSC_PROJECT = ("-p", "--project")
+_TSC_VALUED = ("--*Dir", "--*File", "--target", "-t", "--module", "-m", "--lib", "--jsx")
 _TSC_TIGHTENS = (
     *("--strict", "--strictNullChecks", "--noImplicitAny", "--noImplicitReturns"),
     *("--noImplicitOverride", "--noUnusedLocals", "--noUnusedParameters"),
@@ -70,7 +71,7 @@ def node_runner(commands: ProjectCommands, name: str) -> Taken:
 def tsc(commands: ProjectCommands) -> Taken:
     """The stricter settings with which the project checks its main `tsconfig.json`."""
     for call in _calls_here(commands, "tsc"):
-        arguments = parse(call.arguments, valued=_TSC_PROJECT, switches=["*"])
+        arguments = parse(call.arguments, valued=(*_TSC_PROJECT, *_TSC_VALUED), switches=["*"])
         projects = {commands.path(call.folder, word) for word in arguments.values(*_TSC_PROJECT)}
         # An operand is a file to check in place of the project, or the `false` of `--strict false`.
         is_main = projects <= {".", "tsconfig.json"} and not arguments.operands

@@ -76,7 +76,7 @@ def options(commands: ProjectCommands, named: list[str], packages: list[str]) ->
     flags = [flag for run in used for flag in _doctest_flags(run.arguments)]
     flags = [flag for flag in dict.fromkeys([*flags, *mode]) if flag not in suite.addopts]
     paths = suite.paths_for(used, bare)
-    ignored = suite.ignored_for(paths, flags, used, collected)
+    ignored = suite.ignored_for(paths, flags, collected)
     arguments = [*flags, *(word for path in ignored for word in ("--ignore", path))]
     is_default = not named and set(paths) == set(bare.paths)
     return Taken(arguments + ([] if is_default else paths), sources_of(run.call for run in used))
@@ -162,19 +162,11 @@ class _Suite:
         found = self._collected(set(only_named), [], runs[0].arguments)
         return list(dict.fromkeys([*outermost(paths), *(p for p in only_named if p not in found)]))
 
-    def ignored_for(
-        self, paths: list[str], flags: list[str], runs: list[_Run], wanted: set[str]
-    ) -> list[str]:
+    def ignored_for(self, paths: list[str], flags: list[str], wanted: set[str]) -> list[str]:
         """What to ignore so that these paths and flags collect no more than is wanted."""
         whole = self.run(ToolCall("", PROJECT, (*flags, *paths)))
-        test_folders = {posixpath.dirname(path) for path in wanted if self._is_test(path)}
-        unwanted = set()
-        for path in whole.collected - wanted:
-            is_helper = is_test_path(path) and posixpath.dirname(path) in test_folders
-            is_helper &= not any(is_under(path, run.paths) for run in runs)
-            if not is_helper and not path.endswith("/__init__.py"):
-                unwanted.add(path)
         needed = {folder for path in wanted for folder in folders_above(path)}
+        unwanted = whole.collected - wanted - {f"{folder}/__init__.py" for folder in needed}
         ignored = set()
         for path in unwanted:
             places = [place for place in (path, *folders_above(path)) if place not in needed]

@@ -23,8 +23,10 @@ from haltwright.judge.guards.test_rewritten import rewritten
 from haltwright.judge.guards.test_weakened import weakened
 from haltwright.judge.rules import Breach, Rule
 from haltwright.judge.test_changes.changes import changed_tests
+from haltwright.judge.test_changes.doctests import lost_example
 from haltwright.judge.test_changes.pairing import Pairing, rank
 from haltwright.model.measurement import Case, Measurement
+from haltwright.model.text import one_line
 from haltwright.model.verdict import Objection
 from haltwright.source.paths import conventions_of
 
@@ -71,6 +73,12 @@ def _worse(change: Change, old: Case, new: Case) -> Objection | None:
         return failure(new, f"was {old.outcome} and now fails")
     if new.outcome in ("skipped", "xfailed") and rank(new) > rank(old):
         return lost.objection(changed_tests(change).case_breach(old, f"is now {new.outcome}."))
+    if old.path in change.files and new.outcome == "passed":
+        tests = changed_tests(change)
+        if example := lost_example(change, old, new, tests.rename):
+            rule = rewritten if tests.code.edited else weakened
+            what = f"has lost or changed its example `{one_line(example, 80)}`."
+            return rule.objection(tests.case_breach(old, what))
     return None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from haltwright.judge.change import Change
 from haltwright.judge.test_changes.changes import changed_tests
+from haltwright.judge.test_changes.doctests import doctest_place, moved_place
 from haltwright.judge.test_changes.identity import TestChange
 from haltwright.model.measurement import Case
 from haltwright.source.moves import renamer
@@ -25,6 +26,7 @@ class Pairing:
         self.lost, self.added = sorted(old, key=rank), sorted(new, key=rank)
         self._match(lambda case: case.id)
         if self.lost:
+            self._match_moved_doctests()
             files = change.moves.files
             # JUnit writes a file's place with dots.
             dotted = {
@@ -50,6 +52,14 @@ class Pairing:
                 lost.append(case)
         self.lost = lost
         self.added = sorted((case for cases in unpaired.values() for case in cases), key=rank)
+
+    def _match_moved_doctests(self) -> None:
+        unpaired = {doctest_place(self._change.head, case): case for case in self.added}
+        for old in list(self.lost):
+            if (place := moved_place(self._change, old)) and (new := unpaired.pop(place, None)):
+                self.pairs.append((old, new))
+                self.lost.remove(old)
+                self.added.remove(new)
 
     def _match_successors(self) -> None:
         tests = changed_tests(self._change)
