@@ -16,6 +16,7 @@ from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.certificate.unchecked import unverifiable_claims
 from haltwright.campaign.certificate.verification import (
     Findings,
+    amendment_problems,
     check_claims,
     identity_problems,
     submission_of,
@@ -54,6 +55,7 @@ def verify_certificate(repository: Repository, path: Path, consent: Consent) -> 
     config = Config.parse(predicate.config, f"the config in {path}")
     unchecked = list(_config_differences(repository, config))
     problems += identity_problems(repository, certificate)
+    problems = problems or list(amendment_problems(repository, predicate, config))
     if not config.until and config.protocol == "loop":
         problems.append("its config has no halting criterion")
     if not problems:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TypeVar, cast
 
 from haltwright.ledger.ledger import Entry
+from haltwright.model.amendment import Amendment
 from haltwright.model.config import Config
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
@@ -56,8 +57,7 @@ class State:
         self._positions[type(entry.event)].append(len(self.entries) - 1)
         match event := entry.event:
             case Amended():
-                self.config = Config.parse(event.config, "the frozen config")
-                self.written = event.written
+                self._amend(event)
             case Rebased():
                 self.started = self.started.replace(
                     base=event.base,
@@ -85,6 +85,18 @@ class State:
             case Resumed():
                 self.ended = None
 
+    def _amend(self, event: Amended) -> None:
+        self.config = Config.parse(event.config, "the frozen config")
+        self.written = event.written
+        if event.after:
+            self.metrics = self.metrics | event.after
+            self.started = self.started.replace(
+                metrics=self.started.metrics | event.before,
+                passed=self.started.passed | event.passed,
+                seconds=self.started.seconds | event.seconds,
+            )
+            self.judgements.clear()  # work that has not landed has yet to pass the new checks
+
     def _land(self, event: Landed) -> None:
         self.head, self.metrics = event.commit, event.metrics
         self.best = event.commit if event.progress else self.best
@@ -97,6 +109,10 @@ class State:
     def branch_head(self) -> str:
         """The commit the branch should be at. A campaign that ended unfinished omits groundwork."""
         return self.ended.head if self.ended else self.head
+
+    @property
+    def amendments(self) -> list[Amendment]:
+        return [amendment for event in self.all(Amended) for amendment in event.amendments]
 
     @property
     def usd(self) -> float | None:

@@ -6,7 +6,9 @@ from haltwright.ledger.remarks import remarks_on_kept_work
 from haltwright.ledger.state import State
 from haltwright.ledger.task_status import task_statuses
 from haltwright.ledger.timeline import build_timeline
+from haltwright.model.criterion import Metrics
 from haltwright.model.events.calls import CallFinished
+from haltwright.model.events.campaign import Amended, Ended
 from haltwright.model.events.steps import FixSetAside
 from haltwright.model.metric_text import suite_sizes
 from haltwright.model.summary import Summary
@@ -25,13 +27,13 @@ def summarise(locations: Locations, state: State, *, live: bool) -> Summary:
     return Summary(
         name=locations.name,
         outcome=outcome,
-        reason=reason,
+        reason="\n".join([reason, *map(str, state.amendments)]),
         basis=ended.basis if ended else "measured",
         branch=locations.branch,
         base=state.started.base,
         head=state.branch_head,
         before=state.started.metrics,
-        after=ended.metrics if ended else state.metrics,
+        after=_latest_metrics(state),
         tests_before=suite_sizes(state.started.metrics, state.started.passed),
         tests_after=recorded_metrics(state, state.branch_head)[1],
         usd=state.usd,
@@ -44,6 +46,16 @@ def summarise(locations: Locations, state: State, *, live: bool) -> Summary:
         tasks=tuple(task_statuses(state).values()),
         remarks=remarks_on_kept_work(state),
     )
+
+
+def _latest_metrics(state: State) -> Metrics:
+    if not state.ended:
+        return state.metrics
+    metrics = dict(state.ended.metrics)
+    for event in state.since(Ended):
+        if isinstance(event, Amended):
+            metrics |= event.after
+    return metrics
 
 
 def running_jobs(state: State) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from typing import Any, Final, Literal
 
 from pydantic import ConfigDict, Field
 
+from haltwright.model.amendment import Amendment
 from haltwright.model.criterion import Metric, Metrics
 from haltwright.model.record import Record
 from haltwright.model.summary import SetAside
@@ -112,6 +113,7 @@ class Predicate(Evidence):
     plan: str | None = None  # its path on the branch
     directory: str  # the project's folder in the repository
     config: dict[str, Any]
+    amendments: tuple[Amendment, ...] = ()  # the parts of it that did not apply from the start
     tools: dict[str, str]
     usd: float | None
     set_aside: tuple[SetAside, ...]

@@ -34,6 +34,7 @@ NEW_ITEMS = {
     "waivers": {"objection": OBJECTION, "by": "person"},
     "set_aside": {"check": "todos", "rule": "", "path": "src", "reason": "none"},
     "earlier_checkpoints": COMMIT,
+    "amendments": {"key": "mode", "value": "gated", "since": COMMIT},
 }
 
 

@@ -15,11 +15,13 @@ from haltwright.campaign.landing import measurements
 from haltwright.campaign.task_checks import failed_verifications
 from haltwright.checks.meter import Meter, metrics
 from haltwright.judge.change import Change
+from haltwright.judge.checks.check_failed import CHECK_FAILED
 from haltwright.judge.checks.final_runs import FinalRuns
 from haltwright.judge.checks.replay import run_replays
 from haltwright.judge.judge import compare
 from haltwright.judge.policy import apply_policy
-from haltwright.judge.rules import all_rules
+from haltwright.judge.rules import Breach, all_rules
+from haltwright.model.amendment import Amendment
 from haltwright.model.certificate import Claims, Constraints, Criterion, Evidence
 from haltwright.model.config import Config
 from haltwright.model.measurement import Measurement
@@ -34,8 +36,7 @@ def decide(
     meter: Meter, submission: Submission, *, replay: bool, run_plan_commands: bool = True
 ) -> Claims:
     """Measure the branch, apply the guards, read the plan's ticks and run its `Verify` commands."""
-    chain = [submission.base, *submission.checkpoints, submission.head]
-    evidence = _gather_evidence(meter, chain, submission.excused, replay=replay)
+    evidence = _gather_evidence(meter, submission, replay=replay)
     guarded = guard_findings(meter, submission)
     ticks = read_ticks(meter.repository, meter.config, submission)
     failed = failed_verifications(meter, submission.head, ticks.done if run_plan_commands else ())
@@ -107,16 +108,18 @@ def _unenforced_notes(guarded: GuardFindings, *, is_enforced: bool) -> Iterator[
         )
 
 
-def _gather_evidence(
-    meter: Meter, chain: Sequence[str], waived: Collection[str], *, replay: bool
-) -> Evidence:
-    """Measure the head in a fresh checkout. `chain` is the commits from the base to the head."""
-    meter, base, head = meter.in_fresh_checkout(), chain[0], chain[-1]
+def _gather_evidence(meter: Meter, submission: Submission, *, replay: bool) -> Evidence:
+    """Measure the head in a fresh checkout."""
+    meter, base, head = meter.in_fresh_checkout(), submission.base, submission.head
+    chain, waived = [base, *submission.checkpoints, head], submission.excused
     final = FinalRuns(meter, Change.between(meter.repository, meter.config, base, head))
     final.measure()
     replayed = run_replays(meter, base, head) if replay else []
     doubts = {name: final.objections(name) for name in meter.names}
     regressions = {name: _regressions(meter, chain, name, waived) for name in meter.names}
+    for added in submission.amendments:
+        if added.check and not regressions[added.check]:
+            regressions[added.check] = _added_check_objections(meter, chain, added, waived)
     # Reruns may have cleared a one-off failure, so the metrics are read last.
     before = meter.require_all(base)
     after = measurements(meter, head)
@@ -148,6 +151,21 @@ def _gather_evidence(
         replays=tuple(replayed),
         regressions=tuple(itertools.chain.from_iterable(objections)),
     )
+
+
+def _added_check_objections(
+    meter: Meter, chain: Sequence[str], added: Amendment, waived: Collection[str]
+) -> list[Objection]:
+    """Hold the head to what a check gave when it was added, which may be better than the base."""
+    result = meter.measure(chain[-1], added.check)
+    if isinstance(result, Measurement) and result.kind == "exit" and result.metric:
+        # Otherwise a command that failed from the start would hold nothing.
+        what = f"`{added.check}`, which a person added, fails (exit code {result.exit_code})."
+        failure = CHECK_FAILED.objection(Breach(what, subject=added.check))
+        return [] if failure.id in waived else [failure]
+    if added.since not in chain[1:-1]:
+        return []
+    return _regressions(meter, chain[chain.index(added.since) :], added.check, waived)
 
 
 def _count_passed(results: dict[str, Measurement]) -> int | None:

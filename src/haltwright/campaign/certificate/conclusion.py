@@ -15,6 +15,7 @@ from haltwright.judge.change import Change
 from haltwright.judge.drift.behaviour import function_evidence
 from haltwright.judge.drift.specs import upstream_breaches
 from haltwright.ledger.task_status import task_statuses
+from haltwright.model.amendment import Amendment
 from haltwright.model.certificate import Certificate, Claims, Digest, Evidence, Predicate, Subject
 from haltwright.model.config import Config
 from haltwright.model.events.campaign import Ended
@@ -75,7 +76,15 @@ def _submission(campaign: Campaign, head: str) -> Submission:
         guards=state.started.guards,
         plan=plan.path if plan else None,
         tasks=tuple(task_statuses(state).values()),
+        amendments=tuple(_amendments(campaign, head)),
     )
+
+
+def _amendments(campaign: Campaign, head: str) -> Iterator[Amendment]:
+    for amendment in campaign.state.amendments:
+        # It may have come after groundwork that an unfinished campaign leaves out.
+        is_on_branch = campaign.repository.is_ancestor(amendment.since, head)
+        yield amendment if is_on_branch else amendment.replace(since=head)
 
 
 def _landings(campaign: Campaign, head: str) -> list[Landed]:
@@ -126,6 +135,7 @@ def _predicate(campaign: Campaign, ending: Ending, claims: Claims, head: str) ->
         plan=submission.plan,
         directory=state.started.directory,
         config=campaign.config.as_written(),
+        amendments=submission.amendments,
         tools=_tool_versions(campaign, head),
         usd=state.usd,
         set_aside=tuple(event.fix for event in state.all(FixSetAside)),
@@ -161,6 +171,7 @@ def _caveats(campaign: Campaign, evidence: Evidence, head: str) -> Iterator[str]
                 f"`{name}` gave only an exit code. Per-test results, and with them the census of "
                 "lost tests, were unavailable."
             )
+    yield from map(str, _amendments(campaign, head))
     yield from skip_notes(meter, head)
     if declared := _declared_flaky(campaign):
         yield f"These tests are declared flaky, and were left out: {short_list(declared, 20)}."

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from haltwright.model.amendment import Amendment
 from haltwright.model.summary import TaskStatus
 
 
@@ -17,6 +18,7 @@ class Submission:
     guards: str  # the digest of the guards that judged the steps
     plan: str | None  # its path on the branch
     tasks: tuple[TaskStatus, ...]
+    amendments: tuple[Amendment, ...]
 
     @property
     def merged(self) -> set[str]:

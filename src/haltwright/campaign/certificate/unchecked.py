@@ -24,10 +24,6 @@ def unverifiable_claims(repository: Repository, said: Predicate, config: Config)
             "Its `guards` are not this release's, so no static guard was enforced: stubs, "
             "suppressions, weakened tests and the like are only reported here."
         )
-    if said.followed is None and any(check.paths for check in config.checks.values()):
-        yield "Code that left a check's `paths`. It lacks `followed`, so that was not measured."
-    for name, files in (said.followed or {}).items():
-        yield f"That `followed` lists all of the code of `{name}` at the base: {short_list(files)}."
     if said.directory:
         yield f"Anything outside its `directory`, {said.directory}."
     if repository.resolve(said.base) and not _is_in_checkout(repository, said.base):
@@ -38,9 +34,20 @@ def unverifiable_claims(repository: Repository, said: Predicate, config: Config)
         yield f"That its `outcome` is `{said.outcome}`, and not another way of being unfinished."
     if said.basis != "measured":
         yield "Its ending was judged by models, which cannot be measured again."
+    yield from _changes_of_checks(said, config)
     yield from said.unchecked
     yield from list_waivers(said, config)
     yield _RECORDS
+
+
+def _changes_of_checks(said: Predicate, config: Config) -> Iterator[str]:
+    if said.followed is None and any(check.paths for check in config.checks.values()):
+        yield "Code that left a check's `paths`. It lacks `followed`, so that was not measured."
+    for name, files in (said.followed or {}).items():
+        yield f"That `followed` lists all of the code of `{name}` at the base: {short_list(files)}."
+    if said.amendments:
+        yield "That its `amendments` are complete, and were made when it says."
+    yield from map(str, said.amendments)
 
 
 def list_waivers(said: Predicate, config: Config) -> Iterator[str]:

@@ -52,6 +52,19 @@ def identity_problems(repository: Repository, certificate: Certificate) -> Itera
             yield f"its checkpoint {commit[:12]} is not between its base and its head"
 
 
+def amendment_problems(repository: Repository, said: Predicate, config: Config) -> Iterator[str]:
+    """Say where the `amendments` disagree with the certificate's config or its commits."""
+    for amendment in said.amendments:
+        since = repository.resolve(amendment.since)
+        if not (since and repository.is_ancestor(since, said.head)):
+            yield f"its `{amendment.key}` is said to apply since a commit that its head lacks"
+    values = {f"checks.{name}": check.run for name, check in config.checks.items()}
+    values["mode"] = config.mode
+    for key, value in {amendment.key: amendment.value for amendment in said.amendments}.items():
+        if values.get(key) != value:
+            yield f"its `amendments` and its config disagree about `{key}`"
+
+
 def _how_to_fetch(locations: Locations) -> str:
     fetch = shlex.join(["git", "fetch", "origin", locations.ledger])
     return (
@@ -77,6 +90,7 @@ def submission_of(repository: Repository, said: Predicate, config: Config) -> Su
         guards=said.guards,
         plan=(said.plan or _find_plan(repository, said.head, config)) if has_plan else None,
         tasks=tasks,
+        amendments=said.amendments,
     )
 
 

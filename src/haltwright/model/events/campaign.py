@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from haltwright.model.amendment import Amendment
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
 from haltwright.model.metric_text import Passed
@@ -33,9 +34,15 @@ class Amended(Event):
     config: dict[str, Any]
     written: dict[str, Any]
     keys: tuple[str, ...]
+    amendments: tuple[Amendment, ...] = ()
+    # Of the checks that it adds. `before` and `passed` are of the base, and `after` of the head.
+    before: Metrics = {}
+    after: Metrics = {}
+    passed: Passed = {}
+    seconds: dict[str, float] = {}
 
     def headline(self) -> str:
-        return f"changed {', '.join(self.keys)}"
+        return " ".join(map(str, self.amendments)) or f"changed {', '.join(self.keys)}"
 
 
 class Answered(Event):

@@ -17,7 +17,7 @@ def validate(config: Config, repository: Repository) -> None:
     require_task(plan, config.start, "--from")
     for name in config.phases.models:
         require_task(plan, name, "phases.models")
-    require_agents(config, _roles(config))
+    require_agents(config, required_roles(config))
 
 
 def run(campaign: Campaign) -> Ending:
@@ -27,7 +27,7 @@ def run(campaign: Campaign) -> Ending:
     return progress.ending(campaign, blocked or run_phases(campaign))
 
 
-def _roles(config: Config) -> list[str]:
+def required_roles(config: Config) -> list[str]:
     roles = ["implementer", "explorer", "refuter"]
     if config.mode != "gated":
         roles += ["architect", "pentester", "systems"]

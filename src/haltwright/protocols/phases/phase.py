@@ -136,7 +136,7 @@ def pending_of(campaign: Campaign, blocked: PhaseBlocked) -> Candidate | None:
 
 
 def warrants_retry(event: Event) -> bool:
-    """Whether an event is a reason to build afresh. A raised limit only lets the work go on."""
+    """Whether an event is a reason to build afresh. A new limit, check or mode is none."""
     if isinstance(event, Amended):
-        return any(not key.startswith("limits.") for key in event.keys)
+        return any(not key.startswith(("limits.", "checks.", "mode")) for key in event.keys)
     return isinstance(event, Answered)

@@ -1,11 +1,18 @@
 """Runs one phase after another. A phase's last event decides what happens to it next."""
 
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.landing import Judging, judge_once
 from haltwright.ledger.answers import read_answers
-from haltwright.model.events.campaign import Resumed
-from haltwright.model.events.phases import PhaseBlocked, ScopeApproved, Scoped, ScopeReturned
+from haltwright.model.events.campaign import Amended, Resumed
+from haltwright.model.events.phases import (
+    Candidate,
+    PhaseBlocked,
+    ScopeApproved,
+    Scoped,
+    ScopeReturned,
+)
 from haltwright.protocols.phases import progress
-from haltwright.protocols.phases.build import build, finish_phase
+from haltwright.protocols.phases.build import build, finish_phase, permit_of
 from haltwright.protocols.phases.phase import Phase, pending_of, warrants_retry
 from haltwright.protocols.phases.scope_gate import approve, explore, run_gate, send_back
 
@@ -59,12 +66,14 @@ def _reopen_gate(phase: Phase, blocked: PhaseBlocked) -> bool:
     """Act on the answers to a blocked gate. Return False if it stays blocked."""
     campaign, scoped = phase.campaign, phase.scoped
     assert scoped
-    answers, gated = read_answers(campaign.state.after(blocked)), campaign.config.mode == "gated"
+    later = campaign.state.after(blocked)
+    answers, gated = read_answers(later), campaign.config.mode == "gated"
+    has_new_mode = any(isinstance(event, Amended) and "mode" in event.keys for event in later)
     if answers.approved:
         approve(phase, scoped.scope, ("person",))
-    elif answers.revision or (answers.notes and not gated):
+    elif answers.revision or (answers.notes and not (gated or has_new_mode)):
         send_back(phase, "person", [answers.revision or " ".join(answers.notes)])
-    elif (blocked.silence or gated) and _was_resumed(phase, blocked):
+    elif has_new_mode or ((blocked.silence or gated) and _was_resumed(phase, blocked)):
         run_gate(phase, scoped)
     else:
         return False
@@ -83,7 +92,7 @@ def _build_again(phase: Phase, blocked: PhaseBlocked) -> bool:
         afresh = not blocked.pending
     if answers.revision:
         send_back(phase, "person", [answers.revision])
-    elif answers.approved and not moved and (made := pending_of(phase.campaign, blocked)):
+    elif answers.approved and not moved and (made := _still_good(phase, approved, blocked)):
         said = (*made.said, "person: kept it without the refuters")
         finish_phase(phase, approved, made.replace(said=said))
     elif more := [*answers.allowed_paths, *(blocked.needs if answers.approved else ())]:
@@ -93,6 +102,18 @@ def _build_again(phase: Phase, blocked: PhaseBlocked) -> bool:
     else:
         build(phase, approved)  # what was paid for is replayed, under the limits as they now are
     return True
+
+
+def _still_good(phase: Phase, approved: ScopeApproved, blocked: PhaseBlocked) -> Candidate | None:
+    """The work that awaits approval, unless it fails a check that was added after it was judged."""
+    campaign, made = phase.campaign, pending_of(phase.campaign, blocked)
+    if not made or made.verdict.before.keys() >= campaign.config.checks.keys():
+        return made
+    judging = Judging(permit=permit_of(campaign, phase.roadmap, approved))
+    verdict, _ = judge_once(campaign, f"{approved.step}/kept", approved.base, made.commit, judging)
+    waived = {waiver.objection.id for waiver in made.waivers}
+    is_good = all(finding.id in waived for finding in verdict.findings)
+    return made.replace(verdict=verdict) if is_good else None
 
 
 def _was_resumed(phase: Phase, blocked: PhaseBlocked) -> bool:
