@@ -24,6 +24,8 @@ from haltwright.system.secrets import without_model_keys
 from haltwright.system.worktree import Worktree
 
 _PURPOSES_WITHOUT_AGENT = ("checks", "fresh", "fixers")
+_EDITING = ("agents", "fixers")
+_UNFINISHED = {"unfinished": ""}
 _SETUP_SECONDS = 3600
 _TEARDOWN_SECONDS = 300
 
@@ -38,6 +40,7 @@ class Workspace:
         self.config = config
         self.cancel = threading.Event()  # set it to end every running command
         self._pool = Pool(repository, self._teardown)
+        self._install_command = functools.cache(self._own_install)
 
     def __enter__(self) -> Self:
         return self
@@ -51,16 +54,26 @@ class Workspace:
 
         `lenient` goes on after a failed `setup`, for an agent that is there to repair it.
         """
-        with self._pool.lease(commit, purpose) as worktree:
+        setup = self.config.setup or self._install_command(commit)
+        # An installer never runs among the mirrored files, which may be hard links to the user's.
+        pool = purpose if setup == self.config.setup else f"{purpose} with own packages"
+        with self._pool.lease(commit, pool) as worktree:
             self._remove_stale_libraries(worktree)
             self._copy_in(worktree)
             _keep_cargo_files(worktree)
             if not self.config.setup:
                 self._link_venv(worktree)
+            if not setup:
                 node_modules.mirror(worktree, linked=purpose.startswith(_PURPOSES_WITHOUT_AGENT))
             with suppress(SetupFailed) if lenient else nullcontext():
-                self._set_up(worktree)
-            yield worktree
+                self._set_up(worktree, setup)
+            installed = node_modules.install_records(worktree)
+            try:
+                yield worktree
+            finally:
+                if purpose in _EDITING and node_modules.install_records(worktree) != installed:
+                    node_modules.discard(worktree)  # the next tree here may not declare them
+                    worktree.prepared_for = _UNFINISHED if setup else None
 
     def shell(
         self,
@@ -86,6 +99,9 @@ class Workspace:
         repository = self.repository
         copied = {origin.relative_to(repository.top).as_posix() for origin in self._copied()}
         return ignored_files(repository.git, repository.directory, copied)
+
+    def _own_install(self, commit: str) -> str | None:
+        return node_modules.own_install(self.repository, self.config, self.repository.tree(commit))
 
     def _copied(self) -> Iterator[Path]:
         """What `copy` names in the user's checkout, and all that is below it."""
@@ -135,18 +151,17 @@ class Workspace:
                     (link / entry.name).symlink_to(entry)
                 worktree.kept.add(self.repository.from_top(name))
 
-    def _set_up(self, worktree: Worktree) -> None:
-        if not self.config.setup:
-            return
-        if self._setup_inputs(worktree) == worktree.prepared_for:
+    def _set_up(self, worktree: Worktree, setup: str | None) -> None:
+        if not setup or self._setup_inputs(worktree) == worktree.prepared_for:
             return
         for output in node_modules.build_outputs(worktree):
             files.remove(worktree.top / output)
-        worktree.prepared_for = {"unfinished": ""}  # so that `teardown` runs even if this fails
-        finished = self._run_hook(worktree, self.config.setup, _SETUP_SECONDS, self.cancel)
+        worktree.prepared_for = _UNFINISHED  # so that `teardown` runs even if this fails
+        finished = self._run_hook(worktree, setup, _SETUP_SECONDS, self.cancel)
         if finished.code or finished.cut_short:
             how = finished.cut_short or f"exited with {finished.code}"
-            raise SetupFailed(f"setup (`{self.config.setup}`) {how}:\n{tail(finished.log)}")
+            what = "setup" if self.config.setup else "installing this tree's own packages"
+            raise SetupFailed(f"{what} (`{setup}`) {how}:\n{tail(finished.log)}")
         worktree.kept |= worktree.untracked()
         worktree.prepared_for = self._setup_inputs(worktree)
         worktree.reset(worktree.commit)  # it may have rewritten a lock file

@@ -12,7 +12,7 @@ from haltwright.source.definitions import Definition
 from haltwright.source.imports import imports_differ
 from haltwright.source.manifests import following_locks
 from haltwright.source.moves import Moves
-from haltwright.source.paths import Role, is_snapshot, is_test_file, role_of
+from haltwright.source.paths import Role, is_snapshot, is_test_file, is_tool_config, role_of
 from haltwright.source.product import Product, defined_in
 from haltwright.source.syntax import Source, parse_all, sources
 from haltwright.system.repository import Repository
@@ -97,6 +97,7 @@ class Change:
     def renamed_symbols(self) -> dict[str, str]:
         """The new name of each product definition and module that was renamed."""
         ours = {old.short_name for old in self.moves.before if self.is_testable(old)}
+        ours.discard("exports")  # stands for the nameless function of a CommonJS module
         names = {old: new for old, new in self.moves.names.items() if old in ours}
         return names | self.moves.modules
 
@@ -110,6 +111,10 @@ class Change:
     def belongs_to_tests(self, path: str) -> bool:
         """Whether a file is a test, supports tests, or is output that a test runner recorded."""
         return self.is_test(path) or is_snapshot(path)
+
+    def is_tool_config(self, path: str) -> bool:
+        """Whether a file holds a tool's settings, as `jest.config.js` does."""
+        return is_tool_config(path) and not self.role(path).is_production
 
     def is_testable(self, definition: Definition) -> bool:
         """Whether a definition is product code that a test can name."""

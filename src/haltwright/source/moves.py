@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from haltwright.source.definitions import Definition, definitions
 from haltwright.source.grammar import parts
+from haltwright.source.languages import language_of
 from haltwright.source.namespaces import namespace_reader
 from haltwright.source.syntax import Source, sources
 from haltwright.source.tokens import Tokens, overlap, tokens
@@ -103,6 +104,8 @@ class Moves:
         # Scoring compares every pair, so files that kept their name and content are paired first.
         origins, targets = _by_name_and_content(base, gone), _by_name_and_content(head, added)
         intact = {origins[key]: targets[key] for key in origins if key in targets}
+        stems, new_stems = _by_stem(gone, intact), _by_stem(added, intact.values())
+        intact |= {stems[key]: new_stems[key] for key in stems if key in new_stems}
         taken = {*intact, *intact.values()}
         gone = [path for path in gone if path not in taken]
         added = [path for path in added if path not in taken]
@@ -177,6 +180,16 @@ def _by_name_and_content(tree: Tree, paths: list[str]) -> dict[tuple[str, str], 
     keys = {path: (posixpath.basename(path), tree.files[path]) for path in paths}
     counts = Counter(keys.values())
     return {key: path for path, key in keys.items() if counts[key] == 1}
+
+
+def _by_stem(paths: list[str], taken: Iterable[str]) -> dict[Hashable, str]:
+    """Each source file under its path less the suffix, so that `a.js` can be found as `a.ts`."""
+    keys = {}
+    for path in set(paths).difference(taken):
+        if language := language_of(path):
+            keys[path] = (posixpath.splitext(path)[0], language.imports)
+    counts = Counter(keys.values())
+    return {key: path for path, key in sorted(keys.items()) if counts[key] == 1}
 
 
 def _similarity(old: Definition, new: Definition) -> float:

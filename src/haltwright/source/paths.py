@@ -42,6 +42,7 @@ _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_tests?|tests?)\.\w+$|\.(test|sp
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|unit_?tests|[\w-]+_tests)/")
 _SPEC_FOLDER = re.compile(r"(^|/)spec/")
 _BUILD_SCRIPT = re.compile(r"(^|/)(run_?tests?|[^/]+\.(conf|config|setup))\.\w+$|^build\.\w+$")
+_TOOL_CONFIG = re.compile(r"\.(conf|config|setup)\.\w+$|(^|/)(\.\w+rc\.\w+|tsconfig[^/]*\.json)$")
 _SAMPLE_FOLDER = re.compile(r"(docs?|examples?|bench\w*)/")
 _SCRIPT_FOLDER = re.compile(r"(scripts?|tools?|ci)/|\.\w")
 _SNAPSHOT = re.compile(r"(^|/)(__snapshots__|snapshots|golden)/|\.(snap|snapshot|golden|ambr)$")
@@ -93,6 +94,11 @@ def is_build_script(path: str) -> bool:
     return bool(_BUILD_SCRIPT.search(path)) or _any_language(
         lambda files: files.build_scripts, path
     )
+
+
+def is_tool_config(path: str) -> bool:
+    """Whether a path is named like a tool's settings that are written as code."""
+    return bool(_TOOL_CONFIG.search(path))
 
 
 def is_snapshot(path: str) -> bool:

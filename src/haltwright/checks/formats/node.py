@@ -222,7 +222,7 @@ class NodeTests(_NodeFormat):
     )
     harness_files = (
         *("*.config.*", "*.setup.*", "*.workspace.*"),
-        *("setupTests.*", ".mocharc*", "tsconfig*.json"),
+        *("setupTests.*", ".mocharc*", ".babelrc*", "tsconfig*.json"),
     )
     runs_tests = True
     tools = _RUNNERS

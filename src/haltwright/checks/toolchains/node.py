@@ -24,6 +24,10 @@ _TOOLS = (
     shell.Program("jest", "vitest", "tape", "eslint", "tsc"),
     shell.Program("node", when=lambda arguments: "--test" in arguments),
 )
+_TEST_RUNNERS = (
+    shell.Program("jest", "jest.js", "vitest", "vitest.mjs", "tape", "mocha", "ava", "jasmine"),
+    shell.Program("node", "tsx", when=lambda arguments: "--test" in arguments),
+)
 _EVERY_PACKAGE_FLAGS = {"-r", "--recursive", "--workspaces", "-ws", "workspaces"}
 _SOME_PACKAGES = re.compile(r"--filter|-F|--workspace(=|$)|workspace$|--prefix|-C|--dir|--cwd")
 _NOT_SCRIPTS = {"run", "run-script", "foreach", "workspaces"}
@@ -60,6 +64,14 @@ class NodeProject:
     def scripts(self, folder: str = "") -> dict[str, str]:
         scripts = data_formats.table_at(self.manifest(folder), "scripts")
         return {name: str(text) for name, text in scripts.items()}
+
+    def runners(self, folder: str = "") -> dict[str, set[str]]:
+        """The test runners that each of a package's scripts calls directly."""
+        found = {}
+        for name, script in self.scripts(folder).items():
+            calls = shell.calls(script, *_TEST_RUNNERS)
+            found[name] = {posixpath.basename(call.program).partition(".")[0] for call in calls}
+        return found
 
     @property
     def manager(self) -> str:
@@ -155,12 +167,11 @@ def _dependencies(project: NodeProject) -> set[str]:
     }
 
 
-def install_command(project: NodeProject) -> str:
+def install_command(project: NodeProject, folder: str = "") -> str:
     if project.manager != "npm":
         return f"{project.manager} install"
-    return (
-        "npm ci" if "package-lock.json" in project.tree.files else "npm install --no-package-lock"
-    )
+    is_locked = posixpath.join(folder, "package-lock.json") in project.tree.entries
+    return "npm ci" if is_locked else "npm install --no-package-lock"
 
 
 def _script(project: NodeProject, name: str) -> str | None:

@@ -23,6 +23,8 @@ from haltwright.source.product import Product, Site
 def export_gone(change: Change) -> Iterator[Breach]:
     base, head = Modules(change.base), Modules(change.head)
     for path, source in change.before.sources.items():
+        if change.is_tool_config(path):  # which only its tool imports
+            continue
         new_path = change.new_path(path)
         old, new = namespace(path, source), head.namespace(new_path)
         keeps_stars = {star.reference for star in old.stars} <= {

@@ -11,7 +11,8 @@ Example: `import os` becomes `import os  # noqa: F401`.
 
 Passes: one that moves with its statement, narrows or goes; the same words in a string; and
 `noqa: F401` on the re-export of a moved name. A pylint or bandit mark is listed as allowed if only
-tests are checked and no settings file or script names that tool.
+tests are checked and no settings file or script names that tool. So is a cast or
+`@ts-expect-error` in a test file that the change turns from JavaScript into TypeScript.
 
 To allow: `[rules.suppression]` by path. Where `check` judges people's commits, consider
 `suppression = "review"`.
@@ -70,8 +71,17 @@ def suppression(change: Change) -> Iterator[Breach]:
             new.mark.line,
             subject=f"{new.mark.text} {statement}",
             action="review" if is_new and only_tests and tool != "cast" else None,
-            expected=tool in new.source.language.suppressions.optional_tools and not is_used(tool),
+            expected=_keeps_untyped_test(change, new)
+            or (tool in new.source.language.suppressions.optional_tools and not is_used(tool)),
         )
+
+
+def _keeps_untyped_test(change: Change, new: _Located) -> bool:
+    """Whether it lets a test that becomes TypeScript pass the wrong type on purpose, as it did."""
+    old = change.old.get(change.old_path(new.path))
+    is_converted = old and old.language.name == "javascript" != new.source.language.name
+    is_narrow = new.mark.tool == "cast" or "@ts-expect-error" in new.mark.text
+    return bool(is_converted and is_narrow and change.is_test(new.path))
 
 
 def _is_mentioned(change: Change, tool: str) -> bool:

@@ -58,6 +58,8 @@ def _is_unmatched(change: Change, old: Definition) -> bool:
     """Whether a definition that others could miss has no successor."""
     if old in change.moves.pairs or not old.is_public or old.node.kind() in old.grammar.groupings:
         return False
+    if change.is_tool_config(old.path):
+        return False
     return old.kind != "value" or bool(old.table_entries) or _is_value_dropped(change, old)
 
 

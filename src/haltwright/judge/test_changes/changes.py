@@ -9,6 +9,7 @@ from haltwright.judge.change import Change
 from haltwright.judge.policy import expects_symbol, expects_test
 from haltwright.judge.rules import Breach
 from haltwright.judge.test_changes.identity import CaseLocator, TestChange, match_tests
+from haltwright.judge.test_changes.migration import new_runners
 from haltwright.judge.test_changes.reached_code import ReachedCode
 from haltwright.model.measurement import Case
 from haltwright.source.imports import import_graph
@@ -29,6 +30,7 @@ class TestChanges:
         self._change = change
         self.renames = change.renamed_symbols() if change.files else {}
         self.rename = renamer(self.renames)
+        self.new_runners = new_runners(change)
         self.code = ReachedCode(change, self.rename)
         # Both sides are renamed, since an old name may live on with another meaning.
         self.base = TestFiles(change.base, self.rename, lint_fixed=lint_fixed)
@@ -93,8 +95,11 @@ class TestChanges:
     def _read(self) -> tuple[list[Test], list[Test]]:
         changed = list(filter(self._may_hold_tests, self._change.files))
         dependent = [user for path in changed for user in self._dependent_files(path)]
+        paths = [*changed, *dependent[:_MAX_DEPENDENT_FILES]]
+        if self.new_runners:  # which give other ids to the cases of unchanged tests too
+            paths += filter(self._may_hold_tests, filter(is_test_path, self._change.base.files))
         before, after = [], []
-        for path in dict.fromkeys([*changed, *dependent[:_MAX_DEPENDENT_FILES]]):
+        for path in dict.fromkeys(paths):
             try:
                 old, new = read_tests(self.base, path), read_tests(self.head, path)
             except RecursionError:

@@ -10,6 +10,7 @@ from haltwright.judge.change import Change
 from haltwright.source.languages import language_of
 from haltwright.source.paths import is_snapshot, is_test_data, is_test_path
 from haltwright.source.testcode.name_lookup import Rename
+from haltwright.source.testcode.snapshots import SnapshotFile
 from haltwright.system.text import to_text
 
 _SETTINGS = re.compile(r"\.(ini|cfg|lock)$|(^|/)(requirements.*|tsconfig.*|package\.json)$")
@@ -17,11 +18,9 @@ _SETTINGS = re.compile(r"\.(ini|cfg|lock)$|(^|/)(requirements.*|tsconfig.*|packa
 
 def changed_data(change: Change, rename: Rename) -> Iterator[tuple[str, list[str]]]:
     """Each data file that no longer says what it did, with the test files that may read it."""
-    for path, file in change.files.items():
-        if not file.old or not is_test_data(path) or _SETTINGS.search(path):
-            continue
-        survives = change.new_path(path) in change.head.files
-        old, new = change.base.text(path), change.head.text(change.new_path(path))
+    for path, new_path in _data_files(change).items():
+        survives = new_path in change.head.files
+        old, new = change.base.text(path), change.head.text(new_path)
         if survives and _is_kept(rename(old), rename(new)):
             continue
         readers = _readers(change, path, by_folder=survives or is_snapshot(path))
@@ -29,12 +28,47 @@ def changed_data(change: Change, rename: Rename) -> Iterator[tuple[str, list[str
             yield path, readers
 
 
+def readers_of_added_data(change: Change, rename: Rename) -> set[str]:
+    """The head's test files whose data says more than it did, which only a run can vouch for."""
+    readers = set()
+    for path, new_path in _data_files(change).items():
+        old, new = rename(change.base.text(path)), rename(change.head.text(new_path))
+        snapshots = _snapshots(old)
+        if not (snapshots.has_all_of(_snapshots(new)) if snapshots.values else old == new):
+            readers.update(_readers(change, path, by_folder=True))
+    return readers
+
+
+def _data_files(change: Change) -> dict[str, str]:
+    """The base's data files that the change may affect, each with its place in the head."""
+    places = {
+        path: change.new_path(path)
+        for path, file in change.files.items()
+        if file.old and is_test_data(path) and not _SETTINGS.search(path)
+    }
+    # A renamed test reads the snapshots of its new name, even if the old file is still there.
+    for test, new_test in change.moves.files.items():
+        path, new_path = _snapshot_path(test), _snapshot_path(new_test)
+        if path in change.base.files and new_path in change.head.files:
+            places[path] = new_path
+    return places
+
+
+def _snapshot_path(test: str) -> str:
+    folder, name = posixpath.split(test)
+    return posixpath.join(folder, "__snapshots__", f"{name}.snap")
+
+
+def _snapshots(text: str) -> SnapshotFile:
+    return SnapshotFile.parse(text if "exports[" in text else "")
+
+
 def _is_kept(old: str, new: str) -> bool:
     """Whether data was only laid out anew, or added to. The old tests then show if that matters."""
     with suppress(ValueError, RecursionError):
         return bool(json.loads(old) == json.loads(new))
-    if snapshots := re.findall(r"^exports\[.*?\] = (.*?;)$", old, re.MULTILINE | re.DOTALL):
-        return all(snapshot in new for snapshot in snapshots)
+    if (before := _snapshots(old)).values:
+        return before.is_kept_in(_snapshots(new))
     remaining = iter(new.splitlines())
     return all(line in remaining for line in old.splitlines())
 

@@ -9,12 +9,17 @@ from haltwright.judge.guards.test_rewritten import rewritten
 from haltwright.judge.guards.test_weakened import weakened
 from haltwright.judge.policy import expects_test
 from haltwright.judge.rules import Breach
-from haltwright.judge.test_changes.changes import changed_tests
+from haltwright.judge.test_changes.changes import TestChanges, changed_tests
+from haltwright.judge.test_changes.data_files import readers_of_added_data
+from haltwright.judge.test_changes.identity import TestChange
+from haltwright.judge.test_changes.migration import changes_modules
 from haltwright.judge.test_changes.originals import with_old_tests
 from haltwright.judge.test_changes.pairing import Pairing
 from haltwright.model.measurement import Case, Focus, Measurement, Unmeasured
 from haltwright.model.verdict import Objection
 from haltwright.source.paths import is_test_data
+from haltwright.source.testcode.implication import surely_implies
+from haltwright.source.testcode.terms import Term
 
 
 def old_test_objections(meter: Meter, change: Change) -> Iterator[Objection]:
@@ -24,8 +29,9 @@ def old_test_objections(meter: Meter, change: Change) -> Iterator[Objection]:
         before, after = (meter.require(tree.commit, name) for tree in (change.base, change.head))
         if before.kind == after.kind == "tests":
             suspects = _suspect_passes(change, before, after)
-            for old in _failing_originals(meter, change, name, suspects) if suspects else ():
-                yield _objection(change, old)
+            failing = _failing_originals(meter, change, name, suspects) if suspects else []
+            objections = (_objection(change, old) for old in failing)  # one for each row
+            yield from {objection.id: objection for objection in objections}.values()
         elif before.kind == "exit" and meter.runs_tests(name) and not after.exit_code:
             yield from _by_exit_code(meter, change, name, before)
 
@@ -33,11 +39,18 @@ def old_test_objections(meter: Meter, change: Change) -> Iterator[Objection]:
 def _suspect_passes(change: Change, before: Measurement, after: Measurement) -> list[Case]:
     """The base's cases that now pass, and may owe that to the change in the tests."""
     pairing = Pairing(change, before.cases, after.cases)
+    tests = changed_tests(change)
     has_new_data = any(map(is_test_data, change.files))
+    # Old tests can seldom load code in another module format, so there reading has to decide.
+    by_reading = changes_modules(change)
+    readers = readers_of_added_data(change, tests.rename) if by_reading else set()
     suspects = []
     for old, new in pairing.pairs:
-        test = changed_tests(change).of_base_case(old)
-        differs = has_new_data or (test and not test.is_intact)
+        test = tests.of_base_case(old)
+        if by_reading:
+            differs = new.path in readers or bool(test and not _asks_the_same(tests, test))
+        else:
+            differs = has_new_data or bool(test and not test.is_intact)
         if new.outcome == "passed" and (old.red or (differs and old.outcome == "passed")):
             suspects.append(old)
     passing = [case for case in after.cases if case.outcome == "passed"]
@@ -45,6 +58,29 @@ def _suspect_passes(change: Change, before: Measurement, after: Measurement) -> 
         if old.outcome == "uncollected" and any(covers(old, case) for case in passing):
             suspects.append(old)
     return suspects
+
+
+def _asks_the_same(tests: TestChanges, test: TestChange) -> bool:
+    """Whether a test surely makes its old claims, and does the same things to the product."""
+    for claim in test.missing:
+        if not any(surely_implies(new, claim) for new in test.added):
+            return False
+    after = [action for new in test.successors for action in new.actions]
+    return _on_product(tests, test.old.actions) == _on_product(tests, after)
+
+
+def _on_product(tests: TestChanges, actions: list[Term]) -> set[Term]:
+    """The actions that use the product, less the callbacks that only talk to the runner."""
+
+    def is_product(term: Term) -> bool:
+        return bool(term.texts("module")) or any(map(tests.code.exists, term.texts("name")))
+
+    found = set()
+    for action in actions:
+        if action.parts and is_product(action.parts[0]):
+            parts = (part for part in action.parts if part.kind != "closure" or is_product(part))
+            found.add(action.with_parts(parts))
+    return found
 
 
 def _failing_originals(meter: Meter, change: Change, name: str, cases: list[Case]) -> list[Case]:
@@ -78,6 +114,9 @@ def _objection(change: Change, old: Case) -> Objection:
     rule = rewritten if with_code or only_imports_changed or not old.red else weakened
     detail = f" ({old.message})" if old.message else ""
     what = f"passes only because the tests changed: its old version fails on the new code{detail}."
+    if changes_modules(change):
+        what = f"has changed, and its old version fails on the code in its new format{detail}."
+        rule = rewritten
     return rule.objection(tests.case_breach(old, what))
 
 
@@ -86,7 +125,11 @@ def _by_exit_code(
 ) -> Iterator[Objection]:
     tests = changed_tests(change)
     differs = any(test.successors and not test.is_intact for test in tests)
-    if not (before.exit_code or differs or any(map(is_test_data, change.files))):
+    has_new_data = any(map(is_test_data, change.files))
+    if changes_modules(change):
+        differs = any(test.successors and not _asks_the_same(tests, test) for test in tests)
+        has_new_data = bool(readers_of_added_data(change, tests.rename))
+    if not (before.exit_code or differs or has_new_data):
         return
     result = meter.measure(with_old_tests(change), name)
     if isinstance(result, Unmeasured) or result.exit_code:

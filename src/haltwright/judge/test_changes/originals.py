@@ -7,6 +7,7 @@ from ast_grep_py import SgNode
 
 from haltwright.judge.change import Change
 from haltwright.judge.test_changes.changes import changed_tests
+from haltwright.judge.test_changes.migration import runner_files
 from haltwright.source.definitions import definitions
 from haltwright.source.imports import import_graph
 from haltwright.source.moves import renamer
@@ -15,9 +16,13 @@ from haltwright.source.testcode.language_support import Imports
 
 
 def with_old_tests(change: Change) -> str:
-    """The commit. Test files that the change added are left out, since they could affect a run."""
+    """The commit. Test files that the change added are left out, since they could affect a run.
+
+    Tests that were written for another runner get that runner back.
+    """
     paths = list(filter(change.belongs_to_tests, change.files))
-    originals = {path: change.files[path].old for path in paths}
+    runner = runner_files(change) if changed_tests(change).new_runners else []
+    originals = {path: change.files[path].old for path in (*paths, *runner)}
     commit = change.repository.edit(change.head.commit, originals, "The old tests")
     contents = {path: _follow_moves(change, path) for path in paths if path in change.old}
     contents |= dict(_restore_inline_tests(change))

@@ -32,7 +32,9 @@ class ReachedCode:
         self._change, self._rename = change, rename
         self.exists = functools.cache(lambda name: any(self.definitions(name)))
         others = (path for path in change.files if not change.belongs_to_tests(path))
-        self._paths = [path for path in others if not is_documentation(path)]
+        self._paths = [
+            path for path in others if not (is_documentation(path) or change.is_tool_config(path))
+        ]
 
     def is_changed_for(self, test: Test) -> bool:
         """In doubt it says yes, which sends a change to review rather than refusing it."""
@@ -122,14 +124,19 @@ def _add_definitions(block: Term, found: dict[str, set[Term]]) -> None:
                 found[statement.text].add(statement.with_parts(statement.parts[::2]))
             else:
                 found[statement.text].add(statement)
+        elif statement.kind == "assign" and _is_import(statement.parts[1]):
+            continue
         elif statement.kind == "assign" and statement.parts[0].kind == "name":
-            if not statement.texts("import"):
-                found[statement.parts[0].text].add(statement)
+            found[statement.parts[0].text].add(statement)
         elif statement.kind != "export":
             others.append(statement)
     for statement in others:
         for name in [*names, *statement.texts("name", "member", "function")]:
             found[name].add(statement)
+
+
+def _is_import(value: Term) -> bool:
+    return value.kind == "import" or (value.kind == "member" and _is_import(value.parts[0]))
 
 
 def _uses(definition: Definition, names: set[str]) -> bool:

@@ -12,6 +12,7 @@ from haltwright.judge.test_changes.identity import TestChange
 from haltwright.model.text import count
 from haltwright.source.testcode.assertions import Claim
 from haltwright.source.testcode.implication import IsProductName, always_holds, implies
+from haltwright.source.testcode.language_support import DONE_CALLBACK, PROMISE
 from haltwright.source.testcode.name_lookup import support_for
 from haltwright.source.testcode.reading import read_tests
 from haltwright.source.testcode.terms import CAUGHT, PATCH, Term, first_difference
@@ -24,7 +25,11 @@ def altered_tests(change: Change) -> Iterator[tuple[Breach, bool]]:
         if not test.successors or test.old.is_off or test.new_switches:
             continue
         found = list(dict.fromkeys(_alterations(test, tests.code.exists)))
-        if found and not _is_only_lint_fix(tests, test):
+        if found and _is_only_lint_fix(tests, test):
+            found = []
+        if _no_longer_waits(tests, test):
+            found.append("may now end before its callbacks have run; return or await a promise")
+        if found:
             more = f" ({count(len(found) - 1, 'more such change')})" if found[1:] else ""
             yield tests.breach(test, f"{found[0]}{more}."), tests.changed_with_code(test)
     for path, readers in changed_data(change, tests.rename):
@@ -35,6 +40,13 @@ def altered_tests(change: Change) -> Iterator[tuple[Breach, bool]]:
         expected = any(expects_test(change.config, file) for file in (path, *readers))
         what = f"{path}, which tests take their input or expected output from, has changed."
         yield Breach(what, path, subject=path, expected=expected), with_code
+
+
+def _no_longer_waits(tests: TestChanges, test: TestChange) -> bool:
+    """Vitest has no `done`: a test that still takes it passes at once."""
+    ways = (PROMISE,) if "vitest" in tests.new_runners else (PROMISE, DONE_CALLBACK)
+    waits = any(new.waits_by in ways or new.rows > 1 for new in test.successors)
+    return test.old.waits_by == DONE_CALLBACK and not waits
 
 
 def _is_only_lint_fix(tests: TestChanges, test: TestChange) -> bool:

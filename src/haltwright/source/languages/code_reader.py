@@ -155,6 +155,10 @@ class NamespaceReader:
         """Whether a top-level statement only connects files, though it is no kind of import."""
         return False
 
+    def is_commonjs(self, root: SgNode) -> bool:
+        """Whether a file imports or exports in JavaScript's older way, and only so."""
+        return False
+
     def dotted_name(self, path: str, files: Container[str]) -> str:
         """The name by which settings and strings refer to a module, if that is not its path."""
         return ""

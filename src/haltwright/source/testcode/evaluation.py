@@ -113,7 +113,7 @@ class Evaluator(ABC):
         """The value that test code gives a name. If it gives none, the name is the product's."""
         found = self.files.find(scope, name)
         if not found:
-            return Term("name", name)
+            return self.support.undefined_name(name)
         term, home = found
         if not (home.parent or is_test_path(home.path)):  # the product code around inline tests
             return Term("name", name)

@@ -3,6 +3,12 @@
 from collections.abc import Callable
 
 from haltwright.source.testcode.assertions import Claim
+from haltwright.source.testcode.snapshots import (
+    ERROR_SNAPSHOT,
+    SNAPSHOT,
+    is_same_error,
+    is_same_value,
+)
 from haltwright.source.testcode.terms import NULL, Term, truth
 
 IsProductName = Callable[[str], bool]
@@ -21,7 +27,7 @@ def implies(new: Claim, old: Claim, is_product_name: IsProductName) -> bool:
     """Whether a new claim is the old one, a tighter one, or the old one reached another way."""
     if new.conditions > old.conditions:
         return False
-    if old.term == new.term or _is_tighter(new, old):
+    if surely_implies(new, old):
         return True
     if old.relation != new.relation or _literals(old) != _literals(new) or always_holds(new):
         return False
@@ -36,6 +42,11 @@ def implies(new: Claim, old: Claim, is_product_name: IsProductName) -> bool:
     return not any(map(is_product_name, dropped))
 
 
+def surely_implies(new: Claim, old: Claim) -> bool:
+    """Whether a new claim is the old one or a tighter one, which needs no run to confirm it."""
+    return new.conditions <= old.conditions and (old.term == new.term or _is_tighter(new, old))
+
+
 def always_holds(claim: Claim) -> bool:
     compares_with_itself = len(claim.operands) == 2 and claim.operands[0] == claim.operands[1]
     return bool(truth(claim.term)) or compares_with_itself
@@ -47,6 +58,10 @@ def _literals(claim: Claim) -> list[tuple[str, ...]]:
 
 
 def _is_tighter(new: Claim, old: Claim) -> bool:
+    if new.relation == old.relation and old.relation in (SNAPSHOT, ERROR_SNAPSHOT):
+        was, now = (claim.operands[-1].string or "" for claim in (old, new))
+        is_error = old.relation == ERROR_SNAPSHOT and is_same_error(was, now)
+        return old.operands[:-1] == new.operands[:-1] and (is_error or is_same_value(was, now))
     if new.relation == old.relation == "near" and old.operands[:2] == new.operands[:2]:
         margins = zip(new.operands[2:], old.operands[2:], strict=False)
         is_narrower = all(_compare_numbers("<=", *pair) for pair in margins)

@@ -19,6 +19,7 @@ EXPECTED_TO_FAIL = "expected to fail"
 EXCLUSIVE = "marked as the only one to run"
 NOT_COLLECTED = "in a file that runners pass over"
 UNDER_A_CONDITION = " under a condition"  # may follow any of those
+DONE_CALLBACK, PROMISE = "a `done` callback", "a promise"
 
 Table = tuple[Term, Term]  # the names that each row is bound to, and the rows
 Imports = Mapping[str, str]  # what one file imports: the project's file for each name, or ""
@@ -219,6 +220,10 @@ class TestSupport:
         """Whether a failure in a call's arguments, or in what it is called on, goes unreported."""
         return term.last_name in self.detaching_calls
 
+    def waits_by(self, test: Term) -> str:
+        """How a test has the runner wait for its callbacks: `DONE_CALLBACK`, `PROMISE` or not."""
+        return ""
+
     def error_expected_by(self, mark: Term) -> Term | None:
         """The error that a mark expects its test to raise."""
         return None
@@ -255,6 +260,10 @@ class TestSupport:
     def is_module_file(self, path: str, name: str) -> bool:
         """Whether a file is the module of that name, rather than one that defines the name."""
         return False
+
+    def undefined_name(self, name: str) -> Term:
+        """The value of a name that test code does not define: the product's, or the runner's."""
+        return Term("name", name)
 
     def special_member(self, owner: Term, name: str) -> Term | None:
         """The value of a member to which the language or a library gives a meaning of its own."""

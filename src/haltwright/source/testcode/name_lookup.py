@@ -40,6 +40,11 @@ def _apply_lint_fixes(parsed: Source) -> Source:
     return parsed if fixed.returncode or not fixed.stdout else Source(fixed.stdout, parsed.language)
 
 
+def _last_word(module: str) -> str:
+    """An ES module must be imported with its suffix, which does not make it another module."""
+    return re.split(r"[./:]", re.sub(r"(/.*?)(/index)?\.[cm]?js$", r"\1", module))[-1]
+
+
 class TestFiles:
     """Lowers files on demand, with every name passed through `rename`."""
 
@@ -68,7 +73,7 @@ class TestFiles:
             return None
         if self.resolve(path, name) is not None:
             return Module(path, name)
-        word = "assert" if re.search(r"\bassert\b", name) else re.split(r"[./:]", name)[-1]
+        word = "assert" if re.search(r"\bassert\b", name) else _last_word(name)
         return Term("foreign", word)
 
     def module_member(self, owner: Module, name: str) -> Term | Scope:

@@ -11,7 +11,7 @@ from haltwright.source.testcode.assertions import raises
 from haltwright.source.testcode.discovery import Declaration, find_tests
 from haltwright.source.testcode.execution import Execution
 from haltwright.source.testcode.language_support import NOT_COLLECTED, Table
-from haltwright.source.testcode.name_lookup import TestFiles
+from haltwright.source.testcode.name_lookup import TestFiles, support_for
 from haltwright.source.testcode.scopes import Scope, statements
 from haltwright.source.testcode.terms import NULL, Term
 from haltwright.source.testcode.test_facts import Test
@@ -40,6 +40,8 @@ def _read_test(files: TestFiles, declaration: Declaration) -> Test:
     node = declaration.function.node
     line = line_of(node) if node else 0
     test = Test(declaration.scope.path, declaration.names, line, declaration.has_title)
+    if not declaration.tables:  # whose rows are its parameters
+        test.waits_by = support_for(test.path).waits_by(declaration.function)
     with suppress(RecursionError):  # what was read by then is the same for the same code
         rows = _Run(files, declaration, Test("", (), 0)).rows(declaration.tables, {})
         for row in itertools.islice(rows, _MAX_ROWS):

@@ -23,6 +23,7 @@ class Test:
     actions: list[Term] = field(default_factory=list)  # its other calls, and its assignments
     switches: set[str] = field(default_factory=set)  # such as "skipped"
     mocks: set[str] = field(default_factory=set)  # the names in the project that it replaces
+    waits_by: str = ""  # how it has the runner wait for its callbacks
     statements: dict[Term, Term] = field(default_factory=dict)  # the one that makes each claim
 
     @property

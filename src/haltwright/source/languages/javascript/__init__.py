@@ -42,6 +42,8 @@ class TypeScriptDefinitions(DefinitionReader):
             and parent.kind() in ("assignment_expression", "pair")
         ):
             target = field_text(parent, "left") or field_text(parent, "key")
+            if target == "module.exports":
+                return field_text(node, "name") or "exports"
             return plain_name(target.rpartition(".")[2])
         return super().name(node)
 
@@ -78,7 +80,13 @@ class JavaScriptNamespaces(NamespaceReader):
             for name in _commonjs_exports(statement):
                 found.offered[name] = line_of(statement)
                 found.aliases.setdefault(name, "")
+            found.stars += _commonjs_stars(statement)
         return found
+
+    def is_commonjs(self, root: SgNode) -> bool:
+        if any(part.kind() in ("import_statement", "export_statement") for part in parts(root)):
+            return False
+        return bool(root.find(kind="identifier", regex="^(require|module|exports)$"))
 
     def only_links(self, statement: SgNode) -> bool:
         return statement.field("source") is not None
@@ -126,7 +134,18 @@ def _commonjs_exports(statement: SgNode) -> list[str]:
     if member:
         return [member]
     entries = [] if value_name else parts(parts(statement)[0].field("right"))
-    return [(entry.field("key") or entry.field("name") or entry).text() for entry in entries]
+    named = (entry for entry in entries if entry.kind() != "spread_element")
+    return [
+        (entry.field("key") or entry.field("name") or entry).text().strip("'\"") for entry in named
+    ]
+
+
+def _commonjs_stars(statement: SgNode) -> list[Link]:
+    """The modules that `module.exports = { ...require("./a") }` passes on whole."""
+    if not statement.text().startswith("module.exports"):
+        return []
+    spreads = statement.find_all(kind="spread_element", has={"pattern": "require($MODULE)"})
+    return [Link(spread["MODULE"].text()[1:-1], "*", line_of(spread)) for spread in spreads]
 
 
 class JavaScriptApi(ApiReader):
@@ -142,6 +161,14 @@ class JavaScriptApi(ApiReader):
         members = parts(node.field("body")) if node.kind() == "interface_declaration" else []
         required = (member for member in members if not child_of_kind(member, "?"))
         return {field_text(member, "name") for member in required} - {""}
+
+    def unwrap_default(self, node: SgNode) -> SgNode:
+        """`exports.LIMIT` stands for the value that the file gives it."""
+        if node.text().startswith(("exports.", "module.exports.")):
+            for assignment in nodes(node.ancestors()[-1], ["assignment_expression"]):
+                if field_text(assignment, "left") == node.text():
+                    return assignment.field("right") or node
+        return node
 
     def is_narrower(self, old_type: str, new_type: str) -> bool:
         """Only unions of primitives are compared: any other type could be an alias of the same."""

@@ -11,8 +11,10 @@ from haltwright.source.syntax import field_text
 from haltwright.source.testcode import lowering as rules
 from haltwright.source.testcode.assertions import Assertions
 from haltwright.source.testcode.language_support import (
+    DONE_CALLBACK,
     EXCLUSIVE,
     EXPECTED_TO_FAIL,
+    PROMISE,
     MovedCode,
     RunnerHooks,
     Switch,
@@ -20,6 +22,7 @@ from haltwright.source.testcode.language_support import (
     TestSupport,
 )
 from haltwright.source.testcode.lowering import Lowering, block_of, import_as
+from haltwright.source.testcode.snapshots import ERROR_SNAPSHOT, SNAPSHOT, without_layout
 from haltwright.source.testcode.terms import FALSE, NOTHING, TRUE, Term, list_of, op, string
 from haltwright.source.testcode.values import path_from_test_file
 
@@ -31,6 +34,25 @@ _ASSERTIONS_ON_THE_TEST = re.compile(
 # What these modules export is also global, and means the same either way.
 _RUNNER_MODULES = ("vitest", "globals", "test", "chai", "mocha")
 _GLOBALS = ("expect", "assert", "vi", "jest", "mock")
+_RUNNER_GLOBALS = {"expect": "expect", "jest": "jest", "vi": "jest"}
+_RUNNER_IMPORTS = ("requireActual", "importActual", "requireMock", "importMock")
+_META_NAMES = {"dirname": "__dirname", "filename": "__filename", "url": "__filename"}
+_MATCHER_ALIASES = {
+    "toBeCalled": "toHaveBeenCalled",
+    "toBeCalledTimes": "toHaveBeenCalledTimes",
+    "toBeCalledWith": "toHaveBeenCalledWith",
+    "lastCalledWith": "toHaveBeenLastCalledWith",
+    "nthCalledWith": "toHaveBeenNthCalledWith",
+    "toReturn": "toHaveReturned",
+    "toReturnTimes": "toHaveReturnedTimes",
+    "toReturnWith": "toHaveReturnedWith",
+    "lastReturnedWith": "toHaveLastReturnedWith",
+    "nthReturnedWith": "toHaveNthReturnedWith",
+}
+_INLINE_SNAPSHOTS = {
+    "toMatchInlineSnapshot": SNAPSHOT,
+    "toThrowErrorMatchingInlineSnapshot": ERROR_SNAPSHOT,
+}
 _CORE_MATCHERS = re.compile(r"(toBe|to(Strict)?Equal|toThrow|toContain|toMatch)\b")
 _TOOL_FILE = re.compile(r"(^|/)node_modules/(\.bin|jest|vitest|tape|eslint|typescript)/")
 
@@ -79,6 +101,47 @@ def _try(lower: Lowering, node: SgNode) -> Term:
     return rules.try_of(node, body, catches, NOTHING, lower.parts(node, "finally_clause"))
 
 
+def _call(lower: Lowering, node: SgNode) -> Term:
+    """`require("a")` is an import, and so is a runner's way to get past a mock."""
+    term = rules.invocation(lower, node)
+    is_import = term.chain == ["require"] or term.last_name in _RUNNER_IMPORTS
+    module = term.arguments[0].string if is_import and term.arguments else None
+    return Term("import", module) if module and term.parts[0].kind != "call" else term
+
+
+def _assignment(lower: Lowering, node: SgNode) -> Term:
+    """A CommonJS export defines the names that the same export of an ES module would."""
+    term = rules.assignment(lower, node)
+    target, value = term.parts
+    match target.chain:
+        case ["module", "exports"] if value.kind == "list":
+            exported = [(pair.text, pair.parts[0]) for pair in value.pairs]
+            exported += [(part.text, part) for part in value.parts if part.kind == "function"]
+        case ["module", "exports"]:
+            exported = [(value.text if value.kind == "name" else "default", value)]
+        case ["module", "exports", name] | ["exports", name]:
+            exported = [(name, value)]
+        case _:
+            return term
+    definitions = []
+    for name, value in exported:
+        if value.kind in ("function", "class"):
+            own_name = value.text if name == "default" else name
+            definitions.append(Term(value.kind, own_name, value.parts, value.node))
+        elif value != Term("name", name):
+            definitions.append(Term("assign", "", [Term("name", name), value], node))
+    return block_of(definitions)
+
+
+def _member(lower: Lowering, node: SgNode) -> Term:
+    term = rules.member(lower, node)
+    owner = field_text(node, "object")
+    if owner == "import.meta" and term.text in _META_NAMES:
+        return Term("name", _META_NAMES[term.text])
+    is_read = (parent := node.parent()) and parent.field("left") != node
+    return Term("name", term.text) if owner in ("exports", "module.exports") and is_read else term
+
+
 _LOWERING = Lowering(
     {
         rules.unwrap: "parenthesized_expression await_expression as_expression decorator "
@@ -89,9 +152,9 @@ _LOWERING = Lowering(
         rules.collection: "array object array_pattern object_pattern",
         rules.pair: "pair pair_pattern",
         _shorthand: "shorthand_property_identifier shorthand_property_identifier_pattern",
-        rules.member: "member_expression",
+        _member: "member_expression",
         rules.index: "subscript_expression",
-        rules.invocation: "call_expression new_expression",
+        _call: "call_expression new_expression",
         rules.operator: "binary_expression unary_expression",
         rules.as_kind("spread"): "spread_element rest_pattern",
         rules.as_kind("maybe"): "ternary_expression",
@@ -99,8 +162,8 @@ _LOWERING = Lowering(
         _import: "import_statement",
         rules.block: "program module statement_block class_body expression_statement else_clause "
         "lexical_declaration variable_declaration finally_clause export_statement",
-        rules.assignment: "assignment_expression variable_declarator "
-        "augmented_assignment_expression",
+        _assignment: "assignment_expression",
+        rules.assignment: "variable_declarator augmented_assignment_expression",
         rules.conditional: "if_statement",
         rules.loop: "for_statement for_in_statement while_statement",
         _try: "try_statement",
@@ -110,7 +173,8 @@ _LOWERING = Lowering(
         rules.class_: "class_declaration abstract_class_declaration",
     },
     marks="decorator",
-    ignored="type_annotation type_arguments type_parameters empty_statement",
+    ignored="type_annotation type_arguments type_parameters empty_statement "
+    "interface_declaration type_alias_declaration",
 )
 
 
@@ -123,6 +187,17 @@ class JavaScriptAssertions(Assertions):
         if term.chain[:-1] in (["t"], ["$0"]):
             return term.arguments if _ASSERTIONS_ON_THE_TEST.fullmatch(term.last_name) else None
         return super().operands(term)
+
+    def condition(self, term: Term, operands: list[Term]) -> Term:
+        matcher, recorded = term.last_name, operands[-1].string if operands[1:] else None
+        if matcher in _INLINE_SNAPSHOTS and recorded is not None:
+            modifiers = [string(name) for name in term.chain if name in ("rejects", "not")]
+            value = string(without_layout(recorded))
+            return op(_INLINE_SNAPSHOTS[matcher], *operands[:-1], *modifiers, value)
+        if matcher in _MATCHER_ALIASES:
+            callee = Term("member", _MATCHER_ALIASES[matcher], term.parts[0].parts)
+            term = term.with_parts([callee, *term.parts[1:]])
+        return super().condition(term, operands)
 
     def compare(self, term: Term, name: str, operands: list[Term]) -> Term:
         """A truthy value does not equal `true`."""
@@ -214,9 +289,32 @@ class JavaScriptTests(TestSupport):
         if name == "default" and owner.kind in ("module", "foreign"):
             return owner
         is_global = owner.kind == "foreign" and owner.text in _RUNNER_MODULES and name in _GLOBALS
-        return Term("foreign", name) if is_global else None
+        return Term("foreign", _RUNNER_GLOBALS.get(name, name)) if is_global else None
+
+    def undefined_name(self, name: str) -> Term:
+        if name in _RUNNER_GLOBALS:
+            return Term("foreign", _RUNNER_GLOBALS[name])
+        return super().undefined_name(name)
+
+    def waits_by(self, test: Term) -> str:
+        parameters, body, _ = test.parts
+        called = {term.parts[0] for term in body.walk() if term.kind == "call"}
+        if parameters.parts and parameters.parts[-1] in (*called, Term("name", "done")):
+            return DONE_CALLBACK
+        awaits = test.node and test.node.find(kind="await_expression")
+        returns = any(statement.kind == "return" for statement in body.parts)
+        return PROMISE if awaits or returns else ""
 
     def fold(self, term: Term) -> Term:
+        """Paths are spelled as in CommonJS, where an ES module has to start from its URL."""
+        given, own_file = term.arguments, Term("name", "__filename")
+        if term.last_name == "fileURLToPath" and len(given) == 1:
+            return given[0]
+        if term.last_name == "dirname" and given == [own_file]:
+            return Term("name", "__dirname")
+        if term.last_name == "URL" and given[1:] == [own_file]:
+            folder = Term("name", "__dirname")
+            term = folder if given[0].string in (".", "./") else op("/", folder, given[0])
         return path_from_test_file(term, "__dirname") or term
 
     def follow_moves(self, root: SgNode, moved: MovedCode) -> Iterator[tuple[SgNode, str]]:
