@@ -3,13 +3,15 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pydantic import ValidationError
 
-from haltwright.api.config_tables import differences, flatten
+from haltwright.api.config_tables import differences, flatten, with_settings
 from haltwright.api.recipes import recipe, recipe_names
+from haltwright.api.recipes.team import committed_recipes
 from haltwright.api.run_request import RunRequest, config_file
 from haltwright.campaign.certificate.plan_progress import read_ticks
 from haltwright.campaign.certificate.submission import Submission
@@ -33,7 +35,7 @@ from haltwright.model.config.campaign import describe_errors
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import one_line, short_list
 from haltwright.protocols import protocol_of
-from haltwright.source.data_formats import parse_json
+from haltwright.source.data_formats import Table, parse_json
 from haltwright.system import signing
 from haltwright.system.repository import Repository
 from haltwright.system.text import decode_document, read_document
@@ -43,6 +45,7 @@ Consent = Callable[[Sequence[str]], bool]
 
 # These settings steer a run, and no claim depends on them.
 _OPERATING_KEYS = ("agents", "limits", "name", "notify", "signing_key")
+_REPLACE_KEYS = ("goal", "checks.old.pattern", "checks.old.rewrite", "checks.old.paths")
 
 
 def verify_certificate(repository: Repository, path: Path, consent: Consent) -> Verification:
@@ -53,7 +56,7 @@ def verify_certificate(repository: Repository, path: Path, consent: Consent) -> 
         raise HaltwrightError(f"{path} names a folder outside the repository")
     repository = repository.for_directory(predicate.directory)
     config = Config.parse(predicate.config, f"the config in {path}")
-    unchecked = list(_config_differences(repository, config))
+    unchecked = list(_config_differences(repository, config, predicate.base))
     problems += identity_problems(repository, certificate)
     problems = problems or list(amendment_problems(repository, predicate, config))
     if not config.until and config.protocol == "loop":
@@ -110,7 +113,7 @@ def _locally_withheld(repository: Repository) -> tuple[str, ...]:
     return Config.parse({"withhold_env": table.get("withhold_env", ())}).withhold_env
 
 
-def _config_differences(repository: Repository, config: Config) -> Iterator[str]:
+def _config_differences(repository: Repository, config: Config, base: str) -> Iterator[str]:
     """Describes how its config differs from this repository's, since an easier one misleads."""
     try:
         request = RunRequest.read(repository, None, None, {"name": config.name})
@@ -121,6 +124,13 @@ def _config_differences(repository: Repository, config: Config) -> Iterator[str]
     with suppress(HaltwrightError):  # the file need not be complete without flags or a recipe
         own = request.config().as_written()
     source = FILE_NAME if request.file is not None else "what Haltwright detects here"
+    its_claims = config.as_written()
+    for name, table in _recipe_configs(request, config, base):
+        if _count_differences(table, its_claims) < _count_differences(own, its_claims):
+            own = table
+            source = f"the recipe `{name}`" + (f" with {FILE_NAME}" if request.file else "")
+    if source.startswith("the recipe"):
+        yield f"Its `config` comes from {source}. Is that the work that you expect?"
     own_values, its_values = flatten(own), flatten(config.as_written())
     operating = []
     for key in differences(own, config.as_written()):
@@ -134,6 +144,26 @@ def _config_differences(repository: Repository, config: Config) -> Iterator[str]
         yield (
             f"Its `config` also differs in {short_list(operating, 10)}, on which no claim depends."
         )
+
+
+def _count_differences(own: Table, its: Table) -> int:
+    return sum(key[0] not in _OPERATING_KEYS for key in differences(own, its))
+
+
+def _recipe_configs(request: RunRequest, config: Config, base: str) -> Iterator[tuple[str, Table]]:
+    """Yields each recipe that applies to the base, with the config that it would give here."""
+    # `replace` is made from these keys. They stay differences, since a user chose them.
+    stated = {".".join(key): value for key, value in flatten(config.as_written()).items()}
+    chosen = {key: stated[key] for key in _REPLACE_KEYS if key in stated}
+    requests = [replace(request, recipe=name) for name in recipe_names() if name != "replace"]
+    requests.append(replace(request, recipe="replace", settings={**request.settings, **chosen}))
+    for path, table in committed_recipes(request.repository, config.name).items():
+        requests.append(replace(request, recipe=path, team_recipe=table))
+    for candidate in requests:
+        with suppress(HaltwrightError):
+            table = candidate.config(base).as_written()
+            unset = dict.fromkeys(candidate.settings.keys() - request.settings.keys())
+            yield str(candidate.recipe), with_settings(table, unset)
 
 
 def _format_value(value: object) -> str:
@@ -163,7 +193,7 @@ def _read_certificate(path: Path) -> tuple[Certificate, str | None, list[str]]:
 def _foreign_config_commands(repository: Repository, config: Config, base: str) -> list[str]:
     wanted = [config.setup, config.teardown, *(check.run for check in config.checks.values())]
     own: set[str] = set()
-    for table in _own_configs(repository, base):
+    for table in _own_configs(repository, base, config.name):
         own.update(map(str, flatten(table).values()))
     return [command for command in wanted if command and command not in own]
 
@@ -182,12 +212,13 @@ def _foreign_plan_commands(
     return [command for command in wanted if command not in own]
 
 
-def _own_configs(repository: Repository, base: str) -> Iterator[dict[str, Any]]:
+def _own_configs(repository: Repository, base: str, name: str) -> Iterator[dict[str, Any]]:
     """Yields the config in this checkout, and those that Haltwright would write for the base."""
     for full in (False, True):
         yield detect(repository, repository.tree(base), full=full)
     with suppress(HaltwrightError):
         yield config_file(repository.project) or {}
-    for name in recipe_names():
+    yield from committed_recipes(repository, name).values()
+    for built_in in recipe_names():
         with suppress(HaltwrightError):
-            yield recipe(name, repository, base)
+            yield recipe(built_in, repository, base)

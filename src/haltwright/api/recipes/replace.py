@@ -20,7 +20,7 @@ replaces it:
       --set 'checks.old.pattern=$LOG.warn($$$ARGS)' --set 'checks.old.rewrite=$LOG.warning($$$ARGS)'
 
     haltwright run --recipe replace --agent claude \\
-      --set 'checks.old.pattern=datetime.utcnow()' --goal 'Use datetime.now(timezone.utc).'
+      --set 'checks.old.pattern=$DT.utcnow($$$)' --goal 'Use datetime.now(timezone.utc).'
 
 `$NAME` stands for one expression, and `$$$NAME` for any number."""
 _WHOLE_CALL = re.compile(r"(?P<callee>[\w$.:]*?(?P<name>\w+))\((?P<arguments>\$\$\$\w*)?\)")

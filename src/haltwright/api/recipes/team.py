@@ -8,11 +8,14 @@ from haltwright.api.recipes import recipe_names, require_known
 from haltwright.api.recipes.project import Project, setup_and_formatter
 from haltwright.checks.formats import format_of
 from haltwright.checks.toolchains import named_tools
+from haltwright.model.config import FILE_NAME
 from haltwright.model.config.checks import Check
 from haltwright.model.criterion import Comparison
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.text import slug
-from haltwright.source.data_formats import Table, parse_toml, table_at
+from haltwright.source.data_formats import Table, parse_toml, table_at, toml
+from haltwright.source.paths import is_test_path
+from haltwright.system.repository import Repository
 from haltwright.system.text import read_document
 
 
@@ -26,10 +29,24 @@ def read_team_recipe(argument: str, folder: Path = Path()) -> Table | None:
     table = parse_toml(read_document(path), argument)
     if not table:
         raise HaltwrightError(f"the recipe {argument} is empty. It takes haltwright.toml's keys.")
-    return named_after(path, table)
+    return _named_after(path, table)
 
 
-def named_after(path: Path, table: Table) -> Table:
+def committed_recipes(repository: Repository, name: str) -> dict[str, Table]:
+    """The team's recipes in this checkout that give a campaign this name, by path."""
+    head = repository.resolve("HEAD")
+    if not head:
+        return {}
+    tree, found = repository.tree(head), {}
+    for path in tree.files:
+        if path.endswith(".toml") and path != FILE_NAME and not is_test_path(path):
+            table = _named_after(Path(path), toml(tree.text(path)) or {})
+            if table["name"] == name and table.keys() & {"until", "checks"}:
+                found[path] = table
+    return found
+
+
+def _named_after(path: Path, table: Table) -> Table:
     return {"name": slug(path.stem) or "recipe"} | table
 
 
