@@ -27,14 +27,19 @@ class Trial:
         shutil.copytree(installed, project.path)
         project.write({".gitignore": "node_modules\ncoverage\n"})
         commit_all(project.path, self.package)
-        _use_registry(project)
+        use_registry(project)
 
-    def run(self, project):
-        agent = project.agent(f"{_HELPERS}\nif role == 'solver':{self.solver}")
-        return project.run("--recipe", self.recipe, "--agent", agent, *self.flags)
+    def run(self, project, *flags):
+        agent = solver_agent(project, self.solver)
+        return project.run("--recipe", self.recipe, "--agent", agent, *self.flags, *flags)
 
 
-def _use_registry(project):
+def solver_agent(project, script):
+    """An agent whose solver runs this indented script, and whose other roles approve."""
+    return project.agent(f"{_HELPERS}\nif role == 'solver':{script}")
+
+
+def use_registry(project):
     """Lets `setup` install packages, with this machine's registry settings."""
     use_node(project)
     wanted = ("npm_config_", "node_extra_ca_certs", "http_proxy", "https_proxy")
