@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import yaml
 
 from haltwright.model.text import one_line
-from haltwright.system.text import Unreadable
+from haltwright.system.text import Unreadable, normalize_newlines
 
 Table = dict[str, Any]
 T = TypeVar("T")
@@ -128,7 +128,7 @@ def jsonc(text: str) -> Table | None:
 def ini(text: str) -> Table | None:
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
     try:
-        parser.read_string(text)
+        parser.read_string(normalize_newlines(text))
     except (configparser.Error, AttributeError):
         return None
     return {name: dict(parser[name]) for name in parser.sections()}

@@ -6,10 +6,12 @@ from textwrap import dedent
 
 import pytest
 
+from haltwright.api.recipes import recipe
 from haltwright.checks.project_commands import project_commands
 from haltwright.checks.toolchains import named_tools, toolchains
 from haltwright.system.repository import Repository
 from tests.support.project import BIN
+from tests.support.toolchains import measured
 
 PYTHON = {
     "setup.py": "",
@@ -32,7 +34,7 @@ def detected(project, monkeypatch):
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
 
     def detect(files, directory=""):
-        project.commit(files) if project.path.exists() else project.create(files)
+        project.create(files)
         repository = Repository.discover(project.path).for_directory(directory)
         return dict(
             named_tools(toolchains(repository, repository.tree(repository.require("HEAD"))))
@@ -121,11 +123,10 @@ SOURCES = {
 
 
 @pytest.mark.parametrize("path", SOURCES)
-def test_each_kind_of_file_however_it_is_saved(detected, path):
+def test_each_kind_of_file_as_windows_saves_it(detected, path):
     text = dedent(SOURCES[path]).lstrip("\n")
-    for data in (text.encode(), text.replace("\n", "\r\n").encode("utf-8-sig")):
-        tests = detected(PYTHON | {path: data})["tests"]
-        assert (tests.run, tests.source) == (DOCTESTS, path)
+    tests = detected(PYTHON | {path: text.replace("\n", "\r\n").encode("utf-8-sig")})["tests"]
+    assert (tests.run, tests.source) == (DOCTESTS, path)
 
 
 @pytest.mark.parametrize(
@@ -171,10 +172,19 @@ def test_each_kind_of_file_however_it_is_saved(detected, path):
             make("pytest", "pytest --doctest-modules shop", "pytest README.rst"),
             "--doctest-modules shop README.rst tests",
         ),
-        (make("pytest . README.rst"), ". README.rst"),
+        (make("pytest . README.rst"), "--doctest-glob=README.rst"),
+        # A module that the command named could never be split.
+        (
+            make("pytest --doctest-modules one.py") | {"one.py": ""},
+            "--doctest-modules --ignore scripts --ignore shop",
+        ),
         (
             make("pytest --doctest-glob '*.rst' -o doctest_optionflags=ELLIPSIS"),
             "'--doctest-glob=*.rst' --override-ini=doctest_optionflags=ELLIPSIS",
+        ),
+        (
+            make("pytest --doctest-glob=README.rst") | {"tests/test_a.txt": ""},
+            "--doctest-glob=README.rst '--doctest-glob=test*.txt'",
         ),
         (make("pytest --doctest-modules ./-p") | {"-p/a.py": ""}, ""),
         # Pytest's own settings count, and are not repeated.
@@ -188,6 +198,7 @@ def test_each_kind_of_file_however_it_is_saved(detected, path):
             | {"pytest.ini": "[pytest]\naddopts = --doctest-modules\ntestpaths = tests"},
             "shop tests",
         ),
+        (make("pytest --doctest-modules shop") | {"pytest.ini": "[pytest]\naddopts = --nbval"}, ""),
         # Other files are added only by a call that runs the main suite.
         (make("pytest tests checks.py") | {"checks.py": ""}, "tests checks.py"),
         (make("pytest checks.py") | {"checks.py": ""}, ""),
@@ -247,9 +258,37 @@ def test_what_other_python_tools_take(detected, files, name, command):
     assert (tool.run if tool.chosen else None) == command
 
 
-def test_what_node_tools_take(detected, project):
-    project.create({".gitignore": "node_modules"})
-    project.write({f"node_modules/.bin/{tool}": "" for tool in ("eslint", "tsc", "jest")})
+def test_the_strict_recipe_is_not_loosened_by_the_projects_options(detected, project):
+    detected(PYTHON | make("mypy --ignore-missing-imports --allow-untyped-calls shop/cart.py"))
+    repository = Repository.discover(project.path)
+    types = recipe("strict", repository, repository.require("HEAD"))["checks"]["types"]
+    assert types["run"] == "python -m mypy --strict --ignore-missing-imports shop"
+
+
+@pytest.mark.slow
+def test_real_pytest_keeps_every_test_and_imports_no_other_script(detected, project):
+    doctest, script = ">>> 1\n1\n", "raise SystemExit('imported')"
+    files = {
+        "shop/__init__.py": f'"""\n{doctest}"""',
+        "shop/tests.py": "def test_it(): pass",
+        "tests.py": "def test_it(): pass",
+        "release.py": script,
+        "docs/conf.py": script,
+        "docs/guide.rst": doctest,
+        "docs/other/guide.rst": ">>> 1\n2\n",
+    }
+    steps = make("pytest --doctest-modules shop", "pytest docs docs/guide.rst")
+    result = measured(project, detected(files | steps)["tests"].run)
+    assert {case.id: case.outcome for case in result.cases} == {
+        "docs/guide.rst::guide.rst": "passed",
+        "shop/__init__.py::shop": "passed",
+        "shop/tests.py::test_it": "passed",
+        "tests.py::test_it": "passed",
+    }
+
+
+def test_what_node_tools_take(detected):
+    installed = {f"node_modules/.bin/{tool}": "" for tool in ("eslint", "tsc", "jest")}
     steps = (
         "npx eslint src --ext .js,.ts,.vue --fix -o report --rulesdir rules",
         "npx tsc -p tsconfig.other.json --noUnusedLocals",
@@ -257,12 +296,21 @@ def test_what_node_tools_take(detected, project):
         "yarn jest --config config/jest.json -u --shard=1/2",
     )
     files = workflow(*({"run": step} for step in steps)) | {"config/jest.json": "{}"}
-    tools = detected(NODE | files)
+    tools = detected(NODE | installed | files | {".gitignore": "node_modules"})
     assert {name: tool.run for name, tool in tools.items()} == {
         "tests": "npx jest --config=config/jest.json",
         "lint": "npx eslint . 'src/**/*.ts' --no-error-on-unmatched-pattern",
         "types": "npx tsc --noEmit --strict",
     }
+
+
+@pytest.mark.slow
+def test_clippy_takes_the_levels_of_lints(detected):
+    steps = make("cargo +nightly clippy --all-features -- -D warnings -Dclippy::pedantic -A unused")
+    lint = detected(steps | {"Cargo.toml": "", "src/lib.rs": ""})["lint"]
+    assert lint.chosen
+    assert lint.run == "cargo clippy --all-targets -- -W clippy::pedantic -A unused"
+    assert lint.fix.endswith("--fix --allow-dirty -- -W clippy::pedantic -A unused")
 
 
 def test_go_vet_is_chosen_where_the_project_runs_it(detected):

@@ -10,6 +10,7 @@ from haltwright.checks.project_commands.script import REPOSITORY, UNKNOWN, Scrip
 from haltwright.source import data_formats
 from haltwright.source.data_formats import Table, table_at
 from haltwright.system.globs import matches
+from haltwright.system.text import Unreadable
 from haltwright.system.tree import Tree
 
 _WORKFLOWS = (
@@ -29,7 +30,12 @@ def workflows(tree: Tree, top: str) -> Iterator[tuple[str, Table | None]]:
         is_yaml = path.startswith(top) and path.endswith((".yml", ".yaml"))
         if is_yaml and matches(path.removeprefix(top), _WORKFLOWS):
             # Without GitLab's tag, a reference is a list of names, which run no tool.
-            yield path, data_formats.yml(tree.text(path).replace("!reference", ""))
+            text = tree.text(path).replace("!reference", "")
+            try:
+                data = data_formats.parse_yaml(text, path) or {}  # it may be all comments
+            except Unreadable:
+                data = None
+            yield path, data if isinstance(data, dict) else None
 
 
 def scripts(tree: Tree, top: str) -> Iterator[Script]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from haltwright.checks.project_commands.script import PROJECT, UNKNOWN, Script, expand
+from haltwright.system.text import normalize_newlines
 from haltwright.system.tree import Tree
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -16,7 +17,7 @@ _BUILT_IN = {"CURDIR": PROJECT, "PWD": PROJECT, "shell pwd": PROJECT, "MAKE": "m
 
 def read_rules(tree: Tree) -> dict[str, str]:
     """Each target of the Makefile that make would read, with its prerequisites and recipe."""
-    text = tree.text(_makefile(tree)).replace("\r\n", "\n")
+    text = normalize_newlines(tree.text(_makefile(tree)))
     rules, targets = {VARIABLES: ""}, [VARIABLES]
     for line in text.replace("\\\n", " ").splitlines():
         if not line.strip() or line.lstrip().startswith("#"):

@@ -28,13 +28,13 @@ _MYPY_TIGHTENS = (
     *("--warn-return-any", "--warn-unreachable", "--enable-error-code"),
 )
 _MYPY_LOOSENS = (
-    *("--ignore-missing-imports", "--follow-imports", "--disable-error-code", "--exclude"),
+    *("--follow-imports", "--disable-error-code", "--exclude"),
     *("--allow-untyped-calls", "--allow-untyped-decorators", "--allow-subclassing-any"),
     *("--allow-any-generics", "--allow-redefinition", "--implicit-reexport"),
     *("--implicit-optional", "--no-strict-optional", "--no-warn-unused-ignores"),
     "--no-warn-return-any",
 )
-_MYPY_LAYOUT = ("--namespace-packages", "--explicit-package-bases", "--scripts-are-modules")
+MYPY_IMPORTS = ("--namespace-packages", "--explicit-package-bases", "--ignore-missing-imports")
 _MYPY_MODULES = ("-p", "--package", "-m", "--module")
 _MYPY_VALUED = (
     *(*_MYPY_MODULES, "--config-file", "--exclude", "--follow-imports", "--*-error-code"),
@@ -73,7 +73,7 @@ def mypy(commands: ProjectCommands, usual: list[str], *, is_configured: bool) ->
         is_covered = all(is_under(path, call.paths) for path in usual)
         is_whole = is_covered if usual else not call.paths  # paths replace the configured ones
         if is_whole or (call.paths and not is_configured):
-            flags = call.arguments.only((*_MYPY_TIGHTENS, *_MYPY_LOOSENS, *_MYPY_LAYOUT))
+            flags = call.arguments.only((*_MYPY_TIGHTENS, *_MYPY_LOOSENS, *MYPY_IMPORTS))
             return Taken([*call.config, *flags, *call.paths], call.source)
     return None
 

@@ -15,6 +15,7 @@ from haltwright.checks.environment import search_path, user_venv
 from haltwright.checks.project_commands import ProjectCommands, project_commands
 from haltwright.checks.python_versions import Version, allowed_by, declared_support
 from haltwright.checks.tool_options import Taken, pytest, python_linters, python_runners
+from haltwright.checks.tool_options.python_linters import MYPY_IMPORTS
 from haltwright.checks.toolchains import Tool, Toolchain, product_paths
 from haltwright.source import data_formats
 from haltwright.source.data_formats import Table
@@ -226,15 +227,19 @@ def modern_ruff(project: PythonProject) -> Tool:
 
 
 def mypy(project: PythonProject, *flags: str) -> str:
-    taken = _mypy_arguments(project).arguments
-    return shlex.join(["python", "-m", "mypy", *flags, *(w for w in taken if w not in flags)])
+    """Mypy on the whole product. Of the project's options, it has those that find modules."""
+    taken = [word for word in _mypy_arguments(project).arguments if word in MYPY_IMPORTS]
+    return shlex.join(["python", "-m", "mypy", *flags, *taken, *_mypy_paths(project)])
+
+
+def _mypy_paths(project: PythonProject) -> list[str]:
+    names_files = {"files", "packages", "modules"} & set(project.mypy_settings or ())
+    return [] if names_files else project.sources
 
 
 def _mypy_arguments(project: PythonProject) -> Taken:
-    settings = project.mypy_settings
-    names_files = {"files", "packages", "modules"} & set(settings or ())
-    usual = [] if names_files else project.sources
-    taken = python_linters.mypy(project.commands, usual, is_configured=settings is not None)
+    usual, is_configured = _mypy_paths(project), project.mypy_settings is not None
+    taken = python_linters.mypy(project.commands, usual, is_configured=is_configured)
     return taken or Taken(usual)
 
 
