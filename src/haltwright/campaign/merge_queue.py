@@ -33,6 +33,7 @@ class Merge:
     closes: tuple[str, ...] = ()  # other steps whose work the tip holds
     reviewed: bool = False  # the reviewers also read a merge that is clean and green
     sent_back: bool = False  # by a person, so the builders work on it even if it is green
+    is_retry: bool = False  # the builders go on from their repairs of an earlier try at the merge
     # Haltwright's own files for the merge commit, given its first parent. They are not judged.
     own_files: Callable[[str], Mapping[str, bytes]] = lambda parent: {}
 
@@ -106,7 +107,7 @@ def _merge_as_step(campaign: Campaign, merge: Merge) -> Landed | GivenUp | Block
             context={**work.context, "conflict": {"paths": conflicts, **sides}},
         )
     draft = Draft(trial, is_complete=not (conflicts or merge.sent_back), waivers=merge.waivers)
-    result = run_step(campaign, work, draft)
+    result = run_step(campaign, work, replace(draft, gives_way=merge.is_retry))
     if not isinstance(result, Good):
         return result
     waivers = {waiver.objection.id: waiver for waiver in (*merge.waivers, *result.waivers)}

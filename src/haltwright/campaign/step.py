@@ -8,18 +8,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from haltwright.campaign.agent_calls.briefs import brief
+from haltwright.campaign.agent_calls.briefs import View, brief
 from haltwright.campaign.agent_calls.call import Call, call_agent
 from haltwright.campaign.agent_calls.learnings import learnings_log
 from haltwright.campaign.ask import Answer, ask_all, is_escalated, needs_person
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.earlier_work import carry_earlier_work, summary_of_step, without_edits
 from haltwright.campaign.landing import Judging, check_logs, join_logs, judge_once, land
 from haltwright.checks.fixes import run_formatter
+from haltwright.ledger.step_history import earlier_reviews, interruptions, step_to_continue
+from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.steps import StepOpened
 from haltwright.model.reply import Reply
 from haltwright.model.text import count, one_line
 from haltwright.model.verdict import Objection, Verdict, Waiver
-from haltwright.system.globs import matches
 
 _ATTEMPTS_BEFORE_STRONGER_MODEL = 2
 
@@ -67,12 +69,14 @@ class Draft:
     commit: str
     is_complete: bool = False  # it is judged as it is, and the builders only repair it
     waivers: tuple[Waiver, ...] = ()  # findings that the reviewers are not asked about again
+    gives_way: bool = False  # to the work of the step that this one continues, if there is any
 
 
 @dataclass(frozen=True)
 class Handoff:
     role: str
-    reply: Reply
+    reply: Reply  # a builder's summary is that of the whole step
+    latest: str = ""  # what it said of its last attempt, if that differs
 
 
 @dataclass(frozen=True)
@@ -133,7 +137,7 @@ def run_step(
     campaign: Campaign, work: Work, draft: Draft | None = None
 ) -> Good | GivenUp | Blocked:
     """Make attempts until one is good, a person is needed, or `limits.attempts` is used up."""
-    step = _Step(campaign, work, draft or Draft(work.step.base))
+    step = _Step(campaign, work, draft or Draft(work.step.base, gives_way=True))
     while step.has_attempts_left():
         verdict = step.build() or step.judge()
         result = step.review(verdict) if isinstance(verdict, Verdict) else verdict
@@ -143,10 +147,17 @@ def run_step(
     return GivenUp(tuple(step.failures))
 
 
-def open_numbered_step(campaign: Campaign, title: str, focus: dict[str, Any]) -> StepOpened:
-    """Open a step on the head, for a protocol that takes one step at a time."""
-    number, head = str(len(campaign.state.all(StepOpened)) + 1), campaign.state.head
-    return campaign.record(StepOpened(step=number, base=head, title=title, focus=focus))
+def open_numbered_step(
+    campaign: Campaign, title: str, focus: dict[str, Any], earlier: StepOpened | None
+) -> StepOpened:
+    """Open a step on the head, for a protocol that takes one step at a time.
+
+    `earlier` is the last try at the same work.
+    """
+    state = campaign.state
+    number = str(len(state.all(StepOpened)) + 1)
+    opened = StepOpened(step=number, base=state.head, title=title, focus=focus)
+    return campaign.record(opened.replace(continues=step_to_continue(state, earlier)))
 
 
 def land_step(campaign: Campaign, opened: StepOpened, good: Good, *, progress: bool = True) -> None:
@@ -180,7 +191,17 @@ class _Step:
     """A step under way. Each attempt goes on from the candidate that the last one left."""
 
     def __init__(self, campaign: Campaign, work: Work, draft: Draft) -> None:
-        self.campaign, self.work, self.draft = campaign, work, draft
+        self.campaign, self.work = campaign, work
+        self.interruptions = interruptions(campaign.state, work.step.step)
+        self.earlier = None
+        if draft.gives_way:
+            self.earlier = carry_earlier_work(campaign, work.step, work.builders.reserved)
+        if self.earlier and self.earlier.commit:
+            draft = replace(draft, commit=self.earlier.commit, is_complete=False)
+        elif self.earlier:
+            lost = f"step {work.step.step} cannot start from the work so far"
+            campaign.warn_once(f"{lost}: {self.earlier.problem}")
+        self.draft = draft
         self.base, self.candidate = work.step.base, draft.commit
         self.handoffs: list[Handoff] = []
         self.failures: list[Feedback] = []
@@ -202,27 +223,54 @@ class _Step:
         feedback = self.failures[-1] if self.failures else None
         if self.draft.is_complete and not feedback:
             return None
-        logs = check_logs(campaign, self.base) | learnings_log(campaign.state)
-        logs |= feedback.logs if feedback else {}
         first = feedback.restart if feedback else 0
         hard = builders.sensitive or len(self.failures) >= _ATTEMPTS_BEFORE_STRONGER_MODEL
         del self.handoffs[first:]
         for role in builders.roles[first:]:
             own_feedback = feedback if role == builders.roles[first] else None
             prompt = self._brief(role, builders.template, feedback=own_feedback)
+            logs = self._builder_logs(own_feedback)
             call = Call(f"{self.key}/{role}", role, self.candidate, prompt, task, logs, hard)
             call = replace(call, base=self.base, permit=self.work.judging.permit)
             finished = call_agent(campaign, replace(call, model=builders.model))
             self.candidate = self._drop_reserved_edits(finished.candidate)
-            self.handoffs.append(Handoff(role, finished.reply))
+            self.handoffs.append(self._handoff(role, finished.reply))
             if finished.reply.blocked:
                 return Blocked(finished.reply.blocked, finished.reply.files)
-            tree_id = campaign.repository.tree_id
-            is_unchanged = tree_id(self.candidate) == tree_id(self.base)
-            if is_unchanged and (builders.must_change or finished.failure):
+            if self._owes_change(finished):
                 problem = f"the {role} changed nothing: {finished.complaint or 'it said nothing'}"
                 return Feedback([problem], unanswered=finished.unanswered)
         return None
+
+    def _owes_change(self, finished: CallFinished) -> bool:
+        """Whether a builder has left the files as they were when it should not have.
+
+        Earlier work may be unfinished or sent back, and must not pass just because it is green.
+        """
+        tree_id = self.campaign.repository.tree_id
+        tree = tree_id(self.candidate)
+        if tree == tree_id(self.base):
+            return self.work.builders.must_change or bool(finished.failure)
+        if not (self.earlier and self.earlier.commit and tree == tree_id(self.earlier.commit)):
+            return False
+        answered = [stop for stop in self.interruptions if stop.answers][-1:]
+        is_sent_back = any(stop.answers.revision and not stop.by_builder for stop in answered)
+        return is_sent_back or (finished.unanswered and finished.role == self.handoffs[0].role)
+
+    def _handoff(self, role: str, reply: Reply) -> Handoff:
+        summary = summary_of_step(self.campaign, self.work.step, role, self.candidate)
+        latest = "" if reply.summary == summary else reply.summary
+        return Handoff(role, reply.replace(summary=summary), latest)
+
+    def _builder_logs(self, feedback: Feedback | None) -> dict[str, str]:
+        """The checks' output on the builder's files, and on the base where that differs."""
+        logs = check_logs(self.campaign, self.candidate) | (feedback.logs if feedback else {})
+        for name, text in check_logs(self.campaign, self.base).items():
+            if logs.get(name) != text:
+                logs[f"{name.removesuffix('.log')}.before.log"] = text
+        if self.earlier and self.earlier.diff:
+            logs["earlier.diff"] = self.earlier.diff
+        return logs | learnings_log(self.campaign.state)
 
     def judge(self) -> Verdict | Feedback:
         """Format the candidate and judge it. A rejection becomes feedback."""
@@ -264,7 +312,9 @@ class _Step:
         logs |= learnings_log(self.campaign.state)
         calls = []
         for seat, role in enumerate(reviewers.roles, 1):
-            prompt = self._brief(role, reviewers.template, diff=diff, objections=listed, seat=seat)
+            reviews = earlier_reviews(self.campaign.state, self.work.step.step, f"{role}-{seat}")
+            context = {"diff": diff, "objections": listed, "seat": seat, "reviews": reviews}
+            prompt = self._brief(role, reviewers.template, **context)
             calls.append(
                 Call(f"{self.key}/{role}-{seat}", role, self.candidate, prompt, task, logs)
             )
@@ -287,12 +337,16 @@ class _Step:
         repository, reserved = self.campaign.repository, self.work.builders.reserved
         if not reserved or edited == self.candidate:
             return edited
-        changes = repository.changes(self.base, edited)
-        originals = {
-            change.path: change.old for change in changes if matches(change.path, reserved)
-        }
-        return repository.edit(edited, originals)
+        return without_edits(repository, self.base, edited, reserved)
 
     def _brief(self, role: str, template: str, **context: Any) -> str:
-        shared = {"step": self.work.step, "handoffs": self.handoffs, **self.work.context}
-        return brief(self.campaign, role, template, **shared, **context)
+        shared = {
+            "step": self.work.step,
+            "handoffs": self.handoffs,
+            "declared": self.work.judging.permit,
+            "interruptions": self.interruptions,
+            "earlier_work": self.earlier,
+            **self.work.context,
+        }
+        view = View(self.candidate, since=self.base)
+        return brief(self.campaign, role, template, view, **shared, **context)

@@ -185,6 +185,7 @@ def validate_layers(config: Config, base: Tree) -> None:
     require_known(config.drift, base.files if rules else ())
 
 
+DEFAULT_LIMITS = {"size": _DEFAULT_SIZE, "complexity": _DEFAULT_COMPLEXITY}
 MEASURES: dict[str, Measure] = {
     "size": size,
     "complexity": complexity,

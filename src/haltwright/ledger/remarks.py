@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from haltwright.ledger.state import State
+from haltwright.ledger.step_history import step_of
 from haltwright.model.config.agents import EDITING_ROLES
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.phases import ScopeApproved, Scoped
@@ -17,7 +18,7 @@ def remarks_on_kept_work(state: State) -> tuple[ReviewRemark, ...]:
     kept, remarks = _kept_steps(state), {}
     calls = [call for call in state.all(CallFinished) if _is_review(call)]
     reviews = [*_scope_reviews(state, kept), *_step_reviews(state, kept, calls)]
-    sweeps = [call for call in calls if _step_of(call) == SWEEP]
+    sweeps = [call for call in calls if step_of(call.key) == SWEEP]
     reviews += [(SWEEP, call) for call in sweeps[-1:] if call.reply.verdict == "approve"]
     for step, call in reviews:
         for found in call.reply.findings:
@@ -31,10 +32,6 @@ def remarks_on_kept_work(state: State) -> tuple[ReviewRemark, ...]:
 def _is_review(call: CallFinished) -> bool:
     has_verdict = call.reply.verdict and not (call.void or call.failure)
     return bool(has_verdict) and call.role not in EDITING_ROLES
-
-
-def _step_of(event: CallFinished | Judged) -> str:
-    return event.key.partition("/")[0]
 
 
 def _kept_steps(state: State) -> set[str]:
@@ -55,7 +52,7 @@ def _step_reviews(
     """The reviews of each kept step's last candidate, and of the last try at merging it."""
     last_trees = {judged.key.rpartition("/")[0]: judged.tree for judged in state.all(Judged)}
     for call in calls:
-        step = _step_of(call)
+        step = step_of(call.key)
         if step in kept and call.tree in (last_trees.get(step), last_trees.get(f"{step}/merge")):
             yield step, call
 
@@ -68,7 +65,7 @@ def _scope_reviews(state: State, kept: set[str]) -> Iterator[tuple[str, CallFini
         if isinstance(event, Scoped):
             panels[event.item] = []
         elif isinstance(event, CallFinished) and _is_review(event) and event.role != "explorer":
-            panels.get(_step_of(event).rpartition("-scope")[0], []).append(event)
+            panels.get(step_of(event.key).rpartition("-scope")[0], []).append(event)
     for item, calls in panels.items():
         if item in items:
             yield from ((item, call) for call in calls)

@@ -3,6 +3,7 @@
 import functools
 import posixpath
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,13 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from haltwright.campaign.agent_calls.learnings import fit_lessons, lessons
 from haltwright.campaign.campaign import Campaign
+from haltwright.checks.measures import DEFAULT_LIMITS
+from haltwright.ledger.metrics import recorded_metrics
+from haltwright.model.criterion import Metrics
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.loop import Seeded
 from haltwright.model.events.steps import GaveUp, StepOpened
+from haltwright.model.metric_text import describe_metrics
 from haltwright.model.text import clip, one_line
 from haltwright.system.repository import Repository
 
@@ -33,22 +38,36 @@ _LEARNINGS_SHARE = 0.2
 _BUILT_IN = FileSystemLoader(Path(__file__).with_name("prompts"))
 
 
-def brief(campaign: Campaign, role: str, template: str = "", **context: Any) -> str:
+@dataclass(frozen=True)
+class View:
+    """The commit that a role is looking at, and the one that it is compared with, if any."""
+
+    commit: str
+    since: str = ""
+
+
+def brief(
+    campaign: Campaign, role: str, template: str = "", view: View | None = None, **context: Any
+) -> str:
     """Render `prompts/<template or role>.md`, or the project's own version from the base.
 
-    Templates give each part a share of the room, with `fit`. If the whole is still too long, the
-    shares shrink.
+    The role is looking at the head, unless `view` says otherwise. Templates give each part a
+    share of the room, with `fit`. If the whole is still too long, the shares shrink.
     """
     config, state = campaign.config, campaign.state
     environment = _environment(campaign.repository, state.started.base, config.prompts)
     seed, ranked = state.last(Seeded), lessons(state)
     titles = {opened.step: opened.title for opened in state.all(StepOpened)}
-    given_up = reversed(state.all(GaveUp))
+    continued = {opened.continues for opened in state.all(StepOpened)}
+    given_up = [end for end in reversed(state.all(GaveUp)) if end.step not in continued]
+    metrics, standing = _metrics(campaign, view or View(state.head))
     shared = {
         "role": role,
         "config": config,
         "goal": config.goal or (seed.goal if seed else ""),
-        "metrics": state.metrics,
+        "metrics": metrics,
+        "standing": standing,
+        "default_limits": DEFAULT_LIMITS,
         "logs": LOGS,
         "done": [landed.title for landed in reversed(state.landings)],
         "tried": [f"{titles.get(end.step, end.step)}: {end.reason}" for end in given_up],
@@ -65,6 +84,24 @@ def brief(campaign: Campaign, role: str, template: str = "", **context: Any) -> 
         if _size(text) < budget:
             break
     return _clip_bytes(text.strip(), budget - 1) + "\n"
+
+
+def _metrics(campaign: Campaign, view: View) -> tuple[Metrics, list[str]]:
+    """Each check's latest number, and a line that says what is known of it on the role's files."""
+    state, tree_id = campaign.state, campaign.repository.tree_id
+    since = view.since or view.commit
+    before = recorded_metrics(state, since)
+    now = before
+    if is_edited := tree_id(view.commit) != tree_id(since):
+        now = recorded_metrics(state, view.commit, tree_id(view.commit))
+    was, current = describe_metrics(*before), describe_metrics(*now)
+    lines = []
+    for name in campaign.meter.names:
+        line = f"{name}: {current.get(name, 'not measured on these files')}"
+        if is_edited and name in was and was[name] != current.get(name):
+            line += f" (before this change: {was[name]})"
+        lines.append(line)
+    return state.metrics | before[0] | now[0], lines
 
 
 @functools.lru_cache(maxsize=8)

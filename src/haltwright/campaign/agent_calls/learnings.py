@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.ledger.state import State
+from haltwright.ledger.step_history import step_of
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished
-from haltwright.model.events.campaign import Answered, Inherited
+from haltwright.model.events.campaign import Answered, Inherited, Resumed
 from haltwright.model.events.loop import Seeded
-from haltwright.model.events.steps import Judged
+from haltwright.model.events.steps import Judged, StepOpened
 from haltwright.model.text import count, one_line, short_list
 from haltwright.system import files
 
@@ -27,18 +28,20 @@ class Lesson:
     text: str
     source: str
     step: str = ""
+    question: str = ""  # that a person's note answers
 
     def __str__(self) -> str:
         origin = f"{self.source}, step {self.step}" if self.step else self.source
-        return f"[{self.lane}] {self.text} ({origin})"
+        asked = f" In answer to: {self.question}" if self.question else ""
+        return f"[{self.lane}] {self.text} ({origin}){asked}"
 
 
 def lessons(state: State) -> list[Lesson]:
     """The distinct lessons, most important first: by lane, then a person's, then the newest."""
     best: dict[str, Lesson] = {}
     for event in reversed(state.among(CallFinished, Judged, Seeded, Inherited, Answered)):
-        for lesson in _lessons_in(event):
-            key = " ".join(re.findall(r"\w+", lesson.text.casefold()))
+        for lesson in _lessons_in(state, event):
+            key = " ".join(re.findall(r"\w+", f"{lesson.text} {lesson.question}".casefold()))
             if key and (key not in best or _rank(lesson) < _rank(best[key])):
                 best[key] = lesson
     return sorted(best.values(), key=_rank)
@@ -73,20 +76,20 @@ def _rank(lesson: Lesson) -> tuple[str, bool]:
     return lesson.lane, lesson.source != _PERSON
 
 
-def _lessons_in(event: Event) -> Iterator[Lesson]:
+def _lessons_in(state: State, event: Event) -> Iterator[Lesson]:
     match event:
         case CallFinished():
             for learning in event.reply.learnings:
                 lane = max(learning.lane, "B")  # an agent cannot set a constraint
                 yield Lesson(
-                    lane, one_line(learning.text, _LONGEST_LESSON), event.role, _step(event.key)
+                    lane, one_line(learning.text, _LONGEST_LESSON), event.role, step_of(event.key)
                 )
         case Judged():
             failed = [found for found in event.verdict.findings if found.rule == "test-failed"]
             if failed:
                 tests = short_list([found.message.split()[0] for found in failed])
                 text = f"An attempt broke {tests}: keep the behaviour that is pinned there."
-                yield Lesson("A", one_line(text, _LONGEST_LESSON), "measured", _step(event.key))
+                yield Lesson("A", one_line(text, _LONGEST_LESSON), "measured", step_of(event.key))
         case Seeded():
             for learning in event.learnings:
                 yield Lesson(learning.lane, one_line(learning.text, 4000), _PERSON)
@@ -94,8 +97,19 @@ def _lessons_in(event: Event) -> Iterator[Lesson]:
             for text in event.learnings:
                 yield Lesson("C", one_line(text, _LONGEST_LESSON), "another repository")
         case Answered() if event.note:
-            yield Lesson("A", one_line(event.note, 4000), _PERSON)
+            yield Lesson("A", one_line(event.note, 4000), _PERSON, question=_question(state, event))
 
 
-def _step(key: str) -> str:
-    return key.partition("/")[0]
+def _question(state: State, answer: Answered) -> str:
+    """What agents asked in the run before an answer, without which a "yes" means nothing."""
+    asked: dict[str, str] = {}
+    for event in state.among(CallFinished, StepOpened, Resumed, Answered):
+        if event is answer:
+            break
+        if isinstance(event, Resumed):
+            asked.clear()
+        elif isinstance(event, StepOpened):
+            asked.pop(event.continues, None)
+        elif isinstance(event, CallFinished) and event.reply.blocked:
+            asked[step_of(event.key)] = event.reply.blocked
+    return one_line(" / ".join(dict.fromkeys(asked.values())), _LONGEST_LESSON)

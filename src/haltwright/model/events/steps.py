@@ -18,6 +18,7 @@ class StepOpened(Event):
     title: str
     task: str = ""
     focus: dict[str, Any] = {}  # what the protocol decided that this step is about
+    continues: str = ""  # the unfinished step whose work this one starts from
 
     def headline(self) -> str:
         return f"step {self.step}: {self.title}"

@@ -13,7 +13,7 @@ from haltwright.protocols.loop import progress
 from haltwright.protocols.loop.finish import try_to_converge
 from haltwright.protocols.loop.learnings_file import commit_learnings, read_seed
 from haltwright.protocols.loop.scout import next_opportunity
-from haltwright.protocols.loop.solver import open_step, solve
+from haltwright.protocols.loop.solver import interrupted_improvement, open_step, solve
 from haltwright.system.repository import Repository
 
 _NO_CRITERION = f"""\
@@ -57,7 +57,8 @@ def _advance(campaign: Campaign) -> Ending | None:
         _run_fixers(campaign)
     improvement = None
     if not campaign.unmet and not campaign.state.reopened:
-        improvement = next_opportunity(campaign) if campaign.config.open_goal else None
+        if campaign.config.open_goal:
+            improvement = interrupted_improvement(campaign) or next_opportunity(campaign)
         if not improvement:
             return try_to_converge(campaign)
     return progress.reason_to_stop(campaign) or solve(campaign, open_step(campaign, improvement))

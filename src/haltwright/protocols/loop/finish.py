@@ -1,6 +1,6 @@
 """Ends the loop once its criterion is met: a review of the whole diff, then a fresh measurement."""
 
-from haltwright.campaign.agent_calls.briefs import brief
+from haltwright.campaign.agent_calls.briefs import View, brief
 from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.agent_calls.learnings import learnings_log
 from haltwright.campaign.ask import ask, needs_person
@@ -9,6 +9,8 @@ from haltwright.campaign.certificate import decide_claims
 from haltwright.campaign.lifecycle.ending import Ending, Halt
 from haltwright.ledger.answers import read_answers
 from haltwright.ledger.remarks import SWEEP
+from haltwright.ledger.step_history import step_of
+from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Reopened
 from haltwright.model.events.steps import Landed
 from haltwright.model.reply import Remark
@@ -50,7 +52,10 @@ def _sweep(campaign: Campaign, revision: str) -> list[Objection]:
     if not any(landed.by == "solver" for landed in state.all(Landed)):
         return []
     diff = campaign.repository.diff(state.started.base, commit)
-    prompt = brief(campaign, "skeptic", "sweep", diff=diff, objections=[], handoffs=[])
+    sweeps = [call for call in state.all(CallFinished) if step_of(call.key) == SWEEP]
+    reviews = [call for call in sweeps if call.reply.verdict in ("revise", "escalate")]
+    context = {"diff": diff, "objections": [], "handoffs": [], "reviews": reviews}
+    prompt = brief(campaign, "skeptic", "sweep", View(commit, state.started.base), **context)
     logs = {"change.diff": diff} | learnings_log(state)
     answer = ask(campaign, Call(f"{SWEEP}/skeptic", "skeptic", commit, prompt, logs=logs))
     if reason := needs_person([answer]):

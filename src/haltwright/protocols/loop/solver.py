@@ -16,6 +16,8 @@ from haltwright.campaign.step import (
     land_step,
     open_numbered_step,
 )
+from haltwright.ledger.state import State
+from haltwright.ledger.step_history import step_to_continue
 from haltwright.model.events.campaign import Amended
 from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import GaveUp, StepOpened
@@ -41,7 +43,26 @@ def open_step(campaign: Campaign, improvement: Cluster | None) -> StepOpened:
         "findings": cluster.findings[:_MOST_FINDINGS],
         "paths": cluster.paths[:_MOST_FINDINGS],
     }
-    return open_numbered_step(campaign, cluster.title, focus)
+    earlier = _interrupted_step(state)
+    if not earlier and not improvement:  # no two of the scout's improvements are the same work
+        tries = [step for step in state.all(StepOpened) if step.focus["cluster"] == cluster.id]
+        earlier = tries[-1] if tries else None
+    return open_numbered_step(campaign, cluster.title, focus, earlier)
+
+
+def interrupted_improvement(campaign: Campaign) -> Cluster | None:
+    """The scout's improvement on which the last step waited for a person, if it did."""
+    step = _interrupted_step(campaign.state)
+    if not step or step.focus["cluster"] != "opportunity":
+        return None
+    findings, paths = tuple(step.focus["findings"]), tuple(step.focus["paths"])
+    return Cluster("opportunity", step.title, findings, paths)
+
+
+def _interrupted_step(state: State) -> StepOpened | None:
+    """The last step, if the next one is to go on with its work."""
+    last = state.last(StepOpened)
+    return last if step_to_continue(state, last) else None
 
 
 def _reopened_cluster(objections: Sequence[Objection]) -> Cluster | None:
@@ -53,8 +74,12 @@ def _reopened_cluster(objections: Sequence[Objection]) -> Cluster | None:
 
 
 def _next_cluster(campaign: Campaign) -> Cluster:
-    """Choose the cluster that was given up least often, and among those the scout's first."""
+    """Choose the interrupted cluster, or else the scout's first of those given up least often."""
     state, found = campaign.state, find_clusters(campaign)
+    interrupted = _interrupted_step(state)
+    for cluster in found:
+        if interrupted and cluster.id == interrupted.focus["cluster"]:
+            return cluster
     advised = [cause.id for cause in scout_causes(campaign, found).causes]
     about = {opened.step: opened.focus.get("cluster") for opened in state.all(StepOpened)}
     failures = Counter(about.get(ended.step) for ended in state.all(GaveUp) if not ended.blocked)

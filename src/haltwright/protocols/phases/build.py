@@ -7,6 +7,7 @@ from haltwright.campaign.landing import Gate, Judging
 from haltwright.campaign.step import Blocked, Builders, GivenUp, Good, Reviewers, Work, run_step
 from haltwright.campaign.task_checks import plan_objections
 from haltwright.judge.change import Permit
+from haltwright.ledger.step_history import step_to_continue
 from haltwright.model.events.phases import Candidate, PhaseBlocked, ScopeApproved
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.plan import Task, resolve_id
@@ -93,10 +94,16 @@ def plan_gate(campaign: Campaign, roadmap: Roadmap, base: str, *items: Task) -> 
 
 def ensure_open(campaign: Campaign, wanted: StepOpened) -> StepOpened:
     """Open a step unless it is open. It takes the place of any earlier try at its task."""
-    for old in list(campaign.state.open_steps.values()):
-        if old.task == wanted.task and old.step != wanted.step:
-            campaign.record(GaveUp(step=old.step, reason="it is being tried afresh"))
-    return campaign.state.open_steps.get(wanted.step) or campaign.record(wanted)
+    state = campaign.state
+    if opened := state.open_steps.get(wanted.step):
+        return opened
+    tries = [old for old in state.all(StepOpened) if old.task == wanted.task]
+    earlier = next((old for old in reversed(tries) if old.step != wanted.step), None)
+    continues = step_to_continue(state, earlier)
+    for old in list(state.open_steps.values()):
+        if old.task == wanted.task:
+            campaign.record(GaveUp(step=old.step, reason="it is being tried again"))
+    return campaign.record(wanted.replace(continues=continues))
 
 
 def _work(phase: Phase, approved: ScopeApproved, log: str) -> Work:

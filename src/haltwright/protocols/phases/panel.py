@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from haltwright.campaign.agent_calls.briefs import brief
+from haltwright.campaign.agent_calls.briefs import View, brief
 from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.ask import Answer, ask_all, is_escalated, needs_person
 from haltwright.model.events.phases import Partitioned, PhaseScope, Scoped, ScopeReturned
@@ -27,7 +27,8 @@ def ask_panel(phase: Phase, scoped: Scoped, document: str) -> list[Answer]:
     shared: dict[str, Any] = phase.context() | {"scope_text": document, "remarks": returned}
     key, calls = f"{phase.item.id}-scope{len(before) + 1}", []
     for seat in scoped.scope.seats:
-        prompt = brief(phase.campaign, seat, **shared | _evidence(phase, scoped.scope, seat))
+        context = shared | _evidence(phase, scoped.scope, seat)
+        prompt = brief(phase.campaign, seat, view=View(phase.parent), **context)
         calls.append(Call(f"{key}/{seat}", seat, phase.parent, prompt, phase.item.id))
     return ask_all(phase.campaign, calls)
 

@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 
-from haltwright.campaign.agent_calls.briefs import brief
+from haltwright.campaign.agent_calls.briefs import View, brief
 from haltwright.campaign.agent_calls.call import Call
 from haltwright.campaign.ask import ask
-from haltwright.model.events.phases import PhaseScope, ScopeApproved, Scoped, ScopeReturned
+from haltwright.model.events.phases import (
+    PhaseBlocked,
+    PhaseScope,
+    ScopeApproved,
+    Scoped,
+    ScopeReturned,
+)
 from haltwright.model.text import short_list
 from haltwright.plans.panel_selection import select_panel
 from haltwright.plans.phase_documents import scope_document
@@ -20,7 +26,9 @@ _CLARIFY = "Say more with `haltwright answer --revise TEXT`, and run again."
 def explore(phase: Phase, remarks: Sequence[str] = (), panel: int = 1) -> None:
     campaign, item, old = phase.campaign, phase.item, phase.scoped
     shown = scope_document(phase.number, old.scope) if old else ""
-    prompt = brief(campaign, "explorer", **phase.context(), scope_text=shown, remarks=remarks)
+    blocks = [event.reason for event in phase.history if isinstance(event, PhaseBlocked)]
+    context = phase.context() | {"scope_text": shown, "remarks": remarks, "blocks": blocks}
+    prompt = brief(campaign, "explorer", view=View(phase.parent), **context)
     question = Call(f"{phase.key('scope')}/explorer", "explorer", phase.parent, prompt, item.id)
     answer = ask(campaign, question, needs_verdict=False)
     reply = answer.reply

@@ -102,7 +102,7 @@ def _integrate(campaign: Campaign, track: str) -> list[PhaseBlocked]:
         tip = campaign.repository.recommit(pending.commit, [onto, merge.tip], message)
         waivers = (*merge.waivers, *pending.waivers)
         work = replace(merge.work, reviewers=Reviewers())
-        merge = replace(merge, work=work, tip=tip, waivers=waivers)
+        merge = replace(merge, work=work, tip=tip, waivers=waivers, is_retry=False)
     ((_, result),) = merge_all(campaign, [merge])
     text = validation_log(campaign, merge.work.step.step)
     log = write_record(campaign, track, "validate-merge.log", text)
@@ -154,6 +154,7 @@ def _track_merge(campaign: Campaign, track: str, number: int, revision: str) -> 
         waivers=tuple(waiver for phase in kept for waiver in phase.waivers),
         reviewed=True,
         sent_back=bool(revision),
+        is_retry=number > 1,
         own_files=lambda parent: documents | {ours.name: ticked},
         closes=tuple(approvals[phase.item].step for phase in kept),
     )

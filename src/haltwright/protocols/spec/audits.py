@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
@@ -80,11 +81,19 @@ def _ask_for_findings(
     campaign: Campaign, key: str, role: str, stage: Stage, parts: list[Shard]
 ) -> tuple[Remark, ...]:
     spec, waived = document.text(campaign), waived_findings(campaign)
-    context = {"stage": stage, "spec": spec, "sharded": len(parts) > 1, "waived": waived}
+    context: dict[str, Any] = {
+        "stage": stage,
+        "spec": spec,
+        "sharded": len(parts) > 1,
+        "waived": waived,
+    }
+    base, head = campaign.state.started.base, campaign.state.head
+    context |= {"base": base, "earlier": _earlier_findings(campaign, role, stage)}
+    logs = {"change.diff": campaign.repository.diff(base, head)}
     calls = []
     for number, part in enumerate(parts, 1):
         prompt = brief(campaign, role, f"spec/{role}", shard=part, **context)
-        calls.append(Call(f"{key}/{role}-{number}", role, campaign.state.head, prompt))
+        calls.append(Call(f"{key}/{role}-{number}", role, head, prompt, logs=logs))
     found: list[Remark] = []
     jobs = campaign.config.limits.jobs
     for start in range(0, len(calls), jobs):
@@ -94,6 +103,19 @@ def _ask_for_findings(
                 raise Halt("blocked", reason)
             found += map(_identify, _remarks(answer))
     return tuple(_distinct_unwaived(campaign, found))
+
+
+def _earlier_findings(campaign: Campaign, role: str, stage: Stage) -> list[Remark]:
+    """What this role found in its last audit of this stage. After a clean one, that is nothing."""
+    state = campaign.state
+    for number, audited in reversed(list(enumerate(state.all(Audited), 1))):
+        prefix = f"audit-{number}/{role}-"
+        calls = [call for call in state.all(CallFinished) if call.key.startswith(prefix)]
+        if audited.stage == stage and calls:
+            # The red team is asked only if the auditor has found nothing.
+            is_own = any(call.reply.findings or call.reply.verdict == "revise" for call in calls)
+            return _distinct_unwaived(campaign, audited.findings) if is_own else []
+    return []
 
 
 def _remarks(answer: Answer) -> Iterator[Remark]:

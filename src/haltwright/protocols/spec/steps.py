@@ -18,7 +18,7 @@ from haltwright.campaign.step import (
     open_numbered_step,
 )
 from haltwright.ledger.answers import answers_to_open_step
-from haltwright.model.events.spec import Implemented
+from haltwright.model.events.spec import FindingsWaived, Implemented
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.text import count
 from haltwright.model.verdict import Objection, Verdict
@@ -72,7 +72,10 @@ def _open_step(campaign: Campaign, stage: Stage, title: str, findings: Sequence[
     if most is not None and sum(step.focus["stage"] == stage for step in steps) >= most:
         reason = f"The {stage} stage used up `limits.iterations` ({most}). Raise it to go on."
         raise Halt("exhausted", reason)
-    return open_numbered_step(campaign, title, {"stage": stage, "findings": findings})
+    # Work on findings that a person has waived is no longer wanted.
+    recent = [event for event in state.since(FindingsWaived) if isinstance(event, StepOpened)]
+    earlier = recent[-1] if recent and recent[-1].focus["stage"] == stage else None
+    return open_numbered_step(campaign, title, {"stage": stage, "findings": findings}, earlier)
 
 
 def _spec_gate(

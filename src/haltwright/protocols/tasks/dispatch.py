@@ -12,6 +12,7 @@ from haltwright.campaign.merge_queue import Merge, merge_all
 from haltwright.campaign.plan_file import PlanFile
 from haltwright.campaign.step import Blocked, GivenUp, Good, Work, run_step
 from haltwright.ledger.state import State
+from haltwright.ledger.step_history import step_to_continue
 from haltwright.ledger.task_status import task_statuses
 from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
@@ -140,7 +141,9 @@ class Dispatcher:
                 _require_working_agents(state)
                 name = f"{unit.id}#{len(earlier) + 1}" if earlier else unit.id
                 new = StepOpened(step=name, base=state.head, title=unit.title, task=unit.id)
-                opened = campaign.record(new.replace(focus={"tasks": unit.ids}))
+                continues = step_to_continue(state, earlier[-1] if earlier else None)
+                new = new.replace(focus={"tasks": unit.ids}, continues=continues)
+                opened = campaign.record(new)
         return task_work(campaign, self._plan_file, unit, opened)
 
     def _close(self, unit: Unit, opened: StepOpened, result: Landed | GivenUp | Blocked) -> None:
