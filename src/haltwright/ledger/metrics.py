@@ -10,9 +10,13 @@ from haltwright.model.metric_text import SuiteSizes, suite_sizes
 
 def recorded_metrics(state: State, commit: str, tree: str = "") -> tuple[Metrics, SuiteSizes]:
     """The metrics and suite sizes of a commit, or of a judged `tree`. Empty if there are none."""
+    at_base = suite_sizes(state.started.metrics, state.started.passed)
     if commit == state.head:
-        last = state.last(Landed) or state.started
-        return state.metrics, suite_sizes(state.metrics, last.passed)
+        # A suite that was added since the last landing has been counted only at the base.
+        last = state.last(Landed)
+        return state.metrics, at_base | (suite_sizes(last.metrics, last.passed) if last else {})
+    if commit == state.started.base:
+        return state.started.metrics, at_base
     for event in reversed(state.among(Started, Rebased, Landed, PhaseKept, ScopeApproved, Judged)):
         match event:
             case Started() | Rebased() if event.base == commit:

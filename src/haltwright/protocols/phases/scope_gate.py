@@ -28,7 +28,7 @@ def explore(phase: Phase, remarks: Sequence[str] = (), panel: int = 1) -> None:
     shown = scope_document(phase.number, old.scope) if old else ""
     blocks = [event.reason for event in phase.history if isinstance(event, PhaseBlocked)]
     context = phase.context() | {"scope_text": shown, "remarks": remarks, "blocks": blocks}
-    prompt = brief(campaign, "explorer", view=View(phase.parent), **context)
+    prompt = brief(campaign, "explorer", "", View(phase.parent), **context)
     question = Call(f"{phase.key('scope')}/explorer", "explorer", phase.parent, prompt, item.id)
     answer = ask(campaign, question, needs_verdict=False)
     reply = answer.reply
