@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from haltwright.checks.measures import code_read, findings_in
+from haltwright.judge.checks.new_finding import finding_objections
 from haltwright.model.config.checks import Check
+from haltwright.model.measurement import Measurement
 from tests.judge.guards.snippets import changed
 from tests.support.project import predicate
 
@@ -122,6 +124,27 @@ def test_the_other_measures(stage, measure):
     assert len(measured(change, Check(measure=measure, paths=["a.py"]))) == 1
 
 
+@pytest.mark.parametrize(
+    ("edits", "objected"),
+    [
+        ({MODELS: REPORT, NEW: NAME + PRICE}, []),
+        ({MODELS: None, "shop/models/__init__.py": REPORT, "shop/models/a.py": NAME + PRICE}, []),
+        ({MODELS: REPORT, NEW: NAME + PRICE + REWRITTEN}, [NEW]),
+        ({MODELS: REPORT + PRICE, "shop/a.py": NAME, NEW: REWRITTEN}, [NEW]),
+    ],
+    ids=["two parts", "a package", "a part grows", "no part of it"],
+)
+def test_the_parts_of_a_large_file_are_no_new_findings(stage, edits, objected):
+    config = '[checks.size]\nmeasure = "size"\nlimit = 8'
+    change = changed(stage, {MODELS: REPORT + NAME + PRICE}, edits, config)
+    check = change.config.checks["size"]
+    before, after = (
+        Measurement(kind="findings", findings=findings_in(code_read(tree, check), check, None))
+        for tree in (change.base, change.head)
+    )
+    assert [found.path for found in finding_objections(change, "size", before, after)] == objected
+
+
 SIZE = f'until = ["size == 0"]\n[checks.size]\nmeasure = "size"\nlimit = 8\npaths = ["{MODELS}"]\n'
 
 
@@ -139,8 +162,9 @@ def test_a_package_draws_no_objection_and_each_base_gives_its_own_result(project
     assert project.check().json["after"] == {"size": 0}
 
 
+@pytest.mark.slow
 def test_a_campaign_follows_the_code_through_an_update_and_verify_agrees(project):
-    project.create(FILES | {"haltwright.toml": f'{SIZE}[rules]\ntrade = "off"\n'})
+    project.create(FILES | {"haltwright.toml": SIZE})
     shorter = PRICE.replace("if order.express:\n        total += 5", "total += 5 * order.express")
     agent = project.agent(f"""
         if role == "solver" and turn == 1:

@@ -6,8 +6,9 @@ Why: repairing ten old problems does not excuse adding a new one.
 
 Example: a change removes three unused imports and adds a bare `except:`.
 
-Passes: a finding whose code shifts, moves or is renamed, and one on an import that is copied along
-with code that needs it. A swap in a check that `until` drives down is a `trade`.
+Passes: a finding whose code shifts, moves or is renamed; one on an import that is copied along with
+code that needs it; a large file that is split into parts, which are over the `size` limit by no
+more than it was. A swap in a check that `until` drives down is a `trade`.
 
 To allow: `[rules.new-finding]` by path.
 """
@@ -26,6 +27,7 @@ from haltwright.judge.rules import Breach, Rule
 from haltwright.model.measurement import Finding, Measurement
 from haltwright.model.verdict import Objection
 from haltwright.source.definitions import definition_at, scope_at, scopes
+from haltwright.source.moved_code import moved_lines
 from haltwright.source.syntax import import_lines, source
 
 NEW_FINDING = Rule("new-finding", "reject")
@@ -174,6 +176,17 @@ def _without_copied_imports(
     )
 
 
+def _parts_of_large_files(change: Change, before: Measurement, after: Measurement) -> set[str]:
+    """The new files that a large one was split into, unless they are further over the limit."""
+    parts = set()
+    for old in before.findings:
+        added = moved_lines(change.moves, {old.path}).keys() - change.base.files.keys()
+        together = (new.weight for new in after.findings if new.path in (old.path, *added))
+        if sum(together) <= old.weight:
+            parts |= added
+    return parts
+
+
 def finding_objections(
     change: Change, name: str, before: Measurement, after: Measurement
 ) -> list[Objection]:
@@ -181,6 +194,9 @@ def finding_objections(
     if change.config.checks[name].run:
         before, after = _without_copied_imports(change, before, after)
     new, has_improved = compare_findings(change, before, after)
+    if new and change.config.checks[name].measure == "size":
+        parts = _parts_of_large_files(change, before, after)
+        new = [finding for finding in new if finding.path not in parts]
     may_trade = has_improved and is_driven_down
     objections = []
     for finding in new:
