@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from haltwright.api.config_tables import overlay
-from haltwright.api.recipes.project import Project, setup_and_formatter
+from haltwright.api.recipes.project import Project
 from haltwright.checks.migrations import MIGRATIONS
 from haltwright.checks.migrations.jest import runs_jest
 from haltwright.checks.migrations.node_files import manifests
 from haltwright.checks.toolchains import named_tools
-from haltwright.checks.toolchains.node import NodeProject, install_command
+from haltwright.checks.toolchains.node import NodeProject
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Finding
 from haltwright.source.data_formats import Table
@@ -58,13 +58,9 @@ def typescript(project: Project) -> Table:
     """The linter is left out, since one that reads only JavaScript would have nothing to read."""
     files = (found for found in _findings(project, "javascript") if found.rule == "javascript")
     _require_work(project, "typescript", files, "JavaScript outside the tests")
-    manifest = NodeProject(project.tree).manifest()
-    untyped = [name for name in manifest.get("dependencies") or () if isinstance(name, str)]
-    packages = [
-        *("typescript", "tsx", "@types/node"),
-        *(["ts-jest", "@babel/preset-typescript", "@types/jest"] if _uses_jest(project) else []),
-        *(f"@types/{name.removeprefix('@').replace('/', '__')}" for name in untyped),
-    ]
+    packages = ["typescript", "tsx", "@types/*"]
+    if _uses_jest(project):
+        packages += ["ts-jest", "@babel/preset-typescript"]
     configs = (*_TSCONFIGS, *_JEST_CONFIGS, *_VITEST_CONFIGS, "**/.mocharc*")
     own = _migration(project, "javascript", _TYPESCRIPT_GOAL, configs, packages)
     # Until there is a tsconfig.json there is nothing to compile, and `javascript` is not 0.
@@ -77,7 +73,7 @@ def vitest(project: Project) -> Table:
     findings = _findings(project, "jest") if _uses_jest(project) else iter(())
     _require_work(project, "vitest", findings, "package script that runs Jest")
     configs = (*_JEST_CONFIGS, *_VITEST_CONFIGS, *_ESLINT_CONFIGS, *_TSCONFIGS)
-    packages = ["vitest", "vite", "@vitest/coverage-v8", "@vitest/eslint-plugin", "jsdom"]
+    packages = ["vitest", "vite", "@vitest/*", "jsdom"]
     own = _migration(project, "jest", _VITEST_GOAL, configs, packages)
     return overlay(project.checks("tests", "lint", "types"), own)
 
@@ -110,13 +106,9 @@ def _migration(
     project: Project, measure: str, goal: str, configs: tuple[str, ...], packages: list[str]
 ) -> Table:
     """Returns the keys that the three recipes share."""
-    # The checkout's own `node_modules` would lack the new packages, and still have the old ones.
-    install = install_command(NodeProject(project.tree))
-    setup = setup_and_formatter(project.toolchains).get("setup", "")
     return {
         "goal": f"{goal} {_KEEP_TESTS}",
         "until": [f"{measure} == 0"],
-        "setup": setup if install in setup else " && ".join(filter(None, [setup, install])),
         "checks": {measure: {"measure": measure}},
         "expect": {"config": [*manifests(project.tree), *configs]},
         **({"scope": {"dependencies": packages}} if packages else {}),

@@ -80,8 +80,9 @@ def _test_command(project: Project) -> str:
     if configured_tests(tree) or not unusual:
         return command
     # A file that the command names could never be renamed.
-    words = [word for word in shlex.split(command) if posixpath.basename(word) not in unusual]
-    return shlex.join([*words, "-o", f"python_files={' '.join([*DEFAULT_TEST_FILES, *unusual])}"])
+    words = [word for word in command.split(" ") if posixpath.basename(word) not in unusual]
+    option = shlex.quote(f"python_files={' '.join([*DEFAULT_TEST_FILES, *unusual])}")
+    return " ".join([*words, "-o", option])
 
 
 def _outermost_test_path(path: str) -> str:

@@ -22,7 +22,7 @@ from haltwright.model.config_file import external_agent_tools
     metavar="AGENT",
     help=f"{', '.join(external_agent_tools())}, TOOL:MODEL, api:MODEL, or a command.",
 )
-@click.option("--recipe", metavar="NAME", help="A built-in config, such as modernize.")
+@click.option("--recipe", metavar="NAME|FILE", help="A built-in config, such as esm, or your own.")
 @options.draft
 @options.yes
 @options.config
