@@ -133,7 +133,7 @@ def test_plan_warns_of_each_task_that_the_judge_will_refuse_and_of_no_other(proj
     tasks += [task(name, group="all") for name in ("G1", "G2", "G3")]
     create(project, "Boundaries: src/kept.txt\n\n", *tasks, config=config, files=files)
     warnings = project.haltwright("plan", PLAN, "--json").json["warnings"]
-    by_task = {warning.split()[0]: warning for warning in warnings}
+    by_task = {warning.split()[1]: warning for warning in warnings}
     assert by_task.keys() == {"G1+G2+G3", *(f"T{n}" for n in range(len(warned)))}
     for number, reason in enumerate(warned.values()):
         assert reason in by_task[f"T{number}"]

@@ -54,7 +54,9 @@ def _forbidden_files(task: Task, config: Config, base: Tree) -> Iterator[PlanWar
         for who_says, forbid in lists.items():
             breaches = forbidden_among(paths, forbid, base, base)
             if sum(_is_enforced(config, forbidden_path, found) for found in breaches) == len(paths):
-                text = f"{task.id} lists {pattern}: {who_says} it, so any change to it is refused"
+                text = (
+                    f"task {task.id} lists {pattern}: {who_says} it, so any change to it is refused"
+                )
                 yield PlanWarning(text, is_certain=True)
 
 
@@ -62,10 +64,8 @@ def _config_files(task: Task, config: Config, base: Tree) -> Iterator[PlanWarnin
     named = [path for path in task.files if path in base.entries]
     for breach in guarded_files(config, base, named):
         if _is_enforced(config, config_changed, breach):
-            text = (
-                f"{task.id} lists {breach.path}, which `expect.config` does not name: {breach.what}"
-            )
-            yield PlanWarning(text, is_certain=False)
+            text = f"task {task.id} lists {breach.path}, which `expect.config` does not name"
+            yield PlanWarning(f"{text}: {breach.what}", is_certain=False)
 
 
 def _too_many_files(unit: Unit, config: Config, base: Tree) -> Iterator[PlanWarning]:
@@ -74,7 +74,7 @@ def _too_many_files(unit: Unit, config: Config, base: Tree) -> Iterator[PlanWarn
         return
     listed = _count_files(list(dict.fromkeys(unit.files)), base)
     if listed > most:
-        text = f"{unit.id} lists {listed} files, and `scope.max_files` is {most}"
+        text = f"task {unit.id} lists {listed} files, and `scope.max_files` is {most}"
         yield PlanWarning(text, is_certain=True)
 
 

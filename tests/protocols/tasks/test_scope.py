@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.protocols.phases import roadmaps
 from tests.support.project import predicate
 from tests.support.task_lists import BRANCH, PLAN, create, run, statuses, task
@@ -73,3 +75,16 @@ def test_a_phase_may_touch_its_own_files_but_not_what_its_explorer_adds(project)
     assert "docs/2.txt: This path is outside `[scope]`" in result.json["reason"]
     assert not predicate(result)["regressions"]
     assert verify_without_record(project, result).code == 0
+
+
+@pytest.mark.slow
+def test_a_person_may_add_to_a_tasks_files_on_the_branch(project):
+    create(project, task("T1"), config=SCOPE)
+    script = 'write("docs/one.txt", "one")'
+    assert statuses(run(project, script)) == {"T1": "reverted"}
+    project.git("switch", "--quiet", BRANCH)
+    project.commit({PLAN: task("T1", files="docs/one.txt")})
+    project.git("switch", "--quiet", "main")
+    result = run(project, script)
+    assert result.json["outcome"] == "converged"
+    assert project.haltwright("verify", result.json["certificate"]).code == 0
