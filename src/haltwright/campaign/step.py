@@ -4,12 +4,12 @@ Every agent call and verdict is recorded under a key. After a crash the same cod
 finds them in the ledger, so the keys must never change.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from haltwright.campaign.agent_calls.briefs import View, brief
-from haltwright.campaign.agent_calls.call import Call, call_agent
+from haltwright.campaign.agent_calls.call import Call, call_agent, is_skipped
 from haltwright.campaign.agent_calls.learnings import learnings_log
 from haltwright.campaign.ask import Answer, ask_all, is_escalated, needs_person
 from haltwright.campaign.campaign import Campaign
@@ -36,6 +36,9 @@ class Builders:
     reserved: tuple[str, ...] = ()  # paths where their edits are dropped
     sensitive: bool = False  # use the stronger model from the first attempt
     model: str = ""  # in place of the configured one
+    logs: Mapping[str, str] = field(default_factory=dict)  # more files for them to read
+    # Given a role and the candidate so far, says why that role has nothing to do, if so.
+    reason_to_skip: Callable[[str, str], str] = lambda role, candidate: ""
 
 
 @dataclass(frozen=True)
@@ -225,11 +228,16 @@ class _Step:
             return None
         first = feedback.restart if feedback else 0
         hard = builders.sensitive or len(self.failures) >= _ATTEMPTS_BEFORE_STRONGER_MODEL
-        del self.handoffs[first:]
+        self.handoffs = [
+            handoff for handoff in self.handoffs[:first] if handoff.role in builders.roles[:first]
+        ]
         for role in builders.roles[first:]:
             own_feedback = feedback if role == builders.roles[first] else None
+            reason = "" if own_feedback else builders.reason_to_skip(role, self.candidate)
+            if is_skipped(campaign, f"{self.key}/{role}", role, self.candidate, reason):
+                continue
             prompt = self._brief(role, builders.template, feedback=own_feedback)
-            logs = self._builder_logs(own_feedback)
+            logs = self._builder_logs(own_feedback) | dict(builders.logs)
             call = Call(f"{self.key}/{role}", role, self.candidate, prompt, task, logs, hard)
             call = replace(call, base=self.base, permit=self.work.judging.permit)
             finished = call_agent(campaign, replace(call, model=builders.model))

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from haltwright.ledger.ledger import Entry
 from haltwright.ledger.state import State
 from haltwright.model.events import Event
-from haltwright.model.events.calls import CallFinished, CallStarted
+from haltwright.model.events.calls import CallFinished, CallSkipped, CallStarted
 from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
+
+_KEYED = (CallStarted, CallFinished, CallSkipped, Judged)
 
 
 @dataclass
@@ -64,7 +66,7 @@ class TimelineItem:
 
 def attempt_of(event: Event) -> int:
     """Read the attempt's number from an event's key, `STEP/ATTEMPT/...`. It is 0 if absent."""
-    key = event.key if isinstance(event, CallStarted | CallFinished | Judged) else ""
+    key = event.key if isinstance(event, _KEYED) else ""
     attempt = key.partition("/")[2].partition("/")[0]
     return int(attempt) if attempt.isdigit() else 0
 
@@ -89,7 +91,7 @@ def _problem_in(event: Event) -> str:
 
 def _item_ids(entry: Entry) -> tuple[str, ...]:
     match event := entry.event:
-        case CallStarted() | CallFinished() | Judged():
+        case CallStarted() | CallFinished() | CallSkipped() | Judged():
             return (event.key.partition("/")[0],)
         case StepOpened() | GaveUp():
             return (event.step,)

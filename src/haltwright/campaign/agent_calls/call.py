@@ -19,7 +19,7 @@ from haltwright.checks.ignored_work import with_ignored_work
 from haltwright.judge.change import Permit
 from haltwright.model.config.agents import EDITING_ROLES, AgentConfig
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.events.calls import CallFinished, CallStarted
+from haltwright.model.events.calls import CallFinished, CallSkipped, CallStarted
 from haltwright.model.reply import Reply
 from haltwright.model.text import clip
 from haltwright.system import clock, files
@@ -28,6 +28,7 @@ from haltwright.system.worktree import Worktree
 # With the pauses in between, this waits about two hours for an outage, and a day for a limit.
 _RETRIES: dict[FaultKind, int] = {"limit": 100, "outage": 12, "overflow": 3, "suspended": 10}
 _SHORTEST_SECTION = 800
+FINDINGS_FILE = "findings.json"  # among a call's logs; `HALTWRIGHT_FINDINGS` names it
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,18 @@ def call_agent(campaign: Campaign, wanted: Call) -> CallFinished:
             wanted = replace(wanted, brief=_shorten(wanted.brief))
         elif fault.kind != "suspended":
             rate_limits.pause(campaign, agent, fault, faults[fault.kind])
+
+
+def is_skipped(campaign: Campaign, key: str, role: str, commit: str, reason: str) -> bool:
+    """Skip a call if there is a reason to, and record that once. What the ledger holds stands."""
+    if not reason:
+        return False
+    state, tree = campaign.state, campaign.repository.tree_id(commit)
+    if (key, tree) in state.calls:
+        return False
+    if not any((event.key, event.tree) == (key, tree) for event in state.all(CallSkipped)):
+        campaign.record(CallSkipped(key=key, role=role, tree=tree, reason=reason))
+    return True
 
 
 def _choose_agent(campaign: Campaign, wanted: Call) -> AgentConfig:
@@ -176,6 +189,8 @@ def _request(campaign: Campaign, wanted: Call, agent: AgentConfig, worktree: Wor
         "HALTWRIGHT_MODEL": agent.model,
         "HALTWRIGHT_SCRATCH": str(worktree.scratch),
     }
+    if FINDINGS_FILE in wanted.logs:
+        ours["HALTWRIGHT_FINDINGS"] = str(worktree.project / LOGS / FINDINGS_FILE)
     env = environment(worktree, campaign.config, shared_venv=False)
     return Request(
         role=wanted.role,

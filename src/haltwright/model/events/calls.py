@@ -83,3 +83,17 @@ class OutsideChanged(Event):
 
     def headline(self) -> str:
         return f"warning: while the {self.role} ran, {self.message}"
+
+
+class CallSkipped(Event):
+    """A call was not made, since it could not have changed the outcome."""
+
+    kind = "call-skipped"
+
+    key: str  # that the call would have had
+    role: str
+    tree: str
+    reason: str
+
+    def headline(self) -> str:
+        return f"skipped the {self.role}: {self.reason}"
