@@ -4,24 +4,22 @@ import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.fixers.bisection import Bisected, bisect
 from haltwright.campaign.fixers.screening import ScreenedFix, screened_fix
 from haltwright.campaign.landing import land
 from haltwright.checks import fixes
 from haltwright.judge.change import Change
 from haltwright.judge.checks.new_finding import compare_findings
-from haltwright.judge.judge import judge
 from haltwright.model.config.checks import Check
 from haltwright.model.events.campaign import Amended
 from haltwright.model.events.steps import FixersDone, FixSetAside
 from haltwright.model.measurement import Measurement
 from haltwright.model.summary import SetAside
 from haltwright.model.text import count, one_line, short_list
-from haltwright.model.verdict import Verdict
 
 _SLOW_SECONDS = 30  # beyond this, finer commits are not worth their test runs
 _LARGE_RULE = 15
@@ -35,14 +33,6 @@ class Unit(NamedTuple):
     check: str
     rule: str
     path: str
-
-
-@dataclass(frozen=True)
-class _Trial:
-    candidate: str
-    verdict: Verdict
-    units: list[Unit]
-    follow_ups: list[Unit]
 
 
 def run_fixers(campaign: Campaign) -> None:
@@ -96,7 +86,7 @@ class _Batch:
         self._rules = rules
         self._base = campaign.state.head
         self._fixes: dict[tuple[str, str, str], ScreenedFix] = {}
-        self._best: _Trial | None = None
+        self._uncovered: dict[str, list[Unit]] = {}  # by candidate: the follow-ups that it holds
 
     def run(self) -> None:
         budget.require_time(self._campaign)
@@ -106,32 +96,20 @@ class _Batch:
             units += [Unit(self._name, rule, path) for path in fix.edits]
             self._record_new(fix.set_aside)
         aside = _units_set_aside(self._campaign)
-        self._bisect([unit for unit in units if unit not in aside])
-        if self._best:
-            self._land(self._best)
+        result = bisect(
+            self._campaign,
+            [unit for unit in units if unit not in aside],
+            apply=self._candidate,
+            what=short_list(rule for rule in self._rules if rule) or self._name,
+            path_of=lambda unit: unit.path,
+        )
+        for unit, reason in result.set_aside.items():
+            self._campaign.record(FixSetAside(fix=SetAside(**unit._asdict(), reason=reason)))
+        if result.kept:
+            self._land(result)
 
-    def _bisect(self, units: list[Unit]) -> None:
-        """Add to the best trial all of these units that the judge accepts, by bisection."""
-        if not units:
-            return
-        trial = self._try([*(self._best.units if self._best else []), *units])
-        if not trial.verdict.findings:
-            self._best = trial
-        elif len(units) == 1:
-            self._record_rejected(units[0], trial.verdict)
-        else:
-            named = {finding.path for finding in trial.verdict.findings}
-            suspects = [unit for unit in units if unit.path in named]
-            if not 0 < len(suspects) < len(units):
-                suspects = units[len(units) // 2 :]
-            self._bisect([unit for unit in units if unit not in suspects])
-            self._bisect(suspects)
-
-    def _try(self, units: list[Unit]) -> _Trial:
-        budget.require_time(self._campaign)
-        what = short_list(rule for rule in self._rules if rule) or self._name
-        files = count(len({unit.path for unit in units}), "file")
-        self._campaign.observer.on_activity(f"trying {what} on {files}")
+    def _candidate(self, units: Sequence[Unit]) -> str:
+        """Apply these units, and the fixes for what they bring to light."""
         candidate = self._apply(self._base, units)
         follow_ups: list[Unit] = []
         for _ in range(_FOLLOW_UPS):
@@ -140,7 +118,8 @@ class _Batch:
             if fixed == candidate:
                 break
             candidate, follow_ups = fixed, [*follow_ups, *uncovered]
-        return _Trial(candidate, judge(self._meter, self._base, candidate), units, follow_ups)
+        self._uncovered[candidate] = follow_ups
+        return candidate
 
     def _apply(self, commit: str, units: Sequence[Unit]) -> str:
         repository, start = self._meter.repository, commit
@@ -182,27 +161,23 @@ class _Batch:
                 units |= {Unit(name, rule, path) for rule in rules for path in rules[rule]}
         return sorted(units - _units_set_aside(self._campaign))
 
-    def _record_rejected(self, unit: Unit, verdict: Verdict) -> None:
-        findings = verdict.findings_to("reject") or verdict.findings
-        lost = sum(finding.rule.startswith("test-") for finding in findings)
-        scale = f"it breaks {count(lost, 'test')}; " if lost > 1 else ""
-        reason = scale + one_line(findings[0].message, 300)
-        self._campaign.record(FixSetAside(fix=SetAside(**unit._asdict(), reason=reason)))
-
-    def _land(self, trial: _Trial) -> None:
+    def _land(self, trial: Bisected[Unit]) -> None:
         before = self._meter.require(self._base, self._name)
         after = self._meter.require(trial.candidate, self._name)
         itemised = before.kind in ("findings", "tests")
         if itemised and (after.uncollected, after.metric) >= (before.uncollected, before.metric):
             return  # harmless, but it clears nothing
         check = self._meter.config.checks[self._name]
-        title, body = _commit_text(self._name, check, trial, before)
+        title, body = _commit_text(
+            self._name, check, trial.kept, self._uncovered[trial.candidate], before
+        )
         land(self._campaign, trial.candidate, trial.verdict, title=title, body=body, by="fixer")
 
 
-def _commit_text(name: str, check: Check, trial: _Trial, before: Measurement) -> tuple[str, str]:
+def _commit_text(
+    name: str, check: Check, units: Sequence[Unit], follow_ups: Sequence[Unit], before: Measurement
+) -> tuple[str, str]:
     """The subject and body for a fix's commit."""
-    units = trial.units
     rules = sorted({unit.rule for unit in units if unit.rule})
     examples = {rule: _commonest_message(rule, units, before) for rule in rules}
     if check.pattern:
@@ -219,7 +194,7 @@ def _commit_text(name: str, check: Check, trial: _Trial, before: Measurement) ->
     for rule in rules:
         files = count(sum(unit.rule == rule for unit in units), "file")
         body.append(f"- {rule}, in {files}: {examples[rule]}")
-    if extra := sorted({unit.rule or unit.check for unit in trial.follow_ups}):
+    if extra := sorted({unit.rule or unit.check for unit in follow_ups}):
         body.append(f"Also fixed what that uncovered: {', '.join(extra)}.")
     return title, "\n".join(map(_WRAPPER.fill, body))
 
