@@ -69,6 +69,7 @@ def land(
     steps: Sequence[str] = (),
     waivers: Sequence[Waiver] = (),
     own_files: Mapping[str, bytes] | None = None,
+    codemod: str = "",
 ) -> Landed:
     """Commit a candidate that was judged against the head, with files that were not judged."""
     repository = campaign.repository
@@ -84,6 +85,7 @@ def land(
         metrics=verdict.after,
         allowed=verdict.allowed,
         flaky=verdict.flaky,
+        codemod=codemod,
         **count_tests(campaign.meter, candidate),
     )
     return campaign.record(landed)

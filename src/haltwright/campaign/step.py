@@ -16,8 +16,10 @@ from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.earlier_work import carry_earlier_work, summary_of_step, without_edits
 from haltwright.campaign.landing import Judging, check_logs, join_logs, judge_once, land
 from haltwright.checks.fixes import run_formatter
-from haltwright.ledger.step_history import earlier_reviews, interruptions, step_to_continue
+from haltwright.ledger.step_history import earlier_reviews, interruptions, step_of, step_to_continue
+from haltwright.model.codemod import Codemod
 from haltwright.model.events.calls import CallFinished
+from haltwright.model.events.codemods import CodemodApproved
 from haltwright.model.events.steps import StepOpened
 from haltwright.model.reply import Reply
 from haltwright.model.text import count, one_line
@@ -208,6 +210,7 @@ class _Step:
         self.base, self.candidate = work.step.base, draft.commit
         self.handoffs: list[Handoff] = []
         self.failures: list[Feedback] = []
+        self.codemod: Codemod | None = None  # the one that came with the candidate
 
     @property
     def key(self) -> str:
@@ -242,6 +245,7 @@ class _Step:
             call = replace(call, base=self.base, permit=self.work.judging.permit)
             finished = call_agent(campaign, replace(call, model=builders.model))
             self.candidate = self._drop_reserved_edits(finished.candidate)
+            self.codemod = finished.codemod
             self.handoffs.append(self._handoff(role, finished.reply))
             if finished.reply.blocked:
                 return Blocked(finished.reply.blocked, finished.reply.files)
@@ -278,6 +282,8 @@ class _Step:
                 logs[f"{name.removesuffix('.log')}.before.log"] = text
         if self.earlier and self.earlier.diff:
             logs["earlier.diff"] = self.earlier.diff
+        if self.codemod:
+            logs["codemod.txt"] = self.codemod.text
         return logs | learnings_log(self.campaign.state)
 
     def judge(self) -> Verdict | Feedback:
@@ -295,7 +301,9 @@ class _Step:
         """A candidate is good if enough reviewers approve, and they waive every finding."""
         known = {waiver.objection.id for waiver in self.draft.waivers}
         findings = [found for found in verdict.findings_to("review") if found.id not in known]
-        answers = self._ask_reviewers(findings)
+        calls, codemod = self._review_calls(findings, self._codemod_for(verdict))
+        retry_silent = self.work.reviewers.retry_silent
+        answers = ask_all(self.campaign, calls, retry_silent=retry_silent) if calls else []
         if reason := needs_person(answers):
             waivers = tuple(Waiver(objection=found, by="person") for found in findings)
             pending = Good(self.candidate, verdict, tuple(self.handoffs), waivers)
@@ -307,26 +315,48 @@ class _Step:
         if unwaived or len(approvals) < (self.work.reviewers.quorum or len(answers)):
             return self._feedback([answer for answer in answers if not answer.approves], unwaived)
         waivers = tuple(Waiver(objection=found, by=waived_by[found.id]) for found in findings)
+        if codemod and len(approvals) == len(answers):
+            self._record_approval(codemod)
         reviews = [Handoff(answer.role, answer.reply) for answer in answers]
         return Good(self.candidate, verdict, (*self.handoffs, *reviews), waivers)
 
-    def _ask_reviewers(self, findings: list[Objection]) -> list[Answer]:
+    def _codemod_for(self, verdict: Verdict) -> Codemod | None:
+        """The builder's codemod, for the step's own check, or else the one that it lowered most."""
+        before, after = verdict.before, verdict.after
+        if not (self.codemod and after):
+            return None
+        lowered = max(after, key=lambda name: before[name] - after[name])
+        return self.codemod.replace(check=self.work.step.focus.get("check") or lowered)
+
+    def _record_approval(self, codemod: Codemod) -> None:
+        key, recorded = step_of(self.work.step.step), self.campaign.state.all(CodemodApproved)
+        if not any((event.key, event.codemod) == (key, codemod) for event in recorded):
+            self.campaign.record(CodemodApproved(key=key, codemod=codemod))
+
+    def _review_calls(
+        self, findings: list[Objection], codemod: Codemod | None
+    ) -> tuple[list[Call], Codemod | None]:
+        """The reviewers' calls, and the codemod if each of their briefs shows it."""
         reviewers, task = self.work.reviewers, self.work.step.task
         if not reviewers.roles or (reviewers.on_demand and not findings):
-            return []
+            return [], None
         diff = self.campaign.repository.diff(self.base, self.candidate)
         listed = [f"`{found.id}` {found}" for found in findings]
         logs = {"change.diff": diff, "objections.md": "\n".join(listed)}
         logs |= learnings_log(self.campaign.state)
+        logs |= {"codemod.txt": codemod.text} if codemod else {}
         calls = []
         for seat, role in enumerate(reviewers.roles, 1):
             reviews = earlier_reviews(self.campaign.state, self.work.step.step, f"{role}-{seat}")
             context = {"diff": diff, "objections": listed, "seat": seat, "reviews": reviews}
-            prompt = self._brief(role, reviewers.template, **context)
+            prompt = self._brief(role, reviewers.template, codemod=codemod, **context)
             calls.append(
                 Call(f"{self.key}/{role}-{seat}", role, self.candidate, prompt, task, logs)
             )
-        return ask_all(self.campaign, calls, retry_silent=reviewers.retry_silent)
+        if codemod and not all(codemod.id in call.brief for call in calls):
+            self.campaign.warn_once("a codemod is dropped: the reviewer's prompt does not show it")
+            return calls, None
+        return calls, codemod
 
     def _feedback(self, refusals: list[Answer], unwaived: tuple[Objection, ...]) -> Feedback:
         """The repair begins with the earliest builder that any problem concerns."""

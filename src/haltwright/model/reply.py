@@ -60,6 +60,24 @@ class Footprint(_Lenient):
     depends: tuple[str, ...] = ()
 
 
+class CodemodOffer(Record):
+    """A script in the scratch folder, by name, or else a pattern and its rewrite."""
+
+    script: str = ""
+    language: str = ""
+    pattern: str = ""
+    rewrite: str | None = None  # an empty one deletes what matches
+
+
+def _offer(value: object) -> object:
+    """A blank offer is none. A malformed one is read as text, so that it spoils only itself."""
+    if isinstance(value, CodemodOffer) or not value:
+        return value or None
+    fields = value if isinstance(value, dict) else {"script": value}
+    given = {key: str(text) for key, text in fields.items() if text is not None}
+    return given if any(given.values()) else None
+
+
 class Reply(_Lenient):
     summary: str = ""
     verdict: Annotated[Literal["approve", "revise", "escalate"] | None, BeforeValidator(_lower)] = (
@@ -75,5 +93,6 @@ class Reply(_Lenient):
     items: tuple[Footprint, ...] = ()
     conventions: str = ""
     config: str = ""
+    codemod: Annotated[CodemodOffer | None, BeforeValidator(_offer)] = None
     blocked: str = ""
     usd: float | None = Field(default=None, ge=0)

@@ -27,7 +27,7 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.loop import Seeded
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.metric_text import describe_metrics
-from haltwright.model.text import clip, one_line
+from haltwright.model.text import backtick_fence, clip, one_line
 from haltwright.system.repository import Repository
 
 LOGS = ".haltwright-logs"  # a folder in the agent's worktree
@@ -118,6 +118,7 @@ def _environment(repository: Repository, base: str, folder: str | None) -> Sandb
         lstrip_blocks=True,
     )
     environment.filters["fit"] = _fit
+    environment.filters["fence"] = functools.partial(backtick_fence, shortest=4)
     return environment
 
 

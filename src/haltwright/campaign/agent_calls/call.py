@@ -11,6 +11,7 @@ from haltwright.agents.base import Fault, FaultKind, Request, Response
 from haltwright.agents.selection import agent_for, escalate
 from haltwright.campaign.agent_calls import budget, rate_limits
 from haltwright.campaign.agent_calls.briefs import LOGS
+from haltwright.campaign.agent_calls.codemod_capture import capture_codemod
 from haltwright.campaign.agent_calls.outside_changes import OutsideWatch
 from haltwright.campaign.agent_calls.self_check import self_check_command
 from haltwright.campaign.campaign import Campaign
@@ -120,6 +121,7 @@ def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response
         campaign.observer.on_activity(f"the {wanted.role} is working")
         started, suspensions = clock.awake(), clock.suspensions()
         response, left = _run_agent(campaign, wanted, agent, worktree)
+        codemod, codemod_problem = capture_codemod(wanted.role, response.reply, worktree.scratch)
     if response.failure and not response.fault and clock.suspensions() > suspensions:
         response = replace(response, fault=Fault("suspended", response.failure))
     candidate = left if wanted.edits else wanted.commit
@@ -133,6 +135,8 @@ def _try(campaign: Campaign, wanted: Call, agent: AgentConfig) -> tuple[Response
         tree=campaign.repository.tree_id(wanted.commit),
         candidate=candidate,
         reply=reply,
+        codemod=codemod,
+        codemod_problem=codemod_problem,
         replied=response.reply is not None,
         failure=response.failure,
         unanswered=not has_edited and (is_empty or bool(response.failure)),

@@ -2,6 +2,7 @@
 
 import time
 
+from haltwright.model.codemod import Codemod
 from haltwright.model.events import Event
 from haltwright.model.reply import Reply
 
@@ -29,6 +30,8 @@ class CallFinished(Event):
     tree: str  # the tree that it was given
     candidate: str  # the commit that holds what it left
     reply: Reply
+    codemod: Codemod | None = None  # the one that the reply offers, with its script's text
+    codemod_problem: str = ""  # why the offer was dropped
     failure: str = ""
     replied: bool = True  # whether it gave a JSON object at all
     unanswered: bool = False  # it made no edit that counts, and failed or gave an empty reply
@@ -54,6 +57,7 @@ class CallFinished(Event):
             text = f"{text}: {self.reply.findings[0]}"
         note = " (its edits were discarded)" if self.discarded_edits else ""
         note += " (this costs no attempt)" if self.void else ""
+        note += f" (its codemod is dropped: {self.codemod_problem})" if self.codemod_problem else ""
         return f"{self.role}: {text or 'finished'}{note}"
 
 

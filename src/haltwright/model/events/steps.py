@@ -51,7 +51,7 @@ class Landed(Event):
     steps: tuple[str, ...] = ()
     commit: str
     title: str
-    by: str  # a role, `fixer` or `person`
+    by: str  # a role, `fixer`, `codemod` or `person`
     progress: bool
     metrics: Metrics
     uncollected: dict[str, int] = {}
@@ -59,6 +59,7 @@ class Landed(Event):
     waivers: tuple[Waiver, ...] = ()
     allowed: tuple[Objection, ...] = ()
     flaky: tuple[str, ...] = ()
+    codemod: str = ""  # the key of the codemod whose edits these are
 
     def headline(self) -> str:
         return f"kept {self.commit[:7]} {self.title}{'' if self.progress else ' (groundwork)'}"
