@@ -46,7 +46,12 @@ BLOCKS = {
     "loop step, silent skeptic": Block(
         LOOP, 'role == "skeptic" and turn < 3 and reply()', "solver"
     ),
-    "final sweep": Block(LOOP, f'"final sweep" in brief and {ESCALATE}', "solver"),
+    "final sweep": Block(
+        LOOP,
+        f"""(role, turn) == ("solver", 1) and write("notes.txt", "TODO one\\ngroundwork")
+    "final sweep" in brief and {ESCALATE}""",
+        "solver",
+    ),
     "panel": Block(
         f'{PHASES}"autonomous"', f'(role, task) == ("architect", "1") and {ESCALATE}', "explorer"
     ),
@@ -187,7 +192,8 @@ def test_allowed_files_add_up_and_outlast_a_rescoping(project):
 
 def test_an_approval_does_not_cover_work_that_was_made_after_it(project):
     script = f'reply(usd=1) if role == "scout" else role == "skeptic" and {ESCALATE}'
-    assert start(project, f"{LOOP}\nlimits.usd = 1", script).json["outcome"] == "exhausted"
+    config = f"{LOOP}\nlimits.usd = 1\nagents.scout.model = 'own'"
+    assert start(project, config, script).json["outcome"] == "exhausted"
     assert project.haltwright("answer", *APPROVE).code == 0
     result = project.run("--set", "limits.usd=9")
     assert (result.json["outcome"], project.subjects(result.json["branch"])) == ("blocked", [])

@@ -8,7 +8,7 @@ from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.timeline import TimelineItem, attempt_of, build_timeline
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events import Event
-from haltwright.model.events.calls import CallFinished, CallStarted
+from haltwright.model.events.calls import CallFinished, CallSkipped, CallStarted
 from haltwright.model.events.steps import GaveUp, Judged, Landed
 from haltwright.model.metric_text import metric_changes
 from haltwright.model.reply import Reply
@@ -55,6 +55,8 @@ def _event_details(event: Event, files: Mapping[str, str], diff: str) -> Iterato
         case CallFinished():
             yield Detail(f"Transcript of the {event.role}", files.get("transcript.log", ""))
             yield Detail(f"Handoff from the {event.role}", event.failure or _handoff(event.reply))
+        case CallSkipped():
+            yield Detail(f"Why the {event.role} was skipped", event.reason)
         case Judged():
             verdict = event.verdict
             yield Detail("Diff", diff, is_diff=True)

@@ -79,7 +79,7 @@ def test_a_step_that_is_repaired_twice(project):
     assert "- tests: 0 failing of 3 (before" in skeptics[1]
     assert "1 failed, 2 passed" in (project.base / "tests").read_text()
     assert (project.base / "lint").read_text() == "calc/new.py:1 F401 `sys` imported but unused\n"
-    assert ["remark</b> 1" in brief for brief in skeptics] == [False, True, False]
+    assert ["remark</b> 1" in brief for brief in skeptics] == [False, True]
 
     change = "2 failing of 3 -> 0 failing of 3"
     message = project.git("log", "-1", "--format=%B", "refactor/campaign")
@@ -90,10 +90,7 @@ def test_a_step_that_is_repaired_twice(project):
         assert "skeptic (1): calc/__init__.py:3: <b>remark</b> 2" in text
     summary = project.run().json
     assert (summary["after"]["tests"], summary["tests_after"]) == (0, {"tests": 3})
-    assert [(remark["step"], remark["text"][-1]) for remark in summary["remarks"]] == [
-        ("1", "2"),
-        ("sweep", "3"),
-    ]
+    assert [(remark["step"], remark["text"][-1]) for remark in summary["remarks"]] == [("1", "2")]
 
 
 def test_the_subject_is_not_that_of_an_attempt_that_was_undone(project):

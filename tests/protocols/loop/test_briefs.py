@@ -69,7 +69,7 @@ def test_the_same_state_gives_the_same_brief_and_it_is_on_record(project):
     project.run("--agent", agent, "--name", "two")
     assert [call["brief"] for call in project.calls()] == briefs * 2
     recorded = project.git("log", "-p", "-m", "refs/haltwright/one/ledger", "--", "brief.md")
-    assert "+# You are the scout" in recorded
+    assert "+# You are the solver" in recorded
 
 
 TANGLE = TODOS | {

@@ -1,5 +1,8 @@
 """The scout, the solver and the skeptic. Only the model is scripted."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.support.project import predicate
@@ -7,11 +10,33 @@ from tests.support.samples import DO_ONE, TODOS
 
 BRANCH = "refactor/campaign"
 TWO_FILES = {
-    "easy.txt": "TODO",
-    "hard.txt": "TODO a\nTODO b",
+    "easy.txt": "E1 TODO",
+    "hard.txt": "H1 TODO a\nH1 TODO b",
     "haltwright.toml": TODOS["haltwright.toml"].replace("notes.txt", "*.txt"),
 }
 ONE = TODOS | {"notes.txt": "TODO"}
+TWO = TODOS | {"notes.txt": "TODO\nTODO"}
+
+
+@pytest.mark.parametrize("own_table", [False, True])
+def test_one_file_takes_two_calls_and_the_record_says_what_was_skipped(project, own_table):
+    agent = project.create(ONE).agent(f"""
+        if role == "solver":
+            write(OUTSIDE / "given", Path(os.environ["HALTWRIGHT_FINDINGS"]).read_text())
+            {DO_ONE}
+    """)
+    result = project.run("--agent", agent, *[f"--set=agents.scout.run={agent}"] * own_table)
+    assert result.code == 0
+    roles = [call["role"] for call in project.calls()]
+    assert roles == ["scout"] * own_table + ["solver", "skeptic"]
+    given = json.loads((project.base / "given").read_text())
+    assert given == [{"check": "todos", "path": "notes.txt", "line": 1, "message": "TODO"}]
+    assert "nobody reviews it after you" in project.calls("skeptic")[0]["brief"]
+    assert "no final sweep" in " ".join(predicate(result)["unchecked"])
+    page = Path(project.haltwright("report", "--json").json["path"]).read_text()
+    for record in result.err, page:
+        assert ("skipped the scout: the findings are all of one kind" in record) != own_table
+        assert "approved the whole diff in step 1" in record
 
 
 def test_the_scout_goes_first_and_its_edits_are_discarded(project):
@@ -58,14 +83,21 @@ def test_the_skeptics_findings_go_back_to_the_solver(project):
 
 
 def test_the_final_sweep_can_reopen_the_loop(project):
-    project.create(ONE)
+    project.create(TWO)
     agent = project.agent("""
-        if role == "solver":
+        if role == "solver" and turn == 1:
+            write("notes.txt", "TODO")
+        elif role == "solver":
             write("notes.txt", "whole" if "half done" in brief else "half")
         if role == "skeptic" and "final sweep" in brief and "+half" in brief:
             reply(verdict="revise", findings=[{"text": "half done"}])
+        elif role == "skeptic" and "final sweep" in brief:
+            reply(verdict="approve", findings=[{"text": "a remark"}])
     """)
-    assert project.run("--agent", agent).code == 0
+    result = project.run("--agent", agent)
+    assert result.code == 0
+    [remark] = result.json["remarks"]
+    assert (remark["step"], remark["text"]) == ("sweep", "a remark")
     assert project.show(BRANCH, "notes.txt") == "whole"
 
 
@@ -139,10 +171,10 @@ def test_a_met_criterion_is_certified_even_if_the_sweep_cannot_be_paid_for(proje
     agent = project.agent(f"""
         if role == "solver":
             {DO_ONE}
-        if role == "skeptic":
+        if role == "skeptic" and turn == 2:
             reply(verdict="approve", usd=1)
     """)
-    result = project.create(ONE).run("--agent", agent, "--set", "limits.usd=1")
+    result = project.create(TWO).run("--agent", agent, "--set", "limits.usd=1")
     assert (result.code, result.json["usd"]) == (0, 1)
     assert "before the skeptic's final sweep" in " ".join(predicate(result)["unchecked"])
 

@@ -8,11 +8,13 @@ from tests.support.project import predicate
 from tests.support.task_lists import BRANCH, DO, PLAN, create, merges, roles, run, statuses, task
 
 ROUND = ["engineer", "simplifier", "logger", "contrarian"]
+WHOLE = f"pipeline = {ROUND}\n"
 SHORT = 'pipeline = ["engineer", "contrarian"]\n'
 
 
 def test_a_task_is_merged_and_ticked_in_one_commit_and_only_by_us(project):
-    create(project, task("T1", smells="S1"), task("T2", depends="T1"), task("T3", manual="yes"))
+    tasks = task("T1", smells="S1"), task("T2", depends="T1"), task("T3", manual="yes")
+    create(project, *tasks, config=WHOLE)
     script = f"{DO}    replace('{PLAN}', '[ ]', '[x]')\n    reply(summary='Wrote ' + task)"
     result = run(project, script)
     assert (result.code, result.json["outcome"]) == (1, "partial")
@@ -46,7 +48,8 @@ def test_a_task_is_merged_and_ticked_in_one_commit_and_only_by_us(project):
 
 def test_each_failure_restarts_where_it_should_and_ends_as_it_should(project):
     names = ["T1", "T2", "T3", "T4"]
-    create(project, *map(task, names), task("T5", depends="T1"), task("T6", depends="T5"))
+    later = task("T5", depends="T1"), task("T6", depends="T5")
+    create(project, *map(task, names), *later, config=WHOLE)
     script = f"""{DO}
 if (role, task) == ("engineer", "T1") and "Go gently" not in brief:
     write("src/T1.txt", f"TODO {{turn}}")
@@ -79,6 +82,27 @@ if role == "contrarian" and tag and (turn == 1 or task == "T2" and turn < 4):
     assert project.haltwright("answer", "--note", "Go gently").code == 0
     assert project.run(PLAN).json["outcome"] == "converged"
     assert project.show(BRANCH, PLAN) == project.show("main", PLAN).replace("[ ]", "[x]")
+
+
+def test_the_default_pipeline_skips_the_stages_that_have_nothing_to_do(project):
+    create(project, task("T1"), task("T2", depends="T1", files="src/shop.py"))
+    script = """
+if (role, task) == ("engineer", "T1"):
+    write("src/T1.txt", "logger")
+elif role == "engineer":
+    write("src/shop.py", "import logging\\n" + "".join(f"A{n} = 1\\n" for n in range(10)))
+elif (role, task, turn) == ("contrarian", "T1", 1):
+    reply(verdict="revise", findings=[{"tag": "LOGGING", "text": "Begin to log"}])
+"""
+    result = run(project, script)
+    assert result.json["outcome"] == "converged"
+    assert roles(project, "T1") == ["engineer", "contrarian", "logger", "contrarian"]
+    assert roles(project, "T2") == ROUND
+    briefs = [call["brief"] for call in project.calls("contrarian")]
+    assert ["`LOGGING`" in brief for brief in briefs] == [False, True, True]
+    assert "- engineer:" in briefs[1]
+    assert "skipped the simplifier: the change is only 1 line" in result.err
+    assert "the project does not log" in project.haltwright("status", "--step", "T1").out
 
 
 def test_what_a_task_must_show_before_it_is_ticked(project):

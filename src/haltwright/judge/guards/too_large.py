@@ -23,7 +23,7 @@ def too_large(change: Change) -> Iterator[Breach]:
     if most and (files := _count_changed_files(change)) > most:
         yield Breach(f"The change touches {files} files; `max_files` is {most}.", subject="files")
     most = permit.max_lines or scope.max_lines
-    if most and (lines := _count_changed_lines(change)) > most:
+    if most and (lines := count_changed_lines(change)) > most:
         yield Breach(f"The change alters {lines} lines; `max_lines` is {most}.", subject="lines")
 
 
@@ -32,7 +32,7 @@ def _count_changed_files(change: Change) -> int:
     return len(counted) - len(counted & change.moves.files.keys())
 
 
-def _count_changed_lines(change: Change) -> int:
+def count_changed_lines(change: Change) -> int:
     repository = change.repository
     locks = [
         f":(top,literal,exclude){repository.from_top(path)}" for path in change.following_locks

@@ -12,8 +12,16 @@ from haltwright.protocols import Protocol
 from haltwright.protocols.loop import progress
 from haltwright.protocols.loop.finish import try_to_converge
 from haltwright.protocols.loop.learnings_file import commit_learnings, read_seed
-from haltwright.protocols.loop.scout import next_opportunity
-from haltwright.protocols.loop.solver import interrupted_improvement, open_step, solve
+from haltwright.protocols.loop.next_steps import (
+    clusters_at_head,
+    interrupted_improvement,
+    open_step,
+    ranked_steps,
+    reopened_step,
+)
+from haltwright.protocols.loop.planning import PlannedStep
+from haltwright.protocols.loop.scout import next_opportunity, scout_causes
+from haltwright.protocols.loop.solver import solve
 from haltwright.system.repository import Repository
 
 _NO_CRITERION = f"""\
@@ -58,10 +66,17 @@ def _advance(campaign: Campaign) -> Ending | None:
     improvement = None
     if not campaign.unmet and not campaign.state.reopened:
         if campaign.config.open_goal:
-            improvement = interrupted_improvement(campaign) or next_opportunity(campaign)
+            improvement = interrupted_improvement(campaign.state) or next_opportunity(campaign)
         if not improvement:
             return try_to_converge(campaign)
-    return progress.reason_to_stop(campaign) or solve(campaign, open_step(campaign, improvement))
+    if ending := progress.reason_to_stop(campaign):
+        return ending
+    planned = PlannedStep(improvement) if improvement else reopened_step(campaign.state)
+    if not planned:
+        clusters = clusters_at_head(campaign)
+        scout_causes(campaign, clusters)
+        planned = ranked_steps(campaign, clusters)[0]
+    return solve(campaign, open_step(campaign, planned))
 
 
 def _run_fixers(campaign: Campaign) -> None:

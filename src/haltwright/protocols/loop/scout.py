@@ -7,24 +7,34 @@ from haltwright.campaign.ask import Answer, ask
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import check_logs
 from haltwright.campaign.lifecycle.ending import Halt
+from haltwright.model.events.calls import CallSkipped
 from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import StepOpened
+from haltwright.model.measurement import Finding
 from haltwright.model.text import one_line
 from haltwright.protocols.loop.clusters import Cluster
 from haltwright.protocols.loop.import_summary import summarise_imports
 from haltwright.protocols.loop.progress import last_work_commit
 
 _EMPTY_PASSES = 2
+_KEY = "0/scout"
+_ONE_CLUSTER = "the findings are all of one kind, so there is nothing to put in order"
 
 
-def scout_causes(campaign: Campaign, clusters: list[Cluster]) -> Scouted:
+def scout_causes(campaign: Campaign, clusters: list[Cluster]) -> None:
     """Ask the scout once per campaign. This is only advice, so a failure is ignored."""
-    if known := campaign.state.last(Scouted):
-        return known
+    state = campaign.state
+    if state.last(Scouted):
+        return
+    if len(clusters) == 1 and "scout" not in campaign.config.agents:
+        if not any(skipped.key == _KEY for skipped in state.all(CallSkipped)):
+            tree = campaign.repository.tree_id(state.head)
+            campaign.record(CallSkipped(key=_KEY, role="scout", tree=tree, reason=_ONE_CLUSTER))
+        return
     nearby = summarise_imports(campaign, [path for cluster in clusters for path in cluster.paths])
     prompt = brief(campaign, "scout", clusters=clusters, import_summary=nearby)
-    reply = _ask(campaign, "0/scout", prompt).reply
-    return campaign.record(Scouted(summary=reply.summary, causes=reply.findings))
+    reply = _ask(campaign, _KEY, prompt).reply
+    campaign.record(Scouted(summary=reply.summary, causes=reply.findings))
 
 
 def next_opportunity(campaign: Campaign) -> Cluster | None:
@@ -37,9 +47,9 @@ def next_opportunity(campaign: Campaign) -> Cluster | None:
             raise Halt("blocked", answer.silence or answer.reply.blocked)
         if answer.reply.findings:
             remark = answer.reply.findings[0]
-            paths = (remark.path,) if remark.path else ()
+            finding = Finding(rule="", path=remark.path, line=remark.line, message=remark.text)
             title = one_line(remark.text, 100) or "Make the scout's improvement"
-            return Cluster("opportunity", title, (str(remark),), paths)
+            return Cluster("opportunity", title, (finding,))
     return None
 
 

@@ -1,8 +1,9 @@
 """One step of the loop: the solver works on one cluster, and the skeptic reviews the result."""
 
-from collections import Counter
+import json
 from collections.abc import Sequence
 
+from haltwright.campaign.agent_calls.call import FINDINGS_FILE
 from haltwright.campaign.answers import run_step_with_ruling
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import Judging, count_tests
@@ -14,80 +15,20 @@ from haltwright.campaign.step import (
     Reviewers,
     Work,
     land_step,
-    open_numbered_step,
 )
-from haltwright.ledger.state import State
-from haltwright.ledger.step_history import step_to_continue
 from haltwright.model.events.campaign import Amended
 from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.protocols.loop import progress
-from haltwright.protocols.loop.clusters import Cluster, find_clusters
-from haltwright.protocols.loop.import_summary import summarise_imports
-from haltwright.protocols.loop.scout import scout_causes
+from haltwright.protocols.loop.import_summary import ImportSummary, summarise_imports
+from haltwright.protocols.loop.next_steps import sites_of
 from haltwright.source.imports import import_graph
 from haltwright.source.imports.scope import scope
 from haltwright.system.globs import matches
 
 _NO_PROGRESS = "The change brings no unmet comparison closer, and there has been enough groundwork."
-_MOST_FINDINGS = 100
-
-
-def open_step(campaign: Campaign, improvement: Cluster | None) -> StepOpened:
-    state = campaign.state
-    cluster = improvement or _reopened_cluster(state.reopened) or _next_cluster(campaign)
-    focus = {
-        "cluster": cluster.id,
-        "findings": cluster.findings[:_MOST_FINDINGS],
-        "paths": cluster.paths[:_MOST_FINDINGS],
-    }
-    earlier = _interrupted_step(state)
-    if not earlier and not improvement:  # no two of the scout's improvements are the same work
-        tries = [step for step in state.all(StepOpened) if step.focus["cluster"] == cluster.id]
-        earlier = tries[-1] if tries else None
-    return open_numbered_step(campaign, cluster.title, focus, earlier)
-
-
-def interrupted_improvement(campaign: Campaign) -> Cluster | None:
-    """The scout's improvement on which the last step waited for a person, if it did."""
-    step = _interrupted_step(campaign.state)
-    if not step or step.focus["cluster"] != "opportunity":
-        return None
-    findings, paths = tuple(step.focus["findings"]), tuple(step.focus["paths"])
-    return Cluster("opportunity", step.title, findings, paths)
-
-
-def _interrupted_step(state: State) -> StepOpened | None:
-    """The last step, if the next one is to go on with its work."""
-    last = state.last(StepOpened)
-    return last if step_to_continue(state, last) else None
-
-
-def _reopened_cluster(objections: Sequence[Objection]) -> Cluster | None:
-    if not objections:
-        return None
-    paths = tuple(sorted({objection.path for objection in objections if objection.path}))
-    title = "Repair what the closing tests found"
-    return Cluster("reopened", title, tuple(map(str, objections)), paths)
-
-
-def _next_cluster(campaign: Campaign) -> Cluster:
-    """Choose the interrupted cluster, or else the scout's first of those given up least often."""
-    state, found = campaign.state, find_clusters(campaign)
-    interrupted = _interrupted_step(state)
-    for cluster in found:
-        if interrupted and cluster.id == interrupted.focus["cluster"]:
-            return cluster
-    advised = [cause.id for cause in scout_causes(campaign, found).causes]
-    about = {opened.step: opened.focus.get("cluster") for opened in state.all(StepOpened)}
-    failures = Counter(about.get(ended.step) for ended in state.all(GaveUp) if not ended.blocked)
-
-    def rank(cluster: Cluster) -> tuple[int, int]:
-        return failures[cluster.id], [*advised, cluster.id].index(cluster.id)
-
-    return min(found, key=rank)
 
 
 def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
@@ -98,9 +39,11 @@ def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
 
     context = {
         "causes": _causes(campaign, opened),
-        "import_summary": summarise_imports(campaign, opened.focus["paths"]),
+        "import_summary": _import_summary(campaign, opened),
+        "is_first_change": opened.base == campaign.state.started.base,
     }
-    work = Work(opened, Builders(("solver",)), Reviewers(("skeptic",)), Judging(gate), context)
+    builders = Builders(("solver",), logs={FINDINGS_FILE: json.dumps(sites_of(opened), indent=1)})
+    work = Work(opened, builders, Reviewers(("skeptic",)), Judging(gate), context)
     result = run_step_with_ruling(campaign, work)
     if isinstance(result, Good):
         advanced = _is_progress(campaign, opened, result.candidate, result.verdict)
@@ -127,6 +70,14 @@ def _is_progress(campaign: Campaign, opened: StepOpened, candidate: str, verdict
         if aim.holds(after) or (uncollected.get(name, 0), aim.gap(after[name])) < best:
             return True
     return False
+
+
+def _import_summary(campaign: Campaign, opened: StepOpened) -> ImportSummary:
+    """A pattern's matches are repaired where they stand, so imports would only take room."""
+    check = campaign.config.checks.get(opened.focus.get("check", ""))
+    if check and check.pattern:
+        return ImportSummary(lines=[], cycles=[])
+    return summarise_imports(campaign, opened.focus["paths"])
 
 
 def _causes(campaign: Campaign, opened: StepOpened) -> list[str]:

@@ -1,5 +1,6 @@
 """The pipeline for one task: engineer, simplifier, logger, the tests, and the contrarian."""
 
+import functools
 from collections.abc import Iterator
 
 from haltwright.campaign.campaign import Campaign
@@ -7,15 +8,19 @@ from haltwright.campaign.landing import Judging
 from haltwright.campaign.plan_file import PlanFile
 from haltwright.campaign.step import Builders, Reviewers, Work
 from haltwright.campaign.task_checks import plan_objections
-from haltwright.judge.change import Permit
+from haltwright.judge.change import Change, Permit
+from haltwright.judge.guards.too_large import count_changed_lines
 from haltwright.ledger.answers import read_answers
 from haltwright.ledger.state import State
 from haltwright.model.config.protocols import BUILDERS, REVIEWERS
 from haltwright.model.events.steps import GaveUp, StepOpened
+from haltwright.model.text import count
 from haltwright.model.verdict import Objection, Verdict
 from haltwright.plans.schedule import Unit
+from haltwright.source.log_calls import has_logging
 
 _RESTARTS = {"SMELL": "engineer", "BEHAVIOR": "engineer", "LOGGING": "logger"}
+_TRIVIAL_LINES = 10
 
 
 def task_work(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepOpened) -> Work:
@@ -31,6 +36,7 @@ def task_work(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepO
         # An empty change needs a `Verify` command, or a reviewer if the task names no files.
         must_change=any(not task.verify and (task.files or not reviewers) for task in unit.tasks),
         reserved=(plan_file.path, config.records) if config.records else (plan_file.path,),
+        reason_to_skip=functools.partial(_reason_to_skip, campaign, opened.base),
     )
     review = Reviewers(reviewers, template="contrarian", restarts=_RESTARTS, own_attempts=True)
     context = {
@@ -40,6 +46,20 @@ def task_work(campaign: Campaign, plan_file: PlanFile, unit: Unit, opened: StepO
         "revision": _revision(campaign.state, unit),
     }
     return Work(opened, builders, review, Judging(gate, Permit(planned=tuple(unit.files))), context)
+
+
+def _reason_to_skip(campaign: Campaign, base: str, role: str, candidate: str) -> str:
+    """Why a stage of the default pipeline has nothing to do. The user's own runs as written."""
+    config, repository = campaign.config, campaign.repository
+    if "pipeline" in config.model_fields_set:
+        return ""
+    if role == "simplifier":
+        lines = count_changed_lines(Change.between(repository, config, base, candidate))
+        return f"the change is only {count(lines, 'line')}" if lines <= _TRIVIAL_LINES else ""
+    if role == "logger" and not config.logging_spec:
+        logs = any(has_logging(repository.tree(commit)) for commit in (base, candidate))
+        return "" if logs else "the project does not log, and has no `logging_spec`"
+    return ""
 
 
 def _revision(state: State, unit: Unit) -> str:
