@@ -219,6 +219,7 @@ RUFF, MYPY = {"ruff.toml": "line-length = 90"}, {"mypy.ini": "[mypy]"}
 NODE = {"package.json": "{}", "tsconfig.json": "{}", ".eslintrc": "", "src/a.test.ts": ""}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "name", "command"),
     [
