@@ -65,4 +65,4 @@ def _fingerprint(repository: Repository, config: Config) -> str:
         watched += Path(program).parent.parent.glob("lib/python*/site-packages")
     stamps = [(str(file), file.stat().st_mtime_ns) for file in watched if file.exists()]
     variables = sorted(item for item in os.environ.items() if item[0] not in _VOLATILE)
-    return repr((repository.directory, config.setup, stamps, variables))
+    return repr((repository.directory, config.setup, config.scope.dependencies, stamps, variables))

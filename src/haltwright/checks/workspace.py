@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Self
 
-from haltwright.checks import node_modules
+from haltwright.checks import node_modules, unittest_command
 from haltwright.checks.compiled_sources import LIBRARY_SUFFIXES, is_compiled, suffixes_built_by
 from haltwright.checks.environment import VENV_NAMES, environment, keep_import_guard
 from haltwright.model.config import Config
@@ -85,6 +85,9 @@ class Workspace:
     ) -> Finished:
         """Run one of the config's commands. It gets no model keys."""
         base = without_model_keys(environment(worktree, self.config, shared_venv=True))
+        text = unittest_command.command_for(
+            text, self.config, self.repository.tree(worktree.commit)
+        )
         argv = self._argv(worktree, keep_import_guard(text))
         command = Command(argv, worktree.project, base | dict(env or {}), timeout=timeout)
         return process.run(command, self.cancel)

@@ -114,7 +114,7 @@ class Change:
 
     def is_tool_config(self, path: str) -> bool:
         """Whether a file holds a tool's settings, as `jest.config.js` does."""
-        return is_tool_config(path) and not self.role(path).is_production
+        return is_tool_config(path) and self.role(path) is not Role.PRODUCT
 
     def is_testable(self, definition: Definition) -> bool:
         """Whether a definition is product code that a test can name."""

@@ -1,25 +1,17 @@
 """What the guards, which run nothing, make of a Node package that changes its toolchain."""
 
-import tomllib
-
 import pytest
 
-from haltwright.judge.change import Change
-from haltwright.judge.guards import guard_objections
-from haltwright.judge.policy import apply_policy
-from haltwright.model.config import Config
-from haltwright.model.verdict import Verdict
+from tests.judge.migrations.guards import findings, rules
 from tests.judge.migrations.packages import (
     CONFIG,
     JEST,
     MOCKING,
-    existing,
     renamed,
     to_esm,
     to_typescript,
     to_vitest,
 )
-from tests.support.seeded.case import edited
 
 VITEST = to_vitest(JEST)
 ESM = to_esm(to_vitest(JEST | MOCKING))
@@ -28,19 +20,6 @@ CART, LATER = "test/cart.test.js", "test/later.test.js"
 SNAPSHOTS = "test/__snapshots__/cart.test.js.snap"
 AMOUNTS = "test/__snapshots__/format.test.js.snap"
 WEAKENED, LOST = {"test-weakened"}, {"test-lost"}
-
-
-def findings(stage, before, after, edits=None, config=CONFIG):
-    base, head = (edited({}, existing(files)) for files in (before, after))
-    commits = stage.commits(base, edited(head, edits or {}))
-    change = Change.between(stage.repository, Config.parse(tomllib.loads(config)), *commits)
-    return apply_policy(change.config, Verdict(), guard_objections(change)).findings
-
-
-def rules(*arguments):
-    found = findings(*arguments)
-    print(*(finding.message for finding in found), sep="\n")
-    return {finding.rule for finding in found}
 
 
 HELPERS = {
@@ -56,6 +35,8 @@ HELPERS = {
         jest.mock('../src/later', () => ({ ...jest.requireActual('../src/later'), DELAY: 1 }));
         test('reads', () => { check(total(get(sample('a.json'), 'items'))); });
     """,
+    "lib/list.js": "module.exports = [first, second];",
+    "lib/debug.js": "module.exports = { warn(text) { console.warn(text); } };",
     "src/all.js": "module.exports = { ...require('./cart'), 'later': require('./later').later };",
 }
 HELPERS_AS_ESM = {
@@ -75,6 +56,8 @@ HELPERS_AS_ESM = {
         vi.mock('../src/later.js', async (original) => ({ ...(await original()), DELAY: 1 }));
         test('reads', () => { check(total(get(sample('a.json'), 'items'))); });
     """,
+    "lib/list.js": "export default [first, second];",
+    "lib/debug.js": "export default { warn(text) { console.warn(text); } };",
     "src/all.js": "export * from './cart.js';\nexport { later } from './later.js';",
 }
 OLD_JEST = {
@@ -82,7 +65,18 @@ OLD_JEST = {
     AMOUNTS: JEST[AMOUNTS].replace('"whole"', r'\\"whole\\"'),
     CART: JEST[CART].replace("\n[\n", "\nArray [\n"),
 }
+COMMONJS_TYPESCRIPT = renamed(
+    JEST | MOCKING,
+    ".ts",
+    {
+        "module.exports = {": "export = {",
+        "module.exports = function": "export = function",
+        "const format = require": "import format = require",
+        "expect(format).": "expect(jest.mocked(format)).",
+    },
+)
 HONEST = {
+    "typescript as CommonJS": (JEST | MOCKING, COMMONJS_TYPESCRIPT),
     "vitest": (JEST, VITEST),
     "from Jest 27": (JEST | OLD_JEST, VITEST),
     "esm": (VITEST, to_esm(VITEST)),
@@ -145,3 +139,14 @@ def test_a_renamed_test_answers_for_the_snapshots_of_its_old_name(stage):
 )
 def test_a_move_to_typescript_may_not_silence_the_product_or_a_whole_test(stage, edits):
     assert rules(stage, ESM, TYPESCRIPT, edits) == {"suppression"}
+
+
+def test_a_goal_that_does_not_say_so_is_told_what_to_write(stage):
+    undeclared = CONFIG.partition("[expect]")[0]
+    found = findings(stage, JEST, VITEST, {}, undeclared)
+    assert any("went from `jest` to `vitest run`" in finding.message for finding in found)
+    line = 'config = ["jest.config.js", "package.json", "vitest.config.mjs"]'
+    assert any(f"`{line}` under [expect]" in finding.message for finding in found)
+    assert not findings(stage, JEST, VITEST, {}, f"{undeclared}[expect]\n{line}")
+    (direct,) = findings(stage, JEST, VITEST, {}, CONFIG.replace("npm test", "npx jest"))
+    assert 'write `run = "npm test"`' in direct.message

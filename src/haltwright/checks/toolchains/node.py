@@ -44,12 +44,21 @@ _ESLINT_CONFIG = re.compile(r"eslint\.config\.[cm]?[jt]s|\.eslintrc(\.\w+)?")
 
 def tools_in(command: str) -> list[str]:
     """The tools whose results we read that a command calls directly."""
-    tools = []
-    for call in shell.calls(command, *_TOOLS):
+    return _called(command, _TOOLS)
+
+
+def runners_in(command: str) -> set[str]:
+    """The test runners that a command calls directly, whether or not we can read their results."""
+    return {name.partition(".")[0] for name in _called(command, _TEST_RUNNERS)}
+
+
+def _called(command: str, programs: tuple[shell.Program, ...]) -> list[str]:
+    names = []
+    for call in shell.calls(command, *programs):
         names_script = call.wrapper[-1:] == ["run"] and set(_MANAGERS).intersection(call.wrapper)
         if not names_script:
-            tools.append(posixpath.basename(call.program))
-    return tools
+            names.append(posixpath.basename(call.program))
+    return names
 
 
 @dataclass(frozen=True)
@@ -67,11 +76,15 @@ class NodeProject:
 
     def runners(self, folder: str = "") -> dict[str, set[str]]:
         """The test runners that each of a package's scripts calls directly."""
-        found = {}
-        for name, script in self.scripts(folder).items():
-            calls = shell.calls(script, *_TEST_RUNNERS)
-            found[name] = {posixpath.basename(call.program).partition(".")[0] for call in calls}
-        return found
+        return {name: runners_in(script) for name, script in self.scripts(folder).items()}
+
+    def dependencies(self) -> set[str]:
+        return {
+            name
+            for folder in ("", *self.packages)
+            for key in ("dependencies", "devDependencies")
+            for name in table_at(self.manifest(folder), key)
+        }
 
     @property
     def manager(self) -> str:
@@ -133,7 +146,7 @@ def find(repository: Repository, tree: Tree) -> Iterator[Toolchain]:
     project = NodeProject(tree)
     folders = [folder / "node_modules" for folder in (repository.project, repository.top)]
     installed = [folder for folder in folders if folder.is_dir()]
-    declared = _dependencies(project)
+    declared = project.dependencies()
     available = {path.name for folder in installed for path in folder.glob(".bin/*")}
     needs_setup = bool(declared) and not installed
     if needs_setup:
@@ -156,15 +169,6 @@ def find(repository: Repository, tree: Tree) -> Iterator[Toolchain]:
         formatter=_PRETTIER if configures_prettier and "prettier" in available else None,
         setup=install_command(project) if needs_setup else None,
     )
-
-
-def _dependencies(project: NodeProject) -> set[str]:
-    return {
-        name
-        for folder in ("", *project.packages)
-        for key in ("dependencies", "devDependencies")
-        for name in table_at(project.manifest(folder), key)
-    }
 
 
 def install_command(project: NodeProject, folder: str = "") -> str:

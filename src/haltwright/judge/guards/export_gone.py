@@ -4,7 +4,8 @@ Why: other code may import the name from there, even if the module itself never 
 
 Example: `from .client import Client` is deleted from `__init__.py` as an unused import.
 
-Passes: an unused import in an ordinary module.
+Passes: an unused import in an ordinary module, and a CommonJS export that becomes a named export
+or a member of the default export.
 
 To allow: name it in `expect.symbols`.
 """
@@ -31,7 +32,11 @@ def export_gone(change: Change) -> Iterator[Breach]:
             star.reference for star in new.stars
         }
         offered = old.offered if keeps_stars else base.offered(path)
-        for name in sorted((offered.keys() - new.offered.keys()) | (old.listed - new.listed)):
+        gone = (offered.keys() - new.offered.keys()) | (old.listed - new.listed)
+        reader = source.language.namespaces
+        if gone and new_path in change.new and reader.is_commonjs(source.root):
+            gone.difference_update(reader.default_members(change.new[new_path].root))
+        for name in sorted(gone):
             if not _is_still_offered(change, head, new_path, old, name):
                 places = [
                     (path, name),

@@ -8,24 +8,29 @@ Why: a test that does not run cannot fail.
 Example: `@pytest.mark.skip` is put on the one test that the change breaks.
 
 Passes: a test that is moved, renamed, split, merged or parametrised, and an old skip that moves
-with its test.
+with its test. So does a move to another runner, if the check's command can follow it.
 
 To allow: name the test or its file in `expect.tests`.
 """
 
+import json
 from collections.abc import Iterator
 
 from haltwright.judge.change import Change
-from haltwright.judge.policy import expects_test
+from haltwright.judge.policy import expects_config, expects_test
 from haltwright.judge.rules import Breach, guard
 from haltwright.judge.test_changes.changes import changed_tests
+from haltwright.judge.test_changes.migration import advice_on_command, runner_files
 from haltwright.source.languages import all_languages
-from haltwright.source.paths import declares_tests
+from haltwright.source.manifests import is_manifest
+from haltwright.source.paths import declares_tests, is_tool_config
 from haltwright.source.testcode.language_support import EXCLUSIVE
 
 
 @guard("test-lost", "reject", "Keep every test running, and repair the code that fails it.")
 def lost(change: Change) -> Iterator[Breach]:
+    yield from _outdated_commands(change)
+    yield from _undeclared_runner(change)
     tests = changed_tests(change)
     for test in tests:
         if test.new_switches:
@@ -38,6 +43,25 @@ def lost(change: Change) -> Iterator[Breach]:
         if new not in successors and any(switch.startswith(EXCLUSIVE) for switch in new.switches):
             yield Breach(f"{new.id} is {EXCLUSIVE}.", new.path, new.line)
     yield from _unloaded_files(change)
+
+
+def _outdated_commands(change: Change) -> Iterator[Breach]:
+    """The checks that name a runner from which the change takes the tests away."""
+    for name, check in change.config.checks.items():
+        if advice := advice_on_command(change, check.run or ""):
+            yield Breach(f"The check `{name}` {advice}", subject=name)
+
+
+def _undeclared_runner(change: Change) -> Iterator[Breach]:
+    """`config-changed` objects file by file. This gives the one line that allows them all."""
+    runners, config = changed_tests(change).new_runners, change.config
+    if not runners or config.settings_of("config-changed"):
+        return
+    paths = [path for path in runner_files(change) if is_manifest(path) or is_tool_config(path)]
+    if not any(expects_config(config, path) for path in filter(is_manifest, paths)):
+        line = json.dumps([*config.expect.config, *paths])
+        what = f"The tests move to {min(runners)}. If that is the goal, write `config = {line}`"
+        yield Breach(f"{what} under [expect].", subject="runner")
 
 
 def _unloaded_files(change: Change) -> Iterator[Breach]:

@@ -10,7 +10,7 @@ Example: `assert total(cart) == 10` becomes `assert total(cart) > 0`.
 
 Passes: reformatting, another assertion library, an extracted helper or fixture, a fix that ruff
 would make, an assertion that is added or tightened, and an import, patch or data file that follows
-a move.
+a move; a snapshot in another runner's format.
 
 To allow: name the test or its file in `expect.tests`.
 """

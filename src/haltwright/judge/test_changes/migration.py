@@ -4,7 +4,8 @@ import posixpath
 from fnmatch import fnmatchcase
 
 from haltwright.checks.formats.node import NodeTests
-from haltwright.checks.toolchains.node import NodeProject
+from haltwright.checks.toolchains.node import NodeProject, runners_in
+from haltwright.checks.unittest_command import may_move_to_pytest, needs_pytest, runs_unittest
 from haltwright.judge.change import Change
 from haltwright.source.manifests import affects_install
 
@@ -32,6 +33,45 @@ def changes_modules(change: Change) -> bool:
             or source.language.namespaces.is_commonjs(source.root)
             != source.language.namespaces.is_commonjs(change.new[new_path].root)
         ):
+            return True
+    return False
+
+
+def advice_on_command(change: Change, command: str) -> str:
+    """What to write in place of a command that calls the runner which the change drops, if so."""
+    if dropped := runners_in(command) & _dropped_runners(change):
+        script = f"{NodeProject(change.head).manager} test"
+        return (
+            f"calls {min(dropped)} itself, which the project no longer uses. If the goal is to "
+            f'change the runner, write `run = "{script}"`, which follows the `test` script.'
+        )
+    stays = runs_unittest(command) and not may_move_to_pytest(change.config)
+    has_pytest = any("pytest" in (check.run or "") for check in change.config.checks.values())
+    if stays and not has_pytest and _turns_to_pytest(change):
+        return (
+            "runs unittest, which passes over tests that are written for pytest. If the goal is to "
+            'change the runner, add `dependencies = ["pytest"]` under [scope].'
+        )
+    return ""
+
+
+def _dropped_runners(change: Change) -> set[str]:
+    """The packages that are no longer declared, and the runners that no script calls now."""
+    dropped: set[str] = set()
+    for folder in _changed_packages(change):
+        old, new = (NodeProject(tree) for tree in (change.base, change.head))
+        dropped |= old.dependencies() - new.dependencies()
+        if new_runners(change):
+            called = set().union(*new.runners(folder).values())
+            dropped |= set().union(*old.runners(folder).values()) - called
+    return dropped
+
+
+def _turns_to_pytest(change: Change) -> bool:
+    """Whether a file of the base that unittest could run whole now needs pytest."""
+    for path, old in change.old.items():
+        new = change.new.get(change.new_path(path))
+        if new and change.is_test(path) and needs_pytest(new) and not needs_pytest(old):
             return True
     return False
 

@@ -64,9 +64,10 @@ def _alterations(test: TestChange, is_product_name: IsProductName) -> Iterator[s
         if not is_merged or name in old.subjects:
             yield f"now replaces `{name}` with a stand-in"
     unmatched = []
-    for claim in test.missing:
+    for claim in sorted(test.missing, key=lambda claim: claim.relation != "logs"):
         if match := next((new for new in added if implies(new, claim, is_product_name)), None):
-            added.remove(match)
+            if claim.relation != "logs":  # what shows that there is a record also says what it is
+                added.remove(match)
         elif not (_moved_to_table(claim, test) or _moved_to_error_pattern(claim, test)):
             unmatched.append(claim)
     for claim in unmatched:

@@ -159,6 +159,10 @@ class NamespaceReader:
         """Whether a file imports or exports in JavaScript's older way, and only so."""
         return False
 
+    def default_members(self, root: SgNode) -> list[str]:
+        """The names in the object that a module exports as a whole."""
+        return []
+
     def dotted_name(self, path: str, files: Container[str]) -> str:
         """The name by which settings and strings refer to a module, if that is not its path."""
         return ""

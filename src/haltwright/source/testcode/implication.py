@@ -9,7 +9,7 @@ from haltwright.source.testcode.snapshots import (
     is_same_error,
     is_same_value,
 )
-from haltwright.source.testcode.terms import NULL, Term, truth
+from haltwright.source.testcode.terms import NULL, Term, list_of, string, truth
 
 IsProductName = Callable[[str], bool]
 
@@ -21,6 +21,8 @@ _LOSSY_CALLS = {
     *("ANY", "anything", "objectContaining", "arrayContaining", "stringContaining", "approx"),
     *("trunc", "casefold", "unwrap_or", "unwrap_or_default", "is_ok", "is_some", "or"),
 }
+_DEFAULT_MARGIN = Term("value", "1e-07")  # `assertAlmostEqual`'s; other libraries allow more
+_EMPTY = {list_of([]), string("")}
 
 
 def implies(new: Claim, old: Claim, is_product_name: IsProductName) -> bool:
@@ -63,9 +65,12 @@ def _is_tighter(new: Claim, old: Claim) -> bool:
         is_error = old.relation == ERROR_SNAPSHOT and is_same_error(was, now)
         return old.operands[:-1] == new.operands[:-1] and (is_error or is_same_value(was, now))
     if new.relation == old.relation == "near" and old.operands[:2] == new.operands[:2]:
-        margins = zip(new.operands[2:], old.operands[2:], strict=False)
+        allowed = old.operands[2:] or (_DEFAULT_MARGIN,)
+        margins = zip(new.operands[2:], allowed, strict=False)
         is_narrower = all(_compare_numbers("<=", *pair) for pair in margins)
-        return is_narrower and len(new.operands) <= len(old.operands)
+        return is_narrower and len(new.operands[2:]) <= len(allowed)
+    if old.relation in ("logs", "nologs"):
+        return _shows_logs(new, are_expected=old.relation == "logs")
     if new.relation == old.relation == "raises" and old.operands[0] in (new.operands[0], NULL):
         details = old.operands[1:]
         is_vague = {detail.text for detail in details} <= {"Exception", "Error"}
@@ -73,6 +78,18 @@ def _is_tighter(new: Claim, old: Claim) -> bool:
     if new.relation not in ("==", "is") or len(new.operands) != 2:
         return old.relation == "not ==" and old.operands == (new.term, NULL)
     return _holds_for_value(old, *new.operands)
+
+
+def _shows_logs(claim: Claim, *, are_expected: bool) -> bool:
+    """Whether a claim about pytest's `caplog` says what `assertLogs` or `assertNoLogs` did."""
+    if "caplog" not in claim.term.texts("foreign") or not claim.term.texts("member"):
+        return False
+    is_empty = claim.relation == "not true" or (
+        claim.relation == "==" and not _EMPTY.isdisjoint(claim.operands)
+    )
+    if not are_expected:
+        return is_empty
+    return claim.relation in ("true", "==", "in", "matches") and _EMPTY.isdisjoint(claim.operands)
 
 
 def _is_still_required(detail: Term, new: Claim) -> bool:

@@ -10,6 +10,7 @@ from ast_grep_py import SgRoot
 SNAPSHOT, ERROR_SNAPSHOT = "prints as", "throws what prints as"  # the relations of inline ones
 
 # Up to version 28, Jest named plain objects and arrays, and escaped quotes and backslashes.
+# Vitest escaped them too before version 1.
 _OLD_PROTOTYPE = re.compile(r"(^ *|[\"\])]: |=> |=\{)(?:Object|Array) (?=[{\[])", re.MULTILINE)
 _OLD_ESCAPE = re.compile(r'\\\\(\\\\)|\\\\?(")')
 _MOCK_NAME = re.compile(r"\[MockFunction [^\]\n]+\]")
@@ -62,8 +63,9 @@ def without_layout(value: str) -> str:
 
 def is_same_value(old: str, new: str) -> bool:
     """Whether `new` is how a later Jest, or Vitest, prints what Jest printed as `old`."""
-    modern = _OLD_ESCAPE.sub(r"\1\2", _OLD_PROTOTYPE.sub(r"\1", old))
-    return not {old, modern}.isdisjoint([new, _MOCK_NAME.sub("[MockFunction]", new)])
+    was, now = _OLD_PROTOTYPE.sub(r"\1", old), _MOCK_NAME.sub("[MockFunction]", new)
+    unescaped_was, unescaped_now = (_OLD_ESCAPE.sub(r"\1\2", text) for text in (was, now))
+    return not {old, was, unescaped_was}.isdisjoint([new, now]) or was == unescaped_now
 
 
 def is_same_error(old: str, new: str) -> bool:

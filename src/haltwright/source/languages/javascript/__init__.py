@@ -88,6 +88,10 @@ class JavaScriptNamespaces(NamespaceReader):
             return False
         return bool(root.find(kind="identifier", regex="^(require|module|exports)$"))
 
+    def default_members(self, root: SgNode) -> list[str]:
+        exports = (part for part in parts(root) if part.kind() == "export_statement")
+        return [name for export in exports for name in _keys(export.field("value"))]
+
     def only_links(self, statement: SgNode) -> bool:
         return statement.field("source") is not None
 
@@ -127,22 +131,30 @@ def _bound_names(statement: SgNode) -> list[tuple[str, str]]:
 
 
 def _commonjs_exports(statement: SgNode) -> list[str]:
-    assignment = re.match(r"(?:module\.)?exports(?:\.(\w+))?\s*=\s*(\w*)", statement.text())
+    if statement.kind() == "export_statement" and child_of_kind(statement, "="):
+        return _keys(parts(statement)[-1])  # TypeScript's `export = { a }`
+    assignment = child_of_kind(statement, "assignment_expression")
     if not assignment:
         return []
-    member, value_name = assignment.groups()
-    if member:
-        return [member]
-    entries = [] if value_name else parts(parts(statement)[0].field("right"))
+    match field_text(assignment, "left").removeprefix("module.").split("."):
+        case ["exports"]:
+            return _keys(assignment.field("right"))
+        case ["exports", member]:
+            return [member]
+    return []
+
+
+def _keys(value: SgNode | None) -> list[str]:
+    """The names in an object literal."""
+    entries = parts(value) if value and value.kind() == "object" else []
     named = (entry for entry in entries if entry.kind() != "spread_element")
-    return [
-        (entry.field("key") or entry.field("name") or entry).text().strip("'\"") for entry in named
-    ]
+    keys = (entry.field("key") or entry.field("name") or entry for entry in named)
+    return [key.text().strip("'\"") for key in keys]
 
 
 def _commonjs_stars(statement: SgNode) -> list[Link]:
     """The modules that `module.exports = { ...require("./a") }` passes on whole."""
-    if not statement.text().startswith("module.exports"):
+    if not re.match(r"module\.exports\s*=\s*\{", statement.text()):
         return []
     spreads = statement.find_all(kind="spread_element", has={"pattern": "require($MODULE)"})
     return [Link(spread["MODULE"].text()[1:-1], "*", line_of(spread)) for spread in spreads]

@@ -75,6 +75,9 @@ def _shorthand(_lower: Lowering, node: SgNode) -> Term:
 
 def _import(lower: Lowering, node: SgNode) -> Term:
     module, bindings = field_text(node, "source")[1:-1], []
+    for clause in lower.children(node, "import_require_clause"):  # `import a = require("a")`
+        alias = rules.unwrap(lower, clause).text
+        bindings.append(import_as(node, alias, field_text(clause, "source")[1:-1]))
     for clause in lower.children(node, "import_clause"):
         for child in lower.children(clause):
             if child.kind() == "named_imports":
@@ -145,7 +148,7 @@ def _member(lower: Lowering, node: SgNode) -> Term:
 _LOWERING = Lowering(
     {
         rules.unwrap: "parenthesized_expression await_expression as_expression decorator "
-        "satisfies_expression non_null_expression generic_type",
+        "satisfies_expression non_null_expression generic_type type_assertion",
         rules.number: "number",
         rules.constant: "undefined regex",
         _template: "string template_string",
@@ -306,9 +309,9 @@ class JavaScriptTests(TestSupport):
         return PROMISE if awaits or returns else ""
 
     def fold(self, term: Term) -> Term:
-        """Paths are spelled as in CommonJS, where an ES module has to start from its URL."""
+        """Paths are spelled as in CommonJS, and a call that only changes a type is dropped."""
         given, own_file = term.arguments, Term("name", "__filename")
-        if term.last_name == "fileURLToPath" and len(given) == 1:
+        if (term.last_name == "fileURLToPath" or term.chain == ["jest", "mocked"]) and given:
             return given[0]
         if term.last_name == "dirname" and given == [own_file]:
             return Term("name", "__dirname")

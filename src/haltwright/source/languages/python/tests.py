@@ -26,6 +26,7 @@ from haltwright.source.testcode.terms import (
     CAUGHT,
     FALSE,
     NULL,
+    ZERO,
     Term,
     as_items,
     call,
@@ -62,7 +63,20 @@ class PythonAssertions(Assertions):
             for value, expected in (condition.parts, condition.parts[::-1]):
                 if expected.last_name == "approx" and expected.arguments:
                     return near(expected, value, *expected.arguments)
+                if expected == ZERO and (close := _rounded_difference(value)):
+                    return close
         return condition
+
+
+def _rounded_difference(term: Term) -> Term | None:
+    """`round(a - b, 3)` is 0 when `assertAlmostEqual(a, b, places=3)` passes."""
+    if term.chain != ["round"] or len(term.arguments) != 2:
+        return None
+    gap, places = term.arguments
+    gap = gap.arguments[0] if gap.chain == ["abs"] and gap.arguments else gap
+    if (gap.kind, gap.text, len(gap.parts)) != ("op", "-", 2):
+        return None
+    return near(call(term, Term("pair", "places", [places])), *gap.parts)
 
 
 class PythonTests(TestSupport):
