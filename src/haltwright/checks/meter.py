@@ -24,7 +24,7 @@ from haltwright.model.config.checks import Check, matches_test
 from haltwright.model.criterion import Metrics
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Counts, Focus, Measurement, Unmeasured
-from haltwright.model.metric_text import SuiteSizes
+from haltwright.model.metric_text import SuiteSizes, describe_metric
 from haltwright.model.text import clip, tail
 from haltwright.source.languages import language_of
 from haltwright.source.moves import moves_between
@@ -94,6 +94,14 @@ class Meter:
 
     def suite_sizes(self, results: dict[str, Measurement]) -> SuiteSizes:
         return {name: run.suite_size for name, run in results.items() if self.is_suite(name, run)}
+
+    def describe(self, name: str, measurement: Measurement) -> str:
+        """A check's result in words, such as `0 failing of 412, and 3 skipped`."""
+        if not self.is_suite(name, measurement):
+            return str(measurement)
+        skipped = sum(case.outcome == "skipped" for case in measurement.cases)
+        shown = describe_metric(measurement.metric, measurement.suite_size)
+        return f"{shown}, and {skipped} skipped" if skipped else shown
 
     def known(self, commit: str, name: str) -> Measurement | Unmeasured | None:
         """A check's result on a commit's tree, if it is in memory or in the cache."""

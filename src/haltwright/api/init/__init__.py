@@ -47,6 +47,7 @@ class Proposal:
     left_out: dict[str, str]  # the checks that could not be measured, and why
     imported: Imported
     measured: dict[str, Measurement]
+    in_words: dict[str, str]  # each check's result, to show
     given: frozenset[str]  # the checks that the user set
     optional: frozenset[str]  # the checks that we suggest, and that the project itself does not run
 
@@ -62,7 +63,8 @@ def propose(repository: Repository, settings: Mapping[str, Any], observer: Obser
         check, before["complexity"] = _complexity_check(repository.tree(repository.require("HEAD")))
         table |= {"checks": table["checks"] | {"complexity": check}, "until": ["complexity == 0"]}
     table.setdefault("goal", _goal(table["until"]))
-    return replace(proposal, table=table, before=before)
+    in_words = {name: str(value) for name, value in before.items()} | proposal.in_words
+    return replace(proposal, table=table, before=before, in_words=in_words)
 
 
 def detect_and_measure(
@@ -86,7 +88,7 @@ def detect_and_measure(
     table.setdefault("withhold_env", list(FORGE_TOKENS))
     if any(str(aim).strip().startswith("complexity") for aim in as_list(given.get("until", []))):
         table["checks"].setdefault("complexity", {"measure": "complexity"})
-    measured, left_out = _measure(repository, tree, table, given, observer)
+    measured, in_words, left_out = _measure(repository, tree, table, given, observer)
     if "removals" in measured and not measured["removals"].metric and "removals" not in str(given):
         del measured["removals"]
     table["checks"] = {name: check for name, check in table["checks"].items() if name in measured}
@@ -95,26 +97,26 @@ def detect_and_measure(
     before = {name: measured[name].metric for name in table["checks"]}
     own = frozenset(given.get("checks", {}))
     return Proposal(
-        table, found, before, left_out, imported, measured, own, frozenset(optional - own)
+        table, found, before, left_out, imported, measured, in_words, own, frozenset(optional - own)
     )
 
 
 def _measure(
     repository: Repository, tree: Tree, table: Table, given: Table, observer: Observer
-) -> tuple[dict[str, Measurement], dict[str, str]]:
+) -> tuple[dict[str, Measurement], dict[str, str], dict[str, str]]:
     """Runs each check. One that fails is left out, unless it is `tests` or was asked for."""
     config = Config.parse(table, "the new config")
     validate_checks(config, tree)
     needed = {"tests", *given.get("checks", {}), *(aim.check for aim in config.criterion)}
-    measured, left_out = {}, {}
+    measured, in_words, left_out = {}, {}, {}
     with Workspace(repository, config) as workspace:
         meter = Meter(workspace)
         for name in meter.names:
             observer.on_activity(f"measuring {name}")
             result = meter.run(tree.commit, name)
             if isinstance(result, Measurement):
-                observer.on_message(f"{name}: {result}")
-                measured[name] = result
+                measured[name], in_words[name] = result, meter.describe(name, result)
+                observer.on_message(f"{name}: {in_words[name]}")
             elif name in needed:
                 raise HaltwrightError(
                     f"cannot measure `{name}`: {result.reason}\n{tail(result.log)}\nRepair that, "
@@ -122,7 +124,7 @@ def _measure(
                 )
             else:
                 left_out[name] = one_line(result.reason, 300)
-    return measured, left_out
+    return measured, in_words, left_out
 
 
 def _checks_to_clear(before: Metrics) -> list[str]:

@@ -49,7 +49,7 @@ def _lines(proposal: Proposal) -> Iterator[str]:
     found = ", ".join(f"{chain.language} ({chain.manager})" for chain in proposal.toolchains)
     yield f"# Written by `haltwright init` for {found or 'this project'}. Next: `haltwright run`."
     comments = _COMMENTS | {
-        f"checks.{name}": f"Now {value}." for name, value in proposal.before.items()
+        f"checks.{name}": f"Now {value}." for name, value in proposal.in_words.items()
     }
     checks = {"checks": table.pop("checks")}
     yield from _table(checks | table, "", comments)

@@ -9,6 +9,7 @@ from haltwright.api.drafting import drafting_campaign, drafting_config
 from haltwright.api.run_request import RunRequest
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import Judging
+from haltwright.campaign.plan_warnings import plan_warnings
 from haltwright.campaign.step import Builders, Good, Work, run_step
 from haltwright.campaign.task_checks import openspec_objections
 from haltwright.model.config import Config
@@ -48,7 +49,7 @@ def write_plan_files(repository: Repository, texts: dict[str, str], observer: Ob
             observer.on_message(f"wrote {path}")
 
 
-def run_planner(campaign: Campaign, path: str, wanted: Config) -> dict[str, str]:
+def run_planner(campaign: Campaign, path: str, wanted: Config, notes: str = "") -> dict[str, str]:
     """Returns the text of the plan and, for an OpenSpec change, of the rest of its folder."""
     repository, base = campaign.repository, campaign.state.head
     change, folder = change_of(path), posixpath.dirname(path)
@@ -70,12 +71,15 @@ def run_planner(campaign: Campaign, path: str, wanted: Config) -> dict[str, str]
             return [Objection.of("plan", "reject", str(error))]
         if ticked := [task.id for task in plan.tasks if task.done]:
             return [Objection.of("plan", "reject", f"{ticked[0]} is ticked before it is done.")]
+        warnings = plan_warnings(plan, wanted, repository.tree(base))
+        if refused := [warning.text for warning in warnings if warning.is_certain]:
+            return [Objection.of("plan", "reject", text, subject=text) for text in refused]
         if not change:
             return []
         return openspec_objections(campaign, with_openspec_settings(candidate), change) or []
 
     opened = campaign.record(StepOpened(step="1", base=base, title=f"Draft {path}"))
-    context = {"path": path, "folder": folder, "change": change, "wanted": wanted}
+    context = {"path": path, "folder": folder, "change": change, "wanted": wanted, "notes": notes}
     work = Work(opened, Builders(("planner",)), judging=Judging(gate), context=context)
     result = run_step(campaign, work)
     if not isinstance(result, Good):

@@ -17,7 +17,6 @@ from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.campaign import Started
 from haltwright.model.measurement import Measurement
-from haltwright.model.metric_text import describe_metric
 from haltwright.model.observer import Observer
 
 
@@ -62,12 +61,7 @@ def _measure_base(meter: Meter, base: str, name: str, observer: Observer) -> Mea
     meter.require(base, name, again=True)
     confirm_failures(meter, base, name)
     measurement = meter.require(base, name)
-    shown = str(measurement)
-    if meter.is_suite(name, measurement):
-        shown = describe_metric(measurement.metric, measurement.suite_size)
-        if skipped := sum(case.outcome == "skipped" for case in measurement.cases):
-            shown += f", and {skipped} skipped"
-    observer.on_message(f"base {name}: {shown}")
+    observer.on_message(f"base {name}: {meter.describe(name, measurement)}")
     if measurement.kind == "exit" and measurement.metric and meter.runs_tests(name):
         observer.on_message(
             f"note: `{name}` fails, and gives only an exit code. The campaign cannot converge "

@@ -121,7 +121,7 @@ def _overview(proposal: "Proposal", given: set[str]) -> Iterator[str]:
     config = Config.parse(proposal.table)
     for aim in config.criterion:
         held = ", so this holds already" if aim.holds(proposal.before) else ""
-        yield f"  until {aim} (now {proposal.before.get(aim.check)}{held})"
+        yield f"  until {aim} (now {proposal.in_words.get(aim.check)}{held})"
     if not config.agents:
         yield "It names no agent, so only fixers will run. `--agent` or the file adds one."
     if "goal" in given and not given & {"until", "plan"}:

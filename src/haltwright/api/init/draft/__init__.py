@@ -22,7 +22,6 @@ from haltwright.api.plan.draft import require_new_file, run_planner, write_plan_
 from haltwright.api.run_request import config_file
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.plan_file import plan_at_start
-from haltwright.checks.meter import metrics
 from haltwright.checks.validation import validate_checks
 from haltwright.ledger.locations import campaign_names
 from haltwright.model.config import FILE_NAME, Config
@@ -111,7 +110,7 @@ class _Draft:
         refusals: list[Refusal] = []
         while len(refusals) < campaign.config.limits.attempts:
             if not self.texts.config:
-                self.texts = Texts(config=ask_surveyor(campaign, self.detected, fixed, refusals))
+                self.texts = ask_surveyor(campaign, self.detected, fixed, refusals)
             try:
                 return self._accept(self.texts.config)
             except NeedsPerson:
@@ -134,7 +133,8 @@ class _Draft:
             return plan_at_start(config, self.repository)
         path = require_new_file(self.repository, self.repository.project / config.plan)
         if path not in self.texts.plan_files:
-            self.texts = self.texts.replace(plan_files=run_planner(self.campaign, path, config))
+            written = run_planner(self.campaign, path, config, self.texts.notes)
+            self.texts = self.texts.replace(plan_files=written)
         content = self.texts.plan_files[path].encode()
         plan = plans.read(content, path, phases=config.protocol == "phases")
         self.approval.require_for_plan(plan)
@@ -155,7 +155,7 @@ class _Draft:
         validate_checks(config, repository.tree(repository.require("HEAD")))
         self.approval.require_for_config(config)
         measured = measure_draft(repository, config, self.detected, self.campaign.observer)
-        return replace(self.detected, table=table, before=metrics(measured), measured=measured)
+        return replace(measured, table=table)
 
     def _needs_planner(self, config: Config) -> bool:
         has_plan = config.protocol in _PROTOCOLS_WITH_A_PLAN

@@ -1,5 +1,7 @@
 """Measures a drafted config at the base, to learn whether a campaign could start from it."""
 
+from dataclasses import replace
+
 from haltwright.api.init import Proposal
 from haltwright.checks.canary import run_canary
 from haltwright.checks.meter import Meter, metrics
@@ -16,8 +18,8 @@ from haltwright.system.repository import Repository
 
 def measure_draft(
     repository: Repository, config: Config, detected: Proposal, observer: Observer
-) -> dict[str, Measurement]:
-    """Returns each check's result. Raises, with the reason, if the draft is of no use."""
+) -> Proposal:
+    """Returns the proposal with the draft's results. Raises if the draft is of no use."""
     base, earlier = repository.require("HEAD"), Config.parse(detected.table)
     with Workspace(repository, config) as workspace:
         meter = Meter(workspace)
@@ -35,7 +37,8 @@ def measure_draft(
         if any(meter.is_suite(name, measured[name]) for name in new):
             run_canary(meter, base)
         _try_drift_commands(meter, base)
-    return measured
+    in_words = {name: meter.describe(name, result) for name, result in measured.items()}
+    return replace(detected, before=metrics(measured), measured=measured, in_words=in_words)
 
 
 def _require_work(config: Config, measured: dict[str, Measurement]) -> None:

@@ -16,8 +16,8 @@ _MOST_LISTED = 8
 def overview(proposal: Proposal, plan: Plan | None, drafting: State) -> list[str]:
     config = Config.parse(proposal.table)
     lines = ["Measured, with today's values:"]
-    for name, measurement in proposal.measured.items():
-        lines.append(f"  {name}: {measurement}  ({_describe(config.checks[name])})")
+    for name, value in proposal.in_words.items():
+        lines.append(f"  {name}: {value}  ({_describe(config.checks[name])})")
     if not any(result.kind in ("tests", "exit") for result in proposal.measured.values()):
         lines.append("  No tests were found, so nothing checks behaviour.")
     lines += _permissions(config)

@@ -14,6 +14,7 @@ class Texts(Record):
     """What the agents have written."""
 
     config: str = ""
+    notes: str = ""  # the surveyor's, for the planner
     plan_files: dict[str, str] = {}
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from haltwright.api.init import Proposal
 from haltwright.api.init.config_text import as_toml
 from haltwright.api.init.draft.merge import DRAFT_KEYS
+from haltwright.api.init.draft.pending import Texts
 from haltwright.api.recipes import recipe, recipe_names
 from haltwright.campaign.agent_calls.briefs import brief
 from haltwright.campaign.agent_calls.call import Call
@@ -19,8 +20,8 @@ Refusal = tuple[str, str]  # a draft, and why it was sent back
 
 def ask_surveyor(
     campaign: Campaign, detected: Proposal, fixed: Table, refusals: list[Refusal]
-) -> str:
-    """Returns a draft's text. `fixed` has the keys that the user gave, which no draft changes."""
+) -> Texts:
+    """Returns a draft. `fixed` has the keys that the user gave, which no draft changes."""
     recipes = dict(_recipes(campaign))
     text = brief(
         campaign,
@@ -41,7 +42,7 @@ def ask_surveyor(
         raise NeedsPerson(
             f"the surveyor asks: {answer.reply.blocked}\nPut the answer in `--goal`, and run again."
         )
-    return answer.reply.config
+    return Texts(config=answer.reply.config, notes=answer.reply.summary)
 
 
 def _recipes(campaign: Campaign) -> Iterator[tuple[str, Table]]:
