@@ -61,7 +61,7 @@ def agent(project, *drafts, verify=""):
         if role == "surveyor":
             drafts = json.loads((OUTSIDE / "drafts.json").read_text())
             write("shop/left.py", "")
-            reply(config=drafts[min(turn, len(drafts)) - 1])
+            reply(config=drafts[min(turn, len(drafts)) - 1], summary="Mind the rounding.")
         elif role == "planner":
             write("refactor-prices.md", {PLAN.format(verify=verify)!r})
         elif role in ("solver", "engineer", "implementer"):
@@ -96,6 +96,7 @@ def test_one_sentence_ends_converged_and_the_same_command_then_resumes(shop):
     assert set(config["checks"]) == {"tests", "old"}, "a linter that the project does not use goes"
     for line in (
         "old: 1  (old_price($AMOUNT))",
+        "tests: 0 failing of 1  (",
         "May be removed: ",
         "Done means: old == 0; no check is worse.",
     ):
@@ -243,6 +244,17 @@ def test_phases_do_not_wait_for_a_person_and_the_users_flags_win(shop):
     assert (config["mode"], config["plan"]) == ("autonomous", "refactor-prices.md")
     assert (config["until"], config["scope"]["forbid"]) == (["old <= 0"], "docs")
     assert "T1" in (shop.path / "refactor-prices.md").read_text()
+    [planned] = shop.calls("planner")
+    for told in ("Mind the rounding.", "old_price($AMOUNT)", "Never touch: `docs`", "old <= 0"):
+        assert told in planned["brief"]
+
+
+def test_a_plan_that_the_judge_must_refuse_goes_back_to_the_planner(shop):
+    command = agent(shop, 'name = "prices"\nprotocol = "tasks"\nscope.forbid = ["shop"]')
+    result = draft(shop, "init", command, "--set", "limits.attempts=2")
+    assert result.code == 2
+    assert "T1 lists shop/__init__.py" in shop.calls("planner")[1]["brief"]
+    assert_nothing_is_left(shop)
 
 
 def test_a_surveyors_question_needs_a_person(shop):

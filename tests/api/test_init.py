@@ -155,3 +155,16 @@ def test_on_a_terminal_it_asks_again_until_the_criterion_is_valid(project):
     config = written(project)
     assert (config["goal"], config["until"]) == ("Flatten it", ["complexity < 1"])
     assert list(config["agents"]["builder"].values()) == ["codex"]
+
+
+def test_init_says_where_options_come_from_and_the_bare_command_is_still_the_projects_own(project):
+    tox = "[testenv]\ncommands = pytest --doctest-modules calc tests\n"
+    project.create(CALC | {"tox.ini": tox, ".github/workflows/ci.yml": "jobs: [\n"})
+    result = project.haltwright("init", "--config", project.base / "init.toml")
+    assert "tests takes its options from tox.ini: python -m pytest --doctest-modules" in result.err
+    assert ".github/workflows/ci.yml cannot be read" in result.err
+    assert "until tests == 0 (now 2 failing of 3)" in result.out
+
+    bare = ("--set", "checks.tests.run=python -m pytest", "--set", "replays=0")
+    certificate = project.run("--until", "tests <= 2", *bare).json["certificate"]
+    assert project.haltwright("verify", certificate).code == 0

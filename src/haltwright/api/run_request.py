@@ -99,7 +99,10 @@ class RunRequest:
     def amendment(self, state: State) -> Amended | None:
         """Returns what the user has changed since the last run. Earlier flags still apply."""
         edits = differences(state.written, self.file) if self.file is not None else {}
-        table = with_settings(with_edits(state.config.as_written(), edits), self.settings)
+        settings = dict(self.settings)
+        if settings.get("mode") == Config.parse(state.started.config).mode:
+            del settings["mode"]  # the first command, given again, does not undo `answer --mode`
+        table = with_settings(with_edits(state.config.as_written(), edits), settings)
         config = Config.parse(table | {"name": state.config.name}, self.origin)
         changed = [
             ".".join(key)

@@ -195,6 +195,9 @@ def _foreign_config_commands(repository: Repository, config: Config, base: str) 
     own: set[str] = set()
     for table in _own_configs(repository, base, config.name):
         own.update(map(str, flatten(table).values()))
+    # An earlier release wrote a detected command without the options that the project gives it.
+    for check in detect(repository, repository.tree(base), full=True).get("checks", {}).values():
+        own.add(check["run"].partition(" --")[0])
     return [command for command in wanted if command and command not in own]
 
 

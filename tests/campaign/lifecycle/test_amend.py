@@ -109,7 +109,7 @@ def test_gated_phases_go_on_alone_and_approved_work_meets_an_added_check(project
         result = project.haltwright("answer", "--mode", mode)
         assert (result.code, reason in result.err) == (2, True)
     assert project.haltwright("answer", "--mode", "autonomous").code == 0
-    assert project.run().json["outcome"] == "blocked"  # by the refuters of phase 1
+    assert project.run("--mode", "gated").json["outcome"] == "blocked"  # by phase 1's refuters
     assert [len(project.calls(role)) for role in ("explorer", "architect")] == [1, 1]
 
     project.haltwright("answer", "--approve", "--check", "there=test -f notes.txt")

@@ -9,6 +9,7 @@ from haltwright.api.init.loop_config import Imported, import_loop_config
 from haltwright.api.recipes import public_api, setup_and_formatter
 from haltwright.checks import measures
 from haltwright.checks.meter import Meter
+from haltwright.checks.project_commands import project_commands
 from haltwright.checks.toolchains import Toolchain, named_tools, toolchains
 from haltwright.checks.validation import validate_checks
 from haltwright.checks.workspace import Workspace
@@ -75,6 +76,8 @@ def detect_and_measure(
     found = toolchains(repository, tree)
     imported = import_loop_config(repository.project)
     given = with_settings(imported.table, settings)
+    for path in project_commands(tree, repository.directory).unreadable():
+        observer.on_message(f"note: {path} cannot be read, so no options come from it")
     checks, optional = {}, {"removals"}
     for name, tool in named_tools(found):
         checks[name] = {"run": tool.run} | ({"fix": tool.fix} if tool.fix else {})
