@@ -203,3 +203,10 @@ def test_a_campaign_follows_the_code_through_an_update_and_verify_agrees(project
     last = project.run(*flags, "--set", f"checks.size.paths={MODELS}")
     assert (last.code, predicate(last)["before"]) == (0, {"size": 1})
     assert project.haltwright("verify", last.json["certificate"]).code == 0
+
+
+def test_a_pattern_may_empty_a_folder_if_a_reviewer_agrees(project):
+    config = '[checks.old]\nlanguage = "python"\npattern = "legacy($$$A)"\npaths = ["shop/"]\n'
+    project.create({MODELS: NAME + PRICE, "haltwright.toml": config})
+    result = project.check({MODELS: NAME, "store/pricing.py": PRICE})
+    assert (result.code, result.rules, result.json["after"]) == (3, {"suppression"}, {"old": 0})

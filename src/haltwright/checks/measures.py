@@ -1,5 +1,6 @@
 """The checks that need no command: structural patterns and the built-in measures."""
 
+import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -69,10 +70,20 @@ def code_read(tree: Tree, check: Check, origin: Tree | None = None) -> Code:
     """The check's files, and wherever the code went that its `paths` covered in `origin`."""
     files, moved = files_read(tree, check), Lines()
     if origin and check.paths:
-        homes = files_read(origin, check)
+        homes = [path for path in files_read(origin, check) if follows_code(check, path)]
         if any(origin.files[path] != tree.files.get(path) for path in homes):
-            moved = moved_lines(moves_between(origin, tree), {*homes, *files})
-    return Code(tree, files, {path: moved[path] for path in _in_language(moved, check)})
+            homes += [path for path in files if follows_code(check, path)]
+            moved = moved_lines(moves_between(origin, tree), set(homes))
+    elsewhere = _in_language(sorted(moved.keys() - set(files)), check)
+    return Code(tree, files, {path: moved[path] for path in elsewhere})
+
+
+def follows_code(check: Check, path: str) -> bool:
+    """Whether a check goes on reading the code that leaves one of its files.
+
+    A pattern does so only for a file that it names, since its aim may be to empty a folder.
+    """
+    return check.pattern is None or path in map(posixpath.normpath, check.paths)
 
 
 def with_more_paths(config: Config, files: Mapping[str, Sequence[str]]) -> Config:

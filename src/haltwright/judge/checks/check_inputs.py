@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
+from haltwright.checks.measures import follows_code
 from haltwright.checks.meter import Meter
 from haltwright.judge.change import Change
 from haltwright.judge.guards.suppression import suppression
 from haltwright.judge.guards.syntax_error import syntax_error
 from haltwright.judge.rules import Breach
 from haltwright.model.measurement import Finding, Measurement, Unmeasured
-from haltwright.model.verdict import Objection
+from haltwright.model.verdict import Action, Objection
 from haltwright.source.definitions import definition_at
 from haltwright.source.languages import language_of
+from haltwright.system.globs import matches
 from haltwright.system.repository import Repository
 from haltwright.system.tree import Tree
 
@@ -39,16 +41,19 @@ def findings_moved_out_of_check(
     meter: Meter, change: Change, name: str, before: Measurement, after: Measurement
 ) -> Iterator[Objection]:
     """Object to findings that went only because their code moved to a file the check skips."""
-    if not change.config.checks[name].run:
-        return  # a measure follows its code
+    check = change.config.checks[name]
     reported = {finding.path for finding in after.all_findings}
     moved = {_moved_to(change, finding): finding for finding in before.all_findings}
     for path, finding in moved.items():
         if not path or path in reported or change.is_test(path):
             continue
-        if not _check_reads(meter, change, name, path):
+        has_left = bool(check.paths) and not matches(path, check.paths)
+        is_outside = has_left and not follows_code(check, finding.path)
+        if is_outside or (check.run and not _check_reads(meter, change, name, path)):
             what = f"Code with a finding ({finding.rule}) moved here, where `{name}` does not look."
-            yield suppression.objection(Breach(what, path, subject=name, action="reject"))
+            # Emptying a folder may be the goal, if the config names that folder.
+            action: Action = "review" if is_outside else "reject"
+            yield suppression.objection(Breach(what, path, subject=name, action=action))
 
 
 def _moved_to(change: Change, finding: Finding) -> str:

@@ -2,8 +2,8 @@
 
 It knows `noqa`, `type: ignore`, `no cover`, `eslint-disable`, `@ts-ignore`, `as any`, `#[allow]`,
 `//nolint`, `@SuppressWarnings`, `rubocop:disable` and their like. Code with a finding that moves to
-a file which the check does not read counts too. It is a review if the suppression is in a new
-function and only tests are checked.
+a file which the check does not read counts too. It is a review if the code leaves a folder under a
+pattern's `paths`, or if the suppression is in a new function and only tests are checked.
 
 Why: a silenced finding counts as a fixed one.
 
