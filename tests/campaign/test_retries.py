@@ -70,7 +70,7 @@ def test_edits_left_with_a_question_are_carried_onto_a_moved_head(project, proto
         assert "The question was: Metres or feet?\n- A person answered: Metres" in call["brief"]
     assert "already in the files" in told[0]["brief"]
     assert "given up" not in told[0]["brief"]
-    assert "Apply the answer" not in project.git("log", "--format=%B", "refactor/work")
+    assert "Apply the answer" not in project.git("log", "--format=%s", "refactor/work")
 
 
 def test_work_that_conflicts_with_the_head_is_given_as_a_diff(project):

@@ -65,9 +65,10 @@ def without_edits(repository: Repository, base: str, commit: str, paths: Sequenc
 
 
 def summary_of_step(campaign: Campaign, opened: StepOpened, role: str, candidate: str) -> str:
-    """What a builder said of its first attempt that left anything in the candidate.
+    """What a builder said of the first attempt whose edits are mostly still in the candidate.
 
-    What it says of a later attempt tends to describe only the repair.
+    What it says of a later attempt tends to describe only the repair. If most of the candidate
+    comes from an attempt that was largely undone, no summary is true of it, so this is the title.
     """
     repository, state = campaign.repository, campaign.state
     attempts = []
@@ -76,13 +77,18 @@ def summary_of_step(campaign: Campaign, opened: StepOpened, role: str, candidate
             is_only_question = call.reply.blocked and not call.reply.summary
             if call.role == role and not is_only_question:
                 attempts.append(call)
+    most_left = 0
     if len(attempts) > 1:
         kept = _edits(repository, opened.base, candidate)
-        for call in attempts[:-1]:
-            is_here = repository.resolve(call.candidate)
-            if is_here and kept & _edits(repository, call.tree, call.candidate):
+        for call in attempts:
+            if not repository.resolve(call.candidate):  # it was made in another clone
+                continue
+            own = _edits(repository, call.tree, call.candidate)
+            left = len(own & kept)
+            if left and left >= max(most_left, len(own) / 2):
                 return call.reply.summary
-    return attempts[-1].reply.summary if attempts else ""
+            most_left = max(most_left, left)
+    return attempts[-1].reply.summary if attempts and not most_left else opened.title
 
 
 def _edits(repository: Repository, old: str, new: str) -> set[tuple[str, str, bytes]]:

@@ -168,6 +168,7 @@ def land_step(campaign: Campaign, opened: StepOpened, good: Good, *, progress: b
         good.candidate,
         good.verdict,
         title=builder.reply.summary or opened.title,
+        body=f"The last repair: {builder.latest}" if builder.latest else "",
         by=builder.role,
         progress=progress,
         steps=[opened.step],

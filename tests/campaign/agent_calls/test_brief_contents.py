@@ -83,7 +83,8 @@ def test_a_step_that_is_repaired_twice(project):
 
     change = "2 failing of 3 -> 0 failing of 3"
     message = project.git("log", "-1", "--format=%B", "refactor/campaign")
-    assert message == f"Correct the arithmetic\n\ntests: {change}"
+    assert message.startswith("Correct the arithmetic\n\nThe last repair: Satisfy the skeptic\n")
+    assert message.endswith(f"\n\ntests: {change}")
     assert "base tests: 2 failing of 3" in result.err
     for text in result.out, project.haltwright("status").out:
         assert f"tests  {change}" in text
@@ -96,20 +97,28 @@ def test_a_step_that_is_repaired_twice(project):
     ]
 
 
-def test_the_subject_is_not_that_of_an_attempt_that_was_undone(project):
+@pytest.mark.parametrize(
+    ("first_edit", "subject"),
+    [
+        ("pass", "Stop ignoring the notes"),
+        ('write("notes.txt", "done")', "Fix 3 todos findings in notes.txt"),
+    ],
+)
+def test_the_subject_is_not_that_of_an_attempt_that_was_undone(project, first_edit, subject):
     project.create(TODOS)
-    agent = project.agent("""
+    agent = project.agent(f"""
         if role == "solver" and turn == 1:
-            write("ignore", "notes.txt")
+            {first_edit}
+            write("ignore", "\\n".join("abcdefghij"))
             reply(summary="Ignore the notes")
         elif role == "solver":
             os.remove("ignore")
             write("notes.txt", "done")
-            reply(summary="Finish the notes")
+            reply(summary="Stop ignoring the notes")
     """)
     settings = ['--set=checks.tests={run="true"}', '--set=scope.forbid=["ignore"]']
     assert "tests  passing -> passing" in project.haltwright("run", "--agent", agent, *settings).out
-    assert project.subjects("refactor/campaign") == ["Finish the notes"]
+    assert project.subjects("refactor/campaign") == [subject]
 
 
 @pytest.mark.slow
@@ -147,6 +156,7 @@ def test_remarks_on_a_phase_come_from_its_panel_and_from_an_outvoted_refuter(pro
     assert "at most 60 files" in project.calls("implementer")[0]["brief"]
 
 
+@pytest.mark.slow
 def test_remarks_are_only_on_tasks_that_were_merged(project):
     task_lists.create(project, task_lists.task("T1"), task_lists.task("T2"))
     script = f"""{task_lists.DO}if role == "contrarian":
