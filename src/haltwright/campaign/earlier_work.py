@@ -76,19 +76,20 @@ def summary_of_step(campaign: Campaign, opened: StepOpened, role: str, candidate
         for call in calls_of(state, step):
             is_only_question = call.reply.blocked and not call.reply.summary
             if call.role == role and not is_only_question:
-                attempts.append(call)
+                attempts.append((step.base, call))
     most_left = 0
     if len(attempts) > 1:
         kept = _edits(repository, opened.base, candidate)
-        for call in attempts:
+        for base, call in attempts:
             if not repository.resolve(call.candidate):  # it was made in another clone
                 continue
             own = _edits(repository, call.tree, call.candidate)
+            own &= _edits(repository, base, call.candidate)  # less what only undoes earlier edits
             left = len(own & kept)
             if left and left >= max(most_left, len(own) / 2):
                 return call.reply.summary
             most_left = max(most_left, left)
-    return attempts[-1].reply.summary if attempts and not most_left else opened.title
+    return attempts[-1][1].reply.summary if attempts and not most_left else opened.title
 
 
 def _edits(repository: Repository, old: str, new: str) -> set[tuple[str, str, bytes]]:
