@@ -33,16 +33,17 @@ def overview(proposal: Proposal, plan: Plan | None, drafting: State) -> list[str
 
 
 def _describe(check: Check) -> str:
-    what = check.run or check.pattern or check.measure
-    limit = "" if check.limit is None else f" over {check.limit}"
+    what = check.run or check.pattern or f"the measure {check.measure}"
+    limit = "" if check.limit is None else f", with a limit of {check.limit},"
     paths = f" in {_listed(check.paths)}" if check.paths else ""
-    return one_line(f"{what}{limit}{paths}")
+    return one_line(f"{what}{limit}{paths}".removesuffix(","))
 
 
 def _permissions(config: Config) -> Iterator[str]:
     scope, expect = config.scope, config.expect
     places = [f"{_listed(scope.roots)}, with their importers and tests"] if scope.roots else []
-    places += [_listed(paths) for paths in (scope.allow, expect.config) if paths]
+    if others := list(dict.fromkeys([*scope.allow, *expect.config])):
+        places.append(_listed(others))
     forbidden = f", but never {_listed(scope.forbid)}" if scope.forbid else ""
     is_limited = scope.roots or scope.allow
     yield f"May change: {'; '.join(places) if is_limited else 'any file'}{forbidden}."
