@@ -147,9 +147,19 @@ def resume(
         _run_protocol(campaign)
 
 
+def _inherit(campaign: Campaign) -> None:
+    """Record a fleet's learnings once, and each of its codemods when it is first offered."""
+    earlier, observer = campaign.state.all(Inherited), campaign.observer
+    known = {codemod for event in earlier for codemod in event.codemods}
+    codemods = tuple(codemod for codemod in observer.shared_codemods() if codemod not in known)
+    has_learnt = any(event.learnings for event in earlier)
+    learnings = () if has_learnt else tuple(observer.shared_learnings())
+    if learnings or codemods:
+        campaign.record(Inherited(learnings=learnings, codemods=codemods))
+
+
 def _run_protocol(campaign: Campaign) -> None:
-    if not campaign.state.last(Inherited) and (learnings := campaign.observer.shared_learnings()):
-        campaign.record(Inherited(learnings=tuple(learnings)))
+    _inherit(campaign)
     campaign.show_metrics()
     campaign.observer.on_message(
         f"judging takes about {duration(budget.judging_seconds(campaign))} per step, and "

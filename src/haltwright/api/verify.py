@@ -13,6 +13,7 @@ from haltwright.api.config_tables import differences, flatten, with_settings
 from haltwright.api.recipes import recipe, recipe_names
 from haltwright.api.recipes.team import committed_recipes
 from haltwright.api.run_request import RunRequest, config_file
+from haltwright.campaign.certificate.codemod_claims import check_codemod_claims, scripts_to_replay
 from haltwright.campaign.certificate.plan_progress import read_ticks
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.certificate.unchecked import unverifiable_claims
@@ -33,7 +34,7 @@ from haltwright.model.certificate import FORMAT, Certificate, Predicate, Verific
 from haltwright.model.config import FILE_NAME, Config
 from haltwright.model.config.campaign import describe_errors
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.text import one_line, short_list
+from haltwright.model.text import short_list, verbatim
 from haltwright.protocols import protocol_of
 from haltwright.source.data_formats import Table, parse_json
 from haltwright.system import signing
@@ -82,12 +83,13 @@ def _check(
     validate_checks(config, repository.tree(predicate.base))
     submission = submission_of(repository, predicate, config)
     config_commands = _foreign_config_commands(repository, config, predicate.base)
+    config_commands += scripts_to_replay(predicate)
     plan_commands = _foreign_plan_commands(repository, config, submission)
     foreign = [*config_commands, *plan_commands]
     agreed = not foreign or consent(foreign)
     # A format 1 certificate was made to be verified without its plan's commands, and still can be.
     if not agreed and (config_commands or predicate.format > 1):
-        listing = "".join(f"\n  {one_line(command, 2000)}" for command in foreign)
+        listing = "".join(f"\n  {verbatim(command)}" for command in foreign)
         raise HaltwrightError(
             f"the certificate would run commands that are not this repository's own:{listing}\n"
             "Read them, and pass `--yes` if you trust them."
@@ -96,6 +98,10 @@ def _check(
     with Workspace(repository, config.replace(withhold_env=withheld)) as workspace:
         meter = Meter(workspace, origin=None if predicate.followed is None else predicate.base)
         findings = check_claims(meter, predicate, submission, run_plan_commands=agreed)
+        # Last, so that a script cannot touch anything that the checks are yet to use.
+        replayed = check_codemod_claims(workspace, predicate)
+    findings.problems.extend(replayed.problems)
+    findings.unchecked.extend(replayed.unchecked)
     if not agreed:
         findings.unchecked.append(
             "The plan's `Verify` commands were NOT run, since some are not this repository's own. "

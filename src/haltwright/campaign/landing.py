@@ -70,6 +70,7 @@ def land(
     waivers: Sequence[Waiver] = (),
     own_files: Mapping[str, bytes] | None = None,
     codemod: str = "",
+    verbatim: Sequence[str] = (),
 ) -> Landed:
     """Commit a candidate that was judged against the head, with files that were not judged."""
     repository = campaign.repository
@@ -86,6 +87,7 @@ def land(
         allowed=verdict.allowed,
         flaky=verdict.flaky,
         codemod=codemod,
+        verbatim=tuple(verbatim),
         **count_tests(campaign.meter, candidate),
     )
     return campaign.record(landed)

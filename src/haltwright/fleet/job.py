@@ -24,7 +24,8 @@ from haltwright.fleet.interfaces import changed_interfaces
 from haltwright.fleet.observer import FleetObserver
 from haltwright.fleet.pull_request_text import propose
 from haltwright.fleet.remote import LeaseLost, RemoteError
-from haltwright.fleet.shared_state import OUT_OF_MONEY, Link
+from haltwright.fleet.shared_state import CODEMODS_SHARED, OUT_OF_MONEY, Link
+from haltwright.ledger.codemods import landed_codemods
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
 from haltwright.model.config import Config
@@ -136,6 +137,7 @@ def _delivery(job: Job, clone: Clone, summary: Summary) -> Delivery:
     learnings = [
         lesson.text for lesson in lessons(state) if lesson.step and lesson.source != "measured"
     ]
+    codemods = [ran.codemod for ran, _ in landed_codemods(state)]
     interfaces = changed_interfaces(clone.locations.repository, state)
     result = Result(
         repository=job.repository,
@@ -146,6 +148,7 @@ def _delivery(job: Job, clone: Clone, summary: Summary) -> Delivery:
         unpriced=state.usd is None,
         tried=not had_nothing_to_do and not summary.reason.startswith(OUT_OF_MONEY),
         learnings=tuple(learnings[:_MOST_LEARNINGS]),
+        codemods=tuple(dict.fromkeys(codemods))[:CODEMODS_SHARED],
         interfaces=interfaces,
     )
     has_work = summary.outcome in ("converged", "partial") and summary.head != summary.base

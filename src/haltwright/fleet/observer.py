@@ -12,6 +12,7 @@ from haltwright.fleet.clone import Clone
 from haltwright.fleet.remote import RemoteError
 from haltwright.fleet.shared_state import Link
 from haltwright.ledger.state import State
+from haltwright.model.codemod import Codemod
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished, CallStarted, Paused
@@ -52,6 +53,9 @@ class FleetObserver(Observer):
 
     def shared_learnings(self) -> Sequence[str]:
         return self._job.learnings
+
+    def shared_codemods(self) -> Sequence[Codemod]:
+        return self._job.codemods
 
     @contextmanager
     def admit_call(self, agent: str, kind: str) -> Iterator[None]:

@@ -38,6 +38,7 @@ def propose(ledger: Ledger, state: State, interfaces: Sequence[str]) -> Proposal
         _metrics_table(claims, summary),
         _section("Interfaces that changed", interfaces),
         _section("Read first", list(_risks(repository, claims))),
+        _section("Codemods", [str(use) for use in claims.codemods if use.exact]),
         _section("Reviewers noted", [str(remark) for remark in summary.remarks]),
         _section("Set aside", list(_left_out(summary, state, claims))),
         _section("Commits", [f"{landed.commit[:7]} {landed.title}" for landed in landings]),

@@ -153,11 +153,13 @@ class Scheduler:
                 self._warn_of_unknown_cost()
 
         show(Heartbeat())
-        job = job.replace(learnings=shared.learnings(), funded=not shared.refusal())
+        job = job.replace(
+            learnings=shared.learnings(), codemods=shared.codemods(url), funded=not shared.refusal()
+        )
         delivery: Delivery = self._execute(job, _FleetLink(url, shared, show))
         result = save(records.with_local_paths(url, delivery))
-        if not (earlier and earlier.learnings == result.learnings and earlier.summary):
-            shared.record_result(url, result)
+        is_known = earlier and earlier.learnings == result.learnings and earlier.summary
+        shared.record_result(url, result.replace(learnings=()) if is_known else result)
         shared.record_heartbeat(url, Heartbeat(spent=result.spent))
         if publisher and delivery.proposal:
             result = save(self._publish(publisher, url, delivery.proposal, result))

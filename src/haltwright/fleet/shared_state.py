@@ -1,4 +1,4 @@
-"""What a fleet's jobs share (money, rate limits and learnings), and their links to it."""
+"""What a fleet's jobs share (money, rate limits, learnings, codemods), and their links to it."""
 
 import threading
 import time
@@ -7,10 +7,12 @@ from collections.abc import Callable
 from typing import Protocol
 
 from haltwright.campaign.agent_calls.budget import has_room
+from haltwright.model.codemod import Codemod
 from haltwright.model.fleet import Delivery, Heartbeat, Job, Result
 from haltwright.system.process import Cancelled
 
 OUT_OF_MONEY = "The fleet's budget is spent"
+CODEMODS_SHARED = 3  # each may cost a repository two calls
 _LEARNINGS_SHARED = 30
 _LEARNINGS_KEPT = 300
 _POLL_SECONDS = 0.1
@@ -44,6 +46,7 @@ class SharedState:
         self._reserves: dict[str, float] = {}
         self._pauses: dict[str, float] = {}
         self._learnings: Counter[str] = Counter()
+        self._codemods: dict[str, tuple[Codemod, ...]] = {}  # by repository
         self._mutex = threading.RLock()
 
     def record_heartbeat(self, url: str, heartbeat: Heartbeat) -> None:
@@ -62,6 +65,7 @@ class SharedState:
     def record_result(self, url: str, result: Result) -> None:
         self.record_heartbeat(url, Heartbeat(spent=result.spent, unpriced=result.usd is None))
         with self._mutex:
+            self._codemods[url] = result.codemods
             self._learnings.update(result.learnings)
             if len(self._learnings) > 2 * _LEARNINGS_KEPT:
                 self._learnings = Counter(dict(self._learnings.most_common(_LEARNINGS_KEPT)))
@@ -76,6 +80,15 @@ class SharedState:
         """Returns the learnings that the most repositories agree on."""
         with self._mutex:
             return tuple(text for text, _ in self._learnings.most_common(_LEARNINGS_SHARED))
+
+    def codemods(self, url: str) -> tuple[Codemod, ...]:
+        """Returns the codemods that worked in the most other repositories."""
+        uses: Counter[Codemod] = Counter()
+        with self._mutex:
+            for other in self._codemods.keys() - {url}:
+                uses.update(self._codemods[other])
+        ranked = sorted(uses, key=lambda codemod: (-uses[codemod], codemod.id))
+        return tuple(ranked[:CODEMODS_SHARED])
 
     def refusal(self) -> str:
         if self._usd is None:

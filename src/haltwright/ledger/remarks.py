@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from haltwright.ledger.codemods import CALL_PREFIX
 from haltwright.ledger.state import State
 from haltwright.ledger.step_history import step_of
 from haltwright.model.config.agents import EDITING_ROLES
@@ -20,6 +21,10 @@ def remarks_on_kept_work(state: State) -> tuple[ReviewRemark, ...]:
     reviews = [*_scope_reviews(state, kept), *_step_reviews(state, kept, calls)]
     sweeps = [call for call in calls if step_of(call.key) == SWEEP]
     reviews += [(SWEEP, call) for call in sweeps[-1:] if call.reply.verdict == "approve"]
+    applied = {f"{CALL_PREFIX}{landed.codemod}" for landed in state.all(Landed) if landed.codemod}
+    for call in calls:
+        if step_of(call.key) in applied and call.reply.verdict == "approve":
+            reviews.append((step_of(call.key), call))
     for step, call in reviews:
         for found in call.reply.findings:
             if found.text:

@@ -1,5 +1,6 @@
 """Builds the summary that `run` and `status` report from a campaign's state."""
 
+from haltwright.ledger.codemods import codemod_uses, fixes_set_aside
 from haltwright.ledger.locations import Locations
 from haltwright.ledger.metrics import recorded_metrics
 from haltwright.ledger.remarks import remarks_on_kept_work
@@ -9,7 +10,6 @@ from haltwright.ledger.timeline import build_timeline
 from haltwright.model.criterion import Metrics
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Amended, Ended
-from haltwright.model.events.steps import FixSetAside
 from haltwright.model.metric_text import suite_sizes
 from haltwright.model.summary import Summary
 from haltwright.model.text import one_line
@@ -24,6 +24,7 @@ def summarise(locations: Locations, state: State, *, live: bool) -> Summary:
         outcome, reason = "running", one_line(next(filter(None, headlines), "starting"))
     else:
         outcome, reason = "stopped", "It was interrupted. `haltwright run` goes on from here."
+    project = locations.repository.for_directory(state.started.directory)
     return Summary(
         name=locations.name,
         outcome=outcome,
@@ -42,9 +43,10 @@ def summarise(locations: Locations, state: State, *, live: bool) -> Summary:
         seconds=round(state.elapsed, 1),
         folder=str(locations.folder),
         certificate=str(locations.certificate) if ended else None,
-        set_aside=tuple(event.fix for event in state.all(FixSetAside)),
+        set_aside=fixes_set_aside(state),
         tasks=tuple(task_statuses(state).values()),
         remarks=remarks_on_kept_work(state),
+        codemods=tuple(use.summary for use in codemod_uses(project, state, state.branch_head)),
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any, Final, Literal
 from pydantic import ConfigDict, Field
 
 from haltwright.model.amendment import Amendment
+from haltwright.model.codemod import CodemodUse
 from haltwright.model.criterion import Metric, Metrics
 from haltwright.model.record import Record
 from haltwright.model.summary import SetAside
@@ -117,6 +118,7 @@ class Predicate(Evidence):
     tools: dict[str, str]
     usd: float | None
     set_aside: tuple[SetAside, ...]
+    codemods: tuple[CodemodUse, ...] = ()
     waivers: tuple[Waiver, ...]
     allowed: tuple[Objection, ...]
     flaky: tuple[str, ...]

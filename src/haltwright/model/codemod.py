@@ -5,7 +5,7 @@ import hashlib
 from pydantic import Field
 
 from haltwright.model.record import Record
-from haltwright.model.text import count
+from haltwright.model.summary import CodemodSummary
 
 SCRIPT_NAME = r"^\w[\w.-]{0,99}$"
 
@@ -39,6 +39,10 @@ class CodemodUse(Record):
     given: tuple[str, ...]  # its arguments
     exact: tuple[str, ...]  # the files whose whole change, from base to head, is its output
 
+    @property
+    def summary(self) -> CodemodSummary:
+        codemod = self.codemod
+        return CodemodSummary(id=codemod.id, check=codemod.check, exact_files=len(self.exact))
+
     def __str__(self) -> str:
-        files = f"{count(len(self.exact), 'file')} {'is' if len(self.exact) == 1 else 'are'}"
-        return f"{files} exactly the output of codemod {self.codemod.id}"
+        return str(self.summary)

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from haltwright.model.codemod import Codemod
 from haltwright.model.criterion import Metrics
 from haltwright.model.metric_text import SuiteSizes
 from haltwright.model.record import Record
@@ -24,6 +25,7 @@ class Job(Record):
     files: dict[str, str] = {}  # such as a plan that all repositories share
     push: bool = True
     learnings: tuple[str, ...] = ()
+    codemods: tuple[Codemod, ...] = ()
     funded: bool = True  # whether the fleet had money left when the job began
 
 
@@ -63,6 +65,7 @@ class Result(Record):
     unpriced: bool = False  # `spent` leaves out calls whose cost is unknown
     tried: bool = False  # there was work to do here, so the outcome reflects on the campaign
     learnings: tuple[str, ...] = ()
+    codemods: tuple[Codemod, ...] = ()  # that landed
     interfaces: tuple[str, ...] = ()  # changes to what other services rely on
     pull_request: str | None = None
     pull_request_error: str | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from haltwright.model.codemod import Codemod
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
 from haltwright.model.events.campaign import Answered
@@ -39,6 +40,10 @@ class Observer:
 
     def shared_learnings(self) -> Sequence[str]:
         """Return what agents have learnt in other repositories."""
+        return ()
+
+    def shared_codemods(self) -> Sequence[Codemod]:
+        """Return the codemods that worked in other repositories."""
         return ()
 
     @contextmanager

@@ -19,6 +19,16 @@ class SetAside(Record):
         return f"{self.rule or self.check} in {self.path}{at}: {self.reason}"
 
 
+class CodemodSummary(Record):
+    id: str
+    check: str
+    exact_files: int  # whose whole change is its output
+
+    def __str__(self) -> str:
+        files = "1 file is" if self.exact_files == 1 else f"{self.exact_files} files are"
+        return f"{files} exactly the output of codemod {self.id}"
+
+
 class TaskStatus(Record):
     id: str
     title: str
@@ -62,6 +72,7 @@ class Summary(Record):
     set_aside: tuple[SetAside, ...] = ()
     tasks: tuple[TaskStatus, ...] = ()
     remarks: tuple[ReviewRemark, ...] = ()
+    codemods: tuple[CodemodSummary, ...] = ()
 
 
 class Status(Summary):

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from haltwright.api.open_campaign import certificate_text
 from haltwright.campaign.agent_calls.learnings import Lesson, lessons
+from haltwright.ledger.codemods import codemod_uses
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.locations import Locations
 from haltwright.ledger.state import State
 from haltwright.ledger.summary import summarise
 from haltwright.ledger.timeline import TimelineItem, build_timeline
 from haltwright.model.certificate import Certificate
+from haltwright.model.codemod import CodemodUse
 from haltwright.model.criterion import Metrics
 from haltwright.model.events.calls import CallFinished, CallStarted
 from haltwright.model.events.campaign import Ended
@@ -49,6 +51,7 @@ class CampaignReport:
     goal: str
     points: list[Point]
     files: list[ChangedFile]
+    codemods: tuple[CodemodUse, ...]
     timeline: list[TimelineItem]
     details: dict[str, list[Detail]]
     needs: dict[str, tuple[str, ...]]  # the tasks that each task waits for
@@ -72,12 +75,15 @@ def read_report(locations: Locations) -> CampaignReport:
     functions = certificate.predicate.details.get("functions", []) if certificate else []
     timeline, plan, partition = build_timeline(state), state.last(PlanRead), state.last(Partitioned)
     project = locations.repository.for_directory(state.started.directory)
+    codemods = codemod_uses(project, state, state.branch_head)
+    by_codemods = {path for use in codemods for path in use.exact}
     return CampaignReport(
         version=version,
         summary=summarise(locations, state, live=files.is_locked(locations.lock)),
         goal=state.config.goal,
         points=_points(state),
-        files=review_order(project, state, functions),
+        files=review_order(project, state, functions, by_codemods),
+        codemods=codemods,
         timeline=timeline,
         details=timeline_details(ledger, timeline),
         needs={task.id: task.depends for task in plan.tasks} if plan else {},

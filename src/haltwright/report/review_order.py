@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ _BY_LABEL = {
 class ChangedFile:
     patch: FilePatch
     concerns: tuple[Concern, ...]
-    routine: str  # why it can be skipped: `mechanical fix`, `pure move`, or nothing
+    routine: str  # why it can be skipped: `mechanical fix`, `codemod`, `pure move`, or nothing
 
     @property
     def rank(self) -> tuple[int, bool, int]:
@@ -40,7 +40,10 @@ class ChangedFile:
 
 
 def review_order(
-    repository: Repository, state: State, functions: Sequence[Mapping[str, str]]
+    repository: Repository,
+    state: State,
+    functions: Sequence[Mapping[str, str]],
+    by_codemods: Collection[str],
 ) -> list[ChangedFile]:
     """`functions` are the certificate's labels of the evidence for each changed function."""
     base, head = state.started.base, state.branch_head
@@ -60,8 +63,11 @@ def review_order(
         concerns = [concern for path in {patch.path, patch.old_path} for concern in exempted[path]]
         routine = ""
         by_others = sorted(touched[patch.path] - by_fixers)
+        differs = any("differs" in function["evidence"] for function in labelled[patch.path])
         if not concerns and not by_others:
             routine = "mechanical fix"
+        elif not concerns and patch.path in by_codemods and not differs:
+            routine = "codemod"
         elif not concerns and (patch.status == "R100" or all(map(only_moves, by_others))):
             routine = "pure move"
         else:

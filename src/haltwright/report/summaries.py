@@ -57,6 +57,7 @@ def _summary_lines(summary: Summary) -> Iterator[str]:
     yield summary.reason
     yield from metric_lines(summary)
     yield from _task_lines(summary.tasks)
+    yield from (f"  {codemod}" for codemod in summary.codemods if codemod.exact_files)
     cost = "cost unknown" if summary.usd is None else f"${summary.usd:.2f}"
     cost += " (notional: a subscription paid)" if summary.notional and summary.usd else ""
     yield f"  {summary.branch} at {summary.head[:7]}, {duration(summary.seconds)}, {cost}"

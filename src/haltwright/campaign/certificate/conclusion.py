@@ -14,12 +14,13 @@ from haltwright.checks.skipped_tests import skip_notes
 from haltwright.judge.change import Change
 from haltwright.judge.drift.behaviour import function_evidence
 from haltwright.judge.drift.specs import upstream_breaches
+from haltwright.ledger.codemods import codemod_uses, fixes_set_aside
 from haltwright.ledger.task_status import task_statuses
 from haltwright.model.amendment import Amendment
 from haltwright.model.certificate import Certificate, Claims, Digest, Evidence, Predicate, Subject
 from haltwright.model.config import Config
 from haltwright.model.events.campaign import Ended
-from haltwright.model.events.steps import FixSetAside, Landed
+from haltwright.model.events.steps import Landed
 from haltwright.model.events.tasks import PlanRead
 from haltwright.model.text import short_list
 from haltwright.model.verdict import Objection, Waiver
@@ -138,7 +139,8 @@ def _predicate(campaign: Campaign, ending: Ending, claims: Claims, head: str) ->
         amendments=submission.amendments,
         tools=_tool_versions(campaign, head),
         usd=state.usd,
-        set_aside=tuple(event.fix for event in state.all(FixSetAside)),
+        set_aside=fixes_set_aside(state),
+        codemods=codemod_uses(campaign.repository, state, head),
         waivers=tuple(waivers),
         allowed=tuple(allowed),
         unread=claims.unread,

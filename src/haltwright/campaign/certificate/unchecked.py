@@ -34,6 +34,8 @@ def unverifiable_claims(repository: Repository, said: Predicate, config: Config)
         yield f"That its `outcome` is `{said.outcome}`, and not another way of being unfinished."
     if said.basis != "measured":
         yield "Its ending was judged by models, which cannot be measured again."
+    if said.codemods:
+        yield "Of its `codemods`, anything but that the `exact` files are their output."
     yield from _changes_of_checks(said, config)
     yield from said.unchecked
     yield from list_waivers(said, config)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from haltwright.campaign import codemods
 from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.fixers.bisection import Bisected, bisect
@@ -37,6 +38,7 @@ class Unit(NamedTuple):
 
 def run_fixers(campaign: Campaign) -> None:
     """Fix until a whole pass lowers no metric."""
+    codemods.run_codemods(campaign)
     state, checks = campaign.state, campaign.config.checks
     # Rewrites go first: they often repair the tests by which the other fixes are judged.
     names = [name for name in checks if fixes.has_fix(checks[name])]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from haltwright.model.amendment import Amendment
+from haltwright.model.codemod import Codemod
 from haltwright.model.criterion import Metrics
 from haltwright.model.events import Event
 from haltwright.model.metric_text import Passed
@@ -110,3 +111,4 @@ class Inherited(Event):
     kind = "inherited"
 
     learnings: tuple[str, ...]
+    codemods: tuple[Codemod, ...] = ()  # that worked there

@@ -60,6 +60,7 @@ class Landed(Event):
     allowed: tuple[Objection, ...] = ()
     flaky: tuple[str, ...] = ()
     codemod: str = ""  # the key of the codemod whose edits these are
+    verbatim: tuple[str, ...] = ()  # the files that are just as that codemod wrote them
 
     def headline(self) -> str:
         return f"kept {self.commit[:7]} {self.title}{'' if self.progress else ' (groundwork)'}"
