@@ -16,7 +16,9 @@ from tests.support.toolchains import install_node_modules
 
 pytestmark = pytest.mark.slow
 
-VITEST = to_vitest(JEST)
+# Each test file costs a process in every run.
+ONE_FILE = {path: text for path, text in JEST.items() if "test/" not in path or "format" in path}
+VITEST = to_vitest(ONE_FILE)
 
 
 def test_a_campaign_moves_to_vitest_and_its_certificate_holds(project):
@@ -27,7 +29,7 @@ def test_a_campaign_moves_to_vitest_and_its_certificate_holds(project):
     """)
     check = '[checks.moved]\nrun = "test ! -e jest.config.js"\n'
     config = f'until = ["moved == 0"]\n{JEST["haltwright.toml"]}{check}'
-    install_node_modules(project.create(JEST | {"haltwright.toml": config}))
+    install_node_modules(project.create(ONE_FILE | {"haltwright.toml": config}))
     result = project.run("--agent", agent)
     assert (result.code, len(project.calls("solver"))) == (0, 1)
     assert project.haltwright("verify", result.json["certificate"]).code == 0
@@ -42,10 +44,11 @@ def test_a_move_to_vitest_esm_and_typescript_at_once_draws_nothing(project):
 
 
 def test_tests_that_the_new_runner_leaves_out_are_missed(project):
-    install_node_modules(project.create(JEST))
-    leaves_out = "export default { test: { include: ['test/{cart,format}.test.js'] } };"
+    install_node_modules(project.create(ONE_FILE))
+    leaves_out = "export default { test: { testNamePattern: 'amount' } };"
     excluded = project.check(VITEST | {"vitest.config.mjs": leaves_out})
-    assert excluded.rules == {"test-lost"}
-    assert len(excluded.json["findings"]) == 2  # the third test of that file was skipped already
+    (finding,) = excluded.json["findings"]
+    assert finding["rule"] == "test-lost"
+    assert "refuses fractions" in finding["message"]
     unread = project.check({"package.json": manifest("echo all passed")})
     assert "no longer reports its tests one by one" in json.dumps(unread.json["findings"])

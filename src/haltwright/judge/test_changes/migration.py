@@ -21,13 +21,15 @@ def new_runners(change: Change) -> set[str]:
 
 
 def changes_modules(change: Change) -> bool:
-    """Whether code is now loaded in another way, as an ES module or as TypeScript."""
+    """Whether the product is now loaded in another way, as an ES module or as TypeScript."""
     for folder in _changed_packages(change):
         old, new = (NodeProject(tree).manifest(folder) for tree in (change.base, change.head))
         if old.get("type", "commonjs") != new.get("type", "commonjs"):
             return True
-    for path, source in change.old.items():
+    for path, source in change.before.sources.items():
         new_path = change.new_path(path)
+        if change.is_tool_config(path):
+            continue
         if new_path in change.new and (
             posixpath.splitext(path)[1] != posixpath.splitext(new_path)[1]
             or source.language.namespaces.is_commonjs(source.root)
