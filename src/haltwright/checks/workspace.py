@@ -33,6 +33,10 @@ _TEARDOWN_SECONDS = 300
 class SetupFailed(HaltwrightError):
     """`setup` did not succeed on a tree."""
 
+    def __init__(self, what: str, log: str) -> None:
+        super().__init__(f"{what}:\n{tail(log)}")
+        self.log = log
+
 
 class Workspace:
     def __init__(self, repository: Repository, config: Config) -> None:
@@ -55,6 +59,13 @@ class Workspace:
         `lenient` goes on after a failed `setup`, for an agent that is there to repair it.
         """
         setup = self.config.setup or self._install_command(commit)
+        with self._prepared(commit, purpose, setup, lenient=lenient) as worktree:
+            yield worktree
+
+    @contextmanager
+    def _prepared(
+        self, commit: str, purpose: str, setup: str | None, *, lenient: bool = False
+    ) -> Iterator[Worktree]:
         # An installer never runs among the mirrored files, which may be hard links to the user's.
         pool = purpose if setup == self.config.setup else f"{purpose} with own packages"
         with self._pool.lease(commit, pool) as worktree:
@@ -104,7 +115,16 @@ class Workspace:
         return ignored_files(repository.git, repository.directory, copied)
 
     def _own_install(self, commit: str) -> str | None:
-        return node_modules.own_install(self.repository, self.config, self.repository.tree(commit))
+        """The command that installs a tree's npm packages, unless the checkout's must do."""
+        tree = self.repository.tree(commit)
+        command = node_modules.own_install(self.repository, self.config, tree)
+        if command and node_modules.checkout_has_all(self.repository, self.config, tree):
+            try:
+                with self._prepared(commit, "checks", command):
+                    pass
+            except SetupFailed as failure:
+                return None if node_modules.NO_REGISTRY.search(failure.log) else command
+        return command
 
     def _copied(self) -> Iterator[Path]:
         """What `copy` names in the user's checkout, and all that is below it."""
@@ -164,7 +184,7 @@ class Workspace:
         if finished.code or finished.cut_short:
             how = finished.cut_short or f"exited with {finished.code}"
             what = "setup" if self.config.setup else "installing this tree's own packages"
-            raise SetupFailed(f"{what} (`{setup}`) {how}:\n{tail(finished.log)}")
+            raise SetupFailed(f"{what} (`{setup}`) {how}", finished.log)
         worktree.kept |= worktree.untracked()
         worktree.prepared_for = self._setup_inputs(worktree)
         worktree.reset(worktree.commit)  # it may have rewritten a lock file
