@@ -97,6 +97,7 @@ UNITTEST = [
     ({"shop/testing.py": "import unittest"}, []),
     ({"tests/testa.py": TEST}, ["tests/testa.py"]),
     ({"tests/testa.py": TEST, "pytest.ini": "[pytest]\npython_files = test*.py"}, []),
+    ({"slow/test_a.py": TEST, "pytest.ini": "[pytest]\ntestpaths = tests"}, []),
     ({"tox.ini": "# python -m unittest\ncommands = python -m unittest"}, ["tox.ini"]),
 ]
 CASES = {"commonjs": COMMONJS, "javascript": JAVASCRIPT, "jest": JEST, "unittest": UNITTEST}

@@ -35,11 +35,12 @@ _HOOK = re.compile(r"(setUp|tearDown)(Class|Module)?|load_tests")
 
 
 def unittest_findings(tree: Tree) -> Iterator[Finding]:
-    collected = configured_tests(tree) or [f"**/{name}" for name in DEFAULT_TEST_FILES]
+    # Only names count, since a project may leave a folder out of `testpaths` on purpose.
+    collected = list(map(posixpath.basename, configured_tests(tree) or DEFAULT_TEST_FILES))
     for path, source in sources(tree, test_modules(tree)):
         for node, message in _unittest_code(source):
             yield Finding(rule="unittest", path=path, line=line_of(node), message=message)
-        if holds_tests(tree, path) and not matches(path, collected):
+        if holds_tests(tree, path) and not matches(posixpath.basename(path), collected):
             message = "plain `pytest` does not collect this file; rename it, or set `python_files`"
             yield Finding(rule="uncollected", path=path, message=message)
     for path in (path for path in tree.files if matches(path, COMMAND_FILES)):
