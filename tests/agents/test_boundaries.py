@@ -154,6 +154,7 @@ def test_a_sandbox_that_cannot_be_had_stops_the_run(project):
 
 
 @pytest.mark.slow
+@pytest.mark.on_disk
 def test_in_the_sandbox_agents_checks_and_setup_write_only_to_the_worktree(project):
     project.create(CALC | {"haltwright.toml": UNTIL_GREEN})
     with_bubblewrap(project)

@@ -10,7 +10,7 @@ from tests.support.agents.real_tools import KEY, RIGS, Isolated, events, survivo
 from tests.support.agents.wires import CACHED, FRESH, OUTPUT, TOKENS
 from tests.support.project import wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.on_disk]
 
 TOOLS = ["claude", "codex", "gemini", "opencode"]
 ONE_CHANCE = ["--set", "limits.attempts=1", "--set", "limits.stall=1"]

@@ -60,7 +60,7 @@ def test_rewriting_starts_no_process_for_each_file(project):
 def test_a_missing_object_does_not_shift_later_answers(project):
     repository = Repository.discover(project.create({"a": "a"}).path)
     contents = [b"", b"two\nlines\n", b"\0\r\n" * 100_000]
-    blobs = repository.write_blobs(contents)
+    blobs = list(map(repository.write_blob, contents))
     with pytest.raises(HaltwrightError, match="git has no object"):
         repository.blobs(["1" * 40, *blobs])
     assert repository.blobs(blobs[::-1]) == contents[::-1]

@@ -1,6 +1,8 @@
 """Git in a worktree reads the user's history, and changes nothing of theirs."""
 
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -108,3 +110,20 @@ def test_linked_worktrees_of_an_earlier_release_are_removed_and_the_users_are_no
     [left] = project.worktrees()
     assert "mine" in left
     assert not pool.exists()
+
+
+def test_a_reset_empties_the_folders_that_it_reuses_and_follows_no_link(project):
+    repository = Repository.discover(project.create({"precious/a": "a"}).path)
+    worktree, head = Worktree(repository, project.base / "home/0", 0), repository.require("HEAD")
+    worktree.reset(head)
+    private = worktree.private.git_dir
+    fresh = sorted(private.rglob("*"))
+    for folder in [private, *filter(Path.is_dir, fresh)]:
+        (folder / "left").write_text("")
+    for folder in (private / "objects", private / "refs/tags", worktree.scratch):
+        shutil.rmtree(folder)
+        folder.symlink_to(project.path / "precious")
+    worktree.reset(head)
+    assert sorted(private.rglob("*")) == fresh
+    assert list(worktree.scratch.iterdir()) == []
+    assert list((project.path / "precious").iterdir()) == [project.path / "precious/a"]

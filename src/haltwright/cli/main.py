@@ -1,5 +1,6 @@
 """The command line's entry point, which turns every error into a message and an exit code."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -37,7 +38,8 @@ def haltwright() -> None:
 
 
 def main() -> NoReturn:
-    gc.set_threshold(50_000)  # imports and ledgers make many objects, and few are garbage
+    gc.set_threshold(200_000)  # imports and ledgers make many objects, and few are garbage
+    atexit.register(gc.freeze)  # otherwise Python takes every module apart before it exits
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
             signal.signal(number, signal.default_int_handler)

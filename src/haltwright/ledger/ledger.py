@@ -16,7 +16,6 @@ from haltwright.model.events import Event, kinds
 from haltwright.model.text import clip, one_line
 from haltwright.system import files
 from haltwright.system.git import GitError
-from haltwright.system.repository import OUR_IDENTITY
 from haltwright.system.secrets import redact
 from haltwright.system.text import to_text
 
@@ -34,15 +33,13 @@ class Ledger:
     def __init__(self, locations: Locations) -> None:
         self.locations = locations
         self._repository = locations.repository
-        self._git = self._repository.git.with_env(**OUR_IDENTITY)
-        self._empty_tree = ""
         self.tip = self._repository.resolve(locations.ledger)
 
     def read(self) -> list[Entry]:
         if not self.tip:
             return []
         options = ("--first-parent", "--reverse", "--no-commit-header", "--format=%H%b")
-        listing = self._git.raw("rev-list", *options, self.tip)
+        listing = self._repository.git.raw("rev-list", *options, self.tip)
         # JSON holds no raw newline, so each commit is one line: its id, then its event.
         header, *lines = [line for line in listing.split(b"\n") if line]
         size = len(self.tip)
@@ -85,7 +82,7 @@ class Ledger:
         """
         previous = self.tip or self._commit("A Haltwright ledger", {"format": FORMAT}, {}, [])
         body = {"kind": event.kind, **event.model_dump(by_alias=True, exclude_defaults=True)}
-        parents = [previous, keep] if keep else [previous]
+        parents = [previous, self._repository.require(keep)] if keep else [previous]
         commit = self._commit(event.headline() or event.kind, body, attachments or {}, parents)
         updates = [_update_command(self.locations.ledger, self.tip, commit)]
         if keep_local:
@@ -153,21 +150,15 @@ class Ledger:
         parents: list[str],
     ) -> str:
         message = f"{one_line(headline, 100) or 'event'}\n\n{json.dumps(body)}\n"
-        links = [word for parent in parents for word in ("-p", parent)]
-        tree = self._tree(attachments)
-        return self._git("commit-tree", "--no-gpg-sign", tree, *links, stdin=message.encode())
+        writer = self._repository.writer
+        tree = writer.tree({name: _stored(name, text) for name, text in attachments.items()})
+        return writer.commit(tree, parents, message)
 
-    def _tree(self, attachments: Mapping[str, str]) -> str:
-        if not attachments:
-            self._empty_tree = self._empty_tree or self._git("mktree")
-            return self._empty_tree
-        listing = ""
-        for name, text in attachments.items():
-            # A certificate must come back byte for byte; its parts were redacted where they arose.
-            safe = text if name.endswith(".json") else clip(redact(text), _ATTACHMENT_SIZE)
-            blob = self._repository.write_blob(safe.encode(errors="replace"))
-            listing += f"100644 blob {blob}\t{name}\0"
-        return self._git("mktree", "-z", stdin=listing.encode())
+
+def _stored(name: str, text: str) -> bytes:
+    # A certificate must come back byte for byte; its parts were redacted where they arose.
+    safe = text if name.endswith(".json") else clip(redact(text), _ATTACHMENT_SIZE)
+    return safe.encode(errors="replace")
 
 
 def _parse_event(text: bytes) -> Event:

@@ -5,12 +5,13 @@ import io
 import itertools
 import re
 from dataclasses import dataclass, field
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from typing import TYPE_CHECKING
 
 from haltwright.plans.entry import Mark, PlanError
 from haltwright.system.text import normalize_newlines
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 _ITEM = re.compile(r"(?P<indent>[\s>]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:\s+|(?=\[.?\]))")
 _BOX = re.compile(r"\[(?P<mark>\s*+[^\s\]]?\s*+)\](?![(:])\s*")
@@ -98,6 +99,8 @@ class Section:
 
 def outline(text: str) -> tuple[Section, list[str]]:
     """Return the root section, and the content of each Mermaid block."""
+    from markdown_it import MarkdownIt  # slow to import, and most commands read no plan
+
     blanked = _ODD_SPACE.sub(" ", text)  # character for character, so that offsets hold
     lines = io.StringIO(blanked, newline="").readlines()
     if len(lines) > _MOST_LINES:
@@ -174,7 +177,7 @@ def _comment_lines(source: str) -> set[int]:
     return numbers
 
 
-def _fenced_lines(fences: list[Token], lines: list[str]) -> set[int]:
+def _fenced_lines(fences: list["Token"], lines: list[str]) -> set[int]:
     numbers: set[int] = set()
     for fence in fences:
         start, end = fence.map or (0, 0)

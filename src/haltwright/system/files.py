@@ -6,7 +6,7 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -43,6 +43,21 @@ def remove(path: Path) -> None:
                 if not folder.is_symlink():
                     os.chmod(folder, stat.S_IRWXU)
         shutil.rmtree(path, ignore_errors=True)
+
+
+def empty_folder(folder: Path, keep: Collection[str] = ()) -> None:
+    """Make a path a folder that holds nothing but these names.
+
+    A folder that is there is reused, since removing one waits for the disk on some file systems.
+    """
+    if folder.is_symlink() or not folder.is_dir():
+        remove(folder)
+        folder.mkdir()
+        return
+    folder.chmod(0o755)
+    for entry in folder.iterdir():
+        if entry.name not in keep:
+            remove(entry)
 
 
 def try_lock(path: Path, timeout: float = 0) -> IO[bytes] | None:

@@ -113,12 +113,12 @@ class Git:
             raise HaltwrightError("git is not installed, or not on PATH") from None
 
     def start(self, *args: str) -> subprocess.Popen[bytes]:
-        """Start a long-running command with pipes for its input and output."""
+        """Start a long-running command with pipes for its input, output and errors."""
         return subprocess.Popen(
             self._argv(args),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             env=self._environment(),
             start_new_session=True,
         )

@@ -36,6 +36,13 @@ _OWN_SETTINGS = (
 _NO_PUSH_URL = "/dev/null/haltwright-allows-no-push"
 # Holds the submodules that `setup` cloned, whose files outlive a reset and point here.
 _SUBMODULES = "modules"
+# Each folder, after its parent, with the names in it that a reset leaves.
+_FOLDERS = {
+    "": ("objects", "refs", "info", "hooks", _SUBMODULES),
+    "objects": ("info",),
+    "refs": ("heads", "tags"),
+    **dict.fromkeys(("objects/info", "refs/heads", "refs/tags", "info", "hooks"), ()),
+}
 
 
 class PrivateRepository:
@@ -46,9 +53,8 @@ class PrivateRepository:
 
     def reset(self, commit: str, index: Path) -> None:
         """Discard all that was done in it, and detach its `HEAD` at `commit`."""
-        self._empty()
-        for folder in ("objects/info", "refs/heads", "refs/tags", "info", "hooks"):
-            (self.git_dir / folder).mkdir(parents=True)
+        for folder, kept in _FOLDERS.items():
+            files.empty_folder(self.git_dir / folder, kept)
         self._write("HEAD", f"{commit}\n")
         self._write("config", self._config)
         self._write("objects/info/alternates", f"{self._origin.git_dir / 'objects'}\n")
@@ -57,14 +63,6 @@ class PrivateRepository:
             with suppress(FileNotFoundError):
                 shutil.copyfile(self._origin.git_dir / name, self.git_dir / name)
         shutil.copy2(index, self.git_dir / "index")
-
-    def _empty(self) -> None:
-        if self.git_dir.is_symlink() or not self.git_dir.is_dir():
-            files.remove(self.git_dir)
-            return
-        for entry in self.git_dir.iterdir():
-            if entry.name != _SUBMODULES:
-                files.remove(entry)
 
     def _copy_refs(self) -> None:
         listing = self._origin.git(

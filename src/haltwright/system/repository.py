@@ -13,14 +13,16 @@ from typing import Self
 
 from haltwright.model.errors import HaltwrightError
 from haltwright.system.git import Git, GitError
+from haltwright.system.git_session import GitSession
 from haltwright.system.object_reader import ObjectReader
+from haltwright.system.object_writer import OUR_EMAIL, OUR_NAME, ObjectWriter
 from haltwright.system.text import to_text
 from haltwright.system.tree import Entry, FileChange, Tree
 
 OUR_IDENTITY = {
     f"GIT_{who}_{part}": value
     for who in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "Haltwright"), ("EMAIL", "haltwright@localhost"))
+    for part, value in (("NAME", OUR_NAME), ("EMAIL", OUR_EMAIL))
 }
 PATCH_COMMAND = ("diff-tree", "-r", "-p", "-M", "--no-ext-diff")
 # What running Python leaves behind in a project that has no ignore file.
@@ -37,6 +39,11 @@ class Repository:
         self.git = Git(top)
         self._objects = ObjectReader(self.git)
         self.blobs = self._objects.read
+        self.writer = ObjectWriter(self.git)
+        self.write_blob = self.writer.blob
+        self._ref_updates = GitSession(
+            self.git.with_env(**OUR_IDENTITY), "update-ref", "--no-deref", "--stdin"
+        )
         # Commits never change, so these can be cached.
         self.tree = functools.lru_cache(maxsize=8)(self._tree)
         self._entries = functools.lru_cache(maxsize=8)(self._list_entries)
@@ -98,9 +105,8 @@ class Repository:
         script = "".join(
             f"{line}\n" for lines in transactions for line in ("start", *lines, "commit")
         )
-        self.git.with_env(**OUR_IDENTITY)(
-            "update-ref", "--no-deref", "--stdin", stdin=script.encode()
-        )
+        # Git acknowledges each `start` and each `commit` with a line.
+        self._ref_updates.ask(script.encode(), lines=2 * len(transactions))
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.git.maybe("merge-base", "--is-ancestor", older, newer) is not None
@@ -130,20 +136,6 @@ class Repository:
         if commit not in self._tree_ids:
             self._tree_ids[commit] = self.git("rev-parse", "--verify", f"{commit}^{{tree}}")
         return self._tree_ids[commit]
-
-    def write_blob(self, content: bytes) -> str:
-        return self.git("hash-object", "-w", "--stdin", stdin=content)
-
-    def write_blobs(self, contents: Iterable[bytes]) -> list[str]:
-        """Store any number of blobs with one git process, and return their ids in order."""
-        with tempfile.TemporaryDirectory(prefix="haltwright-") as folder:
-            listing = b""
-            for number, content in enumerate(contents):
-                path = Path(folder, str(number))
-                path.write_bytes(content)
-                listing += bytes(path) + b"\n"
-            options = ("-w", "--no-filters", "--stdin-paths")
-            return self.git("hash-object", *options, stdin=listing).split()
 
     def changes(self, base: str, head: str) -> list[FileChange]:
         fields = self.git.fields(
@@ -201,8 +193,8 @@ class Repository:
         """Create a child of `commit` in which these files have this content."""
         known = self.tree(commit).entries
         entries = {
-            path: Entry(known[path].mode if path in known else "100644", blob)
-            for path, blob in zip(contents, self.write_blobs(contents.values()), strict=True)
+            path: Entry(known[path].mode if path in known else "100644", self.write_blob(content))
+            for path, content in contents.items()
         }
         return self.edit(commit, entries, message)
 

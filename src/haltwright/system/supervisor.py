@@ -8,9 +8,15 @@ process group and a walk over descendants.
 
 import os
 import select
-import signal
 import sys
 import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    # `signal` only adds enums to this, and importing them takes a third of this script's time.
+    import _signal as signal
 
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 1.0

@@ -54,8 +54,7 @@ class Worktree:
             self.remove()
             self._checkout(commit)
         self.commit = commit
-        files.remove(self.scratch)
-        self.scratch.mkdir()
+        files.empty_folder(self.scratch)
 
     def snapshot(self, parent: str, without: Iterable[str] = (), *, last: bool = True) -> str:
         """Commit the files as a child of `parent`. Return the current commit if none changed.

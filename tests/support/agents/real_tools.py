@@ -219,6 +219,7 @@ def survivors(project):
 
 
 def with_bubblewrap(project):
+    assert not project.base.is_relative_to("/dev"), "mark this test `on_disk`"
     folder = project.base / "bubblewrap"
     folder.mkdir()
     (folder / "bwrap").symlink_to(tools.conda("bubblewrap", "bubblewrap") / "bwrap")

@@ -1,10 +1,10 @@
 """Follows Python's doctests through a change. They live in product code, so they move with it."""
 
 import ast
-import doctest
 import posixpath
 from collections import Counter
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from haltwright.judge.change import Change
 from haltwright.model.measurement import Case
@@ -12,6 +12,9 @@ from haltwright.source import data_formats
 from haltwright.source.moves import Place, module_name
 from haltwright.system.text import normalize_newlines
 from haltwright.system.tree import Tree
+
+if TYPE_CHECKING:
+    from doctest import Example
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
@@ -55,14 +58,16 @@ def lost_example(change: Change, old: Case, new: Case, rename: Callable[[str], s
     return None
 
 
-def _examples(tree: Tree, case: Case) -> list[doctest.Example]:
+def _examples(tree: Tree, case: Case) -> list["Example"]:
+    from doctest import DocTestParser  # slow to import, and most projects have no doctest
+
     place = doctest_place(tree, case)
     if place is None:
         return []
     text = normalize_newlines(tree.text(case.path))
     texts = _docstrings(text, place[1]) if case.path.endswith(".py") else [text]
     try:
-        return [found for text in texts for found in doctest.DocTestParser().get_examples(text)]
+        return [found for text in texts for found in DocTestParser().get_examples(text)]
     except ValueError:  # the runner cannot read it either, and says so
         return []
 
@@ -86,7 +91,7 @@ def _members(node: ast.AST) -> list[_Definition]:
     return members
 
 
-def _meaning(example: doctest.Example, rename: Callable[[str], str]) -> str:
+def _meaning(example: "Example", rename: Callable[[str], str]) -> str:
     """What an example runs and expects, whatever its layout. An import asks nothing."""
     source = rename(example.source)
     if code := data_formats.python(source):
