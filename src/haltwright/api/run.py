@@ -13,6 +13,7 @@ from haltwright.api.config_tables import as_list, flatten
 from haltwright.api.open_campaign import campaign_lock, certificate_text
 from haltwright.api.recipes import recipe_notes
 from haltwright.api.run_request import RunRequest
+from haltwright.api.status import keep_status_cached, save_status
 from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.agent_calls.learnings import write_learnings
 from haltwright.campaign.campaign import Campaign
@@ -77,6 +78,7 @@ def publish_result(ledger: Ledger, state: State) -> Summary:
         files.write_atomic(
             path.with_suffix(".dsse.json"), signing.sign(text, Path(key).expanduser())
         )
+    save_status(ledger.locations, state, live=False)
     return summarise(ledger.locations, state, live=False)
 
 
@@ -167,6 +169,7 @@ def _run_protocol(campaign: Campaign) -> None:
     )
     with (
         unattended(campaign),
+        keep_status_cached(campaign),
         watch_for_stop(campaign.locations, campaign.stopping, campaign.workspace.cancel),
     ):
         try:

@@ -111,6 +111,27 @@ def test_among_several_campaigns_the_configs_own_is_meant(project):
     assert project.haltwright("answer", "--note", "hello", "--json").json == {"name": "campaign"}
 
 
+def test_a_run_leaves_the_status_that_its_ledger_gives(project):
+    cache = project.path / ".git/haltwright/cache/campaign.status"
+
+    def status_from_the_runs_cache():
+        written = cache.stat().st_ino, cache.stat().st_mtime_ns
+        cached = project.haltwright("status", "--json").json
+        assert (cache.stat().st_ino, cache.stat().st_mtime_ns) == written
+        cache.unlink()
+        assert project.haltwright("status", "--json").json == cached
+        return cached["campaigns"][0]
+
+    process = hanging(project)
+    tip = project.git("rev-parse", LEDGER)
+    wait_for(lambda: cache.exists() and cache.read_text().startswith(tip))
+    assert "the solver is working" in status_from_the_runs_cache()["jobs"][0]
+    process.terminate()
+    process.communicate()
+    project.run()
+    assert status_from_the_runs_cache()["outcome"] == "converged"
+
+
 def test_status_follows_the_ledger_whatever_its_cache_holds(project):
     def status():
         [campaign] = project.haltwright("status", "--json").json["campaigns"]
