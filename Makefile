@@ -10,6 +10,12 @@ install: .venv/installed
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@ .venv/runnable
+
+# Haltwright alone, without its extras and the development tools.
+.venv/runnable: pyproject.toml requirements.lock
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable .
 	touch $@
 
 test: install
@@ -25,7 +31,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-demo: install
+demo: .venv/runnable
 	$(BIN)/python -m examples.demo
 
 benchmarks: install
