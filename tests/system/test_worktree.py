@@ -51,6 +51,20 @@ def test_a_snapshot_is_what_git_would_add_and_a_reset_leaves_only_the_commit(pro
     assert listing(reused.top) == listing(fresh.top)
 
 
+@pytest.mark.parametrize("directory", ["", "pkg"])
+def test_ignored_files_are_found_beside_those_that_a_snapshot_leaves_out(project, directory):
+    base = project.create(FILES).git("rev-parse", "HEAD")
+    repository = Repository.discover(project.path).for_directory(directory)
+    worktree = Worktree(repository, project.base / "0", 0)
+    for written in ([], ["a.log"], ["build/a.py"]):
+        worktree.reset(base)
+        for path in [".logs/brief.md", *written]:
+            (worktree.project / path).parent.mkdir(exist_ok=True)
+            (worktree.project / path).write_text("x")
+        assert worktree.snapshot(base, [".logs"]) == base
+        assert worktree.ignored() == written
+
+
 def test_bytecode_outlives_a_reset_but_never_its_source(project):
     project.create({"pkg/a.py": "VALUE = 0", "steady.py": "", "old/b.py": ""})
     commits = [project.commit({"pkg/a.py": f"VALUE = {n}"}) for n in range(1, 10)]

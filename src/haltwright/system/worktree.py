@@ -27,6 +27,7 @@ class _LastSnapshot(NamedTuple):
 
     tree: str
     untracked: list[str]  # pathspecs that cover everything else in it
+    has_new_files: bool  # ignored or not, apart from those that it was told to leave out
     taken_at: float
 
 
@@ -63,12 +64,14 @@ class Worktree:
         """
         if not (self.top.is_dir() and (self.home / "index").exists()):
             return self.commit  # someone deleted the worktree, which is no change to keep
-        kept = [self.repository.relative(path.rstrip("/")) for path in self.kept]
+        left_out = {*without, *map(self._relative, self.kept)}
         self._git("add", "--update")
-        untracked = self._pathspecs(self.untracked())
-        self.repository.stage_new(self._git, untracked, [*without, *kept])
+        untracked = self.untracked()
+        new = {path for path in untracked if self._relative(path) not in left_out}
+        self.repository.stage_new(self._git, self._pathspecs(new), left_out)
         tree = self._git("write-tree")
-        self._last_snapshot = _LastSnapshot(tree, untracked, time.time()) if last else None
+        state = _LastSnapshot(tree, self._pathspecs(untracked), bool(new), time.time())
+        self._last_snapshot = state if last else None
         if tree == self.repository.tree_id(self.commit):
             return self.commit
         return self.repository.commit(tree, [parent], "A candidate")
@@ -79,7 +82,8 @@ class Worktree:
 
     def ignored(self) -> list[str]:
         """List the ignored files made since the reset, relative to the project's folder."""
-        if not self.project.is_dir():
+        last = self._last_snapshot
+        if not self.project.is_dir() or (last and not last.has_new_files):
             return []
         return ignored_files(self._git, self.repository.directory, self.kept)
 
@@ -101,6 +105,10 @@ class Worktree:
         The private repository is not used, so nothing in it can hide a change or run a program.
         """
         return _git_on(self.top, self.repository.git_dir, self.home / "index")
+
+    def _relative(self, path: str) -> str:
+        """Turn a file or folder, as git lists it, into a path from the project's folder."""
+        return self.repository.relative(path.rstrip("/"))
 
     def _checkout(self, commit: str) -> None:
         last, self._last_snapshot = self._last_snapshot, None
