@@ -1,6 +1,6 @@
 """Judges a change by comparing its two trees. Only what is worse than the base counts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from haltwright.checks.meter import Meter, metrics
 from haltwright.judge.change import Change, Permit
@@ -45,12 +45,15 @@ def judge(
     head: str,
     *,
     thorough: bool = False,
+    tolerates: Callable[[Objection], bool] | None = None,
     permit: Permit | None = None,
     objections: Iterable[Objection] = (),
 ) -> Verdict:
     """Judge a change, starting with the cheapest evidence.
 
     It stops at the first rejection; `thorough` goes on through every check but a slow suite.
+    With `tolerates`, which is for batches of edits, it stops at any other finding too, and runs
+    even a slow suite to its end, so that all the failures are known.
     `permit` and `objections` are what the caller has declared, and found, for this one step.
     """
     change = Change.between(meter.repository, meter.config, base, head, permit)
@@ -61,23 +64,30 @@ def judge(
     certain = [objection for objection in static if objection not in syntax_errors]
     verdict = _add_objections(change, Verdict(), [*objections, *certain])
     after: dict[str, Measurement] = {}
+
+    def has_failed() -> bool:
+        is_unwanted = tolerates is not None and not all(map(tolerates, verdict.findings))
+        return is_unwanted or verdict.verdict == "reject"
+
     for name in meter.names:
         slow = is_slow(meter, name, before[name])
-        if verdict.verdict == "reject" and (slow or not thorough):
+        if has_failed() and (slow or not thorough):
             continue
-        if slow and (regressions := first_regressions(meter, change, name)):
+        if slow and not tolerates and (regressions := first_regressions(meter, change, name)):
             verdict = _add_objections(change, verdict, regressions)
             continue
         verdict = _add_objections(change, verdict, _check_objections(meter, change, name))
         if isinstance(result := meter.measure(head, name), Measurement):
             after[name] = result
-    if syntax_errors and verdict.verdict != "reject":
+    if syntax_errors and not has_failed():
         syntax_errors = errors_in_unchecked_files(meter, change, syntax_errors)
+    elif tolerates:
+        syntax_errors = []  # no check has had its say on them, and the change fails without them
     verdict = _add_objections(change, verdict, syntax_errors)
     for stage in _LATER_STAGES:
-        if verdict.verdict != "reject":
+        if not has_failed():
             verdict = _add_objections(change, verdict, stage(meter, change))
-    if verdict.verdict == "review":
+    if verdict.verdict == "review" and not has_failed():
         verdict = add_mutation_evidence(meter, change, verdict)
     before = meter.require_all(base)  # reruns may have cleared a one-off failure
     return verdict.replace(

@@ -14,6 +14,7 @@ from haltwright.campaign.fixers.screening import ScreenedFix, screened_fix
 from haltwright.campaign.landing import land
 from haltwright.checks import fixes
 from haltwright.judge.change import Change
+from haltwright.judge.checks.fail_fast import is_slow
 from haltwright.judge.checks.new_finding import compare_findings
 from haltwright.model.config.checks import Check
 from haltwright.model.events.campaign import Amended
@@ -22,7 +23,7 @@ from haltwright.model.measurement import Measurement
 from haltwright.model.summary import SetAside
 from haltwright.model.text import count, one_line, short_list
 
-_SLOW_SECONDS = 30  # beyond this, finer commits are not worth their test runs
+_SLOW_SECONDS = 30
 _LARGE_RULE = 15
 _FOLLOW_UPS = 5
 _WRAPPER = textwrap.TextWrapper(72, break_long_words=False, break_on_hyphens=False)
@@ -57,18 +58,24 @@ def run_fixers(campaign: Campaign) -> None:
 
 
 def _batches(campaign: Campaign, name: str) -> list[list[str]]:
-    """The rules that share a commit: a family, less any that is large enough for its own."""
+    """The rules that share a commit: a family, less any that is large enough for its own.
+
+    Finer commits are not worth a slow suite's runs, so there all the rules share one.
+    """
     measurement = campaign.meter.require(campaign.state.head, name)
     aside = _units_set_aside(campaign)
-    slow = budget.judging_seconds(campaign) > _SLOW_SECONDS
+    results = campaign.meter.require_all(campaign.state.head)
+    slow = budget.judging_seconds(campaign) > _SLOW_SECONDS or any(
+        is_slow(campaign.meter, check, result) for check, result in results.items()
+    )
     sizes = Counter(finding.rule for finding in measurement.findings if finding.fixable)
     batches = defaultdict(list)
     for rule, paths in sorted(
         fixes.fixable_rules(campaign.config.checks[name], measurement).items()
     ):
         if rule == fixes.WHOLE or any(Unit(name, rule, path) not in aside for path in paths):
-            alone = sizes[rule] >= _LARGE_RULE and not slow
-            batches[rule if alone else re.sub(r"\d+", "", rule)].append(rule)
+            family = rule if sizes[rule] >= _LARGE_RULE else re.sub(r"\d+", "", rule)
+            batches[name if slow else family].append(rule)
     return list(batches.values())
 
 
