@@ -65,7 +65,7 @@ def run_campaign(request: RunRequest, observer: Observer) -> Summary:
 def reopen(ledger: Ledger, state: State, observer: Observer) -> Iterator[Campaign]:
     """Opens an existing campaign for measuring and recording. The caller holds its lock."""
     repository = ledger.locations.repository.for_directory(state.started.directory)
-    with _meter(repository, state.config) as meter:
+    with open_meter(repository, state.config) as meter:
         meter.usual_seconds |= state.started.seconds
         yield Campaign(ledger, state, meter, observer)
 
@@ -82,11 +82,16 @@ def publish_result(ledger: Ledger, state: State) -> Summary:
     return summarise(ledger.locations, state, live=False)
 
 
-def _checked_config(request: RunRequest) -> Config:
-    repository, config = request.repository, request.config()
+def validate_config(config: Config, repository: Repository) -> None:
+    """Raises if the protocol, a check or a rule cannot work here."""
     protocol_of(config).validate(config, repository)
     validate_checks(config, repository.tree(repository.require("HEAD")))
     validate_rules(config)
+
+
+def _checked_config(request: RunRequest) -> Config:
+    repository, config = request.repository, request.config()
+    validate_config(config, repository)
     validate_agents(config, repository)
     if config.signing_key:
         signing.sign("", Path(config.signing_key).expanduser())
@@ -94,7 +99,7 @@ def _checked_config(request: RunRequest) -> Config:
 
 
 @contextmanager
-def _meter(repository: Repository, config: Config) -> Iterator[Meter]:
+def open_meter(repository: Repository, config: Config) -> Iterator[Meter]:
     with Workspace(repository, config) as workspace:
         yield Meter(workspace, Cache(repository, config))
 
@@ -106,7 +111,7 @@ def _start_campaign(
         observer.on_message(note)
     for warning in secret_warnings(config):
         observer.on_message(f"warning: {warning}")
-    with _meter(request.repository, config) as meter:
+    with open_meter(request.repository, config) as meter:
         with watch_for_stop(ledger.locations, meter.workspace.cancel, meter.workspace.cancel):
             state = start(ledger, meter, request.file or {}, observer)
         _run_protocol(Campaign(ledger, state, meter, observer))

@@ -75,6 +75,7 @@ def land(
     """Commit a candidate that was judged against the head, with files that were not judged."""
     repository = campaign.repository
     complete = repository.write(candidate, own_files) if own_files else candidate
+    campaign.meter.assume_same_tests(complete, candidate)
     message = message_with_metrics(title, body, verdict)
     landed = Landed(
         steps=tuple(steps),
@@ -104,6 +105,7 @@ def commit_own_files(
         return
     written = repository.write(state.head, changed)
     commit = repository.recommit(written, [state.head], commit_message(title))
+    campaign.meter.assume_same_tests(commit, state.head)
     last = state.last(Landed) or state.started
     landed = Landed(commit=commit, title=title, by=HALTWRIGHT, progress=True, metrics=last.metrics)
     campaign.record(

@@ -139,6 +139,7 @@ def _land(
         written = repository.write(trial, own_files)
         head = repository.recommit(written, [head, merge.tip], commit_message(merge.subject))
         steps += [merge.work.step.step, *merge.closes]
+    campaign.meter.assume_same_tests(head, trials[-1])
     landed = Landed(
         steps=tuple(steps),
         commit=head,

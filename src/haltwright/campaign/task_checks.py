@@ -58,8 +58,11 @@ def openspec_objections(campaign: Campaign, commit: str, change: Change) -> list
 
 def _run(meter: Meter, commit: str, command: str) -> Finished:
     workspace = meter.workspace
+    meter.on_run("verify", command)
     with meter.turn, workspace.checkout(commit, "checks", lenient=True) as worktree:
-        return workspace.shell(worktree, command, timeout=_TIMEOUT_SECONDS)
+        finished = workspace.shell(worktree, command, timeout=_TIMEOUT_SECONDS)
+    meter.verify_seconds[command] = finished.seconds
+    return finished
 
 
 def _objections(rule: str, command: str, finished: Finished) -> list[Objection]:

@@ -7,7 +7,7 @@ from haltwright.checks import shell
 from haltwright.checks.formats import all_formats
 from haltwright.checks.meter import Meter
 from haltwright.model.errors import HaltwrightError
-from haltwright.model.measurement import Measurement, Unmeasured
+from haltwright.model.measurement import Focus, Measurement, Unmeasured
 from haltwright.source.languages import language_of
 from haltwright.source.paths import is_build_script, is_test_path
 from haltwright.system.tree import Entry, Tree
@@ -33,7 +33,7 @@ def run_canary(meter: Meter, commit: str) -> bool:
     broken = _break_sources(meter, commit) if names else commit
     if broken == commit:
         return False
-    if any(_noticed(measured[name], meter.measure(broken, name)) for name in names):
+    if any(_notices(meter, broken, name, measured[name]) for name in names):
         return True
     if any(measured[name].metric and not measured[name].passed for name in names):
         return False  # nothing passed before, so nothing could start to fail
@@ -45,7 +45,13 @@ def run_canary(meter: Meter, commit: str) -> bool:
     )
 
 
-def _noticed(before: Measurement, after: Measurement | Unmeasured) -> bool:
+def _notices(meter: Meter, broken: str, name: str, before: Measurement) -> bool:
+    """Whether a suite fails on the broken commit. It stops at its first failure."""
+    after = meter.known(broken, name)
+    if not after:
+        after = meter.run(broken, name, focus=Focus(watched=tuple(before.passing)))
+        if isinstance(after, Measurement) and not after.partial:
+            meter.remember(broken, name, after, lasting=True)
     if isinstance(after, Unmeasured) or _MESSAGE in after.log:
         return True
     return after.passed < before.passed or after.metric > before.metric

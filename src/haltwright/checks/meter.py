@@ -8,9 +8,9 @@ import threading
 import time
 import uuid
 from collections import OrderedDict
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from typing import Self
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Literal, Self
 
 from haltwright.checks import measures, shell
 from haltwright.checks.cache import Cache
@@ -40,6 +40,9 @@ _REMEMBERED = 32
 _NO_BYTECODE = "PYTHONDONTWRITEBYTECODE"
 _TEST_WORD = re.compile(r"(^|[/_-])(tests?|specs?)\b(?![/\\])|run_?tests|pytest")
 
+# Why a command runs. For `verify` the name is a plan's command; for the others it is a check's.
+RunKind = Literal["whole", "part", "replay", "trace", "verify"]
+
 
 class Meter:
     """Runs the config's checks on any commit, and remembers their results by tree.
@@ -54,6 +57,9 @@ class Meter:
         self.workspace = workspace
         self.repository = workspace.repository
         self.usual_seconds: dict[str, float] = {}  # what each check first took
+        self.verify_seconds: dict[str, float] = {}  # what each command of the plan last took
+        self.checkout_seconds = 0.0  # the longest that a worktree took to prepare, with `setup`
+        self.on_run: Callable[[RunKind, str], None] = lambda kind, name: None
         self.history = History()
         self.recorded: dict[tuple[str, str], Counts] = {}  # by commit and check, from the ledger
         self._cache = cache
@@ -166,6 +172,17 @@ class Meter:
             if len(self._recent) > _REMEMBERED:
                 self._recent.popitem(last=False)
 
+    def assume_same_tests(self, commit: str, judged: str) -> None:
+        """Spare the suites a run on a commit that adds only Haltwright's documents to `judged`.
+
+        The result serves as a base for the next change. It is not cached, and no certificate rests
+        on it, since the head is always measured anew.
+        """
+        for name in filter(self.runs_tests, self.names):
+            result = self.known(judged, name)
+            if isinstance(result, Measurement) and not self.known(commit, name):
+                self.remember(commit, name, result)
+
     def log(self, commit: str, name: str) -> str:
         """What a check printed on a commit. Of several runs, the first one that failed."""
         known = self.known(commit, name)
@@ -200,15 +217,12 @@ class Meter:
         A seed shuffles its tests. `around` gets the worktree before and after the run.
         """
         check = self.config.checks[name]
+        self.on_run("replay" if seed else "part" if focus else "whole", name)
         if not check.run:
             return self._read_source(commit, check)
         reader = format_of(check)
         try:
-            with (
-                self._lock_for(name),
-                self.workspace.checkout(commit, self._purpose) as worktree,
-                around(worktree),
-            ):
+            with self._lock_for(name), self._checkout(commit) as worktree, around(worktree):
                 invocation = Invocation(check, worktree, check.run, seed)
                 # Nothing edits a tree while it is measured, and a reset drops what may be stale.
                 invocation.env[_NO_BYTECODE] = os.environ.get(_NO_BYTECODE, "")
@@ -217,6 +231,13 @@ class Meter:
                 return self._invoke(invocation, name, reader, timeout or self.timeout(name))
         except SetupFailed as failure:
             return Unmeasured(reason=str(failure))
+
+    @contextmanager
+    def _checkout(self, commit: str) -> Iterator[Worktree]:
+        began = time.monotonic()
+        with self.workspace.checkout(commit, self._purpose) as worktree:
+            self.checkout_seconds = max(self.checkout_seconds, time.monotonic() - began)
+            yield worktree
 
     def _lock_for(self, name: str) -> AbstractContextManager[object]:
         check = self.config.checks[name]

@@ -81,9 +81,8 @@ def judge(
             after[name] = result
     if syntax_errors and not has_failed():
         syntax_errors = errors_in_unchecked_files(meter, change, syntax_errors)
-    elif tolerates:
-        syntax_errors = []  # no check has had its say on them, and the change fails without them
-    verdict = _add_objections(change, verdict, syntax_errors)
+    # In a batch they would set files aside, although no check has had its say on them.
+    verdict = _add_objections(change, verdict, [] if tolerates and has_failed() else syntax_errors)
     for stage in _LATER_STAGES:
         if not has_failed():
             verdict = _add_objections(change, verdict, stage(meter, change))

@@ -48,17 +48,18 @@ def run(project, files):
     "tests",
     [
         {f"test_{n}.py": OWN_FILE.format(n) for n in range(40)},
-        pytest.param({"test_all.py": ONE_FILE.format(40)}, marks=pytest.mark.slow),
+        {"test_all.py": ONE_FILE.format(40)},
     ],
     ids=["a test file each", "one for all"],
 )
+@pytest.mark.slow
 def test_a_few_wrong_sites_cost_a_few_suites(project, tests):
     wrong = (3, 4, 38)
     aside, left, tests_run = run(project, modules(40, wrong) | tests)
     assert (sorted(aside), left) == (sorted(f"lib/m{n}.py" for n in wrong), 3)
     assert all("assert 2 == 1" in reason for reason in aside.values())
     # The base, all the edits, the good edits, the certificate's two, and the search.
-    assert tests_run <= 7 * 40
+    assert tests_run <= 6.5 * 40
 
 
 @pytest.mark.slow

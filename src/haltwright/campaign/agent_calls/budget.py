@@ -4,13 +4,16 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.lifecycle.ending import Halt
+from haltwright.checks.meter import RunKind
 from haltwright.model.config.agents import AgentConfig
 from haltwright.model.config.limits import Limits
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Amended
+from haltwright.model.measurement import Measurement
 from haltwright.model.text import duration
 from haltwright.system.secrets import redact
 
@@ -20,14 +23,43 @@ _POLL_SECONDS = 0.1
 Reserves = Mapping[str, float]
 
 
+class Run(NamedTuple):
+    kind: RunKind
+    name: str
+    seconds: float
+
+
 def judging_seconds(campaign: Campaign) -> float:
     return sum(campaign.state.started.seconds.values())
 
 
+def certifying_runs(campaign: Campaign, *, replay: bool = True) -> list[Run]:
+    """What a certificate runs if nothing fails, each as long as it took before."""
+    meter, state = campaign.meter, campaign.state
+    seconds = {}
+    for name in meter.names:
+        latest = meter.known(state.head, name)
+        at_base = state.started.seconds.get(name, 0)
+        seconds[name] = latest.seconds if isinstance(latest, Measurement) else at_base
+    suites = [name for name in seconds if meter.runs_tests(name)]
+    runs = []
+    for name in seconds:
+        fresh_checkout = 0 if runs else meter.checkout_seconds
+        runs.append(Run("whole", name, fresh_checkout + seconds[name]))
+    for name in suites if replay else ():
+        runs += [Run("replay", name, seconds[name])] * campaign.config.replays
+    runs += [Run("verify", *timed) for timed in list(meter.verify_seconds.items())]
+    if suites and any(path.endswith(".py") for path in campaign.repository.tree(state.head).files):
+        runs += [Run("trace", name, seconds[name]) for name in suites]
+    return runs
+
+
+def seconds_of(runs: Iterable[Run]) -> float:
+    return sum(run.seconds for run in runs)
+
+
 def certifying_seconds(campaign: Campaign) -> float:
-    seconds = campaign.state.started.seconds
-    tests = sum(seconds[name] for name in seconds if campaign.meter.runs_tests(name))
-    return judging_seconds(campaign) + campaign.config.replays * tests
+    return seconds_of(certifying_runs(campaign))
 
 
 def seconds_left(campaign: Campaign) -> float:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from haltwright.campaign.agent_calls.budget import certifying_runs
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.certificate.claims import decide, derived_fields, is_rule_off
+from haltwright.campaign.certificate.progress import announce_certifying, show_runs
 from haltwright.campaign.certificate.submission import Submission
 from haltwright.campaign.landing import measurements
 from haltwright.campaign.lifecycle.ending import Ending
@@ -31,9 +33,9 @@ _UNTESTED = "WARNING: not one test passes, so no test vouches for these commits.
 def decide_claims(campaign: Campaign, head: str | None = None, *, replay: bool = True) -> Claims:
     """Decide what may be claimed of the branch, just as `verify` will."""
     campaign.stop_if_requested()
-    campaign.observer.on_activity("measuring again in a fresh checkout, and replaying the tests")
     submission = _submission(campaign, head or campaign.state.head)
-    return decide(campaign.meter, submission, replay=replay)
+    with show_runs(campaign, announce_certifying(campaign, replay=replay)):
+        return decide(campaign.meter, submission, replay=replay)
 
 
 def conclude(campaign: Campaign, ending: Ending) -> None:
@@ -46,9 +48,10 @@ def conclude(campaign: Campaign, ending: Ending) -> None:
     if head != state.started.base and claims.constraint_met.passing_count_after == 0:
         ending = replace(ending, reason=f"{ending.reason} {_UNTESTED}")
     digest = Digest(gitCommit=head, gitTree=campaign.repository.tree_id(head))
+    with show_runs(campaign, [run for run in certifying_runs(campaign) if run.kind == "trace"]):
+        predicate = _predicate(campaign, ending, claims, head)
     certificate = Certificate(
-        subject=(Subject(name=campaign.locations.branch, digest=digest),),
-        predicate=_predicate(campaign, ending, claims, head),
+        subject=(Subject(name=campaign.locations.branch, digest=digest),), predicate=predicate
     )
     ended = Ended(
         outcome=ending.outcome,

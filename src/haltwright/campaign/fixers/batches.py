@@ -40,6 +40,11 @@ class Unit(NamedTuple):
 def run_fixers(campaign: Campaign) -> None:
     """Fix until a whole pass lowers no metric."""
     codemods.run_codemods(campaign)
+    run_check_fixes(campaign)
+
+
+def run_check_fixes(campaign: Campaign) -> None:
+    """Apply the checks' own fixes. This calls no agent."""
     state, checks = campaign.state, campaign.config.checks
     # Rewrites go first: they often repair the tests by which the other fixes are judged.
     names = [name for name in checks if fixes.has_fix(checks[name])]

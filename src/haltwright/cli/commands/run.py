@@ -25,6 +25,7 @@ from haltwright.model.config_file import external_agent_tools
 @click.option("--recipe", metavar="NAME|FILE", help="A built-in config, such as esm, or your own.")
 @options.draft
 @options.yes
+@click.option("--dry-run", is_flag=True, help="Measure and forecast the work, and start nothing.")
 @options.config
 @options.name
 @options.settings
@@ -35,20 +36,28 @@ def command(
     recipe: str | None,
     draft: bool,
     yes: bool,
+    dry_run: bool,
     config: str | None,
     settings: dict[str, Any],
     as_json: bool,
     **keys: Any,
 ) -> Exit:
     """Start a campaign, or resume it. PLAN is a plan, or a Phase Handoff that names one."""
+    from haltwright.api.dry_run import forecast
     from haltwright.api.find_project import find_project
     from haltwright.api.run import run_campaign, with_plan
     from haltwright.api.run_request import RunRequest
+    from haltwright.model.forecast import Forecast
+    from haltwright.report.forecast import forecast_lines
     from haltwright.report.progress import progress
     from haltwright.report.summaries import closing_lines
 
     if draft and recipe:
         raise click.UsageError("give `--draft` or `--recipe`, not both")
+    if draft and dry_run:
+        raise click.UsageError(
+            "`--draft` needs an agent, and `--dry-run` runs none. Draft with `init --draft` first"
+        )
     repository, given = find_project("."), options.flag_settings(agent, keys) | settings
     with progress() as observer:
         if draft:
@@ -60,6 +69,9 @@ def command(
         request = RunRequest.read(repository, config, recipe, given)
         if plan and not draft:
             request = with_plan(request, plan)
-        summary = run_campaign(request, observer)
-    emit(as_json, summary.model_dump(mode="json"), ["", *closing_lines(summary)])
-    return Exit.of(summary.outcome)
+        result = (forecast if dry_run else run_campaign)(request, observer)
+    if isinstance(result, Forecast):
+        emit(as_json, result.model_dump(mode="json"), ["", *forecast_lines(result)])
+        return Exit.YES
+    emit(as_json, result.model_dump(mode="json"), ["", *closing_lines(result)])
+    return Exit.of(result.outcome)

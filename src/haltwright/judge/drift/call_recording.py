@@ -70,6 +70,7 @@ def record_calls(
                 recording.read(file, worktree.project, is_test=is_test)
 
     for name in filter(meter.runs_tests, meter.names):
+        meter.on_run("trace", name)
         with meter.turn:
             trace(meter.config.checks[name].run or "", meter.timeout(name), is_test=True)
     for sample in samples:

@@ -7,6 +7,7 @@ from haltwright.campaign.ask import Answer, ask
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.landing import check_logs
 from haltwright.campaign.lifecycle.ending import Halt
+from haltwright.model.config import Config
 from haltwright.model.events.calls import CallSkipped
 from haltwright.model.events.loop import Scouted
 from haltwright.model.events.steps import StepOpened
@@ -16,9 +17,13 @@ from haltwright.protocols.loop.clusters import Cluster
 from haltwright.protocols.loop.import_summary import summarise_imports
 from haltwright.protocols.loop.progress import last_work_commit
 
-_EMPTY_PASSES = 2
+EMPTY_PASSES = 2
 _KEY = "0/scout"
 _ONE_CLUSTER = "the findings are all of one kind, so there is nothing to put in order"
+
+
+def needs_scout(config: Config, clusters: list[Cluster]) -> bool:
+    return len(clusters) != 1 or "scout" in config.agents
 
 
 def scout_causes(campaign: Campaign, clusters: list[Cluster]) -> None:
@@ -26,7 +31,7 @@ def scout_causes(campaign: Campaign, clusters: list[Cluster]) -> None:
     state = campaign.state
     if state.last(Scouted):
         return
-    if len(clusters) == 1 and "scout" not in campaign.config.agents:
+    if not needs_scout(campaign.config, clusters):
         if not any(skipped.key == _KEY for skipped in state.all(CallSkipped)):
             tree = campaign.repository.tree_id(state.head)
             campaign.record(CallSkipped(key=_KEY, role="scout", tree=tree, reason=_ONE_CLUSTER))
@@ -40,7 +45,7 @@ def scout_causes(campaign: Campaign, clusters: list[Cluster]) -> None:
 def next_opportunity(campaign: Campaign) -> Cluster | None:
     """The next thing to improve, or None once two passes over this tree have found nothing."""
     step, nearby = len(campaign.state.all(StepOpened)) + 1, summarise_imports(campaign, [])
-    for number in range(1, _EMPTY_PASSES + 1):
+    for number in range(1, EMPTY_PASSES + 1):
         prompt = brief(campaign, "scout", "opportunities", import_summary=nearby)
         answer = _ask(campaign, f"{step}/scout-{number}", prompt)
         if answer.silence or answer.reply.blocked:

@@ -62,6 +62,7 @@ def keep_phase(
     title = f"Phase {approved.number} of track {track}: {approved.scope.title}"
     text = message_with_metrics(title, body, verdict)
     commit = repository.recommit(repository.write(made.commit, own_files), [approved.parent], text)
+    campaign.meter.assume_same_tests(commit, made.commit)
     kept = PhaseKept(
         item=approved.item,
         track=track,

@@ -95,6 +95,7 @@ def approve(phase: Phase, scope: PhaseScope, by: Sequence[str], also: Sequence[s
     write_record(campaign, phase.track, name, document)
     written = {phase.roadmap.path(name, phase.track): document.encode()}
     base = campaign.repository.write(phase.parent, written)
+    campaign.meter.assume_same_tests(base, phase.parent)
     tries = sum(isinstance(event, ScopeApproved) for event in phase.history)
     approved = ScopeApproved(
         item=phase.item.id,

@@ -19,7 +19,6 @@ from haltwright.protocols.spec.audits import waived_findings
 from haltwright.protocols.spec.steps import do_step, finish_answered_step
 from haltwright.system.repository import Repository
 
-_CLEAN_PASSES = 2
 _SAME_MODEL = (
     "The red team is the same tool and model as the auditor, so they may share blind spots. "
     "Set [agents.red_team] to another."
@@ -68,7 +67,7 @@ def _verify(campaign: Campaign) -> Ending:
             audits.resolve_findings(campaign, "verify", findings)
         elif unmet := audits.measured_problems(campaign):
             do_step(campaign, "verify", "Meet the halting criterion", unmet)
-        elif audits.clean_passes(campaign, "verify") < _CLEAN_PASSES:
+        elif audits.clean_passes(campaign, "verify") < audits.CLEAN_PASSES:
             audits.audit(campaign, "verify")
         else:
             evidence = decide_claims(campaign)

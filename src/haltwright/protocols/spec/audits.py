@@ -21,6 +21,7 @@ from haltwright.protocols.spec import document
 from haltwright.protocols.spec.shards import Shard, split_audit
 from haltwright.protocols.spec.steps import do_step
 
+CLEAN_PASSES = 2  # in a row, before the code is taken to meet the spec
 _AGAINST_THE_SPEC = "SPEC"
 _ESCALATED = "ESCALATED"
 

@@ -17,15 +17,20 @@ def text(campaign: Campaign) -> str:
 
 
 def draft(campaign: Campaign) -> None:
-    """Start from the user's spec, committed or not, or else have the author write one."""
+    """Start from the user's spec, or else have the author write one."""
+    add_users_spec(campaign)
+    while not text(campaign).strip():
+        do_step(campaign, "draft", "Draft the spec")
+
+
+def add_users_spec(campaign: Campaign) -> None:
+    """Put the user's spec on the branch, if it is only in their checkout."""
     path = campaign.config.spec_path
     own = campaign.repository.project / path
     if not text(campaign).strip() and own.is_file() and own.read_bytes().strip():
         title = f"Add the spec, {path}"
         commit = campaign.repository.write(campaign.state.head, {path: own.read_bytes()}, title)
         land_external(campaign, commit, title, HALTWRIGHT)
-    while not text(campaign).strip():
-        do_step(campaign, "draft", "Draft the spec")
 
 
 def freeze(campaign: Campaign) -> bool:
