@@ -42,7 +42,7 @@ def certifying_runs(campaign: Campaign, *, replay: bool = True) -> list[Run]:
         at_base = state.started.seconds.get(name, 0)
         seconds[name] = latest.seconds if isinstance(latest, Measurement) else at_base
     suites = [name for name in seconds if meter.runs_tests(name)]
-    runs = []
+    runs: list[Run] = []
     for name in seconds:
         fresh_checkout = 0 if runs else meter.checkout_seconds
         runs.append(Run("whole", name, fresh_checkout + seconds[name]))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.model.events.loop import Scouted
+from haltwright.model.events.steps import StepOpened
 from haltwright.model.forecast import Workload
 from haltwright.protocols.loop.next_steps import clusters_at_head, ranked_steps, reopened_step
 from haltwright.protocols.loop.planning import PlannedStep
@@ -38,8 +39,8 @@ def workload(campaign: Campaign) -> Workload:
             "How much the scout will find toward the open goal. Each improvement adds a step and "
             "3 calls to this forecast."
         )
-    most = campaign.config.limits.max_iterations
-    if most is not None and len(steps) > most:
+    most = campaign.config.limits.iterations
+    if most is not None and len(state.all(StepOpened)) + len(steps) > most:
         work.notes.append(f"`limits.iterations` ({most}) is too low for that many steps.")
     return work
 
