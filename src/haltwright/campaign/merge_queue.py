@@ -36,6 +36,9 @@ class Merge:
     is_retry: bool = False  # the builders go on from their repairs of an earlier try at the merge
     # Haltwright's own files for the merge commit, given its first parent. They are not judged.
     own_files: Callable[[str], Mapping[str, bytes]] = lambda parent: {}
+    resolver: str = "resolver"  # the role that resolves a conflict
+    run: Callable[[Campaign, Work, Draft], Good | GivenUp | Blocked] = run_step
+    is_progress: Callable[[str, Verdict], bool] = lambda merged, verdict: True
 
 
 def merge_all(
@@ -102,12 +105,12 @@ def _merge_as_step(campaign: Campaign, merge: Merge) -> Landed | GivenUp | Block
         gate = functools.partial(_conflict_gate, campaign, conflicts, work.judging.gate)
         work = replace(
             work,
-            builders=replace(work.builders, roles=("resolver",), must_change=True),
+            builders=replace(work.builders, roles=(merge.resolver,), must_change=True),
             judging=replace(work.judging, gate=gate),
             context={**work.context, "conflict": {"paths": conflicts, **sides}},
         )
     draft = Draft(trial, is_complete=not (conflicts or merge.sent_back), waivers=merge.waivers)
-    result = run_step(campaign, work, replace(draft, gives_way=merge.is_retry))
+    result = merge.run(campaign, work, replace(draft, gives_way=merge.is_retry))
     if not isinstance(result, Good):
         return result
     waivers = {waiver.objection.id: waiver for waiver in (*merge.waivers, *result.waivers)}
@@ -145,7 +148,7 @@ def _land(
         commit=head,
         title=one_line("; ".join(merge.subject for merge in batch)),
         by="queue",
-        progress=True,
+        progress=any(merge.is_progress(trials[-1], verdict) for merge in batch),
         waivers=tuple(waivers),
         metrics=verdict.after,
         allowed=verdict.allowed,

@@ -12,7 +12,7 @@ from haltwright.model.config.agents import EDITING_ROLES
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Answered, Ended
-from haltwright.model.events.steps import StepOpened
+from haltwright.model.events.steps import Escalated, StepOpened
 
 
 @dataclass(frozen=True)
@@ -84,3 +84,23 @@ def answers_to_open_step(state: State) -> Answers:
         if isinstance(event, CallFinished) and event.role in EDITING_ROLES:
             break
     return Answers()
+
+
+def events_answering(state: State, question: Escalated) -> list[Event]:
+    """The events from a step's question up to the next question, which may be another step's."""
+    events: list[Event] = []
+    for event in state.after(question):
+        is_question = isinstance(event, Ended) and event.outcome == "blocked"
+        is_later = is_question and any(isinstance(earlier, Ended) for earlier in events)
+        if is_later or isinstance(event, Escalated):
+            break
+        events.append(event)
+    return events
+
+
+def answers_to_parallel_step(state: State, step: str, tree: str | None = None) -> Answers:
+    """Read the answers to this step's last question. With `tree`, only if it was about that."""
+    asked = [event for event in state.all(Escalated) if event.step == step]
+    if not asked or tree not in (None, asked[-1].tree):
+        return Answers()
+    return read_answers(events_answering(state, asked[-1]))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from haltwright.ledger.answers import Answers, read_answers
+from haltwright.ledger.answers import Answers, events_answering, read_answers
 from haltwright.ledger.state import State
 from haltwright.model.config.agents import EDITING_ROLES
 from haltwright.model.events import Event
@@ -10,7 +10,7 @@ from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Answered, Ended
 from haltwright.model.events.phases import PhaseBlocked, ScopeReturned
 from haltwright.model.events.spec import Implemented
-from haltwright.model.events.steps import GaveUp, Judged, Landed, StepOpened
+from haltwright.model.events.steps import Escalated, GaveUp, Judged, Landed, StepOpened
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,9 @@ def _events_after_work(state: State, opened: StepOpened) -> list[Event]:
 
 def _events_until_retry(state: State, opened: StepOpened) -> list[Event]:
     events = _events_after_work(state, opened)
+    for event in reversed(events):
+        if isinstance(event, Escalated) and step_of(event.step) == opened.step:
+            return events_answering(state, event)
     for index, event in enumerate(events):
         is_retry = isinstance(event, StepOpened) and event.continues == opened.step
         # Answers after a rescoping are about the new scope.

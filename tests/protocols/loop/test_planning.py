@@ -2,6 +2,7 @@
 
 import pytest
 
+from haltwright.campaign.codemods.leftovers import Leftover
 from haltwright.model.config import Config
 from haltwright.model.measurement import Case, Finding, Measurement
 from haltwright.protocols.loop.clusters import Cluster
@@ -50,7 +51,9 @@ def test_files_of_one_shape_stay_together_and_those_that_failed_go_apart():
     cluster = Cluster.of_files("id", "old", findings(24))
     shapes = dict(zip(cluster.paths, "ab" * 6 + "a" * 6 + "cc", strict=False))
     failed = {("old", path): History(failures=1, most_files=2) for path in cluster.paths[20:]}
-    steps = split(Config.parse(CONFIG), cluster, failed, shapes)
+    left = {path: Leftover(f"not {shape}", shape) for path, shape in shapes.items()}
+    steps = list(split(Config.parse(CONFIG), cluster, failed, left))
+    assert [reason[-5:] for reason in steps[1].reasons] == ["not a", "not b", "not c"]
     listed = [
         "".join(shapes.get(found.path, "-") for found in step.cluster.findings) for step in steps
     ]

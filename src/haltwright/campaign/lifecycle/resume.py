@@ -6,6 +6,7 @@ from haltwright.checks.meter import metrics
 from haltwright.judge.judge import judge
 from haltwright.ledger.ledger import Ledger
 from haltwright.ledger.state import State
+from haltwright.ledger.step_history import calls_of
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Resumed
@@ -63,4 +64,6 @@ def ended_unanswered(state: State) -> bool:
         return True
     recent = state.since(StepOpened, Landed, Resumed)
     last_calls = {call.role: call for call in recent if isinstance(call, CallFinished)}
-    return any(call.unanswered for call in last_calls.values())
+    # A step that ran beside others may have gone unanswered before the last of them landed.
+    waiting = [call for step in state.open_steps.values() for call in calls_of(state, step)[-1:]]
+    return any(call.unanswered for call in (*last_calls.values(), *waiting))

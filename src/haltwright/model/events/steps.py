@@ -81,6 +81,15 @@ class GaveUp(Event):
         return f"step {self.step} {'blocked' if self.blocked else 'given up'}: {self.reason}"
 
 
+class Escalated(Event):
+    """Of the steps that are open, the run ends with this one's question. Answers are about it."""
+
+    kind = "escalated"
+
+    step: str  # with `/merge`, if the question is about its merge
+    tree: str  # of the candidate
+
+
 class FixSetAside(Event):
     kind = "fix-set-aside"
 

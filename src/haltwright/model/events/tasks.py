@@ -23,6 +23,7 @@ class Queued(Event):
     tip: str
     files: tuple[str, ...] = ()  # that it changes
     waivers: tuple[Waiver, ...] = ()
+    progress: bool = True  # on its own base
 
 
 class TasksUndone(Event):

@@ -1,6 +1,9 @@
-"""The loop: run the fixers, then solve one problem at a time, until the criterion is certified."""
+"""The loop: run the fixers, then the solvers, until the criterion is certified."""
+
+import itertools
 
 from haltwright.agents.selection import agent_for
+from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.campaign import Campaign
 from haltwright.campaign.fixers import run_fixers
 from haltwright.campaign.lifecycle.ending import Ending, Halt
@@ -13,12 +16,13 @@ from haltwright.protocols.loop import progress
 from haltwright.protocols.loop.finish import try_to_converge
 from haltwright.protocols.loop.learnings_file import commit_learnings, read_seed
 from haltwright.protocols.loop.next_steps import (
+    Planner,
     clusters_at_head,
     interrupted_improvement,
     open_step,
-    ranked_steps,
     reopened_step,
 )
+from haltwright.protocols.loop.parallel import solve_in_parallel
 from haltwright.protocols.loop.planning import PlannedStep
 from haltwright.protocols.loop.scout import next_opportunity, scout_causes
 from haltwright.protocols.loop.solver import solve
@@ -58,9 +62,10 @@ def run(campaign: Campaign) -> Ending:
 
 
 def _advance(campaign: Campaign) -> Ending | None:
-    """Take one step, or end. Return None to go on."""
+    """Take one step or several at once, or end. Return None to go on."""
     if opened := next(iter(campaign.state.open_steps.values()), None):
-        return solve(campaign, opened)
+        is_parallel = opened.focus.get("parallel")
+        return solve_in_parallel(campaign, None) if is_parallel else solve(campaign, opened)
     if not progress.met_at_base(campaign):
         _run_fixers(campaign)
     improvement = None
@@ -72,11 +77,17 @@ def _advance(campaign: Campaign) -> Ending | None:
     if ending := progress.reason_to_stop(campaign):
         return ending
     planned = PlannedStep(improvement) if improvement else reopened_step(campaign.state)
-    if not planned:
-        clusters = clusters_at_head(campaign)
-        scout_causes(campaign, clusters)
-        planned = ranked_steps(campaign, clusters)[0]
-    return solve(campaign, open_step(campaign, planned))
+    return solve(campaign, open_step(campaign, planned)) if planned else _solve_findings(campaign)
+
+
+def _solve_findings(campaign: Campaign) -> Ending | None:
+    scout_causes(campaign, clusters_at_head(campaign))
+    planner = Planner(campaign)
+    room = min(campaign.config.limits.jobs, progress.steps_left(campaign))
+    if room > 1 and len(list(itertools.islice(planner.side_by_side(), 2))) > 1:
+        budget.require_budget(campaign)
+        return solve_in_parallel(campaign, planner)
+    return solve(campaign, open_step(campaign, planner.ranked()[0]))
 
 
 def _run_fixers(campaign: Campaign) -> None:

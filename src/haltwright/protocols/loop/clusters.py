@@ -88,7 +88,7 @@ def _by_error(failures: Iterable[Finding]) -> dict[str, list[Finding]]:
 
 def _by_rule(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     """A file's findings stay together, under the rule that most of them have."""
-    groups = defaultdict(list)
+    groups: dict[str, list[Finding]] = defaultdict(list)
     for path, members in findings_by_file(findings).items():
         [(rule, _)] = Counter(finding.rule for finding in members).most_common(1)
         groups[f"of {rule}" if path else ""] += members

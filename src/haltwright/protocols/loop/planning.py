@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from haltwright.campaign.agent_calls.briefs import BYTES_PER_TOKEN
+from haltwright.campaign.codemods.leftovers import Leftover
 from haltwright.model.config import Config
 from haltwright.model.measurement import Finding, Measurement
+from haltwright.model.text import short_list
 from haltwright.protocols.loop.clusters import Cluster, find_clusters, findings_by_file
 
 FILES_PER_STEP = 10
@@ -32,6 +34,7 @@ class PlannedStep:
     cluster: Cluster  # this step's share of it
     history: History = History()
     shape: str = ""  # that most of its files have, if a codemod left them
+    reasons: tuple[str, ...] = ()  # why it left them
 
 
 def plan_steps(config: Config, measurements: Mapping[str, Measurement]) -> list[PlannedStep]:
@@ -46,13 +49,14 @@ def split(
     config: Config,
     cluster: Cluster,
     histories: Mapping[Subject, History],
-    shapes: Mapping[str, str],
+    leftovers: Mapping[str, Leftover],
 ) -> Iterator[PlannedStep]:
-    """Cut a cluster into steps. `shapes` is by path, and files of one shape stay together."""
+    """Cut a cluster into steps. Of a codemod's leftovers, files of one shape stay together."""
     if not cluster.by_file:
         yield PlannedStep(cluster, histories.get((cluster.id, ""), History()))
         return
     files = findings_by_file(cluster.findings)
+    shapes = {path: leftovers[path].shape for path in files.keys() & leftovers.keys()}
     groups: dict[History, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for path in sorted(files):
         groups[histories.get((cluster.check, path), History())][shapes.get(path, "")].append(path)
@@ -61,7 +65,16 @@ def split(
         for paths in _pack(config, history, largest_first, files):
             share = Cluster.of_files(cluster.id, cluster.check, _findings_in(paths, files))
             [(shape, _)] = Counter(shapes.get(path, "") for path in paths).most_common(1)
-            yield PlannedStep(share, history, shape)
+            yield PlannedStep(share, history, shape, _reasons(paths, leftovers))
+
+
+def _reasons(paths: Iterable[str], leftovers: Mapping[str, Leftover]) -> tuple[str, ...]:
+    """A line for each shape and reason, with its files."""
+    groups = defaultdict(list)
+    for path in paths:
+        if path in leftovers:
+            groups[leftovers[path]].append(path)
+    return tuple(f"{short_list(alike, 5)}: {left.reason}" for left, alike in groups.items())
 
 
 def _pack(

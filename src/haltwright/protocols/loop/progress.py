@@ -1,6 +1,7 @@
 """Reads the loop's progress from the ledger, and says when and why it must stop."""
 
 import itertools
+import math
 import shlex
 
 from haltwright.agents.selection import agent_for
@@ -10,9 +11,11 @@ from haltwright.campaign.lifecycle.ending import Ending
 from haltwright.ledger.metrics import recorded_metrics
 from haltwright.model.events.campaign import Resumed
 from haltwright.model.events.steps import GaveUp, Landed, StepOpened
+from haltwright.model.measurement import Measurement
 from haltwright.model.metric_text import describe_metrics
 from haltwright.model.text import count
 
+_STEPS_PER_FINDING = 2  # one that clears it, and one of groundwork
 # No person can sensibly allow what these rules reject.
 _NEVER_ALLOWED = ("no-progress", "unmeasured", "test-failed", "check-failed", "criterion")
 
@@ -39,13 +42,33 @@ def reason_to_stop(campaign: Campaign) -> Ending | None:
     if not agent_for(campaign.config, "solver"):
         reason = f"{_what_is_left(campaign)} No fixer can do more, and no agent is configured."
         return Ending("partial", reason)
-    if len(state.stalled) >= limits.stall:
-        return _stalled_ending(campaign, state.stalled)
-    most = limits.max_iterations
-    if most is not None and len(state.all(StepOpened)) >= most:
+    # A step that ran beside one that landed is not part of a stall.
+    on_head = {opened.step for opened in state.all(StepOpened) if opened.base == state.head}
+    stalled = [event for event in state.stalled if event.step in on_head]
+    if len(stalled) >= limits.stall:
+        return _stalled_ending(campaign, stalled)
+    if steps_left(campaign) <= 0:
+        most = _most_steps(campaign)
         used = f"`limits.iterations` ({most}) is used up. Raise it and run again to go on."
         return Ending("exhausted", f"{_what_is_left(campaign)} {used}")
     return None
+
+
+def steps_left(campaign: Campaign) -> float:
+    most = _most_steps(campaign)
+    return math.inf if most is None else most - len(campaign.state.all(StepOpened))
+
+
+def _most_steps(campaign: Campaign) -> int | None:
+    """The limit on steps. Its default grows with the findings at the base."""
+    limits, started = campaign.config.limits, campaign.state.started
+    if limits.iterations or limits.max_iterations is None:
+        return limits.max_iterations
+    findings = 0
+    for name in {aim.check for aim in campaign.config.criterion if not aim.holds(started.metrics)}:
+        measured = campaign.meter.measure(started.base, name)
+        findings += len(measured.all_findings) if isinstance(measured, Measurement) else 0
+    return max(limits.max_iterations, _STEPS_PER_FINDING * findings)
 
 
 def success_reason(campaign: Campaign) -> str:

@@ -1,7 +1,8 @@
 """One step of the loop: the solver works on one cluster, and the skeptic reviews the result."""
 
+import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from haltwright.campaign.agent_calls.call import FINDINGS_FILE
 from haltwright.campaign.answers import run_step_with_ruling
@@ -28,12 +29,28 @@ from haltwright.source.imports import import_graph
 from haltwright.source.imports.scope import scope
 from haltwright.system.globs import matches
 
+Progress = Callable[[str, Verdict], bool]  # given a candidate and its verdict
 _NO_PROGRESS = "The change brings no unmet comparison closer, and there has been enough groundwork."
 
 
 def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
+    """Run a step that is alone. It lands as a plain commit."""
+    result = run_step_with_ruling(campaign, solver_work(campaign, opened))
+    if isinstance(result, Good):
+        advanced = is_progress(campaign, opened, result.candidate, result.verdict)
+        land_step(campaign, opened, result, progress=advanced)
+    question = close_blocked(campaign, opened, result) if isinstance(result, Blocked) else ""
+    return Ending("blocked", question) if question else None
+
+
+def solver_work(
+    campaign: Campaign, opened: StepOpened, progress_of: Progress | None = None
+) -> Work:
+    """`progress_of` is for a candidate that is not judged against the head."""
+    advances = progress_of or functools.partial(is_progress, campaign, opened)
+
     def gate(candidate: str, verdict: Verdict) -> list[Objection]:
-        if _is_progress(campaign, opened, candidate, verdict) or progress.groundwork_left(campaign):
+        if advances(candidate, verdict) or progress.groundwork_left(campaign):
             return []
         return [Objection.of("no-progress", "reject", _NO_PROGRESS)]
 
@@ -41,17 +58,13 @@ def solve(campaign: Campaign, opened: StepOpened) -> Ending | None:
         "causes": _causes(campaign, opened),
         "import_summary": _import_summary(campaign, opened),
         "is_first_change": opened.base == campaign.state.started.base,
+        "like_sites": opened.focus.get("other_files", 0),
     }
     builders = Builders(("solver",), logs={FINDINGS_FILE: json.dumps(sites_of(opened), indent=1)})
-    work = Work(opened, builders, Reviewers(("skeptic",)), Judging(gate), context)
-    result = run_step_with_ruling(campaign, work)
-    if isinstance(result, Good):
-        advanced = _is_progress(campaign, opened, result.candidate, result.verdict)
-        land_step(campaign, opened, result, progress=advanced)
-    return _close_blocked(campaign, opened, result) if isinstance(result, Blocked) else None
+    return Work(opened, builders, Reviewers(("skeptic",)), Judging(gate), context)
 
 
-def _is_progress(campaign: Campaign, opened: StepOpened, candidate: str, verdict: Verdict) -> bool:
+def is_progress(campaign: Campaign, opened: StepOpened, candidate: str, verdict: Verdict) -> bool:
     """Whether the candidate is a new best on an unmet comparison.
 
     Loading one more test file counts first, since it may uncover many failures at once.
@@ -87,14 +100,14 @@ def _causes(campaign: Campaign, opened: StepOpened) -> list[str]:
     return [*map(str, own_first), *summary]
 
 
-def _close_blocked(campaign: Campaign, opened: StepOpened, blocked: Blocked) -> Ending | None:
-    """The solver asks for a person. The loop goes on if all that it needs is a wider scope."""
+def close_blocked(campaign: Campaign, opened: StepOpened, blocked: Blocked) -> str:
+    """Return the solver's question for a person, unless all that it needs is a wider scope."""
     widened = _widen_scope(campaign, blocked.files)
     reason = blocked.reason
     if blocked.files:
         reason += f" It needs {short_list(blocked.files, 10)}."
     campaign.record(GaveUp(step=opened.step, reason=reason, blocked=True))
-    return None if widened else Ending("blocked", reason)
+    return "" if widened else reason
 
 
 def _widen_scope(campaign: Campaign, needed: Sequence[str]) -> bool:

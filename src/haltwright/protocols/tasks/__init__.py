@@ -15,7 +15,7 @@ from haltwright.model.config import Config
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.tasks import TasksUndone
 from haltwright.protocols import Protocol
-from haltwright.protocols.tasks.dispatch import Dispatcher
+from haltwright.protocols.tasks.dispatch import TaskDispatcher
 from haltwright.protocols.tasks.finish import finish_tasks
 from haltwright.protocols.tasks.records import publish_records
 from haltwright.system.repository import Repository
@@ -34,7 +34,7 @@ def validate(config: Config, repository: Repository) -> None:
 def run(campaign: Campaign) -> Ending:
     plan_file = PlanFile(campaign)
     try:
-        Dispatcher(campaign, plan_file).run()
+        TaskDispatcher(campaign, plan_file).run()
         _untick_undone(campaign, plan_file)
         ending = finish_tasks(campaign, plan_file.path)
     except Halt as halt:

@@ -2,11 +2,11 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Iterator, Mapping, Sequence
 
 from haltwright.campaign.agent_calls import budget
 from haltwright.campaign.campaign import Campaign
+from haltwright.campaign.dispatcher import Dispatcher, Job
 from haltwright.campaign.lifecycle.ending import Halt
 from haltwright.campaign.merge_queue import Merge, merge_all
 from haltwright.campaign.plan_file import PlanFile
@@ -22,73 +22,42 @@ from haltwright.model.text import count
 from haltwright.plans.schedule import Unit, startable, units
 from haltwright.protocols.tasks.pipeline import task_work
 from haltwright.protocols.tasks.records import announce_end, announce_start
-from haltwright.system.process import Cancelled
-from haltwright.system.threads import workers
-
-_QUEUE = ""  # the name of the one job that may move the branch
 
 
-class Dispatcher:
+class TaskDispatcher(Dispatcher):
     def __init__(self, campaign: Campaign, plan_file: PlanFile) -> None:
-        state = campaign.state
-        self._campaign, self._state, self._plan_file = campaign, state, plan_file
+        super().__init__(campaign)
+        self._plan_file = plan_file
         self._noted: dict[str, tuple[str, str]] = {}  # the failures already written in the plan
-        # Candidates are not pushed, so in another clone one has to be made again.
-        tips = [event.tip for event in state.all(Queued) if event.step in state.open_steps]
-        self._lost = {tip for tip in tips if not campaign.repository.resolve(tip)}
 
-    def run(self) -> None:
-        """Return when no task can go further. On a halt or a stop, work under way is finished."""
-        running: dict[Future[None], str] = {}
-        halted: BaseException | None = None
-        limits, cancel = self._campaign.config.limits, self._campaign.workspace.cancel
-        with workers(limits.jobs + 1, cancel) as pool:
-            while True:
-                with self._campaign.mutex:
-                    jobs = self._next_jobs(set(running.values()), halted=bool(halted))
-                running |= {pool.submit(job): name for name, job in jobs.items()}
-                if not running:
-                    break
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    name = running.pop(future)
-                    try:
-                        future.result()
-                    except (Halt, Cancelled) as halt:
-                        if name == _QUEUE:
-                            pool.shutdown()
-                            raise
-                        halted = halted or halt
-        if halted:
-            raise halted
-
-    def _next_jobs(self, running: set[str], *, halted: bool) -> dict[str, Callable[[], None]]:
-        """Choose the jobs to start. A queued task still holds its files, but no longer a job."""
+    def _units_left(self) -> tuple[list[Unit], dict[str, Unit]]:
+        """The units that are still to be done, and by step, those that have an open one."""
         statuses, tasks = task_statuses(self._state), self._plan_file.plan.tasks
         left = units([task for task in tasks if statuses[task.id].status == "open"])
         by_id = {unit.id: unit for unit in left}
         steps = self._state.open_steps
-        opened = {name: by_id[step.task] for name, step in steps.items() if step.task in by_id}
-        kept = [event for event in self._state.all(Queued) if event.tip not in self._lost]
-        queued = {event.step: event for event in kept if event.step in opened}
-        jobs: dict[str, Callable[[], None]] = {}
+        return left, {name: by_id[step.task] for name, step in steps.items() if step.task in by_id}
 
-        room = 0 if halted else self._campaign.config.limits.jobs - len(running - {_QUEUE})
+    def _builds(self, running: set[str], queued: Mapping[str, Queued]) -> Iterator[tuple[str, Job]]:
+        left, opened = self._units_left()
         resumed = [
             unit for name, unit in opened.items() if name not in queued and unit.id not in running
         ]
         fresh = startable(left, {unit.id for unit in opened.values()} | running)
-        for unit in itertools.islice(itertools.chain(resumed, fresh), room):
-            jobs[unit.id] = functools.partial(self._build, unit)
+        for unit in itertools.chain(resumed, fresh):
+            yield unit.id, functools.partial(self._build, unit)
 
+    def _merging(self, queued: Mapping[str, Queued]) -> Job | None:
+        _, opened = self._units_left()
         failed = {
             name: (task.status, task.reason)
-            for name, task in statuses.items()
+            for name, task in task_statuses(self._state).items()
             if task.status in ("reverted", "blocked")
         }
-        waiting = [(opened[name], event) for name, event in queued.items()]
-        if _QUEUE not in running and (waiting or failed != self._noted):
-            jobs[_QUEUE] = functools.partial(self._merge, waiting, failed)
-        return jobs
+        waiting = [(opened[name], event) for name, event in queued.items() if name in opened]
+        if waiting or failed != self._noted:
+            return functools.partial(self._merge, waiting, failed)
+        return None
 
     def _build(self, unit: Unit) -> None:
         campaign = self._campaign
@@ -103,12 +72,7 @@ class Dispatcher:
             for handoff in result.handoffs
             if handoff.reply.summary
         ]
-        # One commit on the base, so that failed attempts stay out of the branch's history.
-        message = commit_message(unit.title, "\n".join(summaries))
-        tip = campaign.repository.recommit(result.candidate, [work.step.base], message)
-        files = tuple(change.path for change in campaign.repository.changes(work.step.base, tip))
-        queued = Queued(step=work.step.step, tip=tip, files=files, waivers=result.waivers)
-        campaign.record(queued, keep_local=tip)
+        self._enqueue(work.step, result, commit_message(unit.title, "\n".join(summaries)))
 
     def _merge(
         self, waiting: Sequence[tuple[Unit, Queued]], failed: dict[str, tuple[str, str]]
