@@ -14,7 +14,7 @@ class Workload:
 
     steps: int = 0
     calls: Counter[str] = field(default_factory=Counter)  # by role
-    judgements: int = 0  # the trees that the judge measures
+    judgements: int = 0  # how often the checks run on a candidate
     with_codemod: "Workload | None" = None  # in its place, if the first solver writes one
     notes: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)

@@ -6,22 +6,25 @@ from collections.abc import Sequence
 
 from haltwright.campaign.campaign import Campaign
 from haltwright.model.events.loop import Scouted
-from haltwright.model.events.steps import StepOpened
 from haltwright.model.forecast import Workload
-from haltwright.protocols.loop.next_steps import clusters_at_head, ranked_steps, reopened_step
+from haltwright.model.text import count
+from haltwright.protocols.loop.next_steps import Planner, clusters_at_head, reopened_step
 from haltwright.protocols.loop.planning import PlannedStep
+from haltwright.protocols.loop.progress import steps_left
 from haltwright.protocols.loop.scout import EMPTY_PASSES, needs_scout
+
+# It is judged whole, and again without the sites where it is wrong. Short runs find those.
+_RUNS_FOR_A_CODEMOD = 8
 
 
 def workload(campaign: Campaign) -> Workload:
     state, clusters = campaign.state, clusters_at_head(campaign)
-    steps = _until_met(campaign, ranked_steps(campaign, clusters))
+    steps = _until_met(campaign, Planner(campaign).ranked())
     if reopened := reopened_step(state):
         steps.insert(0, reopened)
     work = _work_of(campaign, len(steps))
     if fewer := _steps_with_codemods(steps):
-        count, codemods = fewer
-        work.with_codemod = _work_of(campaign, count, codemods)
+        work.with_codemod = _work_of(campaign, *fewer)
         work.unknown.append(
             "Whether a solver will write a codemod. The case with one allows a step for the sites "
             "that it misses."
@@ -39,9 +42,8 @@ def workload(campaign: Campaign) -> Workload:
             "How much the scout will find toward the open goal. Each improvement adds a step and "
             "3 calls to this forecast."
         )
-    most = campaign.config.limits.iterations
-    if most is not None and len(state.all(StepOpened)) + len(steps) > most:
-        work.notes.append(f"`limits.iterations` ({most}) is too low for that many steps.")
+    if len(steps) > (allowed := max(0, steps_left(campaign))):
+        work.notes.append(f"`limits.iterations` allows only {count(allowed, 'more step')}.")
     return work
 
 
@@ -71,5 +73,4 @@ def _work_of(campaign: Campaign, steps: int, codemods: int = 0) -> Workload:
     # The first step goes alone. Of the others, those that run together are merged and judged again.
     jobs = campaign.config.limits.jobs
     merges = math.ceil((steps - 1) / jobs) if jobs > 1 and steps > 2 else 0
-    # A codemod is judged whole, and again without the sites where it is wrong.
-    return Workload(steps, calls, judgements=steps + merges + 2 * codemods)
+    return Workload(steps, calls, judgements=steps + merges + _RUNS_FOR_A_CODEMOD * codemods)
