@@ -65,11 +65,11 @@ def start_up(project: Project) -> None:
         what = f"`{command}` with {STEPS} steps, against `python -c pass`"
         compare(what, lambda c=command: timed(project, HALTWRIGHT, c), python, PAIRS)
 
-    def first_status() -> float:
+    def uncached_status() -> float:
         shutil.rmtree(project.path / ".git/haltwright/cache")
         return timed(project, HALTWRIGHT, "status")
 
-    compare("the first `status` after the ledger has moved", first_status, python, PAIRS)
+    compare("`status` with no cache, as after a fetch", uncached_status, python, PAIRS)
     page = project.path / ".git/haltwright/campaigns/campaign/report.html"
     print(f"the report: {page.stat().st_size / 1e6:.1f} MB, {_seconds_to_open(page):.1f} s to open")
 
