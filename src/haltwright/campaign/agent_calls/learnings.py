@@ -13,6 +13,7 @@ from haltwright.ledger.step_history import step_of
 from haltwright.model.events import Event
 from haltwright.model.events.calls import CallFinished
 from haltwright.model.events.campaign import Answered, Inherited, Resumed
+from haltwright.model.events.codemods import CodemodDropped
 from haltwright.model.events.loop import Seeded
 from haltwright.model.events.steps import Judged, StepOpened
 from haltwright.model.text import count, one_line, short_list
@@ -39,7 +40,8 @@ class Lesson:
 def lessons(state: State) -> list[Lesson]:
     """The distinct lessons, most important first: by lane, then a person's, then the newest."""
     best: dict[str, Lesson] = {}
-    for event in reversed(state.among(CallFinished, Judged, Seeded, Inherited, Answered)):
+    sources = (CallFinished, Judged, CodemodDropped, Seeded, Inherited, Answered)
+    for event in reversed(state.among(*sources)):
         for lesson in _lessons_in(state, event):
             key = " ".join(re.findall(r"\w+", f"{lesson.text} {lesson.question}".casefold()))
             if key and (key not in best or _rank(lesson) < _rank(best[key])):
@@ -84,6 +86,10 @@ def _lessons_in(state: State, event: Event) -> Iterator[Lesson]:
                 yield Lesson(
                     lane, one_line(learning.text, _LONGEST_LESSON), event.role, step_of(event.key)
                 )
+            if event.codemod_problem:
+                yield _dropped_codemod(event.codemod_problem)
+        case CodemodDropped():
+            yield _dropped_codemod(event.reason)
         case Judged():
             failed = [found for found in event.verdict.findings if found.rule == "test-failed"]
             if failed:
@@ -98,6 +104,10 @@ def _lessons_in(state: State, event: Event) -> Iterator[Lesson]:
                 yield Lesson("C", one_line(text, _LONGEST_LESSON), "another repository")
         case Answered() if event.note:
             yield Lesson("A", one_line(event.note, 4000), _PERSON, question=_question(state, event))
+
+
+def _dropped_codemod(reason: str) -> Lesson:
+    return Lesson("B", one_line(f"A codemod was dropped: {reason}", _LONGEST_LESSON), "measured")
 
 
 def _question(state: State, answer: Answered) -> str:

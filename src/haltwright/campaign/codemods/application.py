@@ -17,7 +17,7 @@ from haltwright.campaign.fixers.bisection import Bisected, bisect
 from haltwright.campaign.landing import land
 from haltwright.checks.fixes import Edits, run_formatter
 from haltwright.judge.change import Permit
-from haltwright.ledger.codemods import pending_codemods
+from haltwright.ledger.codemods import landed_codemods, pending_codemods
 from haltwright.model.codemod import Codemod
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.calls import OutsideChanged
@@ -51,7 +51,7 @@ def _run(campaign: Campaign, key: str, codemod: Codemod) -> CodemodRan:
         # Its output is not pushed, so a ledger from another clone may name one that is missing.
         if (ran.key, ran.parent) == (key, state.head) and repository.resolve(ran.output):
             return ran
-    paths = _remaining_files(campaign, codemod.check)
+    paths = _remaining_files(campaign, codemod)
     if not any(approved.key == key for approved in state.all(CodemodApproved)):
         if refusal := refusal_of_script(campaign, key, codemod):
             raise CodemodFailed(refusal)
@@ -66,14 +66,20 @@ def _run(campaign: Campaign, key: str, codemod: Codemod) -> CodemodRan:
     return campaign.record(ran, keep_local=output)
 
 
-def _remaining_files(campaign: Campaign, check: str) -> tuple[str, ...]:
+def _remaining_files(campaign: Campaign, codemod: Codemod) -> tuple[str, ...]:
+    """The files with findings, less those on which this same codemod has had its turn."""
+    check, repository = codemod.check, campaign.repository
     if not any(aim.check == check for aim in campaign.unmet):
         raise CodemodFailed(f"the criterion asks nothing more of `{check}`")
     head = campaign.state.head
     found = {finding.path for finding in campaign.meter.require(head, check).all_findings}
-    if paths := found & campaign.repository.tree(head).files.keys():
+    for ran, landed in landed_codemods(campaign.state):
+        if ran.codemod.text == codemod.text:
+            changed = {change.path for change in repository.changes(landed.commit, head)}
+            found -= set(ran.given) - changed
+    if paths := found & repository.tree(head).files.keys():
         return tuple(sorted(paths))
-    raise CodemodFailed(f"`{check}` names no file to run it on")
+    raise CodemodFailed(f"`{check}` names no file that it has yet to be run on")
 
 
 def _execute_watched(campaign: Campaign, key: str, codemod: Codemod, paths: Sequence[str]) -> str:
@@ -119,7 +125,8 @@ def _land(campaign: Campaign, ran: CodemodRan) -> None:
     ruling = review_edits(campaign, ran, judged)
     unwaived = [found for found in judged.verdict.findings if found.id not in ruling.waived]
     if ruling.refused or unwaived:
-        refused = {found.path: found.message for found in unwaived if found.path in judged.kept}
+        kept = set(judged.kept)
+        refused = {found.path: found.message for found in unwaived if found.path in kept}
         refused |= ruling.refused
         _set_aside(campaign, ran, refused)
         rest = {path: edits[path] for path in judged.kept if path not in refused}
