@@ -11,7 +11,7 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.measurement import Measurement
 from haltwright.model.text import tail
 from haltwright.source.syntax import sources
-from haltwright.system.process import NOT_RUNNABLE
+from haltwright.system.process import CHUNK_BYTES, NOT_RUNNABLE, argument_chunks
 from haltwright.system.tree import Entry
 
 Edits = dict[str, Entry | None]
@@ -58,16 +58,22 @@ def run_formatter(meter: Meter, base: str, commit: str) -> Edits:
     changes = [change for change in meter.repository.changes(base, commit) if change.new]
     if not changes:
         return {}
-    edits = _edits_of(meter, commit, _on_files(command, [change.path for change in changes]))
+    edits = _edits_on_files(meter, commit, command, [change.path for change in changes])
     old = [change.path for change in changes if change.old and change.path in edits]
-    unformatted = _edits_of(meter, base, _on_files(command, old)) if old else {}
+    unformatted = _edits_on_files(meter, base, command, old) if old else {}
     paths = [change.path for change in changes if change.path not in unformatted]
     return {path: edits[path] for path in paths if path in edits}
 
 
-def _on_files(command: str, paths: list[str]) -> str:
+def _edits_on_files(meter: Meter, commit: str, command: str, paths: list[str]) -> Edits:
     """Put the files in place of `{}`. A command without `{}` picks its own files."""
-    return command.replace("{}", shlex.join(f"./{path}" for path in paths))
+    if "{}" not in command:
+        return _edits_of(meter, commit, command)
+    edits: Edits = {}
+    for chunk in argument_chunks(paths, CHUNK_BYTES // command.count("{}")):
+        files = shlex.join(f"./{path}" for path in chunk)
+        edits |= _edits_of(meter, commit, command.replace("{}", files))
+    return edits
 
 
 def _edits_of(meter: Meter, commit: str, command: str) -> Edits:

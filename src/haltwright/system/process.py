@@ -5,7 +5,7 @@ import selectors
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -18,6 +18,10 @@ from haltwright.system.text import to_text
 
 NOT_RUNNABLE = (126, 127)  # the shell's exit codes for a command that it cannot start
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
+# Well within every system's limits, and bubblewrap's. They are fixed, so that a replay on another
+# machine gets the same chunks.
+CHUNK_BYTES = 64 * 2**10
+_CHUNK_FILES = 2000
 _HEAD_BYTES = 60 * 2**20
 _TAIL_BYTES = 2**20
 _POLL_SECONDS = 0.1
@@ -63,6 +67,21 @@ class Finished:
 
 def shell(text: str) -> list[str]:
     return ["/bin/sh", "-c", text]
+
+
+def argument_chunks(paths: Sequence[str], most_bytes: int = CHUNK_BYTES) -> Iterator[list[str]]:
+    """Split paths into lists that each fit on a command line."""
+    chunk: list[str] = []
+    size = 0
+    for path in paths:
+        length = len(os.fsencode(path)) + 5  # with `./`, quotes and a space
+        if chunk and (size + length > most_bytes or len(chunk) == _CHUNK_FILES):
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(path)
+        size += length
+    if chunk:
+        yield chunk
 
 
 class _Capture:

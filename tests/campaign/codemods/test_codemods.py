@@ -8,6 +8,7 @@ import pytest
 
 from tests.campaign.certificate.forging import certificate, extend, verify
 from tests.support import migration
+from tests.support.agents.real_tools import with_bubblewrap
 from tests.support.migration import SCRIPT
 from tests.support.project import wait_for
 
@@ -30,21 +31,23 @@ def runs(project):
 
 
 def test_a_codemod_is_read_run_once_bisected_and_proved(project):
-    project.create(migration.files(24, skipped={15}, wrong={20}))
-    result = project.run("--agent", migration.agent(project, counted(project)))
+    project.create(migration.files(16, skipped={15}, wrong={12}))
+    agent = migration.agent(project, counted(project), '    _reply["codemod"] = "fix"')
+    result = project.run("--agent", agent)
     assert result.json["outcome"] == "converged"
-    assert len(runs(project)) == 1
+    assert len(runs(project)) == 1  # though every solver offered it
+    assert "edit was not kept" in "".join(briefs(project, "solver"))
     assert "sed -i -E" in briefs(project, "skeptic")[0]
     (samples,) = briefs(project, "skeptic", EDITS)
     assert samples.count("```diff") == 1
     assert [(fix["path"], fix["check"]) for fix in result.json["set_aside"]] == [
-        ("app/m0020.py", "old")
+        ("app/m0012.py", "old")
     ]
-    assert "lib.new(20, max(x, 0))" in project.show(BRANCH, "app/m0020.py")
+    assert "lib.new(12, max(x, 0))" in project.show(BRANCH, "app/m0012.py")
 
     honest = certificate(result)
     (use,) = honest["predicate"]["codemods"]
-    assert set(use["given"]) - set(use["exact"]) == {"app/m0015.py", "app/m0020.py"}
+    assert set(use["given"]) - set(use["exact"]) == {"app/m0015.py", "app/m0012.py"}
     claim = f"{len(use['exact'])} files are exactly the output of codemod"
     assert claim in project.haltwright("status").out
     page = project.base / "report.html"
@@ -134,6 +137,7 @@ def test_a_bad_codemod_costs_only_itself(project, script, more, said):
     assert (result.json["outcome"], result.json["codemods"]) == ("converged", [])
     assert len(runs(project)) == bool(said)
     assert not said or said in project.git("log", "refs/haltwright/campaign/ledger")
+    assert not said or said in briefs(project, "solver")[-1]
     assert project.git("diff", "--name-only", "main", BRANCH, "--", "lib.py") == ""
 
 
@@ -161,3 +165,42 @@ elif not (OUTSIDE / ("edits" if {EDITS!r} in brief else "script")).exists():
     result = project.run(*options)
     assert (result.json["outcome"], len(result.json["codemods"])) == ("converged", 1)
     assert (len(project.calls("solver")), len(runs(project))) == (1, 1)
+
+
+@slow
+@pytest.mark.parametrize("waives", [True, False])
+def test_the_judges_review_findings_need_the_reviewers_waiver(project, waives):
+    project.create(migration.files(22, tests=False))
+    more = f"""
+elif {EDITS!r} in brief and {waives}:
+    reply(verdict="approve", waives=re.findall("too-large-[0-9a-f]+", brief))
+"""
+    result = project.run("--agent", migration.agent(project, more=more), "--set=scope.max_files=10")
+    assert result.json["outcome"] == "converged"
+    assert result.json["codemods"][0]["exact_files"] == (12 if waives else 10)
+    assert len(certificate(result)["predicate"]["waivers"]) == waives
+
+
+@slow
+@pytest.mark.on_disk
+def test_more_paths_than_fit_a_command_line_are_edited_and_formatted_in_the_sandbox(project):
+    folder = "/".join(["d" * 200] * 10)
+    files = {f"{folder}/m{n}.py": "import lib\n\nlib.old(1, 2)\n" for n in range(80)}
+    project.create(migration.files(0, tests=False) | files)
+    with_bubblewrap(project)
+    # The scripted agent itself could not keep its log in the sandbox.
+    script = with_line(f"! touch {project.base}/escaped && test $# -lt 40")
+    solver = f"""#!/bin/sh
+        cat > /dev/null
+        if [ "$HALTWRIGHT_ROLE" = solver ]; then
+          sed -i 's/old(1, 2)/new(2, 1)/' {folder}/m0.py
+          cp fix "$HALTWRIGHT_SCRATCH"
+        fi
+        echo '{{"verdict": "approve", "codemod": {{"script": "fix"}}}}'
+    """
+    project.commit({"agent": solver, "fix": script})
+    formatter = "--set=formatter=sed -i 's/new(2, 1)/new(2,1)/' {}"
+    result = project.run("--agent", "./agent", "--set=sandbox=true", formatter)
+    assert project.subjects(BRANCH)[-1].endswith("to 79 files")
+    assert result.json["codemods"][0]["exact_files"] == 0
+    assert not (project.base / "escaped").exists()

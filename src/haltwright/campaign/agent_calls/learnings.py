@@ -42,7 +42,7 @@ def lessons(state: State) -> list[Lesson]:
     best: dict[str, Lesson] = {}
     sources = (CallFinished, Judged, CodemodDropped, Seeded, Inherited, Answered)
     for event in reversed(state.among(*sources)):
-        for lesson in _lessons_in(state, event):
+        for lesson in (*_lessons_in(state, event), *_dropped_codemod(event)):
             key = " ".join(re.findall(r"\w+", f"{lesson.text} {lesson.question}".casefold()))
             if key and (key not in best or _rank(lesson) < _rank(best[key])):
                 best[key] = lesson
@@ -86,10 +86,6 @@ def _lessons_in(state: State, event: Event) -> Iterator[Lesson]:
                 yield Lesson(
                     lane, one_line(learning.text, _LONGEST_LESSON), event.role, step_of(event.key)
                 )
-            if event.codemod_problem:
-                yield _dropped_codemod(event.codemod_problem)
-        case CodemodDropped():
-            yield _dropped_codemod(event.reason)
         case Judged():
             failed = [found for found in event.verdict.findings if found.rule == "test-failed"]
             if failed:
@@ -106,8 +102,11 @@ def _lessons_in(state: State, event: Event) -> Iterator[Lesson]:
             yield Lesson("A", one_line(event.note, 4000), _PERSON, question=_question(state, event))
 
 
-def _dropped_codemod(reason: str) -> Lesson:
-    return Lesson("B", one_line(f"A codemod was dropped: {reason}", _LONGEST_LESSON), "measured")
+def _dropped_codemod(event: Event) -> Iterator[Lesson]:
+    match event:
+        case CallFinished(codemod_problem=reason) | CodemodDropped(reason=reason) if reason:
+            text = one_line(f"A codemod was dropped: {reason}", _LONGEST_LESSON)
+            yield Lesson("B", text, "measured")
 
 
 def _question(state: State, answer: Answered) -> str:

@@ -1,7 +1,6 @@
 """Runs a codemod on some files of a commit. A campaign and `verify` both do it this way."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from haltwright.checks.environment import environment
 from haltwright.checks.workspace import Workspace
@@ -16,11 +15,6 @@ from haltwright.system.repository import Repository
 from haltwright.system.secrets import without_model_keys
 from haltwright.system.tree import FILE_MODES, Entry
 from haltwright.system.worktree import Worktree
-
-# Well within every system's limit, and bubblewrap's. They are fixed, so that a replay on another
-# machine gives the script the same chunks.
-_CHUNK_BYTES = 64 * 2**10
-_CHUNK_FILES = 2000
 
 
 class CodemodFailed(HaltwrightError):
@@ -88,26 +82,13 @@ def _run_script(
     # Through the shell, which runs a script that has no `#!` and reports a missing interpreter.
     start = [*prefix, *process.shell('"$0" "$@"'), str(script)]
     deadline = clock.awake() + seconds
-    for chunk in _chunks(paths):
+    for chunk in process.argument_chunks(paths):
         timeout = max(deadline - clock.awake(), 0.1)
-        command = process.Command([*start, *chunk], worktree.project, env, timeout=timeout)
+        arguments = [f"./{path}" if path.startswith("-") else path for path in chunk]
+        command = process.Command([*start, *arguments], worktree.project, env, timeout=timeout)
         finished = process.run(command, workspace.cancel)
         if finished.cut_short:
             raise CodemodFailed(f"it timed out after {duration(seconds)}")
         if finished.code:
             last_words = one_line(tail(finished.log, 3), 300)
             raise CodemodFailed(f"it exited with {finished.code}: {last_words or 'no output'}")
-
-
-def _chunks(paths: Sequence[str]) -> Iterator[list[str]]:
-    chunk: list[str] = []
-    size = 0
-    for path in paths:
-        length = len(os.fsencode(path)) + 3
-        if chunk and (size + length > _CHUNK_BYTES or len(chunk) == _CHUNK_FILES):
-            yield chunk
-            chunk, size = [], 0
-        chunk.append(f"./{path}" if path.startswith("-") else path)
-        size += length
-    if chunk:
-        yield chunk
