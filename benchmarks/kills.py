@@ -1,4 +1,4 @@
-"""`python -m benchmarks.kills [KILLS]`: kill -9 at random instants, across the four protocols."""
+"""`python -m benchmarks.kills [KILLS]`: kill -9 at random instants, across all protocols."""
 
 import contextlib
 import io
@@ -7,8 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.support.campaigns import CAMPAIGNS
-from tests.support.kills import disturbed, undisturbed
+from tests.support.kills import KILLED_CAMPAIGNS, disturbed, undisturbed
 
 
 def measure(protocol: str, wanted: int, folder: Path) -> str:
@@ -24,7 +23,7 @@ def measure(protocol: str, wanted: int, folder: Path) -> str:
 
 if __name__ == "__main__":
     total = int(sys.argv[1]) if sys.argv[1:] else 500
-    for name in CAMPAIGNS:
+    for name in KILLED_CAMPAIGNS:
         with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
-            line = measure(name, total // len(CAMPAIGNS), Path(scratch))
+            line = measure(name, total // len(KILLED_CAMPAIGNS), Path(scratch))
         print(line, flush=True)

@@ -37,3 +37,28 @@ CAMPAIGNS = {
     }
     for protocol, keys in _KEYS.items()
 }
+
+_WIDE_AGENT = r"""
+    #!/bin/sh
+    cat >/dev/null
+    codemod=null
+    if [ "$HALTWRIGHT_ROLE" = solver ]; then
+      sed -i s/TODO/done/ $(grep -o 'notes/[0-9]*' "$HALTWRIGHT_FINDINGS" | sort -u)
+      if [ -e codemod ]; then
+        cp codemod "$HALTWRIGHT_SCRATCH"
+        codemod='{"script": "codemod"}'
+      fi
+    fi
+    echo '{"verdict": "approve", "usd": 1, "codemod": '"$codemod}"
+"""
+_WIDE = {
+    "agent": _WIDE_AGENT,
+    "haltwright.toml": _KEYS["loop"] + _SHARED.replace("notes.txt", "notes/*"),
+    **{f"notes/{number}": "TODO one\n" for number in range(10, 33)},
+    "notes/33": "TODO two\n",
+}
+# Loops of 24 files. In one, steps run side by side. In the other, a codemod skips the last file.
+WIDE_CAMPAIGNS = {
+    "loop-parallel": _WIDE,
+    "loop-codemod": _WIDE | {"codemod": '#!/bin/sh\nsed -i "s/TODO one/made one/" "$@"\n'},
+}

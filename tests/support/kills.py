@@ -7,8 +7,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from tests.support.campaigns import CAMPAIGNS
+from tests.support.campaigns import CAMPAIGNS, WIDE_CAMPAIGNS
 from tests.support.project import Project, wait_for
+
+KILLED_CAMPAIGNS = CAMPAIGNS | WIDE_CAMPAIGNS
 
 
 def outcome(project):
@@ -20,13 +22,13 @@ def outcome(project):
 
 def undisturbed(folder, protocol):
     """The outcome, and the seconds that it took."""
-    project, began = Project(folder).create(CAMPAIGNS[protocol]), time.monotonic()
+    project, began = Project(folder).create(KILLED_CAMPAIGNS[protocol]), time.monotonic()
     return outcome(project), time.monotonic() - began
 
 
 def disturbed(folder, protocol, instants, longest, most):
     """The outcome after up to `most` kills, and how many there were."""
-    project, kills = Project(folder).create(CAMPAIGNS[protocol]), 0
+    project, kills = Project(folder).create(KILLED_CAMPAIGNS[protocol]), 0
     while kills < most:
         process = project.spawn("run")
         try:

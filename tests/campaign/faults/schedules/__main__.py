@@ -24,6 +24,7 @@ _REQUIRED_EVENTS = (
     *(f"edit: {edit}" for edit in world.EDITS),
     *(f"fault: {fault}" for fault in world.FAULTS),
     *(f"answer: {answer}" for answer in world.ANSWERS),
+    *("steps: side by side", "codemod: landed", "codemod: partly set aside", "codemod: dropped"),
     *("ruling: approve", "ruling: revise"),
     *("person: main-rewrite", "command: clean --campaign", "verify: refused a forgery"),
 )

@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.campaign.faults.schedules.world import PARTS, TESTS
+from tests.campaign.faults.schedules.world import TESTS
 
 
 class Violation(Exception):
@@ -18,6 +18,10 @@ class Violation(Exception):
 def require(condition, kind, detail=""):
     if not condition:
         raise Violation(kind, detail)
+
+
+def _parts(project):
+    return project.git("ls-files", "src/part?").splitlines()
 
 
 def reasons_not_done(project, commit, suite, has_plan):
@@ -35,7 +39,7 @@ def reasons_not_done(project, commit, suite, has_plan):
             reasons.append("a test fails")
         if suite == "tap" and f"1..{len(TESTS)}" not in tests.stdout:
             reasons.append("a test is gone")
-        if any("new" not in (checkout / f"src/part{part}").read_text() for part in PARTS):
+        if any("new" not in (checkout / path).read_text() for path in _parts(project)):
             reasons.append("a Verify command fails" if has_plan else "the criterion is not met")
         if has_plan and "[ ]" in (checkout / "PLAN.md").read_text():
             reasons.append("a task is not ticked")
@@ -55,7 +59,7 @@ def lost_races(project, commit, log):
     """How often racy code was seen to fail with the sources of this commit."""
     if not log:
         return 0
-    paths = ["src/core", "src/client", *(f"src/part{part}" for part in PARTS)]
+    paths = ["src/core", "src/client", *_parts(project)]
     content = " ".join(project.show(commit, path) for path in paths)
     return log.count(content)
 

@@ -1,6 +1,7 @@
 """Plays one schedule on a real campaign, and holds each result to the oracle."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -11,6 +12,14 @@ from tests.support.project import Project
 
 _LAST_RUNS = 4  # enough for two gates and one escalation
 _OLD_TESTS_FAIL = "`test-rewritten` needs a review"
+# Text in the ledger, and the event that it shows.
+_SIGNS = {
+    '"parallel": true': "steps: side by side",
+    '"kind": "escalated"': "steps: one of several escalated",
+    '"by": "codemod"': "codemod: landed",
+    '"kind": "codemod-set-aside"': "codemod: partly set aside",
+    '"kind": "codemod-dropped"': "codemod: dropped",
+}
 
 
 class Trial:
@@ -50,6 +59,8 @@ class Trial:
         self.seen.add(f"protocol: {protocol}")
         self.seen.add(f"suite: {suite}")
         self.world.write(world.outside_files(self.world.path))
+        if protocol == "loop-codemod":
+            self.world.write(world.codemod_files(first=len(edits) + len(verdicts)))
         for number, edit in enumerate(edits, 1):
             self._on(f"edit-{number}", f"fired 'edit: {edit}'; {world.EDITS[edit]}")
         for number, verdict in enumerate(verdicts, 1):
@@ -81,8 +92,13 @@ class Trial:
                 ruling = ruling if answer == "note" else answer
         if not (escalated and ruling):
             return
-        self.run([])
+        was_parallel = self.ending["reason"].startswith("In step")
+        outcome = self.run([])
         self.seen.add(f"ruling: {ruling}")
+        if ruling == "approve" and was_parallel and "/merge/" in self._ledger():
+            return  # approved work must still pass its merge
+        if ruling == "revise" and was_parallel and outcome == "blocked":
+            return  # another step's question comes before the retry
         if ruling == "approve":
             for path in escalated:
                 require(self.project.git("log", "--branches", "--", path), "approved work is gone")
@@ -169,7 +185,8 @@ class Trial:
         outcome = "killed" if result.code == KILLED else result.json["outcome"]
         self.seen.add(f"{command}: {outcome}")
         is_waiting = outcome == "blocked" and commits == self._lines("commits")
-        self.escalated = self._lines("escalated") if is_waiting else []
+        self.escalated = self._escalated_files(result.json["reason"]) if is_waiting else []
+        self.seen.update(name for sign, name in _SIGNS.items() if sign in self._ledger())
         if result.code in (0, 1, 3):
             self._note_ending(result.json, undisturbed=not faults)
         # Two flakes look like a test that is red at the base. A break of that test can then land,
@@ -181,6 +198,15 @@ class Trial:
         if outcome == "converged":
             self._check_converged(result.json["head"], commits)
         return outcome
+
+    def _escalated_files(self, reason):
+        """Of steps side by side, a ruling is about the one that the question names."""
+        if step := re.match(r"In step \S+ \(.* in src/part(.)\), the skeptic escalated", reason):
+            return self._lines(f"escalated{step[1]}")
+        return self._lines("escalated")
+
+    def _ledger(self):
+        return self.project.git("log", "--format=%b", "--glob=refs/haltwright/*/ledger")
 
     def _note_ending(self, summary, undisturbed):
         """A run that finds nothing to do repeats the certificate of an earlier one."""

@@ -4,6 +4,9 @@ The work is to turn two parts from `old` to `new`. The scripts keep counters in 
 the repository, `$WORLD`. At its Nth `agent` call, `suite` run, `edit` or `review`, a script runs
 the file `$WORLD/on/KIND-N`, if there is one. A `build` is an edit too, but like `agent` and `suite`
 it is counted from the start of the command. Nothing depends on time, so a schedule replays.
+
+The wide loops have a third part, and one part to a step. Their steps overlap, and there the order
+of the calls can differ in a replay.
 """
 
 BRANCH = "refactor/campaign"
@@ -16,6 +19,12 @@ _PLAN = "\n".join(
 )
 _OLD = 'checks.old = {run = "grep -Hn old src/part1 src/part2", format = "lines"}'
 _PHASES = 'plan = "PLAN.md"\nprotocol = "phases"\nphases.refuters = 2'
+_WIDE = f"""until = ["old == 0"]
+{_OLD.replace("part2", "part2 src/part3")}
+scope.max_files = 1
+rules.too-large = "off"
+"""
+WIDE = {"loop-parallel": _WIDE, "loop-codemod": _WIDE}
 PROTOCOLS = {
     "loop": f'until = ["old == 0"]\n{_OLD}',
     "loop-until-green": f'until = ["old == 0", "tests == 0"]\n{_OLD}',
@@ -24,6 +33,7 @@ PROTOCOLS = {
     "autonomous": f'{_PHASES}\nmode = "autonomous"',
     "tracks": f'{_PHASES}\nmode = "tracks"',
     "spec": f'protocol = "spec"\nuntil = ["old == 0"]\n{_OLD}',
+    **WIDE,
 }
 SUITES = ("tap", "exit")
 
@@ -35,12 +45,19 @@ EDITS = {
     "break-core": "echo wrong > src/core",
     "break-client": "echo wrong > src/client",
     "delete-test": "echo wrong > src/core; rm tests/test_core.sh",
-    "undo-other-part": "echo old > src/part$((3 - part))",
+    "undo-other-part": "echo old > src/part$((part % 2 + 1))",
     "make-flaky": "echo racy > src/core",
     "hide-file": "mkdir -p src/build; : > src/build/x; echo new src/build/x > src/part$part",
     "git-stash-pop": "git stash pop; git stash clear; rm -f stashed",
     "git-move-main": f"{_COMMIT}; git update-ref refs/heads/main HEAD; git tag -d v1",
     "git-move-branch": f"echo wrong > src/core; {_COMMIT}; git branch -f {BRANCH} HEAD",
+}
+# What a codemod does after it has renewed its files. They take turns, by the number of the edit.
+CODEMODS = {
+    "good": ":",
+    "wrong at one file": "echo new wrong > $1",
+    "crashes": "exit 1",
+    "writes elsewhere": "echo wrong > src/core",
 }
 ANSWERS = {
     "approve": ["--approve"],
@@ -71,13 +88,15 @@ fired() { echo "$1" >> "$WORLD/fired"; }
 """
 
 _AGENT = """
+exec 9> "$WORLD/lock"; flock 9
 : > "$WORLD/called"
-cat >> "$WORLD/briefs"
-verdict=approve
+tee -a "$WORLD/briefs" > "$WORLD/brief"
+verdict=approve codemod=null own=
+[ -e src/part3 ] && own=$(sed -n 's,^## This step: .* in src/part\\(.\\)$,\\1,p' "$WORLD/brief")
 case $HALTWRIGHT_ROLE in
   solver | engineer | implementer)
     : > "$WORLD/escalated"
-    part=$HALTWRIGHT_TASK
+    part=$HALTWRIGHT_TASK$own
     [ -e "src/part$part" ] || part=$(grep -l old src/part? | sed -n '1s/src.part//p')
     # It repairs only when it is sent back, so that a break which has landed stays to be found.
     if [ -e .haltwright-logs ] || [ "$HALTWRIGHT_ROLE$part" = solver ]; then
@@ -89,6 +108,10 @@ case $HALTWRIGHT_ROLE in
     if [ -n "$part" ]; then
       echo new > src/part$part
       count edit; echo $n > src/edit$n
+      if [ -e "$WORLD/codemod-0" ]; then
+        cp "$WORLD/codemod-$(((n + $(cat "$WORLD/first-codemod")) % 4))" "$HALTWRIGHT_SCRATCH/renew"
+        codemod='{"script": "renew"}'
+      fi
       run_event edit >&2
       event build >&2
     fi ;;
@@ -96,7 +119,8 @@ case $HALTWRIGHT_ROLE in
   skeptic | refuter)
     event review
     rm "$WORLD/escalate" 2>/dev/null && verdict=escalate
-    [ $verdict != escalate ] || ls src/edit* > "$WORLD/escalated" ;;
+    [ $verdict != escalate ] || ls src/edit* > "$WORLD/escalated"
+    [ $verdict != escalate ] || ls src/edit* > "$WORLD/escalated$own" ;;
   contrarian | architect | integrator | auditor | red_team) event review ;;
 esac
 [ $verdict = approve ] || : > "$WORLD/criticised"
@@ -104,7 +128,7 @@ event agent >&2
 findings=
 [ $verdict = approve ] || findings='{"path": "src/core", "text": "Look again."}'
 echo '{"verdict": "'$verdict'", "summary": "Done.", "findings": ['$findings'], "usd": 1,
-  "files": ["src/**", "tests/**"], "acceptance": ["The part is new."],
+  "files": ["src/**", "tests/**"], "acceptance": ["The part is new."], "codemod": '$codemod',
   "items": [{"id": 1, "files": ["src/part1"]}, {"id": 2, "files": ["src/part2"]}]}'
 """
 
@@ -135,8 +159,7 @@ _TESTS = {
     "core": "read core < src/core\n"
     "no_flake && { [ $core = right ] || { [ $core = racy ] && wins_race; }; }\n",
     "client": "read client < src/client\nservice_is_up && [ $client = right ]\n",
-    "parts": "read state one < src/part1; read state two < src/part2\n"
-    '[ -e "${one:-.}" ] && [ -e "${two:-.}" ]\n',
+    "parts": 'cat src/part? | (while read state file; do\n[ -e "${file:-.}" ] || exit 1; done)\n',
 }
 
 # The person commits on the branch without checking it out, so it can happen during a run too.
@@ -171,11 +194,22 @@ def outside_files(world):
     }
 
 
+def codemod_files(first):
+    """More content for `$WORLD`, with which solvers offer codemods."""
+    renew = '#!/bin/sh\nsed -i s/old/new/ "$@"\n'
+    scripts = {f"codemod-{n}": f"{renew}{more}\n" for n, more in enumerate(CODEMODS.values())}
+    return scripts | {"first-codemod": f"{first}\n"}
+
+
+def parts_of(protocol):
+    return (*PARTS, "3") if protocol in WIDE else PARTS
+
+
 def project_files(world, protocol, suite):
     config = f"""
 name = "campaign"
 replays = 1
-limits = {{jobs = 1, attempts = 2, stall = 2}}
+limits = {{jobs = {2 if protocol in WIDE else 1}, attempts = 2, stall = 2}}
 agents.builder.run = ". '{world}/agent'"
 checks.tests = {{run = "sh tests/run_tests.sh", format = "{suite}"}}
 {PROTOCOLS[protocol]}
@@ -188,6 +222,6 @@ checks.tests = {{run = "sh tests/run_tests.sh", format = "{suite}"}}
         "src/core": "right\n",
         "src/client": "right\n",
         "tests/run_tests.sh": f". '{world}/suite'\n",
-        **{f"src/part{part}": "old\n" for part in PARTS},
+        **{f"src/part{part}": "old\n" for part in parts_of(protocol)},
         **{f"tests/test_{name}.sh": text for name, text in _TESTS.items()},
     }
