@@ -83,6 +83,10 @@ def test_only_untouched_output_is_claimed_and_a_forged_claim_is_refused(project)
     assert "does not change lib.py" in problems(exact=["lib.py"])
     assert "already changed" in problems(parent=honest["predicate"]["head"])
     assert "exited with 1" in problems(codemod={"script": "#!/bin/sh\nexit 1"})
+    varying = copy.deepcopy(honest)
+    stamp = with_line('for path; do date +%N >> "$path"; done')
+    varying["predicate"]["codemods"][0]["codemod"]["script"] = stamp
+    assert "differs from run to run" in str(verify(project, varying, "--yes").json["unchecked"])
     edited = project.show(BRANCH, "app/m0015.py") + "\nX = 1\n"
     later = extend(project, copy.deepcopy(honest), {"app/m0015.py": edited})
     assert "something else for app/m0015.py" in problems(later)
