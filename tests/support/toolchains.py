@@ -18,7 +18,7 @@ NODE_TOOLS = {
     "pnpm": "9.15.9",
     "tape": "5.9.0",
     "typescript": "5.9.3",
-    "vite": "6.3.5",
+    "vite": "6.4.6",  # it refuses to load a reporter from outside the project
     "vitest": "3.2.4",
 }
 

@@ -3,6 +3,7 @@
 "use strict";
 const fs = require("fs");
 const path = require("path");
+const { pathToFileURL } = require("node:url");
 
 const SCRIPTS = {
   jest: /\/jest(-cli)?\/bin\/jest\.js$/,
@@ -11,7 +12,9 @@ const SCRIPTS = {
   eslint: /\/eslint\/bin\/eslint\.js$/,
   tsc: /\/typescript\/bin\/tsc$/,
 };
-const VITEST_REPORTER = path.join(__dirname, "haltwright_vitest.mjs");
+// Some versions of Vite refuse to load a file from outside the project, but leave a data URL to Node.
+const VITEST_REPORTER_FILE = pathToFileURL(path.join(__dirname, "haltwright_vitest.mjs"));
+const VITEST_REPORTER = `data:text/javascript,${encodeURIComponent(`export { default } from "${VITEST_REPORTER_FILE}"`)}`;
 const NODE_REPORTER = path.join(__dirname, "haltwright_node_test.mjs");
 const NODE_REPORTER_OPTIONS = ["--test-reporter", "--test-reporter-destination"];
 const KILLED = 137; // the exit code that a shell gives after SIGKILL
