@@ -62,6 +62,15 @@ def test_the_forecast_is_close_to_the_run(project, protocol):
     assert re.search(r"certifying: measuring again in a fresh checkout; about \d", result.err)
 
 
+def test_a_spec_that_is_yet_to_be_written_is_audited_too_and_no_agent_need_be_named(project):
+    project.create(
+        {"haltwright.toml": 'protocol = "spec"\ngoal = "Tidy up"\nchecks.ok.run = "true"'}
+    )
+    forecast = project.run("--dry-run").json
+    assert forecast["calls_by_role"] == {"author": 1, "auditor": 3, "implementer": 2, "red_team": 2}
+    assert "No agent plays the author" in forecast["notes"][0]
+
+
 @pytest.mark.slow
 def test_a_campaign_that_exists_is_forecast_from_where_it_stands(project):
     project.create(CAMPAIGNS["tasks"])

@@ -27,3 +27,11 @@ def test_ticking_the_plan_costs_no_run_and_certifying_is_shown(project):
     # The base, two tasks, the fresh checkout and two replays.
     assert len(log.read_text()) == 6
     assert result.err.count("certifying: replaying `tests` in another order; about") == 2
+
+
+def test_a_test_that_the_ticked_plan_breaks_still_stops_the_certificate(project):
+    config = "replays = 0\nchecks.tests.run = '! grep -qF [x] PLAN.md'"
+    project.create({"haltwright.toml": config, "PLAN.md": "- [ ] 1. Write\n  Files: item.txt\n"})
+    agent = project.agent('if role == "engineer": write("item.txt", "done")')
+    result = project.run("PLAN.md", "--agent", agent)
+    assert (result.json["outcome"], result.json["after"]["tests"]) == ("blocked", 1)

@@ -80,3 +80,19 @@ def test_an_edit_that_fails_a_test_only_outside_the_whole_suite_is_kept(project)
     }
     aside, left, _ = run(project, files)
     assert (list(aside), left) == (["lib/b.py"], 1)
+
+
+def test_files_that_a_guard_objects_to_are_set_aside_with_no_run_of_the_tests(project):
+    log = project.base / "runs"
+    config = f"""
+        until = ["todos == 0"]
+        scope.forbid = ["b.txt", "e.txt"]
+        checks.tests.run = "grep -l done *.txt | tr -d '[:space:]' >> {log}; echo >> {log}"
+        [checks.todos]
+        run = "grep -Hn TODO *.txt"
+        format = "lines"
+        fix = "sed -i s/TODO/done/ *.txt"
+    """
+    project.create({"haltwright.toml": config} | {f"{name}.txt": "TODO" for name in "abcde"})
+    assert [fix["path"] for fix in project.run().json["set_aside"]] == ["b.txt", "e.txt"]
+    assert set(log.read_text().split()) == {"a.txtc.txtd.txt"}

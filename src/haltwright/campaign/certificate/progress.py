@@ -42,7 +42,7 @@ def show_runs(campaign: Campaign, expected: list[budget.Run]) -> Iterator[None]:
         elif kind == "whole":
             text = f"certifying: measuring `{name}` once more, to compare results"
         campaign.observer.on_activity(text)
-        if is_long:
+        if is_long and not (run and run.seconds < 1):
             campaign.observer.on_message(text)
 
     earlier, campaign.meter.on_run = campaign.meter.on_run, show

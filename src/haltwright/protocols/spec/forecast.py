@@ -11,7 +11,7 @@ def workload(campaign: Campaign) -> Workload:
     state, work = campaign.state, Workload()
     document.add_users_spec(campaign)
     text = document.text(campaign)
-    shards = len(split_audit(campaign, text))
+    shards = len(split_audit(campaign, text if text.strip() else campaign.config.goal))
     if not text.strip():
         work.steps += 1
         work.calls["author"] += 1
