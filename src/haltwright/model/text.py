@@ -35,6 +35,15 @@ def clip(text: str, size: int) -> str:
     return f"{text[:half]}\n[{len(text) - 2 * half} characters left out]\n{text[-half:]}"
 
 
+def clip_longest(parts: Sequence[str], size: int, shortest: int) -> str:
+    """Join the parts, and clip the longest, down to `shortest` at most, until the whole fits."""
+    lengths = [len(part) for part in parts]
+    most = max(lengths)
+    while most > shortest and sum(min(length, most) for length in lengths) > size:
+        most = most * 9 // 10
+    return "".join(min(part, clip(part, most), key=len) for part in parts)
+
+
 def count(number: float, noun: str) -> str:
     return f"{number:g} {noun}{'' if number == 1 else 's'}"
 

@@ -43,7 +43,7 @@ def patches(repository: Repository, pairs: Sequence[tuple[str, str]]) -> dict[tu
 
 def file_patches(repository: Repository, base: str, head: str) -> list[FilePatch]:
     fields = iter(repository.git.fields("diff-tree", "-r", "-M", "-z", "--name-status", base, head))
-    chunks = re.split(r"(?m)^(?=diff --git )", repository.diff(base, head))[1:]
+    chunks = split_by_file(repository.diff(base, head))
     # A file that became a link has two patches under one header.
     by_header = itertools.groupby(chunks, lambda chunk: chunk.partition("\n")[0])
     texts = ("".join(group) for _, group in by_header)
@@ -66,3 +66,7 @@ def commits_by_path(repository: Repository, base: str, head: str) -> dict[str, s
         else:
             touched[repository.relative(name)].add(commit)
     return touched
+
+
+def split_by_file(diff: str) -> list[str]:
+    return list(filter(None, re.split(r"(?m)^(?=diff --git )", diff)))

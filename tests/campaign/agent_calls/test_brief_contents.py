@@ -178,3 +178,15 @@ def test_reports_for_programs_are_left_out_of_logs():
     assert _without_json(f'{report}\n{text}[{{"a": 1}}]') == text
     events = '{"Action":"run"}\n{"Action":"output","Output":"--- FAIL: TestA\\n"}\n{"cut\n'
     assert GoTest().plain_output(events) == '--- FAIL: TestA\n{"cut\n'
+
+
+def test_one_huge_file_hides_no_other_from_the_reviewer(project):
+    project.create(TODOS)
+    agent = project.agent("""
+        if role == "solver":
+            for name in ("a.lock", "z.lock"):
+                write(name, "".join(f"package {number}\\n" for number in range(20_000)))
+            write("notes.txt", "all done\\n")
+    """)
+    assert project.run("--agent", agent).code == 0
+    assert "+all done" in project.calls("skeptic")[0]["brief"]

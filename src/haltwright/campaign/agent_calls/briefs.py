@@ -27,13 +27,15 @@ from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.loop import Seeded
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.metric_text import describe_metrics
-from haltwright.model.text import backtick_fence, clip, one_line
+from haltwright.model.text import backtick_fence, clip, clip_longest, one_line
+from haltwright.system.patches import split_by_file
 from haltwright.system.repository import Repository
 
 LOGS = ".haltwright-logs"  # a folder in the agent's worktree
 BYTES_PER_TOKEN = 3  # on the safe side for code and for English
 _SCALES = (1, 0.5, 0.25, 0.1)
 _LONGEST_ITEM = 600
+_SHORTEST_PATCH = 400
 _LEARNINGS_SHARE = 0.2
 _BUILT_IN = FileSystemLoader(Path(__file__).with_name("prompts"))
 
@@ -118,6 +120,7 @@ def _environment(repository: Repository, base: str, folder: str | None) -> Sandb
         lstrip_blocks=True,
     )
     environment.filters["fit"] = _fit
+    environment.filters["fit_diff"] = _fit_diff
     environment.filters["fence"] = functools.partial(backtick_fence, shortest=4)
     return environment
 
@@ -136,6 +139,15 @@ def _fit(context: Context, value: str | Iterable[object], share: float) -> str |
             return [*lines, f"and {len(items) - len(lines)} more"]
         lines.append(line)
     return lines
+
+
+@pass_context
+def _fit_diff(context: Context, diff: str, share: float) -> str:
+    """The `fit_diff` filter: clip the longest files first, so that a lock file hides no other."""
+    room = int(context["room"] * share)
+    if _size(diff) <= room:
+        return diff
+    return _clip_bytes(clip_longest(split_by_file(diff), room * 9 // 10, _SHORTEST_PATCH), room)
 
 
 def _size(text: str) -> int:

@@ -22,7 +22,7 @@ from haltwright.model.config.agents import EDITING_ROLES, AgentConfig
 from haltwright.model.errors import HaltwrightError
 from haltwright.model.events.calls import CallFinished, CallSkipped, CallStarted
 from haltwright.model.reply import Reply
-from haltwright.model.text import clip
+from haltwright.model.text import clip_longest
 from haltwright.system import clock, files
 from haltwright.system.worktree import Worktree
 
@@ -219,14 +219,7 @@ def _record(
 
 def _shorten(brief: str) -> str:
     """Halve a brief by cutting its longest sections, so that rules and reply form stay whole."""
-    sections = re.split(r"(?m)^(?=## )", brief)
-    lengths = [len(section) for section in sections]
-    size = max(lengths)
-    while (
-        size > _SHORTEST_SECTION and sum(min(length, size) for length in lengths) > len(brief) / 2
-    ):
-        size = size * 9 // 10
-    return "".join(min(section, clip(section, size), key=len) for section in sections)
+    return clip_longest(re.split(r"(?m)^(?=## )", brief), len(brief) // 2, _SHORTEST_SECTION)
 
 
 def _write_logs(worktree: Worktree, logs: Mapping[str, str]) -> None:

@@ -19,6 +19,8 @@ from haltwright.model.events.steps import Judged, StepOpened
 from haltwright.model.text import count, one_line, short_list
 from haltwright.system import files
 
+# A test's id may hold spaces.
+_AFTER_TEST_ID = re.compile(r" (?:passed before|was \w+ and|failed in \d|can no longer|is new and)")
 _LONGEST_LESSON = 600
 _PERSON = "a person"
 
@@ -89,7 +91,7 @@ def _lessons_in(state: State, event: Event) -> Iterator[Lesson]:
         case Judged():
             failed = [found for found in event.verdict.findings if found.rule == "test-failed"]
             if failed:
-                tests = short_list([found.message.split()[0] for found in failed])
+                tests = short_list([_AFTER_TEST_ID.split(found.message)[0] for found in failed])
                 text = f"An attempt broke {tests}: keep the behaviour that is pinned there."
                 yield Lesson("A", one_line(text, _LONGEST_LESSON), "measured", step_of(event.key))
         case Seeded():
