@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-JOBS ?= auto
+# More workers than cores, since many tests wait for a server or a time limit.
+JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 
 .PHONY: install test test-slow lint demo benchmarks lock docs
 
@@ -23,7 +24,7 @@ test: install
 
 # Real packages, toolchains and agent tools, which the tests install on first use; faults; fleets.
 test-slow: install
-	$(BIN)/pytest -n $(JOBS) -m slow
+	$(BIN)/pytest -n $(JOBS) --dist worksteal -m slow
 
 lint: install
 	$(BIN)/ruff check

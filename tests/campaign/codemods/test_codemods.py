@@ -40,6 +40,7 @@ def test_a_codemod_is_read_run_once_bisected_and_proved(project):
     assert "sed -i -E" in briefs(project, "skeptic")[0]
     (samples,) = briefs(project, "skeptic", EDITS)
     assert samples.count("```diff") == 1
+    assert "not measured" not in samples
     assert [(fix["path"], fix["check"]) for fix in result.json["set_aside"]] == [
         ("app/m0012.py", "old")
     ]

@@ -28,6 +28,7 @@ from haltwright.model.events.loop import Seeded
 from haltwright.model.events.steps import GaveUp, StepOpened
 from haltwright.model.metric_text import describe_metrics
 from haltwright.model.text import backtick_fence, clip, clip_longest, one_line
+from haltwright.model.verdict import Verdict
 from haltwright.system.patches import split_by_file
 from haltwright.system.repository import Repository
 
@@ -46,6 +47,7 @@ class View:
 
     commit: str
     since: str = ""
+    verdict: Verdict | None = None  # on the commit, if the ledger has none
 
 
 def brief(
@@ -96,6 +98,8 @@ def _metrics(campaign: Campaign, view: View) -> tuple[Metrics, list[str]]:
     now = before
     if is_edited := tree_id(view.commit) != tree_id(since):
         now = recorded_metrics(state, view.commit, tree_id(view.commit))
+    if view.verdict:
+        now = view.verdict.after, view.verdict.tests_after
     was, current = describe_metrics(*before), describe_metrics(*now)
     lines = []
     for name in campaign.meter.names:

@@ -85,7 +85,8 @@ def _brief(
         "shapes": shapes,
         "objections": _listed(judged.verdict.findings),
     }
-    return brief(campaign, REVIEWER, "codemod_edits", View(judged.candidate, ran.parent), **context)
+    view = View(judged.candidate, ran.parent, judged.verdict)
+    return brief(campaign, REVIEWER, "codemod_edits", view, **context)
 
 
 def _listed(objections: Sequence[Objection]) -> list[str]:
