@@ -8,7 +8,8 @@ from tests.support.agents.real_tools import ONE_TODO, events
 from tests.support.project import predicate
 from tests.support.samples import DO_ONE, TODOS
 
-PLAN = "".join(f"### Task T{n}: f{n}\nFiles: f{n}.txt\n- [ ] T{n} complete\n\n" for n in range(6))
+TASK = "### Task T{0}: f{0}\nFiles: f{0}.txt\nParallel-safe: yes\n- [ ] T{0} complete\n\n"
+PLAN = "".join(map(TASK.format, range(6)))
 WRITE = 'write(f"f{task[1:]}.txt", "x")'
 
 
@@ -99,7 +100,7 @@ def test_jobs_still_run_side_by_side_while_there_is_room(project):
     project.create(task_list(["engineer", "tests"]))
     limits = ["--set=limits.usd=100", "--set=limits.agent_seconds=15"]
     assert project.run("PLAN.md", "--agent", agent, *limits).json["outcome"] == "converged"
-    assert not any(call.get("failure") for call in events(project, "call-finished"))
+    assert [call.get("failure") for call in events(project, "call-finished")] == [None] * 6
 
 
 def test_a_cost_that_is_not_reported_is_unknown_and_does_not_stop_the_run(project):

@@ -89,7 +89,8 @@ def test_after_a_squash_merge_it_says_how_to_get_the_commits(certified):
 
 
 def test_a_persons_permission_commit_and_update_are_not_held_against_the_branch(project):
-    script = f"{ONE_A_STEP}    write('vendor/lib.txt', 'ours')"
+    # The retry starts from the refused work, which needs nothing more.
+    script = f"if turn == 2: sys.exit()\n{ONE_A_STEP}    write('vendor/lib.txt', 'ours')"
     project.create(FILES)
     limits = ("--set", "limits.stall=1", "--set", "limits.attempts=1")
     refused = project.run("--agent", project.agent(script), *limits)

@@ -25,13 +25,14 @@ def branches_with(project, commit):
     return project.git("branch", "--format=%(refname:short)", "--contains", commit).split()
 
 
-@pytest.mark.parametrize("notes", ["TODO\n", "TODO\nTODO\n"], ids=["certifying", "solving"])
-def test_a_commit_made_during_a_run_survives_it_a_resume_an_update_and_clean(project, notes):
-    project.create(TODOS | {"notes.txt": notes})
+@pytest.mark.parametrize("done", [2, 1], ids=["certifying", "solving"])
+def test_a_commit_made_during_a_run_survives_it_a_resume_an_update_and_clean(project, done):
+    project.create(TODOS | {"notes.txt": "TODO\nTODO\n"})
     waiting, go = project.base / "waiting", project.base / "go"
     agent = project.agent(f"""
         import time
-        if "done" in Path("notes.txt").read_text() and not os.system("git diff --quiet {BRANCH}"):
+        is_due = Path("notes.txt").read_text().count("done") == {done}
+        if is_due and not os.system("git diff --quiet {BRANCH}"):
             (OUTSIDE / "waiting").touch()
             for _ in range(1200):
                 if not (OUTSIDE / "go").exists():

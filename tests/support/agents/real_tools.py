@@ -198,9 +198,9 @@ def toml(value):
 
 
 def events(project, kind):
-    """The ledger's events of one kind, oldest first."""
-    ref = "refs/haltwright/campaign/ledger"
-    if not project.git("for-each-ref", ref):
+    """The events of one kind in the project's only ledger, oldest first."""
+    ref = project.git("for-each-ref", "--format=%(refname)", "refs/haltwright/*/ledger")
+    if not ref:
         return []
     bodies = project.git("log", "--first-parent", "--reverse", "--format=%b", ref).splitlines()
     return [event for event in map(json.loads, filter(None, bodies)) if event.get("kind") == kind]

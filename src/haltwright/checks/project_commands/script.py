@@ -15,7 +15,7 @@ PROJECT = "/%project%"
 SITE_PACKAGES = "/%site-packages%"
 
 _DEEPEST_REFERENCE = 10
-_LONGEST_TEXT = 200_000
+_LONGEST_TEXT = 10_000  # that references may add
 
 
 @dataclass(frozen=True)
