@@ -171,7 +171,7 @@ def test_new_commands_and_exceptions_wait_for_a_yes_which_approves_what_was_show
         [expect]
         tests = ["tests/test_shop.py"]
         config = ["tox.ini"]
-        symbols = ["shop.old_*", "shop.total"]
+        symbols = ["shop.old_*", "shop.total", "shop/", "shop"]
     """
     command = agent(shop, risky, OLD_CALLS)
     refused = draft(shop, "run", command, "--json")
@@ -179,6 +179,7 @@ def test_new_commands_and_exceptions_wait_for_a_yes_which_approves_what_was_show
     asked = ["echo setup", "echo fix", "echo golden", "echo samples", "echo openapi"]
     for shown in (*asked, repr(long_command), "tests/test_shop.py", "tox.ini", "shop.old_*"):
         assert shown in refused.err
+    assert "tests: shop/\n" in refused.err and "tests: shop\n" in refused.err
     assert "shop.total" not in refused.err
     assert_nothing_is_left(shop)
 
@@ -186,7 +187,9 @@ def test_new_commands_and_exceptions_wait_for_a_yes_which_approves_what_was_show
     assert (approved.code, len(shop.calls())) == (0, 1)
     assert repr(long_command) in approved.err
     assert {"setup", "check"} <= set(ran.read_text().split())
-    assert "May be removed: the names shop.old_*, shop.total; the tests " in approved.out
+    assert (
+        "May be removed: the names shop.old_*, shop.total, shop/, shop; the tests " in approved.out
+    )
 
 
 def test_a_command_that_plain_init_would_write_needs_no_yes(shop):
@@ -234,6 +237,7 @@ def test_a_planner_writes_the_plan_and_its_verify_needs_a_yes(shop):
     assert (result.json["outcome"], ran.exists()) == ("converged", True)
     assert [call["role"] for call in shop.calls()][:3] == ["surveyor", "planner", "engineer"]
     assert "Done means: 1 task merged; tests == 0 (holds already)" in result.err
+    assert "first move your untracked refactor-prices.md" in shop.haltwright("run").out
 
 
 def test_phases_do_not_wait_for_a_person_and_the_users_flags_win(shop):

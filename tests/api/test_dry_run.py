@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.campaigns import CAMPAIGNS
+from tests.support.samples import CALC, UNTIL_GREEN
 
 FIXED_IN_PART = """
     until = ["todos == 0"]
@@ -85,3 +86,8 @@ def test_a_campaign_that_exists_is_forecast_from_where_it_stands(project):
     assert project.run("--set", "limits.usd=50").code == 0
     done = project.run("--dry-run").json
     assert (done["calls"], done["notes"]) == (0, ["It has converged, so nothing is left."])
+
+
+def test_a_suite_is_shown_with_its_size(project):
+    project.create(CALC | {"haltwright.toml": UNTIL_GREEN})
+    assert "tests  2 failing of 3" in project.haltwright("run", "--dry-run").out

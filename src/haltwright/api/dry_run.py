@@ -16,6 +16,7 @@ from haltwright.checks.meter import RunKind
 from haltwright.judge.checks.fail_fast import is_slow
 from haltwright.ledger.ledger import Entry, Ledger
 from haltwright.ledger.locations import Locations
+from haltwright.ledger.metrics import recorded_metrics
 from haltwright.ledger.state import State
 from haltwright.model.config import Config
 from haltwright.model.config.agents import AgentConfig
@@ -78,6 +79,7 @@ def forecast(request: RunRequest, observer: Observer) -> Forecast:
             head=state.head,
             resumes=bool(ledger.tip),
             metrics=state.metrics,
+            tests=recorded_metrics(state, state.head)[1],
             fixers=Fixers(after=state.metrics),
         )
         notes = _resume(campaign, request) if now.resumes else []
@@ -110,6 +112,8 @@ def _resume(campaign: Campaign, request: RunRequest) -> list[str]:
         notes.append(f"{locations.branch} has moved. Commits that `run` has not seen are left out.")
     if amendment := request.amendment(state):
         campaign.record(amendment)
+    if added := [amendment.check for amendment in state.amendments if amendment.check]:
+        notes.append(f"Steps that only an added check needs are not counted: {', '.join(added)}.")
     if state.ended and state.ended.outcome == "converged":
         notes.append("It has converged, so nothing is left.")
     elif state.ended:

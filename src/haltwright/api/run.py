@@ -185,6 +185,14 @@ def _run_protocol(campaign: Campaign) -> None:
     write_learnings(campaign)
 
 
+def files_in_the_way(repository: Repository, summary: Summary) -> list[str]:
+    """Lists the untracked files, such as a drafted plan, that a merge would overwrite."""
+    tracked = repository.tree(repository.require("HEAD")).entries
+    changes = repository.changes(summary.base, summary.head)
+    added = [change.path for change in changes if not change.old and change.path not in tracked]
+    return [path for path in added if os.path.lexists(repository.project / path)]
+
+
 def with_plan(request: RunRequest, argument: str) -> RunRequest:
     """Adds `run`'s argument: a plan's path, or a Phase Handoff as a path, as text or as `-`."""
     given = handoff.read(

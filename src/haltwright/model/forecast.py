@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from haltwright.model.criterion import Metrics
+from haltwright.model.metric_text import SuiteSizes
 from haltwright.model.record import Record
 from haltwright.model.summary import SetAside
 
@@ -44,6 +45,7 @@ class Forecast(Cost):
     head: str
     resumes: bool  # the campaign exists, and the forecast is of what it has left
     metrics: Metrics
+    tests: SuiteSizes = {}
     fixers: Fixers
     with_codemod: Cost | None = None
     notes: tuple[str, ...] = ()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from haltwright.model.forecast import Cost, Forecast
+from haltwright.model.metric_text import describe_metric
 from haltwright.model.text import count, duration, one_line
 
 _MOST_SET_ASIDE = 5
@@ -14,7 +15,8 @@ def forecast_lines(forecast: Forecast) -> Iterator[str]:
     fixers, width = forecast.fixers, max(map(len, forecast.metrics), default=0)
     for name, now in forecast.metrics.items():
         after = fixers.after.get(name, now)
-        yield f"  {name:<{width}}  {now}" + (f" -> {after} after fixers" if after != now else "")
+        shown = describe_metric(now, forecast.tests.get(name))
+        yield f"  {name:<{width}}  {shown}" + (f" -> {after} after fixers" if after != now else "")
     if fixers.commits or fixers.set_aside:
         aside = count(len(fixers.set_aside), "edit")
         yield f"Fixers would make {count(fixers.commits, 'commit')}, and set aside {aside}."

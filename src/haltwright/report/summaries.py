@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from haltwright.model.metric_text import Compared, metric_changes
 from haltwright.model.summary import Status, Summary, TaskStatus
-from haltwright.model.text import duration, first_lines, one_line
+from haltwright.model.text import duration, first_lines, one_line, short_list
 
 if TYPE_CHECKING:
     from haltwright.model.certificate import Verification
@@ -18,7 +18,8 @@ _ADVICE = {
     "partial": 'go on with an agent:  haltwright run --name {name} --agent "COMMAND"',
     "diverged": "change the agent or a limit, then:  haltwright run --name {name}",
     "exhausted": "raise the limit, then:  haltwright run --name {name}",
-    "blocked": "settle the question above, then:  haltwright run --name {name}",
+    "blocked": 'settle the question above, as by `haltwright answer --name {name} --note "..."`, '
+    "then:  haltwright run --name {name}",
 }
 _RETRY = 'try the rest again:  haltwright answer --name {name} --note "ADVICE", then run'
 
@@ -74,7 +75,7 @@ def status_lines(found: Sequence[Status]) -> Iterator[str]:
         yield from _remark_lines(status)
 
 
-def closing_lines(summary: Summary) -> Iterator[str]:
+def closing_lines(summary: Summary, in_the_way: Sequence[str] = ()) -> Iterator[str]:
     """Yields what `run` prints at its end: the summary, and the commands to go on with."""
     yield from _summary_lines(summary)
     yield from _remark_lines(summary)
@@ -88,6 +89,8 @@ def closing_lines(summary: Summary) -> Iterator[str]:
         yield f"  read it:  git log -p {summary.base[:7]}..{summary.branch}"
         if summary.outcome in ("converged", "partial"):
             yield f"  take it:  git merge {summary.branch}"
+            if in_the_way:
+                yield f"    but first move your untracked {short_list(in_the_way)} away"
     elif summary.outcome == "converged":
         yield "  set a criterion that does not hold yet, under another --name"
     retry = summary.outcome == "partial" and summary.tasks

@@ -276,3 +276,10 @@ OTHERS = [
 @pytest.mark.parametrize("path, code, edit, expected", [*(("m.py", *it) for it in PYTHON), *OTHERS])
 def test_only_the_right_rule_objects(stage, path, code, edit, expected):
     assert rules(stage, {**TESTS, path: code}, {path: edit}) == set(expected.split())
+
+
+@pytest.mark.parametrize(("copied", "found"), [("add", set()), ("put", {"symbol-gone"})])
+def test_a_class_may_give_way_to_the_import_of_its_earlier_copy(stage, copied, found):
+    cart = "class Cart:\n    def add(self, item):\n        self.items.append(item)\n"
+    files = {"shop/models.py": cart, "shop/cart.py": cart.replace("add", copied)}
+    assert rules(stage, files, {"shop/models.py": "from shop.cart import Cart\n"}) == found

@@ -45,7 +45,7 @@ def command(
     """Start a campaign, or resume it. PLAN is a plan, or a Phase Handoff that names one."""
     from haltwright.api.dry_run import forecast
     from haltwright.api.find_project import find_project
-    from haltwright.api.run import run_campaign, with_plan
+    from haltwright.api.run import files_in_the_way, run_campaign, with_plan
     from haltwright.api.run_request import RunRequest
     from haltwright.model.forecast import Forecast
     from haltwright.report.forecast import forecast_lines
@@ -73,5 +73,6 @@ def command(
     if isinstance(result, Forecast):
         emit(as_json, result.model_dump(mode="json"), ["", *forecast_lines(result)])
         return Exit.YES
-    emit(as_json, result.model_dump(mode="json"), ["", *closing_lines(result)])
+    in_the_way = files_in_the_way(repository, result)
+    emit(as_json, result.model_dump(mode="json"), ["", *closing_lines(result, in_the_way)])
     return Exit.of(result.outcome)

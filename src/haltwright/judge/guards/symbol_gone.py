@@ -30,7 +30,10 @@ _FILLER = {"return", "self", "this", ".", "=", ":", "{", "}"}
 def symbol_gone(change: Change) -> Iterator[Breach]:
     gone = [old for old in change.before.definitions if _is_unmatched(change, old)]
     if gone:
-        reused = change.find_definitions(change.after.words - change.before.words)
+        # The class that is imported in place of a deleted one may lie in an unchanged file.
+        members = [old for old in gone if old.owner and _is_imported_now(change, old.owner)]
+        names = {*(change.after.words - change.before.words), *(old.short_name for old in members)}
+        reused = change.find_definitions(names)
         candidates = change.after.definitions + [new for found in reused.values() for new in found]
         gone = [old for old in gone if not _has_replacement(change, old, candidates)]
     for old in gone:
@@ -73,11 +76,21 @@ def _is_value_dropped(change: Change, value: Definition) -> bool:
     return not value.words or any(change.removed_words[word] for word in literals)
 
 
-def _has_replacement(change: Change, old: Definition, candidates: list[Definition]) -> bool:
+def _is_imported_now(change: Change, old: Definition) -> bool:
+    return old not in change.moves.pairs and _is_still_bound(change, old)
+
+
+def _is_still_bound(change: Change, old: Definition) -> bool:
+    """Whether a top-level name is still in its module, as by an import."""
     path = change.new_path(old.path)
     source = change.new.get(path)
-    if source and not old.owner and namespace(path, source).binds(old.name):
+    return source is not None and not old.owner and namespace(path, source).binds(old.name)
+
+
+def _has_replacement(change: Change, old: Definition, candidates: list[Definition]) -> bool:
+    if _is_still_bound(change, old):
         return True
+    path = change.new_path(old.path)
     if any(new.name == old.name and new.path == path for new in change.after.definitions):
         return True  # it was one of several definitions, as for different platforms
     owner = change.moves.pairs.get(old.owner) if old.owner else None

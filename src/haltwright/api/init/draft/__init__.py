@@ -52,7 +52,8 @@ def draft_config(
     # The user's criterion may name a check that only the draft will define.
     for_detection = {key: value for key, value in settings.items() if key != "until"}
     detected = detect_and_measure(repository, for_detection, observer)
-    approval = Approval(Config.parse(detected.table), observer, yes=yes)
+    base = repository.tree(repository.require("HEAD"))
+    approval = Approval(Config.parse(detected.table), base, observer, yes=yes)
     pending = PendingDraft(repository, settings)
     with drafting_campaign(repository, agents, observer) as campaign:
         draft = _Draft(campaign, detected, settings, approval, pending.load() if yes else Texts())

@@ -7,6 +7,8 @@ from haltwright.model.errors import NeedsPerson
 from haltwright.model.observer import Observer
 from haltwright.model.plan import Plan
 from haltwright.model.text import verbatim
+from haltwright.source.languages.import_reader import folders_above
+from haltwright.system.tree import Tree
 
 _WILDCARDS = frozenset("*?[{")
 
@@ -14,13 +16,15 @@ _WILDCARDS = frozenset("*?[{")
 class Approval:
     """Remembers what the user has agreed to. The config that plain `init` writes needs no yes."""
 
-    def __init__(self, detected: Config, observer: Observer, *, yes: bool) -> None:
+    def __init__(self, detected: Config, base: Tree, observer: Observer, *, yes: bool) -> None:
+        self._folders = {folder for path in base.files for folder in folders_above(path)}
         self._observer, self._yes = observer, yes
         self._commands = {command for _, command in _commands(detected)}
-        self._exceptions = set(_exceptions(detected))
+        self._exceptions = set(_exceptions(detected, self._folders))
 
     def require_for_config(self, config: Config) -> None:
-        exceptions = [line for line in _exceptions(config) if line not in self._exceptions]
+        wanted = _exceptions(config, self._folders)
+        exceptions = [line for line in wanted if line not in self._exceptions]
         self._require([*self._new_commands(_commands(config)), *exceptions])
         self._exceptions.update(exceptions)
 
@@ -63,13 +67,19 @@ def _commands(config: Config) -> Iterator[tuple[str, str]]:
     return ((key, command) for key, command in commands if command)
 
 
-def _exceptions(config: Config) -> Iterator[str]:
+def _exceptions(config: Config, folders: set[str]) -> Iterator[str]:
     expect = config.expect
     for pattern in expect.tests:
         yield f"expect.tests lets these tests go or change: {verbatim(pattern)}"
     for pattern in expect.config:
         yield f"expect.config lets this config change: {verbatim(pattern)}"
     for pattern in expect.symbols:
-        is_whole_project = not pattern.strip("./")
-        if is_whole_project or _WILDCARDS.intersection(pattern):
+        if _WILDCARDS.intersection(pattern) or _names_a_folder(pattern, folders):
             yield f"expect.symbols lets these go, with their tests: {verbatim(pattern)}"
+
+
+def _names_a_folder(pattern: str, folders: set[str]) -> bool:
+    """A folder or a package covers all that is in it, as a wildcard does."""
+    spellings = {pattern.removeprefix("./").rstrip("/"), pattern.replace(".", "/").strip("/")}
+    endings = tuple(f"/{spelling}" for spelling in spellings)
+    return "" in spellings or any(f"/{folder}".endswith(endings) for folder in folders)

@@ -29,7 +29,10 @@ def overview(proposal: Proposal, plan: Plan | None, drafting: State) -> list[str
     if config.protocol == "phases" and config.mode == "gated":
         lines.append("Each phase will wait for your approval.")
     cost = "cost unknown" if drafting.usd is None else f"${drafting.usd:.2f}"
-    return [*lines, f"Drafting took {count(len(drafting.all(CallFinished)), 'call')}, {cost}."]
+    return [
+        *lines,
+        f"Agents took {count(len(drafting.all(CallFinished)), 'call')} this time, {cost}.",
+    ]
 
 
 def _describe(check: Check) -> str:
