@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from ast_grep_py import SgNode
@@ -23,12 +24,19 @@ def copies_of_findings(
     """Each old finding on an import, with what it is at the head: at most one in each file."""
     receivers = functools.cache(lambda path: moved_lines(moves, {path}))
     originals = list(_on_imports(before, moves.old))
+    by_path = defaultdict(list)
+    for original in originals:
+        by_path[original[0].path].append(original)
     copies: dict[Finding, list[Finding]] = {}
     unmatched = dict(_on_imports(after, moves.new))
     # A finding on a block of imports, such as their order, is on whichever comes first.
     for by_block in (False, True):
         for new, new_import in list(unmatched.items()):
-            for old, old_import in originals:
+            # Searching for moved code is slow, and only an import that a file gained is a copy.
+            candidates = by_path[new.path]
+            if _is_gained(moves, new.path, new_import):
+                candidates = [*candidates, *originals]
+            for old, old_import in candidates:
                 imports = _block_from(old_import, moves.old[old.path]) if by_block else [old_import]
                 if (
                     old.rule == new.rule
@@ -65,6 +73,11 @@ def _on_imports(
         )
         if node and not _UNUSED.search(f"{finding.rule} {finding.message}"):
             yield finding, node
+
+
+def _is_gained(moves: Moves, path: str, node: SgNode) -> bool:
+    earlier = import_lines(moves.old[path]).values() if path in moves.old else ()
+    return not any(_is_part_of(node, other) for other in earlier)
 
 
 def _block_from(first: SgNode, source: Source) -> list[SgNode]:

@@ -176,6 +176,7 @@ def _squeezed(line: str) -> str:
     return "".join(line.split())
 
 
+@functools.lru_cache(maxsize=256)
 def _statement_lines(source: Source) -> Counter[str]:
     """The lines that say enough to be recognised in another file, apart from imports."""
     imports, found = import_lines(source), Counter[str]()
