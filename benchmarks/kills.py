@@ -14,9 +14,7 @@ def measure(protocol: str, wanted: int, folder: Path) -> str:
     expected, seconds = undisturbed(folder / "calm", protocol)
     instants, kills, runs, same = random.Random(protocol), 0, 0, 0
     while kills < wanted:
-        result, made = disturbed(
-            folder / str(runs), protocol, instants, seconds / 2, wanted - kills
-        )
+        result, made = disturbed(folder / str(runs), protocol, instants, seconds, wanted - kills)
         kills, runs, same = kills + made, runs + 1, same + (result == expected)
     return f"{protocol}: {kills} kills in {runs} campaigns, of which {same} ended as if undisturbed"
 
