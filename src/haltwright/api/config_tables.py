@@ -52,6 +52,13 @@ def _edit(table: Table, key: Key, value: Any) -> None:
         table.pop(first, None)
 
 
+def with_implied_protocol(table: Table) -> Table:
+    """Returns the table with the protocol that its `mode` or `plan` implies, unless it has one."""
+    if "protocol" in table or not table.keys() & {"mode", "plan"}:
+        return table
+    return table | {"protocol": "phases" if "mode" in table else "tasks"}
+
+
 def flatten(table: Table, prefix: Key = ()) -> dict[Key, Any]:
     flat: dict[Key, Any] = {}
     for name, value in table.items():

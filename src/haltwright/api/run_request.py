@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from haltwright.api.config_tables import differences, overlay, with_edits, with_settings
+from haltwright.api.config_tables import (
+    differences,
+    overlay,
+    with_edits,
+    with_implied_protocol,
+    with_settings,
+)
 from haltwright.api.recipes import recipe as load_recipe
 from haltwright.api.recipes.project import Project
 from haltwright.api.recipes.team import fit_team_recipe, read_team_recipe
@@ -81,10 +87,7 @@ class RunRequest:
         table = with_settings(overlay(recipe, self.file or {}), self.settings)
         if self.recipe == "replace":  # it has completed the user's check, and must not lose that
             table["checks"]["old"] = recipe["checks"]["old"]
-        if "mode" in table:
-            table.setdefault("protocol", "phases")
-        if "plan" in table:
-            table.setdefault("protocol", "tasks")
+        table = with_implied_protocol(table)
         if "checks" not in table:
             full = table.get("protocol") == "phases"
             table = overlay(detect(repository, repository.tree(base), full=full), table)

@@ -201,9 +201,6 @@ def _foreign_config_commands(repository: Repository, config: Config, base: str) 
     own: set[str] = set()
     for table in _own_configs(repository, base, config.name):
         own.update(map(str, flatten(table).values()))
-    # An earlier release wrote a detected command without the options that the project gives it.
-    for check in detect(repository, repository.tree(base), full=True).get("checks", {}).values():
-        own.add(check["run"].partition(" --")[0])
     return [command for command in wanted if command and command not in own]
 
 
@@ -223,8 +220,13 @@ def _foreign_plan_commands(
 
 def _own_configs(repository: Repository, base: str, name: str) -> Iterator[dict[str, Any]]:
     """Yields the config in this checkout, and those that Haltwright would write for the base."""
-    for full in (False, True):
-        yield detect(repository, repository.tree(base), full=full)
+    yield detect(repository, repository.tree(base))
+    detected = detect(repository, repository.tree(base), full=True)
+    yield detected
+    # An earlier release wrote a detected command without the options that the project gives it.
+    yield {
+        key: check["run"].partition(" --")[0] for key, check in detected.get("checks", {}).items()
+    }
     with suppress(HaltwrightError):
         yield config_file(repository.project) or {}
     yield from committed_recipes(repository, name).values()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from haltwright.api.config_tables import as_list, overlay, with_settings
+from haltwright.api.config_tables import as_list, overlay, with_implied_protocol, with_settings
 from haltwright.api.init import Proposal
 from haltwright.model.config import Config
 from haltwright.model.criterion import Comparison
@@ -28,10 +28,7 @@ def merge_draft(text: str, detected: Proposal, settings: Mapping[str, Any]) -> T
     table = overlay(detected.table, draft)
     table["checks"] = table["checks"] | new_checks
     table = with_settings(table, settings)
-    if "mode" in table:
-        table.setdefault("protocol", "phases")
-    if "plan" in table:
-        table.setdefault("protocol", "tasks")
+    table = with_implied_protocol(table)
     if table.get("protocol") == "phases":
         table.setdefault("mode", "autonomous")  # the usual default waits for a person
     Config.parse(table, "the draft")
